@@ -1,0 +1,80 @@
+"""Array types, and the few operations on pairs and groups that every stage needs."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Bools = NDArray[np.bool_]
+Pairs = tuple[Ints, Ints]
+Result = TypeVar("Result")
+
+THREADS = min(os.cpu_count() or 1, 8)
+
+
+def pair_keys(left: ArrayLike, right: ArrayLike) -> Ints:
+    """One integer per pair, whichever way round it is given. Keys sort as (smaller, larger)."""
+    first, second = np.asarray(left, dtype=np.int64), np.asarray(right, dtype=np.int64)
+    return np.minimum(first, second) << 32 | np.maximum(first, second)
+
+
+def split_keys(keys: Ints) -> Pairs:
+    return (keys >> 32).astype(np.int32), (keys & 0xFFFFFFFF).astype(np.int32)
+
+
+def distinct(values: Ints) -> Ints:
+    """The sorted distinct values; on millions of integers, many times quicker than `np.unique`."""
+    ordered = np.sort(values)
+    return ordered[run_starts(ordered)]
+
+
+def run_starts(ordered: Ints) -> Ints:
+    """Where each run of equal values begins."""
+    changes = np.ones(len(ordered), dtype=bool)
+    changes[1:] = ordered[1:] != ordered[:-1]
+    return np.flatnonzero(changes)
+
+
+def locate(ordered: Ints, wanted: Ints) -> Ints:
+    """The position of each wanted value in a sorted array, or -1."""
+    if not len(ordered):
+        return np.full(len(wanted), -1)
+    found = np.minimum(np.searchsorted(ordered, wanted), len(ordered) - 1)
+    return np.where(ordered[found] == wanted, found, -1)
+
+
+def sigmoid(log_odds: ArrayLike) -> Floats:
+    return 0.5 + 0.5 * np.tanh(0.5 * np.asarray(log_odds))
+
+
+def logit(probability: ArrayLike, margin: float = 1e-4) -> Floats:
+    clipped = np.clip(probability, margin, 1 - margin)
+    return np.log(clipped / (1 - clipped))
+
+
+def ratio(above: ArrayLike, below: ArrayLike) -> Floats:
+    """A quotient that is unknown (NaN) where the divisor is zero."""
+    return np.asarray(above) / np.where(np.asarray(below) > 0, below, np.float32("nan"))
+
+
+def in_blocks(work: Callable[[slice], Result], count: int, size: int) -> Iterator[tuple[slice, Result]]:
+    """Results for consecutive blocks of `range(count)`, in order, computed on all cores.
+
+    Only a few blocks are in flight, so memory is bounded and a caller that stops reading stops the work.
+    """
+    with ThreadPoolExecutor(THREADS) as pool:
+        running: deque[tuple[slice, Future[Result]]] = deque()
+        for start in range(0, max(count, 1), size):
+            block = slice(start, min(start + size, count))
+            running.append((block, pool.submit(work, block)))
+            if len(running) > THREADS:
+                block, future = running.popleft()
+                yield block, future.result()
+        for block, future in running:
+            yield block, future.result()

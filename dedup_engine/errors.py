@@ -1,0 +1,5 @@
+"""The engine's one refusal."""
+
+
+class EngineError(Exception):
+    """The request cannot be met; the message names the cause in words fit for a user."""

@@ -1,0 +1,86 @@
+"""Everything known about a table's pairs before any label."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dedup_engine.arrays import Bools, Floats, Ints, locate, pair_keys
+from dedup_engine.settings import DEFAULT_NEIGHBOURS, Scope
+
+FORCED, VETOED = 1, -1
+_ARRAYS = ("sources", "apart", "left", "right", "cheap", "kept", "values", "prior", "rulings")
+
+
+@dataclass(frozen=True)
+class Feature:
+    """A named measure of a pair, and how to put it in words."""
+
+    name: str
+    column: str = ""  # the column that it reads, if only one
+    supports: str = ""  # what to say when it speaks for "same"
+    opposes: str = ""  # and for "different"
+    direction: int = 0  # 1 when a larger value speaks for "same", -1 for "different", 0 when either may
+
+
+@dataclass
+class Evidence:
+    # For each record:
+    sources: Ints  # its source, numbered
+    apart: Bools  # whether it is on the master list
+    # For each candidate pair, sorted by (left, right):
+    left: Ints
+    right: Ints
+    cheap: Floats  # the first, rough similarity, from 0 to 1
+    # For each candidate that the cheap score kept:
+    kept: Ints  # its index among the candidates, ascending
+    values: Floats  # a row of features, stored by column; NaN is unknown
+    prior: Floats  # the probability of "same" by fixed rules
+    rulings: Ints  # FORCED, VETOED or 0; no model overrides a ruling
+    features: list[Feature]
+    scope: Scope = Scope.all
+    neighbours: int = DEFAULT_NEIGHBOURS
+    notes: dict[str, Any] = field(default_factory=dict)
+    flags: dict[str, list[int]] = field(default_factory=dict)
+
+    @property
+    def count(self) -> int:
+        return len(self.sources)
+
+    @property
+    def feature_names(self) -> list[str]:
+        return [feature.name for feature in self.features]
+
+    def column(self, name: str) -> Floats:
+        """One feature of every kept pair."""
+        return self.values[:, self.feature_names.index(name)]
+
+    def find(self, left: ArrayLike, right: ArrayLike) -> Ints:
+        """Each pair's index among the candidates, or -1."""
+        return locate(pair_keys(self.left, self.right), pair_keys(left, right))
+
+    def rows(self, candidates: ArrayLike) -> Ints:
+        """Each candidate's row in `values`, or -1 if it was dropped."""
+        return locate(self.kept, np.asarray(candidates))
+
+    def cluster_options(self) -> dict[str, Any]:
+        """The arguments of `cluster` that follow from the settings."""
+        sources = self.sources if self.scope == Scope.across_sources else None
+        return {"neighbours": self.neighbours, "apart": self.apart, "sources": sources}
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name in _ARRAYS:
+            np.save(folder / f"{name}.npy", getattr(self, name), allow_pickle=False)
+        facts = {name: getattr(self, name) for name in ("scope", "neighbours", "notes", "flags")}
+        facts["features"] = [asdict(feature) for feature in self.features]
+        (folder / "evidence.json").write_text(json.dumps(facts), encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: Path) -> "Evidence":
+        facts = json.loads((folder / "evidence.json").read_text(encoding="utf-8"))
+        facts.update(features=[Feature(**feature) for feature in facts["features"]], scope=Scope(facts["scope"]))
+        return cls(**{name: np.load(folder / f"{name}.npy", mmap_mode="r") for name in _ARRAYS}, **facts)

@@ -1,0 +1,49 @@
+"""What a dataset's owner may choose."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from dedup_engine.schema import Kind
+
+DEFAULT_THRESHOLD = 0.5
+DEFAULT_NEIGHBOURS = 100
+# Raise this when a feature changes its meaning: stored evidence and models are then out of date.
+FEATURE_VERSION = 1
+
+
+class Preset(StrEnum):
+    auto = "auto"
+    listings = "listings"
+    places = "places"
+    products = "products"
+
+
+class Scope(StrEnum):
+    all = "all"
+    within_source = "within-source"
+    across_sources = "across-sources"
+
+
+class Method(StrEnum):
+    average = "average"
+    binomial = "binomial"
+
+
+@dataclass(frozen=True)
+class Settings:
+    kinds: Mapping[str, Kind]
+    preset: Preset = Preset.auto
+    scope: Scope | None = None  # None leaves it to the preset
+    reference: str = ""  # the source that is a master list
+    neighbours: int = DEFAULT_NEIGHBOURS
+    always_index: bool = False  # search with Qdrant even where a matrix product is quicker
+    options: Mapping[str, Any] = field(default_factory=dict)  # read by the preset
+
+    def fingerprint(self) -> str:
+        """Equal fingerprints give equal evidence on equal records."""
+        text = json.dumps([FEATURE_VERSION, asdict(self)], sort_keys=True, default=str)
+        return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
