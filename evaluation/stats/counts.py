@@ -1,0 +1,95 @@
+"""How many true pairs a set of pairs holds, judged from the answers that fell in it."""
+
+from collections.abc import Sequence
+
+from evaluation.stats.frame import MERGED
+from evaluation.stats.intervals import TAIL, Count, add, gamma_quantile, lower_count, upper_count
+from evaluation.stats.tallies import Cell, Tally
+
+
+class TruePairs:
+    """Counts the true pairs in parts of one audited frame, whose tally is `whole`."""
+
+    def __init__(self, whole: Tally, tail: float = TAIL) -> None:
+        self._tail = tail
+        self._shares = _true_shares(whole.cells)
+        self._unseen_weight = _unseen_weight(whole.cells[1:])
+        self._most_in_bands = self._rare(whole).high
+        self._most_in_frame = self._most_in_bands + self._cell(whole, MERGED).high
+
+    def among_merged(self, tally: Tally) -> Count:
+        """For pairs that a clustering merges, where any cell may be rich in true pairs."""
+        cells = [self._cell(tally, stratum) for stratum in range(1, len(tally.cells))]
+        # A few answers say little about a large cell, but it cannot hold more true pairs than all the bands do.
+        in_bands = add(cells).at_most(self._most_in_bands)
+        return add([self._cell(tally, MERGED), self._with_outside(in_bands, tally)])
+
+    def among_unmerged(self, tally: Tally) -> Count:
+        """For pairs that a clustering leaves apart, where true pairs grow rare as the score falls."""
+        return add([self._cell(tally, MERGED), self._rare(tally).at_most(self._most_in_bands)])
+
+    def _with_outside(self, in_bands: Count, tally: Tally) -> Count:
+        """Adds the merged pairs outside the frame. No answer speaks for them, so they count as wrong.
+
+        Only the upper bound lets them be right: as often as the candidates merged along with them, and in no greater
+        number than the frame's own true pairs, or one giant cluster could claim any number of finds.
+        """
+        candidates = sum(cell.size for cell in tally.cells[1:])
+        share = in_bands.high / candidates if candidates else 1
+        possible = min(share * tally.outside, self._most_in_frame)
+        return in_bands._replace(most=in_bands.most + possible, high=in_bands.high + possible)
+
+    def _cell(self, tally: Tally, stratum: int) -> Count:
+        size, asked, same, unsure = tally.cells[stratum]
+        estimate = size * (same / (asked - unsure) if asked > unsure else self._shares[stratum])
+        if not asked:
+            return Count(0, 0, estimate, size, size)
+        low, high = lower_count(size, asked, same, self._tail), upper_count(size, asked, same + unsure, self._tail)
+        return Count(low, size * same / asked, estimate, size * (same + unsure) / asked, high)
+
+    def _rare(self, tally: Tally) -> Count:
+        """Fay and Feuer's gamma interval over the bands: the upper bound allows for one more miss than was seen."""
+        counts = add([self._cell(tally, stratum) for stratum in range(1, len(tally.cells))])
+        sampled = [cell for cell in tally.cells[1:] if cell.asked]
+        seen, unseen, variance = _moments(sampled, [cell.same for cell in sampled])
+        low = seen + gamma_quantile(unseen, variance, self._tail)
+        _, unseen, variance = _moments(sampled, [cell.same + cell.unsure for cell in sampled])
+        extra = self._unseen_weight
+        high = counts.most - unseen + gamma_quantile(unseen + extra, variance + extra**2, 1 - self._tail)
+        return counts._replace(low=min(low, counts.least), high=min(max(high, counts.most), counts.high))
+
+
+def _moments(cells: Sequence[Cell], found: Sequence[float]) -> tuple[float, float, float]:
+    """The true pairs seen, the estimate of those not seen, and that estimate's variance."""
+    unseen = variance = 0.0
+    for cell, count in zip(cells, found, strict=True):
+        unseen += (cell.size - cell.asked) * count / cell.asked
+        # Shrunk, so that a few answers which all say "same" are not taken for certainty.
+        other_share = (cell.asked - count + 1) / (cell.asked + 1)
+        variance += cell.size * (cell.size - cell.asked) * count * other_share / cell.asked**2
+    return sum(found), unseen, variance
+
+
+def _unseen_weight(bands: Sequence[Cell]) -> float:
+    """How many pairs one overlooked miss would stand for: as many as in the band after the last with a miss.
+
+    Allowing for one in the deepest band would make every interval useless. This is the one assumption behind
+    recall: misses thin out as the score falls. Fully labelled bands hide nothing, and are passed over.
+    """
+    last_miss = max((index for index, band in enumerate(bands) if band.same), default=0)
+    weight = 0.0
+    for index, band in enumerate(bands):
+        if 0 < band.asked < band.size:
+            weight = max(weight, band.size / band.asked - 1)
+            if index > last_miss:
+                break
+    return weight
+
+
+def _true_shares(cells: Sequence[Cell]) -> list[float]:
+    """The share of true pairs in each stratum. One with no decided answer takes that of the band below it."""
+    shares = [0.0]
+    for cell in reversed(cells):
+        decided = cell.asked - cell.unsure
+        shares.append(cell.same / decided if decided else shares[-1])
+    return shares[:0:-1]

@@ -1,0 +1,70 @@
+"""Which pairs an audit asks about, and in what order."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evaluation.stats.frame import MERGED, Frame, Ints
+
+# Effort per band, from the highest scores down. The deepest bands are so large that a sample of any affordable
+# size would seldom meet a miss there, so they get only enough to reveal a scorer that has failed.
+BAND_EFFORT = (1.0, 1.0, 1.0, 1.0, 1.0, 0.5, 0.25, 0.1)
+# Strata are balanced over each run of this many questions and shuffled within it, so a position reveals nothing.
+BLOCK = 20
+
+
+@dataclass(eq=False)
+class Sample:
+    """Pairs in the order in which they are served."""
+
+    left: Ints
+    right: Ints
+    stratum: Ints
+
+    def __len__(self) -> int:
+        return len(self.left)
+
+
+def draw(frame: Frame, count: int, seed: int, drawn: Sample | None = None) -> Sample:
+    """Up to `count` pairs that are not in `drawn`: half merged and half unmerged, while both last.
+
+    Every prefix, alone or after `drawn`, is a simple random sample within each stratum.
+    """
+    if drawn is None:
+        drawn = Sample(*np.zeros((3, 0), dtype=np.int64))
+    # A top-up with the same seed must not replay the first draw's random numbers.
+    rng = np.random.default_rng([seed % 2**64, len(drawn)])
+    taken = np.bincount(np.asarray(drawn.stratum, dtype=np.int64), minlength=len(frame.sizes))
+    strata = schedule(frame.sizes, taken, count)
+    strata = strata[np.lexsort((rng.random(len(strata)), np.arange(len(strata)) // BLOCK))]
+    left, right = np.zeros((2, len(strata)), dtype=np.int64)
+    for stratum in np.unique(strata):
+        slots = np.flatnonzero(strata == stratum)
+        ones, others = _random_pairs(frame, stratum, len(slots) + taken[stratum], rng)
+        fresh = ~np.isin(_keys(frame, ones, others), _keys(frame, drawn.left, drawn.right))
+        left[slots], right[slots] = ones[fresh][: len(slots)], others[fresh][: len(slots)]
+    return Sample(left, right, strata)
+
+
+def schedule(sizes: Ints, taken: Ints, count: int) -> Ints:
+    """The strata of the next `count` questions, when `taken` pairs of each have been drawn already."""
+    room = np.clip(sizes - taken, 0, max(count, 0))
+    bands = np.repeat(np.arange(1, len(sizes)), room[1:])
+    earlier_in_band = taken[bands] + np.arange(len(bands)) - np.searchsorted(bands, bands)
+    # Every band gets its first question before any gets a second, so that recall is supported early.
+    bands = bands[np.argsort(earlier_in_band / np.array(BAND_EFFORT)[bands - 1], kind="stable")]
+    strata = np.concatenate([np.full(room[MERGED], MERGED), bands])
+    turns = np.concatenate([np.arange(room[MERGED]), np.arange(len(bands))])
+    return strata[np.argsort(turns, kind="stable")[:count]]
+
+
+def _random_pairs(frame: Frame, stratum: int, count: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    numbers = rng.choice(int(frame.sizes[stratum]), count, replace=False)
+    if stratum == MERGED:
+        return frame.merged.pairs(numbers)
+    rows = np.flatnonzero(frame.strata == int(stratum))[numbers]
+    return frame.left[rows], frame.right[rows]
+
+
+def _keys(frame: Frame, left: Ints, right: Ints) -> Ints:
+    return np.asarray(left, dtype=np.int64) * len(frame.clusters) + np.asarray(right, dtype=np.int64)

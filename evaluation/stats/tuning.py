@@ -1,0 +1,117 @@
+"""Choosing a threshold from the projected points."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from evaluation.stats.curves import Point, precision_floor
+from evaluation.stats.gate import f1_gain
+from evaluation.stats.sampling import schedule
+from evaluation.stats.tallies import Cell, Tally
+
+# Moving a threshold promises nothing and is easily undone, so it takes less proof than a reported figure.
+MOVE_TAIL = 0.2
+MOST_MORE_LABELS = 10_000
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A certified point, or else about how many more audit answers would give one (None: more are unlikely to)."""
+
+    point: Point | None
+    more_labels: int | None
+
+
+def best_f1(points: Sequence[Point], current: float) -> Point | None:
+    """The point with the surest gain in F1 over the current threshold, or the current one if no gain is likely.
+
+    None when the answers support no F1. `current` should be among the points; otherwise the nearest stands for it.
+    """
+    measured = [point for point in points if point.quality.f1_among_candidates]
+    if not measured:
+        return None
+    # Nearest first, so that ties move the threshold least.
+    measured.sort(key=lambda point: abs(point.threshold - current))
+    return max(measured, key=lambda point: round(_assured_gain(measured[0], point), 9))
+
+
+def for_precision(points: Sequence[Point], target: float) -> Choice:
+    """The point that merges most while its precision is at least `target`, with 95% confidence.
+
+    Thresholds are tested from the strictest down, and the walk stops at the first that fails, so trying many spends
+    no more confidence than trying one. Those with too few answers to pass even if all were "same" are left out,
+    which does not depend on what was answered.
+    """
+    if not 0 < target <= 1:
+        raise ValueError("A precision target lies above 0 and at most at 1.")
+    strictest_first = sorted((point for point in points if point.merged_pairs), key=lambda point: -point.threshold)
+    certified = []
+    for point in strictest_first:
+        if point.precision_floor is not None and _could_pass(point.merged, point.whole, target):
+            if point.precision_floor < target:
+                break
+            certified.append(point)
+    if certified:
+        return Choice(max(certified, key=lambda point: point.merged_pairs), None)
+    return Choice(None, _more_labels(strictest_first, target))
+
+
+def _assured_gain(current: Point, other: Point) -> float:
+    # A stricter threshold merges a subset of what a looser one does, or very nearly.
+    both = min(current.merged, other.merged, key=lambda tally: tally.size)
+    return f1_gain(current.merged, other.merged, both, current.whole, MOVE_TAIL)[1]
+
+
+def _could_pass(merged: Tally, whole: Tally, target: float) -> bool:
+    return precision_floor(_flawless(merged), _flawless(whole)) >= target
+
+
+def _flawless(tally: Tally) -> Tally:
+    return Tally(tuple(cell._replace(same=cell.asked, unsure=0) for cell in tally.cells), tally.outside)
+
+
+def _more_labels(strictest_first: Sequence[Point], target: float) -> int | None:
+    """The top-up after which the walk would certify a point, if new answers are like those so far."""
+    if not strictest_first:
+        return None
+    too_few = 0
+    for enough in _top_ups():
+        if _would_certify(strictest_first, target, enough):
+            return bisect_left(
+                range(enough), True, too_few + 1, key=lambda n: _would_certify(strictest_first, target, n)
+            )
+        too_few = enough
+    return None
+
+
+def _top_ups() -> Iterator[int]:
+    more = 10
+    while more < MOST_MORE_LABELS:
+        yield more
+        more *= 2
+    yield MOST_MORE_LABELS
+
+
+def _would_certify(strictest_first: Sequence[Point], target: float, more: int) -> bool:
+    whole = strictest_first[0].whole
+    sizes, asked = np.array([(cell.size, cell.asked) for cell in whole.cells]).T
+    added = np.bincount(schedule(sizes, asked, more), minlength=len(sizes))
+    shares = (added / np.maximum(sizes - asked, 1)).tolist()
+    grown_whole = _grown(whole, shares)
+    for point in strictest_first:
+        merged = _grown(point.merged, shares)
+        if _could_pass(merged, grown_whole, target):
+            return precision_floor(merged, grown_whole) >= target
+    return False
+
+
+def _grown(tally: Tally, shares: Sequence[float]) -> Tally:
+    """The tally once these shares of each stratum's remaining pairs are answered too. Unasked cells get the benefit."""
+    cells = []
+    for cell, share in zip(tally.cells, shares, strict=True):
+        asked = cell.asked + round(share * (cell.size - cell.asked))
+        same, unsure = (cell.same / cell.asked, cell.unsure / cell.asked) if cell.asked else (1, 0)
+        cells.append(Cell(cell.size, asked, same * asked, unsure * asked))
+    return Tally(tuple(cells), tally.outside)
