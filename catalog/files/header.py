@@ -1,0 +1,83 @@
+"""Which row of a grid holds the column names."""
+
+import re
+from statistics import median_high
+from typing import NamedTuple
+
+from catalog.errors import Refusal
+
+ROWS_EXAMINED = 60
+_NUMBER_OR_DATE = re.compile(r"\s*[-+]?\d[\d\s.,:/-]*")
+
+
+class Row(NamedTuple):
+    number: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return sum(bool(cell.strip()) for cell in self.cells)
+
+
+def find_header(rows: list[Row]) -> int:
+    """The header's index among the non-empty rows: the first that is not a title or an export's details."""
+    rows = rows[:ROWS_EXAMINED]
+    usual = median_high(row.filled for row in rows[len(rows) // 2 :])
+    index = _after_preamble(rows)
+    while index + 1 < len(rows) and _is_title(rows[index:], usual):
+        index += 1
+    if not _looks_like_data(rows[index:]):
+        return index
+    first, found = rows[0], rows[index]
+    if index:
+        raise Refusal(
+            f"Row {found.number} has {found.filled} values and looks like data, but row {first.number} names only "
+            f"{first.filled} of the columns. Check --delimiter, or give --header-row with the number of the row "
+            "that holds the column names (0 if there is none)."
+        )
+    raise Refusal(
+        f"Row {first.number} looks like data, not column names. Add a header, or give --header-row 0 to read the "
+        f"file without one. If these are the names, give --header-row {first.number}."
+    )
+
+
+def _after_preamble(rows: list[Row]) -> int:
+    """Skips a block of narrower rows that an empty row sets apart from the table."""
+    widest = 0
+    for index, row in enumerate(rows[:15]):
+        after_gap = index > 0 and row.number > rows[index - 1].number + 1
+        if after_gap and row.filled > widest and _fills_every_column(rows[index:]) and not _has_number(row):
+            return index
+        widest = max(widest, row.filled)
+    return 0
+
+
+def _is_title(rows: list[Row], usual: int) -> bool:
+    row, below = rows[:2]
+    if len(row.cells) == 2 and not row.cells[0].strip():  # an unnamed index beside one named column
+        return False
+    if row.filled == 1 and below.filled > 1 and _fills_every_column(rows[1:]) and not _has_number(below):
+        return True
+    return row.filled * 2 <= usual
+
+
+def _fills_every_column(rows: list[Row]) -> bool:
+    return rows[0].filled == max(row.filled for row in rows)
+
+
+def _has_number(row: Row) -> bool:
+    return any(map(_NUMBER_OR_DATE.fullmatch, row.cells))
+
+
+def _looks_like_data(rows: list[Row]) -> bool:
+    """Whether every column of numbers has a number on top too. One name over numbers is enough for a header."""
+    top, *body = rows
+    tops_of_numbers = []
+    for position, cell in enumerate(top.cells):
+        below = (row.cells[position] for row in body if position < len(row.cells))
+        values = [value for value in below if value.strip()]
+        if cell.strip() and values and all(map(_NUMBER_OR_DATE.fullmatch, values)):
+            tops_of_numbers.append(cell)
+    if not tops_of_numbers:
+        return not body and _has_number(top)
+    return all(map(_NUMBER_OR_DATE.fullmatch, tops_of_numbers))

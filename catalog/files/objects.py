@@ -1,0 +1,116 @@
+"""JSON, JSON Lines and objects that are already parsed."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+
+from catalog.errors import Refusal
+from catalog.files.decoding import find_flaw
+from catalog.files.sheet import Sheet, excerpt, name_columns
+
+_VALUE_START = re.compile(r"\S")
+
+
+class _Number(str):
+    """A JSON number as it was spelled."""
+
+
+def sheet_from_objects(objects: Iterable[Mapping[str, object]]) -> Sheet:
+    """A row for each object, numbered from 1, and a column for each key in order of first appearance."""
+    return _tabulate(enumerate(objects, start=1), [])
+
+
+def read_json(text: str, notes: list[str]) -> Sheet:
+    """One array of objects, or objects one after another: people save either under either suffix."""
+    values = list(_values(text.replace("\r\n", "\n").replace("\r", "\n")))
+    array = _as_array(values[0][1]) if len(values) == 1 else None
+    sheet = _tabulate(values if array is None else enumerate(array, start=1), notes)
+    if not sheet.columns:
+        raise Refusal("The file is empty: it holds no records.")
+    return sheet
+
+
+def _values(text: str) -> Iterator[tuple[int, object]]:
+    """Each top-level value, with the line that it starts on."""
+    decoder = json.JSONDecoder(
+        parse_int=_Number, parse_float=_Number, parse_constant=_Number, object_pairs_hook=_without_repeated_keys
+    )
+    line, start, end = 1, 0, 0
+    while found := _VALUE_START.search(text, end):
+        line += text.count("\n", start, found.start())
+        start = found.start()
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            raise Refusal(f"The JSON that starts on line {line} is broken. {error}.") from error
+        except RecursionError as error:
+            raise Refusal(f"The JSON that starts on line {line} is nested too deeply.") from error
+        except KeyError as error:
+            key = excerpt(error.args[0])
+            raise Refusal(f"The JSON that starts on line {line} has the key {key} twice in one object.") from error
+        yield line, value
+
+
+def _without_repeated_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        raise KeyError(Counter(key for key, _ in pairs).most_common(1)[0][0])
+    return members
+
+
+def _as_array(value: object) -> list[object] | None:
+    """The records of a file that is one JSON value, or None if that value is itself a record."""
+    if not isinstance(value, dict):
+        return value if isinstance(value, list) else None
+    arrays = [key for key, member in value.items() if isinstance(member, list) and member and type(member[0]) is dict]
+    if not arrays or any(key.casefold() == "id" for key in value):
+        return None
+    if len(value) > 1:
+        raise Refusal(
+            f"The file is one object, and its records seem to be under {excerpt(arrays[0])}. Save that array "
+            "alone or, if the object is itself the only record, put it in square brackets."
+        )
+    return value[arrays[0]]
+
+
+def _tabulate(objects: Iterable[tuple[int, object]], notes: list[str]) -> Sheet:
+    records, lines = [], []
+    for number, value in objects:
+        record = _record(number, value)
+        if any(map(str.strip, record.values())):
+            records.append(record)
+            lines.append(number)
+    keys = list(dict.fromkeys(key for record in records for key in record))
+    columns = name_columns(dict(enumerate(keys)), notes)
+    return Sheet(columns, [[record.get(key, "") for key in keys] for record in records], lines, notes)
+
+
+def _record(number: int, value: object) -> dict[str, str]:
+    if not isinstance(value, Mapping):
+        raise Refusal(f'Row {number} is not a JSON object. Write each record like {{"id": "1", "title": "Lamp"}}.')
+    try:
+        record = {str(key): _cell(member) for key, member in value.items()}
+    except RecursionError as error:
+        raise Refusal(f"Row {number} is nested too deeply.") from error
+    for key, cell in record.items():
+        if flaw := find_flaw(key + cell):
+            raise Refusal(f"Row {number} holds {flaw[1]} under {excerpt(key)}. Remove it.")
+    return record
+
+
+def _cell(value: object) -> str:
+    if value is None:
+        return ""
+    return _json_text(value) if isinstance(value, bool | Mapping | list | tuple) else str(value)
+
+
+def _json_text(value: object) -> str:
+    """Like json.dumps, which has no way to keep the spelling of a number."""
+    if isinstance(value, _Number):
+        return value
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{_json_text(str(key))}: {_json_text(member)}" for key, member in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(_json_text, value)) + "]"
+    return json.dumps(value, ensure_ascii=False, default=str)
