@@ -50,9 +50,7 @@ def _read_digits(digits: str) -> float:
     digits = re.sub("[ '’]", "", digits)
     marks = re.findall("[.,]", digits)
     # A mark that repeats groups thousands, and so does the comma of "1,299"; "0,750" and "55,7512" are decimals.
-    if (len(marks) > 1 and len(set(marks)) == 1) or re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", digits):
-        digits = digits.replace(marks[0], "")
-    elif len(marks) > 1:
+    if (len(marks) > 1 and len(set(marks)) == 1) or re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", digits) or len(marks) > 1:
         digits = digits.replace(marks[0], "")
     try:
         return float(digits.replace(",", "."))

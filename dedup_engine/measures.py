@@ -1,0 +1,50 @@
+"""Named features of a list of pairs, while they are being gathered."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dedup_engine.arrays import Floats, Ints, in_blocks
+from dedup_engine.evidence import Feature
+from dedup_engine.progress import Progress, silent
+
+BLOCK = 25_000
+Measured = dict[Feature, Floats]
+
+
+class Measures:
+    """`measures[name]` is one feature of every pair (`left[i]`, `right[i]`)."""
+
+    def __init__(self, left: Ints, right: Ints) -> None:
+        self.left, self.right = left, right
+        self.features: dict[str, Feature] = {}
+        self._values: dict[str, Floats] = {}
+
+    def __len__(self) -> int:
+        return len(self.left)
+
+    def __getitem__(self, name: str) -> Floats:
+        return self._values[name]
+
+    def add(self, measured: Mapping[Feature, ArrayLike]) -> None:
+        for feature, values in measured.items():
+            self.features[feature.name] = feature
+            self._values[feature.name] = np.asarray(values, dtype=np.float32)
+
+    def compute(self, compare: Callable[[Ints, Ints], Measured], progress: Progress = silent) -> None:
+        """Add what `compare` gives, calling it on blocks of pairs from several threads."""
+        blocks = in_blocks(lambda part: compare(self.left[part], self.right[part]), len(self), BLOCK)
+        for part, measured in blocks:
+            if part.start == 0:
+                self.add({feature: np.empty(len(self), dtype=np.float32) for feature in measured})
+            for feature, values in measured.items():
+                self._values[feature.name][part] = values
+            progress("features", part.stop / max(len(self), 1))
+
+    def drain(self) -> Floats:
+        """All features as one matrix, stored by column. Each is freed as it is copied."""
+        matrix = np.empty((len(self), len(self.features)), dtype=np.float32, order="F")
+        for column, name in enumerate(self.features):
+            matrix[:, column] = np.nan_to_num(self._values.pop(name), nan=np.nan, posinf=np.nan, neginf=np.nan)
+        return matrix

@@ -1,0 +1,107 @@
+"""A table parsed into fields, ready to be compared."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from dedup_engine import values
+from dedup_engine.arrays import Floats, Ints
+from dedup_engine.fields import CodeField, Field, NumberField, PositionField, SetField, parse_each
+from dedup_engine.measures import Measured
+from dedup_engine.normalise import plain
+from dedup_engine.progress import Progress, silent
+from dedup_engine.schema import Kind
+from dedup_engine.settings import Settings
+from dedup_engine.table import Table
+from dedup_engine.text_fields import NameField, TextField
+
+WHOLE_RECORD = "the record"
+# What a source's numbers may be multiplied by when it uses another unit: minutes, seconds, grams, centimetres.
+UNIT_STEPS = np.array([1, 60, 100, 1000, 60_000])
+
+
+class Records:
+    def __init__(self, table: Table, settings: Settings, progress: Progress = silent) -> None:
+        self.table, self.settings, self.count = table, settings, len(table)
+        names, self.sources = np.unique(np.array(table.sources, dtype=str), return_inverse=True)
+        self.source_count = len(names)
+        self.apart = (names == settings.reference)[self.sources] & bool(settings.reference)
+        self.kinds = {column: Kind(settings.kinds.get(column, Kind.ignore)) for column in sorted(table.columns)}
+        self.fields: list[Field] = []
+        for done, (column, kind) in enumerate(self.kinds.items()):
+            progress("preparing", done / (len(self.kinds) + 1))
+            if field := self._read(column, kind):
+                self.fields.append(field)
+        self.fields += self._read_coordinates()
+        worded = [field.texts for field in self.of_kind(Kind("name"), Kind.address, Kind.code, Kind.text)]
+        # Catches a value that sits in another column, such as an artist within a title.
+        self.whole = TextField(
+            WHOLE_RECORD, Kind.text, [" ".join(row) for row in zip(*worded, strict=True)] or [""] * self.count
+        )
+
+    def of_kind(self, *kinds: Kind) -> list[Field]:
+        """The fields of these kinds, in the order of the kinds. A latitude and a longitude make one position."""
+        return [field for kind in kinds for field in self.fields if field.kind == kind]
+
+    def compare(self, left: Ints, right: Ints) -> Measured:
+        fields = [*self.fields, self.whole]
+        return {feature: found for field in fields for feature, found in field.compare(left, right).items()}
+
+    def _read(self, column: str, kind: Kind) -> Field | None:
+        cells = self.table.columns[column]
+        match kind.value:
+            case "name" | "address":
+                return NameField(column, kind, cells)
+            case "text":
+                return TextField(column, kind, cells)
+            case "category":
+                return Field(column, kind, parse_each(plain, cells))
+            case "code":
+                return CodeField(column, kind, parse_each(lambda cell: plain(cell).replace(" ", "").lstrip("0"), cells))
+            case "url":
+                return Field(column, kind, parse_each(values.parse_url, cells))
+            case "phone":
+                return SetField(column, kind, parse_each(values.parse_phones, cells))
+            case "photos" | "list":
+                return SetField(column, kind, parse_each(lambda cell: list(map(plain, values.parse_list(cell))), cells))
+            case "number":
+                return NumberField(column, kind, _in_one_unit(_numbers(cells), self.sources))
+            case "money":
+                amounts = _numbers(cells)
+                return NumberField(column, kind, np.where(amounts == 0, np.nan, amounts))  # 0 is "price on request"
+            case "date":
+                return NumberField(column, kind, np.array(parse_each(values.parse_date, cells), dtype=float))
+            case "position":
+                return PositionField(column, *np.array(parse_each(values.parse_position, cells)).reshape(-1, 2).T)
+        return None
+
+    def _read_coordinates(self) -> list[Field]:
+        latitudes, longitudes = (
+            [c for c, k in self.kinds.items() if k == kind] for kind in (Kind.latitude, Kind.longitude)
+        )
+        return [
+            PositionField(
+                f"{north}, {east}",
+                np.array(parse_each(partial(values.parse_degrees, limit=90), self.table.columns[north])),
+                np.array(parse_each(values.parse_degrees, self.table.columns[east])),
+            )
+            for north, east in zip(latitudes, longitudes, strict=False)
+        ]
+
+
+def _numbers(cells: Sequence[str]) -> Floats:
+    return np.array(parse_each(values.parse_number, cells), dtype=float)
+
+
+def _in_one_unit(numbers: Floats, sources: Ints) -> Floats:
+    """Numbers rescaled where a source's typical value is a unit step away from the largest source's."""
+    usable = numbers > 0
+    counts = np.bincount(sources[usable], minlength=1)
+    typical = {source: np.median(numbers[usable & (sources == source)]) for source in np.flatnonzero(counts >= 30)}
+    steps = np.r_[UNIT_STEPS, 1 / UNIT_STEPS]
+    for source, value in typical.items():
+        misfit = np.abs(np.log(value * steps / typical[counts.argmax()]))
+        if misfit.min() < 0.2:
+            numbers[sources == source] *= steps[misfit.argmin()]
+    return np.round(numbers, 6)

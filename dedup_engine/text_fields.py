@@ -1,0 +1,100 @@
+"""Columns of names, addresses and free text."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from rapidfuzz import fuzz
+from rapidfuzz.process import cpdist
+
+from dedup_engine.arrays import Floats, Ints
+from dedup_engine.fields import Field, parse_each
+from dedup_engine.measures import Measured
+from dedup_engine.normalise import plain, words
+from dedup_engine.schema import Kind
+from dedup_engine.tokens import TokenSets
+
+LONGEST_NAME = 200
+LONGEST_TEXT = 2000
+_DIGITS = re.compile(r"\d+")
+_INNER_MARKS = re.compile(r"(?<=\w)[-./](?=\w)")
+
+
+def numbers_in(text: str) -> list[str]:
+    return [digits.lstrip("0") or "0" for digits in _DIGITS.findall(text)]
+
+
+def codes_in(cell: str) -> list[str]:
+    """Words with a digit, such as model codes, read across the marks inside them: "KX-TS600" is "kxts600"."""
+    return [word for word in words(plain(_INNER_MARKS.sub("", cell))) if len(word) > 2 and _DIGITS.search(word)]
+
+
+class TextField(Field):
+    """Free text, compared by its words and numbers."""
+
+    longest = LONGEST_TEXT
+
+    def __init__(self, column: str, kind: Kind, cells: Sequence[str]) -> None:
+        texts = parse_each(lambda cell: plain(cell[: self.longest]), cells)
+        super().__init__(column, kind, texts)
+        self.words = TokenSets.of(parse_each(words, texts))
+        self.numbers = TokenSets.of(parse_each(numbers_in, texts))
+        self.grams = TokenSets.of_grams([f" {text[:LONGEST_NAME]} " for text in texts])
+
+    def measure(self, left: Ints, right: Ints) -> Measured:
+        shared, grams = self.words.overlap(left, right), self.grams.overlap(left, right)
+        numbers = self.numbers.overlap(left, right)
+        return super().measure(left, right) | {
+            self.feature("letters", "is spelt alike", "is spelt differently"): grams.cosine,
+            self.feature("letters within", "of one is largely within the other's", "differs"): grams.most,
+            self.feature("words", "uses the same words", "uses different words"): shared.cosine,
+            self.feature("words within", "of one has its words in the other's", "differs on both sides"): shared.most,
+            self.feature("rarest shared", "shares a rare word", "shares no rare word"): shared.rarest,
+            self.feature("numbers", "has the same numbers", "has different numbers"): numbers.cosine,
+            self.feature("numbers within", "has no conflicting numbers", "has conflicting numbers"): numbers.most,
+        }
+
+
+class NameField(TextField):
+    """Short text that identifies, where one word or one character can decide."""
+
+    longest = LONGEST_NAME
+
+    def __init__(self, column: str, kind: Kind, cells: Sequence[str]) -> None:
+        super().__init__(column, kind, cells)
+        codes = parse_each(lambda cell: codes_in(cell[: self.longest]), cells)
+        self.model_codes = TokenSets.of(codes)
+        weights = dict(zip(self.model_codes.vocabulary, self.model_codes.weights.tolist(), strict=False))
+        chief = [max(found, key=lambda code: weights[code] * min(len(code), 8), default="") for found in codes]
+        self._chief_codes = np.array(chief, dtype=object)
+        self._has_code = self._chief_codes != ""
+        self._squashed = np.array([text.replace(" ", "") for text in self.texts], dtype=object)
+
+    def measure(self, left: Ints, right: Ints) -> Measured:
+        only_left, only_right = self.words.unshared(left, right)
+        codes = self.model_codes.overlap(left, right)
+        forward, backward = self._code_found(left, right), self._code_found(right, left)
+        spelling = cpdist(self._squashed[left], self._squashed[right], scorer=fuzz.ratio) / 100
+        feature = self.feature
+        return super().measure(left, right) | {
+            feature("spelling", "reads alike", "reads differently"): spelling,
+            feature("own word", "has no rare word in just one", "has a rare word in just one", -1): np.maximum(
+                only_left, only_right
+            ),
+            feature("own words", "has no conflicting words", "has a word of its own in each", -1): np.minimum(
+                only_left, only_right
+            ),
+            feature("codes within", "has the same codes", "has different codes"): codes.most,
+            feature("rarest code", "shares a rare code", "shares no rare code"): codes.rarest,
+            feature("code found", "has the other's code", "lacks the other's code"): np.fmax(forward, backward),
+            feature("codes found", "has the same main code", "has another main code"): np.fmin(forward, backward),
+        }
+
+    def _code_found(self, owners: Ints, others: Ints) -> Floats:
+        """How well each owner's most telling code appears in the other's text, spaces aside."""
+        found = np.full(len(owners), np.nan, dtype=np.float32)
+        coded = self._has_code[owners]
+        found[coded] = cpdist(
+            self._chief_codes[owners[coded]], self._squashed[others[coded]], scorer=fuzz.partial_ratio
+        )
+        return found / 100
