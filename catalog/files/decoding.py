@@ -8,6 +8,7 @@ from catalog.errors import Refusal
 from catalog.files.sheet import excerpt
 
 ENCODING_HINT = "give --encoding (such as utf-8, utf-16, cp1252 or cp1251)"
+_ASCII = bytes(range(128)).decode()
 
 
 def decode(raw: bytes, encoding: str | None, notes: list[str]) -> str:
@@ -23,8 +24,9 @@ def decode(raw: bytes, encoding: str | None, notes: list[str]) -> str:
         position, cause = flaw
         line = text.count("\n", 0, position) + 1
         raise Refusal(f"Line {line} holds {cause}. Remove it, or {ENCODING_HINT}.")
-    if not encoding and not chosen.lower().startswith("utf") and (found := re.search(r"\w{0,12}[^\0-\x7f]+\w*", text)):
-        notes.append(f"The encoding was guessed as {chosen}. If {excerpt(found[0])} looks wrong, {ENCODING_HINT}.")
+    if not encoding and not chosen.lower().startswith("utf") and not text.isascii():
+        word = excerpt(_first_foreign_word(text))
+        notes.append(f"The encoding was guessed as {chosen}. If {word} looks wrong, {ENCODING_HINT}.")
     return text
 
 
@@ -51,3 +53,9 @@ def _detect(raw: bytes) -> str:
     else:
         cause = "it looks binary"
     raise Refusal(f"The file is not plain text: {cause}. Save it as CSV or XLSX or, if it is text, {ENCODING_HINT}.")
+
+
+def _first_foreign_word(text: str) -> str:
+    position = len(text) - len(text.lstrip(_ASCII))
+    nearby = text[max(0, position - 20) : position + 20]
+    return next(word for word in re.split(r'[ \t\r\n,;|"]', nearby) if not word.isascii())

@@ -27,10 +27,9 @@ def read_delimited(text: str, delimiter: str | None) -> Grid:
         text, delimiter = text[declared.end() :], delimiter or declared[1]
     sample = _sample(text)
     separator = _named(delimiter) if delimiter else _sniff(sample)
-    padded = separator in ",;|" and 0 < sample.count(separator) == sample.count(f"{separator} ")
-    if padded and not delimiter and _is_punctuation(separator, sample):
-        return _parse(text, ONE_COLUMN, padded=False)
-    return _parse(text, separator, padded)
+    if not delimiter and _is_punctuation(separator, sample):
+        separator = ONE_COLUMN
+    return _parse(text, separator, _is_padded(separator, sample))
 
 
 def _sample(text: str) -> str:
@@ -53,17 +52,26 @@ def _sniff(sample: str) -> str:
     return str(dialect.delimiter or ",")
 
 
+def _is_padded(separator: str, sample: str) -> bool:
+    """Whether a space after the separator is the file's style, and so no part of the next value."""
+    spaces, quotes = sample.count(f"{separator} "), sample.count(f'{separator}"')
+    return separator in ",;|" and spaces > quotes and spaces + quotes == sample.count(separator)
+
+
 def _is_punctuation(separator: str, sample: str) -> bool:
     """A single column of "Lee, Ada" would otherwise be read as a title above two columns."""
-    holds_it = [separator in line for line in sample.split("\n")]
-    if holds_it[0]:
+    divided = [separator in line for line in sample.split("\n")]
+    if divided[0] or not any(divided):
         return False
-    if holds_it.count(False) > holds_it.count(True):
+    table = divided[divided.index(True) :]
+    if table.count(False) >= table.count(True):
         return True
-    raise Refusal(
-        f"Row 1 has one cell, and later rows hold “{separator} ”. If the file is a single column, "
-        f"give --delimiter none; if row 1 is a title, give --delimiter '{separator}'."
-    )
+    if _is_padded(separator, sample):
+        raise Refusal(
+            f"Row 1 has one cell, and later rows hold “{separator} ”. If the file is a single column, "
+            f"give --delimiter none; if row 1 is a title, give --delimiter '{separator}'."
+        )
+    return False
 
 
 def _parse(text: str, separator: str, padded: bool) -> Grid:

@@ -41,6 +41,12 @@ def find_header(rows: list[Row]) -> int:
     )
 
 
+def starts_with_units(body: list[Row]) -> bool:
+    """Whether the first row has words or signs, and never a number, above the columns of numbers."""
+    cells = _cells_above_numbers(body[:ROWS_EXAMINED]) if len(body) > 2 else []
+    return bool(cells) and not any(map(_NUMBER_OR_DATE.match, cells))
+
+
 def _after_preamble(rows: list[Row]) -> int:
     """Skips a block of narrower rows that an empty row sets apart from the table."""
     widest = 0
@@ -70,14 +76,20 @@ def _has_number(row: Row) -> bool:
 
 
 def _looks_like_data(rows: list[Row]) -> bool:
-    """Whether every column of numbers has a number on top too. One name over numbers is enough for a header."""
+    """One name above a column of numbers is enough to make a header."""
+    if len(rows) == 1:
+        return _has_number(rows[0])
+    cells = _cells_above_numbers(rows)
+    return bool(cells) and all(map(_NUMBER_OR_DATE.fullmatch, cells))
+
+
+def _cells_above_numbers(rows: list[Row]) -> list[str]:
+    """What the first row holds in the columns that, below it, hold only numbers or dates."""
     top, *body = rows
-    tops_of_numbers = []
+    cells = []
     for position, cell in enumerate(top.cells):
         below = (row.cells[position] for row in body if position < len(row.cells))
         values = [value for value in below if value.strip()]
         if cell.strip() and values and all(map(_NUMBER_OR_DATE.fullmatch, values)):
-            tops_of_numbers.append(cell)
-    if not tops_of_numbers:
-        return not body and _has_number(top)
-    return all(map(_NUMBER_OR_DATE.fullmatch, tops_of_numbers))
+            cells.append(cell)
+    return cells

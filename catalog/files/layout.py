@@ -3,7 +3,7 @@
 import re
 
 from catalog.errors import Refusal
-from catalog.files.header import Row, find_header
+from catalog.files.header import Row, find_header, starts_with_units
 from catalog.files.sheet import Sheet, excerpt, name_columns
 
 Grid = list[list[str]]
@@ -23,7 +23,7 @@ def sheet_from_grid(grid: Grid, header_row: int | None, notes: list[str]) -> She
     kept = _used_positions(header, body)
     columns = name_columns({position: header.cells[position] for position in kept}, notes if header.number else [])
     if len(columns) == 1:
-        notes.append(f"The table has one column, {excerpt(columns[0])}. If it should have more, give --delimiter.")
+        notes.append(f"Read as one column, {excerpt(columns[0])}. To split a text file, give --delimiter.")
     return Sheet(columns, [_pick(row.cells, kept) for row in body], [row.number for row in body], notes)
 
 
@@ -56,7 +56,7 @@ def _without_repeats(header: Row, body: list[Row], notes: list[str]) -> list[Row
 def _refuse_extra_cells(header: Row, body: list[Row]) -> None:
     width = len(header.cells)
     # Even an empty extra cell betrays shifted values, unless every row ends with the same spare separator.
-    uniform = len({len(row.cells) for row in body}) == 1
+    uniform = width > 1 and len({len(row.cells) for row in body}) == 1
     for row in body:
         if len(row.cells) > width and (not uniform or any(map(str.strip, row.cells[width:]))):
             raise Refusal(
@@ -70,6 +70,8 @@ def _note_oddities(header: Row, body: list[Row], notes: list[str]) -> None:
     named = max((position + 1 for position, name in enumerate(header.cells) if name.strip()), default=0)
     if short := [row.number for row in body if len(row.cells) < named]:
         notes.append(f"Found {_count(short)} with fewer cells than the header. The missing cells were left empty.")
+    if starts_with_units(body):
+        notes.append(f"Row {body[0].number} may be a row of units. It was kept: delete it if it is no record.")
     if body and _TOTAL.fullmatch(next(filter(None, map(str.strip, body[-1].cells)))):
         notes.append(f"Row {body[-1].number} looks like a row of totals. It was kept: delete it if it is no record.")
 

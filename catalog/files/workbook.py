@@ -28,7 +28,7 @@ def read_workbook(raw: bytes, sheet: str | None, notes: list[str]) -> Grid:
         raise Refusal("The workbook is protected by a password. Save a copy without one.") from error
     except (CalamineError, OSError, ValueError, OverflowError) as error:
         raise Refusal(
-            f"The file is damaged or is not a workbook ({error}). Save it again or, if it is text, name it .csv."
+            f"The workbook cannot be read ({error}). If it is damaged, save it again; if it is text, name it .csv."
         ) from error
     for number, cells in enumerate(grid, start=1):
         if flaw := find_flaw("".join(cells)):
