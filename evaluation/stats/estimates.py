@@ -8,9 +8,7 @@ import numpy as np
 from evaluation.stats.counts import TruePairs
 from evaluation.stats.frame import MERGED, Frame, Ints
 from evaluation.stats.intervals import Count, propagate
-from evaluation.stats.tallies import DIFFERENT, SAME, UNSURE, Answers, Cell, Tally, tally_frame
-
-__all__ = ["DIFFERENT", "SAME", "UNSURE", "Answers", "Figure", "Quality", "estimate", "influential"]
+from evaluation.stats.tallies import DIFFERENT, SAME, Answers, Cell, Tally, tally_frame
 
 FEWEST_ANSWERS = 10
 NOTABLE_SHIFT = 0.02
@@ -52,7 +50,7 @@ def quality_of(merged: Tally, whole: Tally) -> Quality:
     true_pairs = TruePairs(whole)
     found = true_pairs.among_merged(merged)
     precision = None
-    if merged.asked and _enough(merged.cells):
+    if supports_precision(merged):
         precision = _figure(lambda right: right / merged.size, [found], merged.asked)
     if not _supports_recall(whole):
         return Quality(precision, None, None)
@@ -60,6 +58,10 @@ def quality_of(merged: Tally, whole: Tally) -> Quality:
     recall = _figure(lambda right, missed: right / (right + missed) if right else 0.0, counts, whole.asked)
     f1 = _figure(lambda right, missed: f1_score(right, merged.size, right + missed), counts, whole.asked)
     return Quality(precision, recall, f1)
+
+
+def supports_precision(merged: Tally) -> bool:
+    return merged.asked > 0 and _enough(merged.cells)
 
 
 def f1_score(right: float, merged: float, true: float) -> float:

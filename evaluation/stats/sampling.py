@@ -6,9 +6,10 @@ import numpy as np
 
 from evaluation.stats.frame import MERGED, Frame, Ints
 
-# Effort per band, from the highest scores down. The deepest bands are so large that a sample of any affordable
-# size would seldom meet a miss there, so they get only enough to reveal a scorer that has failed.
-BAND_EFFORT = (1.0, 1.0, 1.0, 1.0, 1.0, 0.5, 0.25, 0.1)
+# Effort per band, from the highest scores down. It rises with the square root of a band's size, which is best when
+# bands hold similar numbers of misses. The deepest are so large that no affordable sample would meet a miss there,
+# so they get only enough to reveal a scorer that has failed.
+BAND_EFFORT = (0.3, 0.5, 0.8, 1.2, 1.6, 1.6, 0.8, 0.2)
 # Strata are balanced over each run of this many questions and shuffled within it, so a position reveals nothing.
 BLOCK = 20
 

@@ -3,16 +3,22 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from math import inf
 
 import numpy as np
 
+from evaluation.stats.counts import TruePairs
 from evaluation.stats.curves import Point, precision_floor
+from evaluation.stats.estimates import supports_precision
+from evaluation.stats.frame import MERGED
 from evaluation.stats.gate import f1_gain
 from evaluation.stats.sampling import schedule
 from evaluation.stats.tallies import Cell, Tally
 
 # Moving a threshold promises nothing and is easily undone, so it takes less proof than a reported figure.
-MOVE_TAIL = 0.2
+MOVE_TAIL = 0.25
+# This many answers, divided by the share of errors allowed, certify a target in spite of two wrong pairs.
+ANSWERS_FOR_TWO_ERRORS = 6.3
 MOST_MORE_LABELS = 10_000
 
 
@@ -41,18 +47,21 @@ def for_precision(points: Sequence[Point], target: float) -> Choice:
     """The point that merges most while its precision is at least `target`, with 95% confidence.
 
     Thresholds are tested from the strictest down, and the walk stops at the first that fails, so trying many spends
-    no more confidence than trying one. Those with too few answers to pass even if all were "same" are left out,
-    which does not depend on what was answered.
+    no more confidence than trying one. Those with too few answers to pass are left out.
+
+    `more_labels` is the size of a top-up, of which half asks about merged pairs.
     """
     if not 0 < target <= 1:
         raise ValueError("A precision target lies above 0 and at most at 1.")
     strictest_first = sorted((point for point in points if point.merged_pairs), key=lambda point: -point.threshold)
+    if not strictest_first:
+        return Choice(None, None)
     certified = []
-    for point in strictest_first:
-        if point.precision_floor is not None and _could_pass(point.merged, point.whole, target):
-            if point.precision_floor < target:
-                break
-            certified.append(point)
+    for index in _walk([point.merged for point in strictest_first], strictest_first[0].whole, target):
+        floor = strictest_first[index].precision_floor
+        if floor is None or floor < target:
+            break
+        certified.append(strictest_first[index])
     if certified:
         return Choice(max(certified, key=lambda point: point.merged_pairs), None)
     return Choice(None, _more_labels(strictest_first, target))
@@ -61,11 +70,29 @@ def for_precision(points: Sequence[Point], target: float) -> Choice:
 def _assured_gain(current: Point, other: Point) -> float:
     # A stricter threshold merges a subset of what a looser one does, or very nearly.
     both = min(current.merged, other.merged, key=lambda tally: tally.size)
-    return f1_gain(current.merged, other.merged, both, current.whole, MOVE_TAIL)[1]
+    true_pairs = TruePairs(current.whole, MOVE_TAIL, outside_is_wrong=True)
+    return f1_gain(current.merged, other.merged, both, true_pairs)[1]
 
 
-def _could_pass(merged: Tally, whole: Tally, target: float) -> bool:
-    return precision_floor(_flawless(merged), _flawless(whole)) >= target
+def _walk(tallies: Sequence[Tally], whole: Tally, target: float) -> Iterator[int]:
+    """The positions to test, strictest first, chosen from the numbers of answers and never from their verdicts.
+
+    A start with barely enough answers would end the walk at its first wrong pair. So it starts, if it can, where
+    two wrong pairs are bearable, or where half of the answers about merged pairs lie.
+    """
+    comfortable = min(ANSWERS_FOR_TWO_ERRORS / (1 - target) if target < 1 else inf, whole.cells[MERGED].asked / 2)
+    flawless = _flawless(whole)
+    passed_over: list[int] = []
+    started = False
+    for index, tally in enumerate(tallies):
+        if supports_precision(tally) and precision_floor(_flawless(tally), flawless) >= target:
+            started = started or tally.asked >= comfortable
+            if started:
+                yield index
+            else:
+                passed_over.append(index)
+    if not started:
+        yield from passed_over
 
 
 def _flawless(tally: Tally) -> Tally:
@@ -74,7 +101,8 @@ def _flawless(tally: Tally) -> Tally:
 
 def _more_labels(strictest_first: Sequence[Point], target: float) -> int | None:
     """The top-up after which the walk would certify a point, if new answers are like those so far."""
-    if not strictest_first:
+    measured = [point.quality.precision.estimate for point in strictest_first if point.quality.precision]
+    if measured and max(measured) < target:
         return None
     too_few = 0
     for enough in _top_ups():
@@ -100,11 +128,9 @@ def _would_certify(strictest_first: Sequence[Point], target: float, more: int) -
     added = np.bincount(schedule(sizes, asked, more), minlength=len(sizes))
     shares = (added / np.maximum(sizes - asked, 1)).tolist()
     grown_whole = _grown(whole, shares)
-    for point in strictest_first:
-        merged = _grown(point.merged, shares)
-        if _could_pass(merged, grown_whole, target):
-            return precision_floor(merged, grown_whole) >= target
-    return False
+    tallies = [_grown(point.merged, shares) for point in strictest_first]
+    start = next(_walk(tallies, grown_whole, target), None)
+    return start is not None and precision_floor(tallies[start], grown_whole) >= target
 
 
 def _grown(tally: Tally, shares: Sequence[float]) -> Tally:
