@@ -62,7 +62,7 @@ class TruePairs:
         counts = add([self._cell(tally, stratum) for stratum in range(1, len(tally.cells))])
         sampled = [cell for cell in tally.cells[1:] if cell.asked]
         unseen, variance = _moments(sampled, _without_weightiest(sampled))
-        low = sum(cell.same for cell in sampled) + gamma_quantile(unseen, variance, self._tail)
+        low = sum(cell.same for cell in sampled) + int(gamma_quantile(unseen, variance, self._tail))
         unseen, variance = _moments(sampled, [cell.same + cell.unsure for cell in sampled])
         extra = self._unseen_weight
         high = counts.most - unseen + gamma_quantile(unseen + extra, variance + extra**2, 1 - self._tail)

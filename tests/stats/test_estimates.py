@@ -53,6 +53,12 @@ def test_finding_no_miss_does_not_prove_full_recall():
     assert (recall.estimate, recall.low) == (1, pytest.approx(1000 / 1033, abs=0.002))
 
 
+def test_the_few_misses_found_may_be_all_there_are():
+    frame = couples(98, 200)
+    recall = estimate(frame, answered(frame, [1] * 98, [1] * 2 + [0] * 98)).recall_among_candidates
+    assert recall.high == pytest.approx(0.98)
+
+
 @pytest.mark.parametrize(
     ("sizes", "merged", "unmerged", "supported"),
     [
