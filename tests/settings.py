@@ -7,5 +7,12 @@ import tempfile
 
 os.environ["TWINSIFT_HOME"] = tempfile.mkdtemp(prefix="twinsift-test-")
 atexit.register(shutil.rmtree, os.environ["TWINSIFT_HOME"], ignore_errors=True)
+for service in ("DATABASE_URL", "REDIS_URL"):
+    os.environ.pop(service, None)
 
-SECRET_KEY = "placeholder"
+from twinsift.settings import *  # noqa: E402, F403
+from twinsift.settings import DATABASES, HOME  # noqa: E402
+
+# A file, as in use, so that threads really contend for it.
+DATABASES["default"]["TEST"] = {"NAME": HOME / "test.sqlite3"}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

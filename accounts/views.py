@@ -1,0 +1,59 @@
+from typing import cast
+
+from django.contrib import messages
+from django.contrib.auth import login, update_session_auth_hash
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.forms import PasswordChangeForm
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_GET, require_POST
+
+from accounts import tokens
+from accounts.models import User
+from accounts.passwords import sign_in_tokens
+
+
+def signed_in(request: object) -> User:
+    """The user of a page or API request; the middleware and DRF have already turned strangers away."""
+    return cast(User, cast(HttpRequest, request).user)
+
+
+@login_not_required
+@require_GET
+def sign_in_link(request: HttpRequest, user_id: int, token: str) -> HttpResponse:
+    user = User.objects.filter(pk=user_id, is_active=True).first()
+    if user and sign_in_tokens.check_token(user, token):
+        login(request, user)
+    elif not request.user.is_authenticated:
+        messages.error(request, _("That link has been used or has expired. Sign in with your password."))
+    wanted = request.GET.get("next", "")
+    return HttpResponseRedirect(wanted if url_has_allowed_host_and_scheme(wanted, None) else reverse("datasets"))
+
+
+def account(request: HttpRequest) -> HttpResponse:
+    user = signed_in(request)
+    form = PasswordChangeForm(user, request.POST or None)
+    form.fields["old_password"].widget.attrs.pop("autofocus")
+    if form.is_valid():
+        update_session_auth_hash(request, form.save())
+        messages.success(request, _("Your password has been changed."))
+        return redirect("account")
+    return render(request, "accounts/account.html", {"form": form, "tokens": user.tokens.order_by("-pk")})
+
+
+@never_cache
+@require_POST
+def create_token(request: HttpRequest) -> HttpResponse:
+    name = request.POST.get("name", "").strip()[:100] or _("Unnamed")
+    return render(request, "accounts/new_token.html", {"secret": tokens.issue(signed_in(request), name)})
+
+
+@require_POST
+def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
+    signed_in(request).tokens.filter(pk=token_id).delete()
+    messages.success(request, _("The token no longer works."))
+    return redirect("account")

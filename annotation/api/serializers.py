@@ -1,0 +1,111 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from annotation import corrections
+from annotation.models import ANSWERS, Judgement, Purpose, Task
+from catalog.api.serializers import RecordNameSerializer, RecordSerializer
+from catalog.browsing import ORDERS, ClusterView
+
+_STAMP = "The cluster's `stamp` as you saw it. If its members have changed since, nothing is done."
+
+
+class ClusterSerializer(serializers.Serializer):
+    id = serializers.CharField(source="number")
+    size = serializers.IntegerField()
+    confidence = serializers.FloatField(allow_null=True, help_text="The mean score of its scored pairs.")
+    confirmed = serializers.BooleanField()
+    stamp = serializers.SerializerMethodField()
+    records = RecordSerializer(source="members", many=True)
+
+    def get_stamp(self, cluster: ClusterView) -> str:
+        return corrections.stamp(cluster.record_ids)
+
+
+class ClusterQuerySerializer(serializers.Serializer):
+    q = serializers.CharField(source="query", required=False, help_text="Words that one of its records must hold.")
+    source = serializers.CharField(required=False)  # type: ignore[assignment]
+    confirmed = serializers.BooleanField(required=False)
+    order = serializers.ChoiceField(list(ORDERS), default="id")
+
+
+class ConfirmSerializer(serializers.Serializer):
+    stamp = serializers.CharField(default=None, help_text=_STAMP)
+
+
+class SplitSerializer(ConfirmSerializer):
+    groups = serializers.ListField(child=RecordNameSerializer(many=True))
+
+
+class MergeSerializer(ConfirmSerializer):
+    other = serializers.RegexField(r"^[0-9]{1,18}$", help_text="The other cluster's id.")
+    other_stamp = serializers.CharField(default=None)
+
+
+class TaskSerializer(serializers.ModelSerializer):
+    """Blind: it shows no score, cluster or earlier answer. The context has the records' `versions`."""
+
+    id = serializers.CharField(source="token")
+    records = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Task
+        fields = ["id", "purpose", "records"]
+
+    @extend_schema_field(RecordSerializer(many=True))
+    def get_records(self, task: Task) -> Any:
+        return RecordSerializer([self.context["versions"][pk] for pk in (task.left_id, task.right_id)], many=True).data
+
+
+class TaskQuerySerializer(serializers.Serializer):
+    purpose = serializers.ChoiceField(Purpose.choices, required=False)
+
+
+class LeaseSerializer(TaskQuerySerializer):
+    count = serializers.IntegerField(min_value=1, max_value=100, default=1)
+
+
+class NewLabelSerializer(serializers.Serializer):
+    label = serializers.ChoiceField(ANSWERS)  # type: ignore[assignment]
+    task = serializers.CharField(required=False, help_text="A task's id. Without one, give `left` and `right`.")
+    left = RecordNameSerializer(required=False)
+    right = RecordNameSerializer(required=False)
+    request_id = serializers.CharField(default="", max_length=100, help_text="A retry with the same one counts once.")
+    versions = serializers.ListField(
+        child=serializers.IntegerField(min_value=1),
+        min_length=2,
+        max_length=2,
+        required=False,
+        help_text="The versions of the two records that were seen, if not the current ones.",
+    )
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if attrs.keys() & {"task", "left", "right"} not in ({"task"}, {"left", "right"}):
+            raise serializers.ValidationError("Give either `task`, or both `left` and `right`.")
+        return attrs
+
+
+class LabelSerializer(serializers.ModelSerializer):
+    id = serializers.CharField()
+    label = serializers.CharField(source="verdict", help_text="same, different, unsure, confirm, split or merge.")  # type: ignore[assignment]
+    task = serializers.CharField(source="task.token", allow_null=True)
+    user = serializers.CharField(source="user.username", allow_null=True)
+    groups = serializers.SerializerMethodField()
+    held = serializers.BooleanField(source="is_held", help_text="It contradicts earlier decisions, and binds nothing.")
+
+    class Meta:
+        model = Judgement
+        fields = ["id", "label", "groups", "purpose", "task", "user", "channel", "held", "created_at", "retracted_at"]
+
+    @extend_schema_field(serializers.ListField(child=RecordNameSerializer(many=True)))
+    def get_groups(self, judgement: Judgement) -> Any:
+        records = {record.pk: record for record in judgement.records.all()}
+        return [RecordNameSerializer([records[pk] for pk in group], many=True).data for group in judgement.groups]
+
+
+class LabelImportSerializer(serializers.Serializer):
+    stored = serializers.IntegerField()
+    repeated = serializers.IntegerField()
+    blank = serializers.IntegerField()
+    contradictions = serializers.ListField(child=serializers.CharField())

@@ -1,0 +1,149 @@
+from collections.abc import Sequence
+from typing import Any
+
+from django.http import Http404, HttpResponseBase, HttpResponseRedirect
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from drf_spectacular.utils import extend_schema
+from rest_framework import status
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.views import signed_in
+from annotation import corrections, judgements, queue
+from annotation.api import serializers as shapes
+from annotation.label_files import find_record, import_labels
+from annotation.models import Judgement, Task
+from catalog import browsing, cluster_events, records, uploads
+from catalog.api.base import DatasetView
+from catalog.api.serializers import FileSerializer
+
+
+def _author(request: Request) -> judgements.Author:
+    # The labelling page calls this API too, with its session rather than a token.
+    return judgements.Author(signed_in(request), Judgement.Channel.API if request.auth else Judgement.Channel.PAGE)
+
+
+def _stored(judgement: Judgement, is_new: bool = True) -> Response:
+    return Response(shapes.LabelSerializer(judgement).data, status.HTTP_201_CREATED if is_new else status.HTTP_200_OK)
+
+
+def _with_records(tasks: Sequence[Task]) -> Any:
+    versions = records.current_versions(record for task in tasks for record in task.pair)
+    return shapes.TaskSerializer(tasks, many=True, context={"versions": versions}).data
+
+
+@extend_schema(tags=["clusters"])
+class Clusters(DatasetView):
+    @extend_schema(parameters=[shapes.ClusterQuerySerializer], responses=shapes.ClusterSerializer(many=True))
+    def get(self, request: Request, name: str) -> Response:
+        """The clusters with two or more records."""
+        numbers = browsing.cluster_numbers(self.dataset, **self.given(shapes.ClusterQuerySerializer))
+        page = browsing.views(self.dataset, self.paginate_queryset(numbers) or [])
+        return self.get_paginated_response(shapes.ClusterSerializer(page, many=True).data)
+
+
+@extend_schema(tags=["clusters"])
+class OneCluster(DatasetView):
+    @extend_schema(responses={200: shapes.ClusterSerializer, 302: None})
+    def get(self, request: Request, name: str, id: int) -> HttpResponseBase:
+        """A cluster of any size. An id that was absorbed redirects to the cluster that took it."""
+        number = cluster_events.resolve(self.dataset, id)
+        if number and number != id:
+            return HttpResponseRedirect(reverse("api-cluster", args=[name, number]))
+        if found := browsing.views(self.dataset, [number] if number else []):
+            return Response(shapes.ClusterSerializer(found[0]).data)
+        raise Http404
+
+
+@extend_schema(tags=["clusters"])
+class Confirm(DatasetView):
+    @extend_schema(request=shapes.ConfirmSerializer, responses={201: shapes.LabelSerializer})
+    def post(self, request: Request, name: str, id: int) -> Response:
+        stamp = self.given(shapes.ConfirmSerializer)["stamp"]
+        return _stored(corrections.confirm(self.dataset, _author(request), id, stamp))
+
+
+@extend_schema(tags=["clusters"])
+class Split(DatasetView):
+    @extend_schema(request=shapes.SplitSerializer, responses={201: shapes.LabelSerializer})
+    def post(self, request: Request, name: str, id: int) -> Response:
+        given = self.given(shapes.SplitSerializer)
+        groups = [[find_record(self.dataset, **record).pk for record in group] for group in given["groups"]]
+        return _stored(corrections.split(self.dataset, _author(request), id, groups, given["stamp"]))
+
+
+@extend_schema(tags=["clusters"])
+class Merge(DatasetView):
+    @extend_schema(request=shapes.MergeSerializer, responses={201: shapes.LabelSerializer})
+    def post(self, request: Request, name: str, id: int) -> Response:
+        given = self.given(shapes.MergeSerializer)
+        stamps = given["stamp"], given["other_stamp"]
+        return _stored(corrections.merge(self.dataset, _author(request), id, int(given["other"]), *stamps))
+
+
+@extend_schema(tags=["tasks"])
+class Tasks(DatasetView):
+    @extend_schema(parameters=[shapes.TaskQuerySerializer], responses=shapes.TaskSerializer(many=True))
+    def get(self, request: Request, name: str) -> Response:
+        """The open tasks, in serving order."""
+        tasks = queue.open_tasks(self.dataset, **self.given(shapes.TaskQuerySerializer))
+        return self.get_paginated_response(_with_records(self.paginate_queryset(tasks) or []))
+
+
+@extend_schema(tags=["tasks"])
+class LeaseTasks(DatasetView):
+    pagination_class = None
+
+    @extend_schema(request=shapes.LeaseSerializer, responses=shapes.TaskSerializer(many=True))
+    def post(self, request: Request, name: str) -> Response:
+        """Your next tasks. Nobody else is given them for ten minutes."""
+        tasks = queue.lease(self.dataset, signed_in(request), **self.given(shapes.LeaseSerializer))
+        return Response(_with_records(tasks))
+
+
+@extend_schema(tags=["labels"])
+class Labels(DatasetView):
+    @extend_schema(responses=shapes.LabelSerializer(many=True))
+    def get(self, request: Request, name: str) -> Response:
+        """Every answer and correction, oldest first, with those that were undone."""
+        labels = self.dataset.judgements.select_related("task", "user").prefetch_related("records").order_by("pk")
+        return self.listed(labels, shapes.LabelSerializer)
+
+    @extend_schema(request=shapes.NewLabelSerializer, responses=dict.fromkeys((200, 201), shapes.LabelSerializer))
+    def post(self, request: Request, name: str) -> Response:
+        """Answer a task, or label any pair. An answer given before comes back with 200."""
+        given = self.given(shapes.NewLabelSerializer)
+        task = get_object_or_404(self.dataset.tasks, token=given["task"]) if "task" in given else None
+        if task:
+            left, right = task.left_id, task.right_id
+        else:
+            left, right = (find_record(self.dataset, **given[side]).pk for side in ("left", "right"))
+        details = {
+            "request_id": given["request_id"],
+            "versions": dict(zip((left, right), given.get("versions", []), strict=False)),
+        }
+        return _stored(
+            *judgements.answer(self.dataset, _author(request), task or (left, right), given["label"], **details)
+        )
+
+
+@extend_schema(tags=["labels"])
+class ImportLabels(DatasetView):
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(request=FileSerializer, responses=shapes.LabelImportSerializer)
+    def post(self, request: Request, name: str) -> Response:
+        user = signed_in(request)
+        outcome = import_labels(self.dataset, uploads.read_now(user=user, **self.given(FileSerializer)), user)
+        return Response(shapes.LabelImportSerializer(outcome).data)
+
+
+@extend_schema(tags=["labels"])
+class Undo(DatasetView):
+    @extend_schema(request=None, responses=shapes.LabelSerializer)
+    def post(self, request: Request, name: str, id: int) -> Response:
+        judgement = get_object_or_404(self.dataset.judgements, pk=id)
+        judgements.undo(self.dataset, judgement, signed_in(request))
+        return _stored(judgement, is_new=False)

@@ -1,0 +1,128 @@
+"""Labelling in a spreadsheet: open tasks go out as a table, and labels come back as one."""
+
+from dataclasses import dataclass, field
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from accounts.models import User
+from annotation import judgements, queue
+from annotation.models import ANSWERS, Judgement, Task
+from catalog import records
+from catalog.errors import Refusal
+from catalog.files.reading import Sheet
+from catalog.files.writing import unescape
+from catalog.models import Dataset, Record
+from dedup_engine.schema import Kind
+
+HEADER = ("task", "purpose", "left_id", "left_source", "right_id", "right_source", "label")
+REQUIRED = ("left_id", "right_id", "label")
+SIDES = ("left", "right")
+
+
+def task_table(dataset: Dataset) -> tuple[list[str], list[list[str]]]:
+    """The open tasks, each column of the two records side by side. Nothing in it shows what the matcher thinks."""
+    tasks = list(queue.open_tasks(dataset))
+    versions = records.current_versions(record for task in tasks for record in task.pair)
+    shown = [name for name, kind in dataset.kinds.items() if kind != Kind.ignore]
+    rows = []
+    for task in tasks:
+        both = versions[task.left_id], versions[task.right_id]
+        names = [text for version in both for text in (version.record.key, version.record.source)]
+        values = [version.values.get(name, "") for name in shown for version in both]
+        rows.append([task.token, task.purpose, *names, "", *values])
+    return [*HEADER, *(f"{name} ({side})" for name in shown for side in SIDES)], rows
+
+
+@dataclass
+class Outcome:
+    stored: int = 0
+    repeated: int = 0
+    blank: int = 0
+    contradictions: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        message = _("%(stored)s labels stored, %(repeated)s known already, %(blank)s rows left blank.") % vars(self)
+        if self.contradictions:
+            held = _("%(count)s contradict earlier decisions, and wait on the Answers page for someone to choose.")
+            message += " " + held % {"count": len(self.contradictions)}
+        return message
+
+
+def import_labels(dataset: Dataset, sheet: Sheet, user: User | None = None) -> Outcome:
+    """Store every label of a file, or none if any row is wrong."""
+    header = [name.strip().casefold() for name in sheet.columns]
+    if missing := [name for name in REQUIRED if name not in header]:
+        raise Refusal(_("The file has no column %(names)s.") % {"names": ", ".join(missing)})
+    outcome = Outcome()
+    questions = []
+    for line, cells in zip(sheet.lines, sheet.rows, strict=True):
+        row = dict.fromkeys(HEADER, "") | {name: cell.strip() for name, cell in zip(header, cells, strict=True)}
+        if not row["label"]:
+            outcome.blank += 1
+            continue
+        try:
+            questions.append((line, row, _question(dataset, row), _verdict(row["label"])))
+        except Refusal as refusal:
+            raise Refusal(_("Row %(line)s: %(cause)s") % {"line": line, "cause": refusal}) from None
+    author = judgements.Author(user, Judgement.Channel.FILE)
+    with transaction.atomic():
+        for line, row, question, verdict in questions:
+            judgement, is_new = judgements.answer(dataset, author, question, verdict)
+            outcome.stored += is_new
+            outcome.repeated += not is_new
+            if is_new and judgement.is_held:
+                listed = _("Row %(line)s: %(left_id)s and %(right_id)s, “%(label)s”")
+                outcome.contradictions.append(listed % {**row, "line": line})
+    return outcome
+
+
+def _verdict(label: str) -> str:
+    if label.casefold() not in ANSWERS:
+        raise Refusal(_("the label “%(label)s” is not same, different or unsure.") % {"label": label})
+    return label.casefold()
+
+
+def _question(dataset: Dataset, row: dict[str, str]) -> Task | queue.Pair:
+    named = [(row[f"{side}_id"], row[f"{side}_source"]) for side in SIDES]
+    if not row["task"]:
+        left, right = (find_record(dataset, *name).pk for name in named)
+        if left == right:
+            raise Refusal(_("the id “%(id)s” is on both sides.") % {"id": named[0][0]})
+        return left, right
+    task = dataset.tasks.select_related("left", "right").filter(token=row["task"]).first()
+    if task is None:
+        raise Refusal(_("this dataset has no task “%(task)s”.") % {"task": row["task"]})
+    if _is_named(task.right, *named[0]) and _is_named(task.left, *named[1]):
+        return task
+    for record, (key, source) in zip((task.left, task.right), named, strict=True):
+        if not _is_named(record, key, source):
+            raise Refusal(
+                _("the id “%(id)s” is not its task's, which is %(right)s. A spreadsheet may have changed it.")
+                % {"id": key, "right": record}
+            )
+    return task
+
+
+def _is_named(record: Record, key: str, source: str) -> bool:
+    return record.key in (key, unescape(key)) and (not source or record.source in (source, unescape(source)))
+
+
+def find_record(dataset: Dataset, key: str, source: str = "") -> Record:
+    """The record with this id. The source is needed only where several sources use the id."""
+    alike = [
+        record for record in dataset.records.filter(key__in=[key, unescape(key)]) if _is_named(record, key, source)
+    ]
+    found = [record for record in alike if record.key == key] or alike
+    if len(found) > 1:
+        # A blank source can only mean the record that has none.
+        found = [record for record in found if record.source == source] or found
+    if not found:
+        where = f" ({source})" if source else ""
+        raise Refusal(_("no record has the id “%(id)s”%(source)s.") % {"id": key, "source": where})
+    if len(found) > 1:
+        raise Refusal(
+            _("the id “%(id)s” is in several sources (%(sources)s), so its source is needed.")
+            % {"id": key, "sources": ", ".join(sorted(record.source for record in found))}
+        )
+    return found[0]

@@ -1,0 +1,50 @@
+"""What all API views share."""
+
+from functools import cached_property
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from rest_framework import generics, serializers, status, views
+from rest_framework.response import Response
+
+from accounts.views import signed_in
+from catalog import jobs
+from catalog.api.serializers import JobSerializer
+from catalog.errors import Refusal
+from catalog.models import Dataset, Job
+from dedup_engine.errors import EngineError
+
+
+def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, Refusal | EngineError):
+        return Response({"detail": str(error)}, status.HTTP_400_BAD_REQUEST)
+    return views.exception_handler(error, context)
+
+
+class DatasetView(generics.GenericAPIView):
+    @cached_property
+    def dataset(self) -> Dataset:
+        return get_object_or_404(Dataset, name=self.kwargs["name"])
+
+    def given(self, serializer: type[serializers.Serializer]) -> dict[str, Any]:
+        """The checked body of the request, or its query if it is a GET."""
+        data = self.request.query_params.dict() if self.request.method == "GET" else self.request.data
+        checked = serializer(data=data)
+        checked.is_valid(raise_exception=True)
+        return checked.validated_data
+
+    def start(self, kind: Job.Kind, **arguments: Any) -> Response:
+        job = jobs.submit(self.dataset, kind, signed_in(self.request), **arguments)
+        return Response(JobSerializer(job).data, status.HTTP_202_ACCEPTED)
+
+    def listed(self, items: Any, serializer: type[serializers.BaseSerializer]) -> Response:
+        return self.get_paginated_response(serializer(self.paginate_queryset(items), many=True).data)
+
+
+class BearerScheme(OpenApiAuthenticationExtension):
+    target_class = "accounts.tokens.BearerAuthentication"
+    name = "token"
+
+    def get_security_definition(self, auto_schema: object) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}

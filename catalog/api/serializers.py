@@ -1,0 +1,130 @@
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from catalog import forms, overview
+from catalog.downloads import FILE_TYPES
+from catalog.models import Dataset, Import, Job, Run
+
+
+class TotalsSerializer(serializers.Serializer):
+    records = serializers.IntegerField()
+    entities = serializers.IntegerField()
+    duplicates = serializers.IntegerField(help_text="Records beyond one for each entity.")
+    clusters = serializers.IntegerField(help_text="Entities with two or more records.")
+    confirmed = serializers.IntegerField()
+
+
+class DatasetSerializer(serializers.ModelSerializer):
+    columns = serializers.SerializerMethodField()
+    live_run = serializers.IntegerField(source="live_run.number", allow_null=True)
+    active_model = serializers.IntegerField(source="active_model.number", allow_null=True)
+    totals = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Dataset
+        fields = [
+            *("name", "is_generated", "created_at", "columns", "live_run", "active_model", "totals"),
+            *forms.SettingsForm.base_fields,
+        ]
+
+    def get_columns(self, dataset: Dataset) -> dict[str, str]:
+        return dict(dataset.columns)
+
+    @extend_schema_field(TotalsSerializer)
+    def get_totals(self, dataset: Dataset) -> dict[str, int]:
+        return overview.totals(dataset)
+
+
+class MatchingSerializer(serializers.Serializer):
+    preset = serializers.ChoiceField(list(forms.PRESETS), required=False)
+    scope = serializers.ChoiceField([scope for scope in forms.SCOPES if scope], required=False)
+    reference = serializers.CharField(required=False, allow_blank=True, help_text="The source that is a master list.")
+
+
+class SettingsSerializer(MatchingSerializer):
+    kinds = serializers.DictField(child=serializers.CharField(), required=False, help_text="Column to kind.")
+    method = serializers.ChoiceField(list(forms.METHODS), required=False)
+    threshold = serializers.FloatField(min_value=0.01, max_value=0.99, required=False)
+    review_threshold = serializers.FloatField(min_value=0, max_value=0.99, required=False)
+    neighbours = serializers.IntegerField(min_value=1, max_value=1000, required=False)
+
+
+class NewDatasetSerializer(SettingsSerializer):
+    name = serializers.CharField()
+    kinds = reference = None  # type: ignore[assignment]  # both name things that only an import brings
+
+
+class ImportOptionsSerializer(MatchingSerializer):
+    source = serializers.CharField(required=False, help_text="For rows with no source column.")  # type: ignore[assignment]
+    replace_source = serializers.BooleanField(default=False)
+    force = serializers.BooleanField(default=False)
+
+
+class FileSerializer(serializers.Serializer):
+    file = serializers.FileField(allow_empty_file=True)
+    sheet = serializers.CharField(required=False)
+    encoding = serializers.CharField(required=False)
+    delimiter = serializers.CharField(required=False, trim_whitespace=False)
+    header_row = serializers.IntegerField(required=False, min_value=0)
+
+
+class FileImportSerializer(FileSerializer, ImportOptionsSerializer):
+    pass
+
+
+class RecordsImportSerializer(ImportOptionsSerializer):
+    records = serializers.ListField(child=serializers.DictField(), allow_empty=False, help_text="Column to value.")
+    kinds = serializers.DictField(child=serializers.CharField(), required=False, help_text="Column to kind.")
+
+
+class ImportSerializer(serializers.ModelSerializer):
+    notes = serializers.ListField(child=serializers.CharField())
+
+    class Meta:
+        model = Import
+        fields = ["file_name", "added", "updated", "unchanged", "withdrawn", "notes", "created_at"]
+
+
+class RecordNameSerializer(serializers.Serializer):
+    id = serializers.CharField(source="key")
+    source = serializers.CharField(default="", allow_blank=True, help_text="Needed where an id is ambiguous.")  # type: ignore[assignment]
+
+
+class RecordSerializer(serializers.Serializer):
+    id = serializers.CharField(source="record.key")
+    source = serializers.CharField(source="record.source")  # type: ignore[assignment]
+    version = serializers.IntegerField(source="number")
+    values = serializers.DictField(child=serializers.CharField(), help_text="As typed; empty cells are left out.")
+
+
+class ListedRecordSerializer(RecordSerializer):
+    withdrawn = serializers.BooleanField(source="record.withdrawn")
+    cluster_id = serializers.CharField(allow_null=True)
+
+
+class RecordQuerySerializer(serializers.Serializer):
+    id = serializers.CharField(required=False)
+    source = serializers.CharField(required=False)  # type: ignore[assignment]
+    q = serializers.CharField(default="", help_text="Words that the record must hold.")
+
+
+class ExportQuerySerializer(serializers.Serializer):
+    type = serializers.ChoiceField(FILE_TYPES, default="csv")
+    raw = serializers.BooleanField(default=False, help_text="No apostrophe before what a spreadsheet would run.")
+
+
+class JobSerializer(serializers.ModelSerializer):
+    id = serializers.CharField()
+
+    class Meta:
+        model = Job
+        fields = ["id", "kind", "state", "stage", "progress", "message", "created_at", "finished_at"]
+
+
+class RunSerializer(serializers.ModelSerializer):
+    model = serializers.IntegerField(source="model.number", allow_null=True, help_text="Null when self-trained.")
+    summary = serializers.DictField()
+
+    class Meta:
+        model = Run
+        fields = ["number", "model", "method", "threshold", "summary", "started_at", "published_at"]

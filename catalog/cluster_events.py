@@ -1,0 +1,45 @@
+"""Merges and splits, and where an absorbed id leads."""
+
+from collections.abc import Container, Mapping
+
+from django.db import connection
+from django.utils import timezone
+
+from catalog.bulk import insert_rows
+from catalog.models import ClusterEvent, Dataset, Decision
+
+
+def log(
+    dataset: Dataset, moves: Mapping[tuple[int, int], int], surviving: Container[int], decision: Decision | None = None
+) -> dict[str, int]:
+    """Log how many records went from one id to another, and return the number of events of each kind.
+
+    An id that did not survive was merged into the cluster that took most of its records.
+    """
+    absorbed: set[int] = set()
+    events = []
+    for origin, target in sorted(moves, key=lambda move: (move[0], -moves[move], move[1])):
+        merged = origin not in surviving and origin not in absorbed
+        if merged:
+            absorbed.add(origin)
+        events.append(((ClusterEvent.Kind.MERGE if merged else ClusterEvent.Kind.SPLIT).value, origin, target))
+    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    insert_rows(
+        ClusterEvent,
+        ["dataset_id", "generation", "decision_id", "created_at", "kind", "origin", "target"],
+        ((dataset.pk, dataset.generation, decision and decision.pk, now, *event) for event in events),
+    )
+    return {"merges": len(absorbed), "splits": len(events) - len(absorbed)}
+
+
+def resolve(dataset: Dataset, number: int) -> int | None:
+    """The live cluster that an id stands for, or None."""
+    live = dataset.memberships.filter(generation=dataset.generation)
+    merges = dataset.events.filter(kind=ClusterEvent.Kind.MERGE).order_by("-pk")
+    visited = set()
+    while number not in visited and 0 < number <= dataset.last_cluster:
+        if live.filter(cluster=number).exists():
+            return number
+        visited.add(number)
+        number = merges.filter(origin=number).values_list("target", flat=True).first() or 0
+    return None

@@ -1,0 +1,181 @@
+"""Adding, updating and withdrawing records. An import is one transaction: it all happens, or none of it."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from django.db import transaction
+from django.db.models import F
+from django.utils.translation import gettext as _
+
+from accounts.models import User
+from catalog import columns, datasets
+from catalog.bulk import batches, insert_rows
+from catalog.errors import Refusal
+from catalog.files.reading import Sheet
+from catalog.models import Dataset, Import, Record, RecordVersion
+from catalog.models.datasets import ID, SOURCE
+from catalog.regrouping import Generation
+from catalog.rows import Row, identify
+from catalog.signals import records_withdrawn
+from dedup_engine.normalise import fold
+
+
+@dataclass(frozen=True)
+class Options:
+    """A setting left as None keeps the dataset's own."""
+
+    preset: str | None = None
+    scope: str | None = None
+    reference: str | None = None
+    kinds: Mapping[str, str] = field(default_factory=dict)
+    source: str | None = None
+    replace_source: bool = False
+    force: bool = False
+
+
+def import_sheet(name: str, sheet: Sheet, file_name: str, options: Options, user: User | None = None) -> Import:
+    """Import into the dataset of that name, creating it if need be."""
+    datasets.check_name(name)
+    if not sheet.rows:
+        raise Refusal(_("%(file)s has a header but no rows.") % {"file": file_name})
+    with transaction.atomic():
+        dataset = Dataset.objects.get_or_create(name=name)[0].lock()
+        sheet, layout = _lay_out(dataset, sheet, options)
+        rows = identify(sheet, layout)
+        batch = dataset.imports.create(file_name=file_name, user=user, notes=list(sheet.notes))
+        if layout.position(ID) is None:
+            batch.notes.append(_("There is no id column, so a row that is edited later will count as a new record."))
+        kinds = dict(dataset.columns) | dict(zip(layout.names, layout.kinds, strict=True))
+        dataset.columns = [[column, kind] for column, kind in kinds.items()]
+        dataset.save(update_fields=["columns"])
+        _store(dataset, batch, rows, options)
+        elsewhere = {column: kind for column, kind in options.kinds.items() if column not in sheet.columns}
+        datasets.configure(dataset, elsewhere, preset=options.preset, scope=options.scope, reference=options.reference)
+    return batch
+
+
+def summary(batch: Import) -> str:
+    counts = {name: f"{getattr(batch, name):,}" for name in ("added", "updated", "unchanged", "withdrawn")}
+    return _("%(added)s added, %(updated)s updated, %(unchanged)s unchanged, %(withdrawn)s withdrawn.") % counts
+
+
+def _lay_out(dataset: Dataset, sheet: Sheet, options: Options) -> tuple[Sheet, columns.Layout]:
+    layout = columns.lay_out(sheet, dataset.columns, options.kinds)
+    if layout.position(SOURCE) is not None:
+        if options.source:
+            raise Refusal(_("The file has a source column, so its source cannot be given as well."))
+        return sheet, layout
+    if options.source:
+        column = next((name for name, kind in dataset.columns if kind == SOURCE), SOURCE)
+        if column in layout.names:
+            raise Refusal(_("The file's column “%(name)s” is in the way of the source. Rename it.") % {"name": column})
+        sheet = replace(sheet, columns=[*sheet.columns, column], rows=[[*row, options.source] for row in sheet.rows])
+        return sheet, columns.Layout([*layout.names, column], [*layout.kinds, SOURCE])
+    if dataset.records.exists() and not dataset.records.filter(source="").exists():
+        raise Refusal(
+            _("This dataset's records have sources, but the file has no source column. Add one, or give --source.")
+        )
+    return sheet, layout
+
+
+def _store(dataset: Dataset, batch: Import, rows: list[Row], options: Options) -> None:
+    change = dataset.next_change()
+    known = _known_versions(dataset, rows)
+    fresh = [row for row in rows if (row.source, row.key) not in known]
+    edited: dict[int, tuple[int, dict[str, str]]] = {}
+    returning = []
+    for row in rows:
+        if version := known.get((row.source, row.key)):
+            # Columns that the file lacks keep their values, so a file of new prices loses no description.
+            values = _filled(version.values | row.values)
+            if version.record.withdrawn:
+                returning.append(version.record_id)
+            if values != version.values or version.record.withdrawn:
+                edited[version.record_id] = version.number + 1, values
+    for ids in batches(edited):
+        Record.objects.filter(pk__in=ids).update(version=F("version") + 1, withdrawn=False, changed=change)
+    added = _add_records(dataset, fresh, change)
+    _add_versions(batch, added | edited)
+    alone = [*added, *returning]
+    Generation.live(dataset).add_members(zip(alone, dataset.new_cluster_ids(len(alone)), strict=True))
+    batch.added, batch.updated, batch.unchanged = len(added), len(edited), len(known) - len(edited)
+    if options.replace_source:
+        batch.withdrawn = _withdraw_unlisted(dataset, rows, change, options.force)
+    batch.save()
+    if added or edited or batch.withdrawn:
+        dataset.records_changed = change
+        dataset.save(update_fields=["records_changed"])
+
+
+def _filled(values: dict[str, str]) -> dict[str, str]:
+    return {column: text for column, text in values.items() if text}
+
+
+def _known_versions(dataset: Dataset, rows: list[Row]) -> dict[tuple[str, str], RecordVersion]:
+    if not dataset.records.exists():
+        return {}
+    listed = {(row.source, row.key) for row in rows}
+    versions = RecordVersion.objects.current().select_related("record").defer("search_text")
+    return {
+        identity: version
+        for keys in batches({row.key for row in rows})
+        for version in versions.filter(record__dataset=dataset, record__key__in=keys)
+        if (identity := (version.record.source, version.record.key)) in listed
+    }
+
+
+def _add_records(dataset: Dataset, rows: list[Row], change: int) -> dict[int, tuple[int, dict[str, str]]]:
+    insert_rows(
+        Record,
+        ["dataset_id", "source", "key", "version", "withdrawn", "changed"],
+        ((dataset.pk, row.source, row.key, 1, False, change) for row in rows),
+    )
+    ids = dataset.records.filter(changed=change, version=1).order_by("pk").values_list("pk", flat=True)
+    return {record: (1, _filled(row.values)) for record, row in zip(ids, rows, strict=True)}
+
+
+def _add_versions(batch: Import, versions: Mapping[int, tuple[int, dict[str, str]]]) -> None:
+    insert_rows(
+        RecordVersion,
+        ["record_id", "number", "origin_id", "values", "search_text"],
+        (
+            (record, number, batch.pk, json.dumps(values, ensure_ascii=False), fold(" ".join(values.values())))
+            for record, (number, values) in versions.items()
+        ),
+    )
+
+
+def _withdraw_unlisted(dataset: Dataset, rows: list[Row], change: int, force: bool) -> int:
+    listed = {(row.source, row.key) for row in rows}
+    sources = {row.source for row in rows}
+    present = [
+        record
+        for batch in batches(sources)
+        for record in dataset.records.filter(source__in=batch, withdrawn=False).values_list("pk", "source", "key")
+    ]
+    unlisted = {record: source for record, source, key in present if (source, key) not in listed}
+    # Rows that this file adds are left out, or a file with other ids altogether would look like half a change.
+    added = Counter(dataset.records.filter(changed=change, version=1).values_list("source", flat=True))
+    held = Counter(source for _record, source, _key in present) - added
+    for source, count in Counter(unlisted.values()).items():
+        if 2 * count > held[source] and not force:
+            raise Refusal(
+                _(
+                    "This would withdraw %(count)s of the %(held)s records of “%(source)s”. If that is meant, use --force."
+                )
+                % {"count": count, "held": held[source], "source": source}
+            )
+    withdraw(dataset, list(unlisted), change)
+    return len(unlisted)
+
+
+def withdraw(dataset: Dataset, records: list[int], change: int) -> None:
+    """Under the lock: the records leave their clusters and the queue, and keep their labels."""
+    live = Generation.live(dataset)
+    for ids in batches(records):
+        Record.objects.filter(pk__in=ids).update(withdrawn=True, changed=change)
+        live.remove(ids)
+    if records:
+        records_withdrawn.send(Dataset, dataset=dataset)

@@ -1,0 +1,115 @@
+"""The right to do a job. A process that has lost it can no longer write."""
+
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from typing import Any
+
+import psutil
+from django.db import IntegrityError, OperationalError, connection, transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from catalog.models import Job
+
+# Long, because the embedded index holds the GIL and so stalls the heartbeat. A dead local process is noticed at once.
+LEASE = timedelta(minutes=5)
+HEARTBEAT_SECONDS = 30
+REPORT_SECONDS = 0.5
+
+
+class Cancelled(Exception):
+    """Someone asked for the job to stop."""
+
+
+class LeaseLost(Exception):
+    """The job was given to another process."""
+
+
+class Lease:
+    def __init__(self, job: Job, watcher: Callable[[Job], None] | None = None) -> None:
+        self.job = job
+        self.dataset = job.dataset
+        self._watcher = watcher
+        self._reported = 0.0
+
+    def _held(self) -> QuerySet[Job]:
+        return Job.objects.filter(pk=self.job.pk, attempt=self.job.attempt, state=Job.State.RUNNING)
+
+    def _renew(self, **fields: Any) -> None:
+        if not self._held().filter(cancel_requested=False).update(lease_ends=timezone.now() + LEASE, **fields):
+            raise Cancelled if self._held().exists() else LeaseLost
+
+    def progress(self, stage: str, fraction: float) -> None:
+        """Show how far the job is. Raises when it should stop."""
+        if stage == self.job.stage and time.monotonic() - self._reported < REPORT_SECONDS:
+            return
+        self.job.stage, self.job.progress, self._reported = stage, fraction, time.monotonic()
+        self._renew(stage=stage, progress=fraction)
+        if self._watcher:
+            self._watcher(self.job)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """A transaction, under the dataset's lock, that commits only while the job is still ours and wanted."""
+        with transaction.atomic():
+            self.dataset.lock()
+            self._renew()
+            yield
+
+    def finish(self, state: Job.State, message: str) -> None:
+        self._held().update(state=state, message=message, finished_at=timezone.now(), lease_ends=None, holder=None)
+        self.job.state, self.job.message = state, message
+
+    @contextmanager
+    def kept_alive(self) -> Iterator[None]:
+        """Renew the lease through steps that report no progress."""
+        finished = threading.Event()
+
+        def beat() -> None:
+            while not finished.wait(HEARTBEAT_SECONDS):
+                with suppress(OperationalError):  # a busy database: the next beat is still in time
+                    self._held().update(lease_ends=timezone.now() + LEASE)
+            connection.close()
+
+        threading.Thread(target=beat, daemon=True).start()
+        try:
+            yield
+        finally:
+            finished.set()
+
+
+def claim(job_id: int, watcher: Callable[[Job], None] | None = None) -> Lease | None:
+    """Take a queued job. None if it is not queued, or its dataset has a running job of the same queue."""
+    try:
+        with transaction.atomic():
+            taken = Job.objects.filter(pk=job_id, state=Job.State.QUEUED).update(
+                state=Job.State.RUNNING,
+                attempt=F("attempt") + 1,
+                holder=this_process(),
+                lease_ends=timezone.now() + LEASE,
+                stage="",
+                progress=0,
+            )
+            return Lease(Job.objects.get(pk=job_id), watcher) if taken else None
+    except IntegrityError:
+        return None
+
+
+def this_process() -> dict[str, Any]:
+    return {"host": socket.gethostname(), "pid": psutil.Process().pid}
+
+
+def is_abandoned(job: Job) -> bool:
+    """Whether the process that holds a job has died, or has not been heard from for a whole lease."""
+    if job.lease_ends and job.lease_ends < timezone.now():
+        return True
+    if not job.holder or job.holder["host"] != socket.gethostname():
+        return False
+    try:
+        return psutil.Process(job.holder["pid"]).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

@@ -1,0 +1,19 @@
+from catalog.models.clusters import Cluster, ClusterEvent, Decision, DecisionMember, Membership
+from catalog.models.datasets import Dataset, Import, Record, RecordVersion, Upload
+from catalog.models.runs import Job, ModelVersion, Run
+
+__all__ = [
+    "Cluster",
+    "ClusterEvent",
+    "Dataset",
+    "Decision",
+    "DecisionMember",
+    "Import",
+    "Job",
+    "Membership",
+    "ModelVersion",
+    "Record",
+    "RecordVersion",
+    "Run",
+    "Upload",
+]

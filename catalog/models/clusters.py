@@ -1,0 +1,70 @@
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from catalog.models.datasets import Dataset, Record
+
+
+class Membership(models.Model):
+    """A record's cluster id. Every record that is not withdrawn has one in the live generation."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="memberships", db_index=False)
+    generation = models.PositiveIntegerField()
+    record = models.ForeignKey(Record, models.CASCADE, related_name="memberships", db_index=False)
+    cluster = models.PositiveBigIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["record", "generation"], name="one_cluster_per_record")]
+        indexes = [models.Index(fields=["dataset", "generation", "cluster"])]
+
+
+class Cluster(models.Model):
+    """What lists sort and filter by, for a cluster of two or more records. Derived from the memberships."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="clusters", db_index=False)
+    generation = models.PositiveIntegerField()
+    number = models.PositiveBigIntegerField()
+    size = models.PositiveIntegerField()
+    confidence = models.FloatField(null=True, help_text="The mean score of its scored pairs.")
+    confirmed = models.BooleanField(help_text="People have settled that all its members are the same.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["dataset", "generation", "number"], name="one_summary_per_cluster")
+        ]
+
+
+class Decision(models.Model):
+    """Groups of records that people settled: the same within a group, different between groups."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="decisions", db_index=False)
+    made = models.PositiveBigIntegerField(help_text="The change that made it.")
+    retracted = models.PositiveBigIntegerField(null=True, help_text="The change that retracted it.")
+    ids_before = models.JSONField(default=list, help_text="[record, cluster id] where it moved records, for undo.")
+
+    class Meta:
+        indexes = [models.Index(fields=["dataset", "made"]), models.Index(fields=["dataset", "retracted"])]
+
+
+class DecisionMember(models.Model):
+    decision = models.ForeignKey(Decision, models.CASCADE, related_name="members")
+    record = models.ForeignKey(Record, models.CASCADE, related_name="+")
+    group = models.PositiveIntegerField()
+
+
+class ClusterEvent(models.Model):
+    """Records went from `origin` to `target`. After a merge, `origin` is gone and redirects."""
+
+    class Kind(models.TextChoices):
+        MERGE = "merge", _("Merge")
+        SPLIT = "split", _("Split")
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="events", db_index=False)
+    kind = models.CharField(max_length=10, choices=Kind)
+    origin = models.PositiveBigIntegerField()
+    target = models.PositiveBigIntegerField()
+    generation = models.PositiveIntegerField()
+    decision = models.ForeignKey(Decision, models.CASCADE, null=True, help_text="Null when a run caused it.")
+    created_at = models.DateTimeField()
+
+    class Meta:
+        indexes = [models.Index(fields=["dataset", "origin"]), models.Index(fields=["dataset", "target"])]

@@ -1,0 +1,134 @@
+from pathlib import Path
+
+from django.conf import settings
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from catalog.models.datasets import Dataset
+
+
+class ModelVersion(models.Model):
+    """A model trained on people's labels. The folder holds CatBoost's own file, and JSON."""
+
+    class Verdict(models.TextChoices):
+        UNAUDITED = "unaudited", _("Unaudited")
+        NO_WORSE = "no worse", _("No worse")
+        UNDECIDED = "undecided", _("Undecided")
+        WORSE = "worse", _("Worse")
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="model_versions")
+    number = models.PositiveIntegerField()
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    columns = models.JSONField(help_text="The dataset's columns at training.")
+    threshold = models.FloatField()
+    review_threshold = models.FloatField()
+    same_labels = models.PositiveIntegerField()
+    different_labels = models.PositiveIntegerField()
+    verdict = models.CharField(max_length=20, choices=Verdict)
+    comparison = models.JSONField(null=True, help_text="The gain in F1 over the model it challenged, by audit.")
+    importance = models.JSONField(default=list, help_text="[feature, share] from the most used down.")
+    outdated = models.BooleanField(default=False, help_text="It was trained on features that the data no longer has.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "number"], name="one_model_per_number")]
+
+    @property
+    def folder(self) -> Path:
+        return self.dataset.folder / "models" / str(self.number)
+
+
+class Run(models.Model):
+    """One result of the matcher. Its number is also the generation of its clusters."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="runs")
+    number = models.PositiveIntegerField()
+    change = models.PositiveBigIntegerField(help_text="The last change that it read.")
+    evidence = models.CharField(max_length=64, help_text="Names the folder of its candidates and features.")
+    model = models.ForeignKey(ModelVersion, models.RESTRICT, null=True, related_name="runs")
+    method = models.CharField(max_length=20)
+    threshold = models.FloatField()
+    summary = models.JSONField(default=dict, help_text="Counts at the time it was published.")
+    pinned = models.BooleanField(default=False, help_text="Its files are needed after it stops being live.")
+    started_at = models.DateTimeField()
+    published_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "number"], name="one_run_per_number")]
+
+    @property
+    def folder(self) -> Path:
+        return self.dataset.folder / "runs" / str(self.number)
+
+    @property
+    def evidence_folder(self) -> Path:
+        return self.dataset.folder / "evidence" / self.evidence
+
+    @property
+    def seconds(self) -> float | None:
+        return (self.published_at - self.started_at).total_seconds() if self.published_at else None
+
+
+STAGES = {
+    "reading": _("Reading records"),
+    "preparing": _("Preparing values"),
+    "candidates": _("Finding candidates"),
+    "features": _("Comparing pairs"),
+    "learning": _("Learning"),
+    "scoring": _("Scoring pairs"),
+    "clustering": _("Clustering"),
+    "publishing": _("Publishing"),
+    "sampling": _("Picking pairs"),
+    "comparing": _("Comparing models"),
+    "projecting": _("Trying thresholds"),
+}
+
+
+class Job(models.Model):
+    """Work for a worker or a command. Whoever holds the lease may write its results."""
+
+    class Kind(models.TextChoices):
+        RUN = "run", _("Matching")
+        SAMPLE = "sample", _("Sampling")
+        TRAIN = "train", _("Training")
+        TUNE = "tune", _("Tuning")
+
+    class State(models.TextChoices):
+        QUEUED = "queued", _("Queued")
+        RUNNING = "running", _("Running")
+        DONE = "done", _("Done")
+        FAILED = "failed", _("Failed")
+        CANCELLED = "cancelled", _("Cancelled")
+
+    ACTIVE = (State.QUEUED, State.RUNNING)
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="jobs")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    kind = models.CharField(max_length=20, choices=Kind)
+    arguments = models.JSONField(default=dict)
+    queue = models.CharField(max_length=20)
+    attended = models.BooleanField(default=False, help_text="A command does it, so no worker may take it over.")
+
+    state = models.CharField(max_length=20, choices=State, default=State.QUEUED, db_index=True)
+    stage = models.CharField(max_length=40, blank=True)
+    progress = models.FloatField(default=0, help_text="The finished share of the stage.")
+    message = models.TextField(blank=True, help_text="What came of it, or why it failed.")
+    cancel_requested = models.BooleanField(default=False)
+    announced = models.BooleanField(default=False, help_text="Its user has been shown how it ended.")
+
+    attempt = models.PositiveIntegerField(default=0, help_text="Identifies the current lease.")
+    holder = models.JSONField(null=True, help_text="The process that holds the lease.")
+    lease_ends = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["dataset", "queue"], condition=models.Q(state="running"), name="one_running_job_per_queue"
+            )
+        ]
+
+    @property
+    def stage_label(self) -> str:
+        return str(STAGES.get(self.stage, self.stage))

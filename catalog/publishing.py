@@ -1,0 +1,98 @@
+"""Making a run live without stalling anyone.
+
+Its clusters are written as a new generation in short transactions. The last one replays what people did
+meanwhile and flips the dataset's pointer, so a reader sees the old result or the new and never a mix.
+"""
+
+import shutil
+from collections import Counter
+
+import numpy as np
+from django.db.models import F, OuterRef, Q, Subquery
+from django.utils import timezone
+from numpy.typing import NDArray
+
+from catalog import cluster_events, overview
+from catalog.bulk import batches
+from catalog.evidence_store import evidence_key
+from catalog.folders import scratch_folder
+from catalog.leases import Lease
+from catalog.models import Dataset, DecisionMember, Membership, Run
+from catalog.pairs import ScoredPairs
+from catalog.regrouping import Generation, fill_ids, summarise
+from dedup_engine.constraints import Constraints
+from dedup_engine.identity import NO_ID, inherit_ids
+
+ROWS_PER_TRANSACTION = 10_000
+
+
+def publish(lease: Lease, run: Run, pairs: ScoredPairs, labels: NDArray[np.int64], constraints: Constraints) -> None:
+    dataset = lease.dataset
+    lease.progress("publishing", 0)
+    old, new = Generation.live(dataset), Generation(dataset, run)
+    previous = pairs.positions.align(old.memberships.values_list("record_id", "cluster"), NO_ID)
+    inherited = inherit_ids(previous, labels)
+    with lease.writing():
+        run.save()
+        ids = fill_ids(dataset, inherited, labels)
+    members = zip(pairs.positions.records.tolist(), ids.tolist(), strict=True)
+    for done, rows in enumerate(batches(members, ROWS_PER_TRANSACTION)):
+        lease.progress("publishing", done * ROWS_PER_TRANSACTION / len(ids))
+        with lease.writing():
+            new.add_members(rows)
+    for summaries in batches(summarise(ids, pairs, constraints), ROWS_PER_TRANSACTION):
+        with lease.writing():
+            new.add_summaries(summaries)
+    with lease.writing():
+        _replay(run, old, new)
+        dataset.generation = run.number
+        dataset.save(update_fields=["generation"])
+        run.summary |= _log_moves(old, new) | overview.totals(dataset)
+        run.published_at = timezone.now()
+        run.save()
+
+
+def _replay(run: Run, old: Generation, new: Generation) -> None:
+    """Bring the new generation up to date with the records and decisions that came after the run's reading."""
+    changed = dict(run.dataset.records.filter(changed__gt=run.change).values_list("pk", "withdrawn"))
+    new.remove([record for record, withdrawn in changed.items() if withdrawn])
+    arrived = old.ids_of(changed.keys() - new.ids_of(changed).keys())
+    new.add_members(arrived.items())
+    decided = DecisionMember.objects.filter(
+        Q(decision__made__gt=run.change) | Q(decision__retracted__gt=run.change), decision__dataset=run.dataset
+    )
+    if records := list(decided.values_list("record_id", flat=True).distinct()):
+        # People have seen the ids that their decisions led to, so those are the ones to keep.
+        new.regroup(records, preferred_ids=old.members(old.ids_of(records).values()))
+
+
+def _log_moves(old: Generation, new: Generation) -> dict[str, int]:
+    target = Membership.objects.filter(record=OuterRef("record"), generation=new.number).values("cluster")
+    moved = old.memberships.annotate(target=Subquery(target)).exclude(target=F("cluster"))
+    moves = Counter(moved.values_list("cluster", "target"))
+    surviving = set(new.members(origin for origin, _target in moves).values())
+    return cluster_events.log(new.dataset, moves, surviving)
+
+
+def prune(lease: Lease) -> None:
+    """Before a run: keep the live run and the pinned ones, and clear away older and unfinished ones."""
+    dataset = lease.dataset
+    for rows in (dataset.memberships, dataset.clusters):
+        stale = rows.exclude(generation=dataset.generation)
+        while True:
+            with lease.writing():
+                if not rows.filter(pk__in=stale.values("pk")[:ROWS_PER_TRANSACTION]).delete()[0]:
+                    break
+    with lease.writing():
+        dataset.runs.filter(published_at=None).delete()
+        _prune_files(dataset)
+        shutil.rmtree(scratch_folder(lease), ignore_errors=True)
+
+
+def _prune_files(dataset: Dataset) -> None:
+    runs = list(dataset.runs.filter(Q(number=dataset.generation) | Q(pinned=True)))
+    kept = {folder for run in runs for folder in (run.folder, run.evidence_folder)}
+    kept.add(dataset.folder / "evidence" / evidence_key(dataset))
+    present = {*dataset.folder.glob("runs/*"), *dataset.folder.glob("evidence/*")}
+    for folder in present - kept:
+        shutil.rmtree(folder, ignore_errors=True)

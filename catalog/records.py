@@ -1,0 +1,52 @@
+"""Reading records' content."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from django.db.models import QuerySet
+from numpy.typing import NDArray
+
+from catalog.bulk import batches
+from catalog.models import Dataset, RecordVersion
+from dedup_engine.normalise import fold
+from dedup_engine.schema import Kind
+from dedup_engine.table import Table
+
+MOST_SEARCH_WORDS = 12
+
+
+def current_versions(records: Iterable[int]) -> dict[int, RecordVersion]:
+    versions = RecordVersion.objects.current().select_related("record").defer("search_text")
+    return {version.record_id: version for ids in batches(set(records)) for version in versions.filter(record__in=ids)}
+
+
+def search(dataset: Dataset, text: str) -> QuerySet[RecordVersion]:
+    """The records that hold every word of `text`, ignoring case and accents."""
+    found = RecordVersion.objects.current().filter(record__dataset=dataset)
+    for word in fold(text.replace("\0", " ")).split()[:MOST_SEARCH_WORDS]:
+        found = found.filter(search_text__contains=word)
+    return found
+
+
+def title_column(dataset: Dataset) -> str | None:
+    """The column that best names a record."""
+    kinds = dataset.kinds
+    preferred = (Kind("name"), Kind.address, Kind.text, Kind.code)
+    return next((name for wanted in preferred for name, kind in kinds.items() if kind == wanted), None)
+
+
+def title(version: RecordVersion, column: str | None) -> str:
+    return version.values.get(column, "").strip() or version.record.key
+
+
+def load_table(dataset: Dataset) -> tuple[NDArray[np.int64], Table]:
+    """The records that are not withdrawn, in the matcher's order, and the database id of each."""
+    versions = RecordVersion.objects.current().filter(record__dataset=dataset, record__withdrawn=False)
+    # Sorted here, because databases disagree on the order of text.
+    rows = sorted(versions.values_list("record__source", "record__key", "record_id", "values"))
+    table = Table(
+        ids=[row[1] for row in rows],
+        sources=[row[0] for row in rows],
+        columns={name: [row[3].get(name, "") for row in rows] for name in dataset.kinds},
+    )
+    return np.array([row[2] for row in rows], dtype=np.int64), table

@@ -1,0 +1,153 @@
+"""Changing a few clusters of a generation in place, without a run."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from catalog import settled
+from catalog.bulk import batches, insert_rows
+from catalog.models import Cluster, Dataset, Membership, Run
+from catalog.pairs import ScoredPairs
+from dedup_engine.constraints import Constraints, clash
+from dedup_engine.identity import NO_ID, inherit_ids
+
+Ids = dict[int, int]
+Summary = tuple[int, int, float | None, bool]
+
+
+class Generation:
+    """One set of clusters. Writing to it needs the dataset's lock."""
+
+    def __init__(self, dataset: Dataset, run: Run | None) -> None:
+        self.dataset, self.run = dataset, run
+        self.number = run.number if run else 0
+        self.memberships = dataset.memberships.filter(generation=self.number)
+        self.summaries = dataset.clusters.filter(generation=self.number)
+
+    @classmethod
+    def live(cls, dataset: Dataset) -> Self:
+        return cls(dataset, dataset.live_run)
+
+    @cached_property
+    def pairs(self) -> ScoredPairs:
+        return ScoredPairs.of(self.run) if self.run else ScoredPairs.none()
+
+    def ids_of(self, records: Iterable[int]) -> Ids:
+        # No filter on the dataset, which would lead SQLite to scan the generation.
+        memberships = Membership.objects.filter(generation=self.number)
+        return {
+            record: cluster
+            for ids in batches(records)
+            for record, cluster in memberships.filter(record__in=ids).values_list("record_id", "cluster")
+        }
+
+    def members(self, clusters: Iterable[int]) -> Ids:
+        return {
+            record: cluster
+            for ids in batches(set(clusters))
+            for record, cluster in self.memberships.filter(cluster__in=ids).values_list("record_id", "cluster")
+        }
+
+    def add_members(self, ids: Iterable[tuple[int, int]]) -> None:
+        insert_rows(
+            Membership,
+            ["dataset_id", "generation", "record_id", "cluster"],
+            ((self.dataset.pk, self.number, *row) for row in ids),
+        )
+
+    def add_summaries(self, summaries: Iterable[Summary]) -> None:
+        insert_rows(
+            Cluster,
+            ["dataset_id", "generation", "number", "size", "confidence", "confirmed"],
+            ((self.dataset.pk, self.number, *summary) for summary in summaries),
+        )
+
+    def regroup(
+        self, records: Sequence[int], *, preferred_ids: Mapping[int, int] | None = None, only_if_broken: bool = False
+    ) -> tuple[Ids, Ids]:
+        """Cluster these records and their cluster mates again, and return their ids before and after."""
+        linked = {record for groups in settled.around(records).values() for group in groups for record in group}
+        before = self.members(self.ids_of({*records, *linked}).values())
+        pairs, constraints = self._neighbourhood(before)
+        members = pairs.positions.records.tolist()
+        ids = np.array([before[record] for record in members], dtype=np.int64)
+        if members and not (only_if_broken and _obeys(ids, constraints)):
+            rule = self.run or self.dataset
+            labels = pairs.clusters(rule.method, rule.threshold, constraints)
+            previous = self._available(before, preferred_ids or {})
+            ids = fill_ids(self.dataset, inherit_ids([previous[record] for record in members], labels), labels)
+        after = dict(zip(members, ids.tolist(), strict=True))
+        moved = [record for record in members if before[record] != after[record]]
+        self._drop_members(moved)
+        self.add_members((record, after[record]) for record in moved)
+        self._summarise_again(before.values(), ids, pairs, constraints)
+        return before, after
+
+    def remove(self, records: Sequence[int]) -> None:
+        """Take withdrawn records out. Their cluster mates stay together until the next run."""
+        clusters = set(self.ids_of(records).values())
+        self._drop_members(records)
+        remaining = self.members(clusters)
+        pairs, constraints = self._neighbourhood(remaining)
+        self._summarise_again(clusters, pairs.positions.align(remaining.items(), NO_ID), pairs, constraints)
+
+    def _neighbourhood(self, members: Ids) -> tuple[ScoredPairs, Constraints]:
+        pairs = self.pairs.among(list(members))
+        return pairs, pairs.positions.constraints(settled.around(members).values())
+
+    def _available(self, present: Ids, preferred: Mapping[int, int]) -> Ids:
+        """Each record's preferred id, unless a cluster that is not being regrouped now has it."""
+        taken = set(self.members(set(preferred.values()) - set(present.values())).values())
+        usable = {record: cluster for record, cluster in preferred.items() if cluster not in taken}
+        return {record: usable.get(record, cluster) for record, cluster in present.items()}
+
+    def _drop_members(self, records: Sequence[int]) -> None:
+        for ids in batches(records):
+            Membership.objects.filter(generation=self.number, record__in=ids).delete()
+
+    def _summarise_again(
+        self, outdated: Iterable[int], ids: NDArray[np.int64], pairs: ScoredPairs, constraints: Constraints
+    ) -> None:
+        for numbers in batches(set(outdated)):
+            self.summaries.filter(number__in=numbers).delete()
+        self.add_summaries(summarise(ids, pairs, constraints))
+
+
+def fill_ids(dataset: Dataset, inherited: NDArray[np.int64], labels: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Under the lock: give a new id to each cluster that inherited none."""
+    ids = inherited.copy()
+    nameless, which = np.unique(labels[ids == NO_ID], return_inverse=True)
+    ids[ids == NO_ID] = dataset.new_cluster_ids(len(nameless)).start + which
+    return ids
+
+
+def summarise(ids: NDArray[np.int64], pairs: ScoredPairs, constraints: Constraints) -> Iterator[Summary]:
+    numbers, cluster, sizes = np.unique(ids, return_inverse=True, return_counts=True)
+    inside = np.flatnonzero(ids[pairs.left] == ids[pairs.right])
+    owner = cluster[pairs.left[inside]]
+    scored = np.bincount(owner, minlength=len(numbers))
+    totals = np.bincount(owner, weights=pairs.scores[inside], minlength=len(numbers))
+    confirmed = np.zeros(len(numbers), np.bool_)
+    for bond in constraints.bonds:
+        present = [member for member in bond.members if member < len(ids)]
+        if present and len(present) == sizes[cluster[present[0]]]:
+            confirmed[cluster[present[0]]] = True
+    for at in np.flatnonzero(sizes > 1):
+        confidence = float(totals[at] / scored[at]) if scored[at] else None
+        yield int(numbers[at]), int(sizes[at]), confidence, bool(confirmed[at])
+
+
+def _obeys(ids: NDArray[np.int64], constraints: Constraints) -> bool:
+    sides: dict[int, dict[int, int]] = {}
+    for bond in constraints.bonds:
+        clusters = {int(ids[member]) for member in bond.members if member < len(ids)}
+        if len(clusters) > 1:
+            return False
+        for cluster in clusters:
+            if clash(sides.setdefault(cluster, {}), bond.sides):
+                return False
+            sides[cluster].update(bond.sides)
+    return True

@@ -1,0 +1,23 @@
+from django.urls import include, path
+
+from catalog.views import clusters, datasets, jobs, uploads
+
+dataset_pages = [
+    path("", datasets.dataset_overview, name="overview"),
+    path("clusters/", clusters.cluster_list, name="clusters"),
+    path("data/", datasets.data, name="data"),
+    path("export/", datasets.export, name="export"),
+    path("settings/", datasets.dataset_settings, name="settings"),
+    path("delete/", datasets.delete, name="delete"),
+    path("runs/", jobs.history, name="runs"),
+    path("runs/start/", jobs.start_run, name="start-run"),
+    path("activity/", jobs.activity, name="activity"),
+    path("jobs/<int:job_id>/cancel/", jobs.cancel, name="cancel"),
+]
+
+urlpatterns = [
+    path("", datasets.dataset_list, name="datasets"),
+    path("uploads/", uploads.upload, name="upload"),
+    path("uploads/<uuid:upload_id>/", uploads.preview, name="preview"),
+    path("datasets/<str:name>/", include(dataset_pages)),
+]

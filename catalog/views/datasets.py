@@ -1,0 +1,79 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from accounts.views import signed_in
+from catalog import datasets, forms, jobs, overview
+from catalog.downloads import FILE_TYPES, download
+from catalog.errors import Refusal
+from catalog.exporting import export_table
+from catalog.files.reading import READABLE
+from catalog.models import Dataset, Job
+from catalog.views.base import dataset_page, page_of
+
+MOST_SOURCES = 12
+
+
+def dataset_list(request: HttpRequest) -> HttpResponse:
+    listed = [(dataset, overview.totals(dataset)) for dataset in Dataset.objects.order_by("name")]
+    return render(request, "catalog/datasets.html", {"datasets": listed, "accept": ",".join(READABLE)})
+
+
+@dataset_page
+def dataset_overview(request: HttpRequest, dataset: Dataset) -> HttpResponse:
+    run, totals = dataset.live_run, overview.totals(dataset)
+    sizes, sources = overview.cluster_sizes(dataset), overview.rates_by_source(dataset)
+    most = max((count for _band, count in sizes), default=1)
+    context = {
+        "dataset": dataset,
+        "run": run,
+        "totals": totals,
+        "duplicate_share": totals["duplicates"] / max(totals["records"], 1),
+        "change": overview.change_since(run) if run else None,
+        "needs_run": overview.needs_run(dataset, run),
+        "sources": sources[:MOST_SOURCES],
+        "more_sources": len(sources[MOST_SOURCES:]),
+        "sizes": [(band, count, count / most) for band, count in sizes],
+    }
+    return render(request, "catalog/overview.html", context)
+
+
+@dataset_page
+def data(request: HttpRequest, dataset: Dataset) -> HttpResponse:
+    context = {
+        "dataset": dataset,
+        "page": page_of(request, dataset.imports.select_related("user").order_by("-pk")),
+        "accept": ",".join(READABLE),
+        "file_types": FILE_TYPES,
+    }
+    return render(request, "catalog/data.html", context)
+
+
+@dataset_page
+def export(request: HttpRequest, dataset: Dataset) -> HttpResponseBase:
+    return download(dataset.name, request.GET.get("type", "csv"), *export_table(dataset), raw="raw" in request.GET)
+
+
+@dataset_page
+def dataset_settings(request: HttpRequest, dataset: Dataset) -> HttpResponse:
+    initial = {name: getattr(dataset, name) for name in forms.SettingsForm.base_fields}
+    form = forms.SettingsForm(request.POST or None, initial=initial)
+    if form.is_valid():
+        datasets.configure(dataset, forms.chosen_kinds(request.POST), **form.cleaned_data)
+        jobs.submit(dataset, Job.Kind.RUN, signed_in(request))
+        messages.success(request, _("Settings saved."))
+        return redirect(dataset)
+    context = {"dataset": dataset, "form": form, "kinds": forms.KINDS, "roles": forms.ROLES}
+    return render(request, "catalog/settings.html", context)
+
+
+@require_POST
+@dataset_page
+def delete(request: HttpRequest, dataset: Dataset) -> HttpResponse:
+    if request.POST.get("name") != dataset.name:
+        raise Refusal(_("To delete the dataset, type its name exactly."))
+    datasets.delete(dataset)
+    messages.success(request, _("Dataset %(name)s was deleted.") % {"name": dataset.name})
+    return redirect("datasets")

@@ -1,0 +1,12 @@
+from django.urls import path
+
+from evaluation.api import views
+
+urlpatterns = [
+    path("samples/", views.Samples.as_view()),
+    path("report/", views.Report.as_view()),
+    path("models/", views.Models.as_view()),
+    path("models/<int:number>/activate/", views.Activate.as_view()),
+    path("proposals/", views.Proposals.as_view()),
+    path("proposals/<int:id>/apply/", views.Apply.as_view()),
+]

@@ -1,0 +1,38 @@
+"""A fixed cast: `alice` and `bob` are people, `api` is Alice's program, and `shop` is a small matched dataset."""
+
+import pytest
+from rest_framework.test import APIClient
+
+from accounts import tokens
+from tests import support
+
+
+@pytest.fixture
+def alice(django_user_model):
+    return django_user_model.objects.create_user("alice")
+
+
+@pytest.fixture
+def bob(django_user_model):
+    return django_user_model.objects.create_user("bob")
+
+
+@pytest.fixture
+def pages(client, alice):
+    client.force_login(alice)
+    return client
+
+
+@pytest.fixture
+def api(alice):
+    client = APIClient()
+    client.default_format = "json"
+    client.credentials(HTTP_AUTHORIZATION=f"Bearer {tokens.issue(alice, 'tests')}")
+    return client
+
+
+@pytest.fixture
+def shop(db):
+    dataset = support.load(support.SHOP, name="shop")
+    support.run(dataset)
+    return dataset

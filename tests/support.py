@@ -1,0 +1,67 @@
+"""Short ways to set a dataset up and to read its clusters."""
+
+import csv
+import io
+from collections import defaultdict
+
+from annotation import judgements
+from annotation.models import Judgement
+from catalog import importing, jobs
+from catalog.files.reading import sheet_from_objects
+from catalog.models import Job
+
+
+def rows(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+SHOP = rows("""\
+id,source,title,price
+a1,north,Vortex KX-2040 steel kettle,39.90
+a2,south,Steel kettle Vortex KX-2040,39.90
+a3,west,Vortex steel kettle KX-2040,39.90
+b1,north,Halden RB-77 road bicycle,520
+b2,south,Road bicycle Halden RB-77,520
+c1,north,Oak dining table Marnix,310
+d1,south,Wool blanket in plaid,45
+e1,west,Cordless drill Brontek D18,88
+""")
+
+
+def load(records, name="shop", **options):
+    return importing.import_sheet(name, sheet_from_objects(records), "test.csv", importing.Options(**options)).dataset
+
+
+def run(dataset, watcher=None):
+    return jobs.perform_here(dataset, Job.Kind.RUN, watcher)
+
+
+def work():
+    """Do the queued jobs, as a worker would."""
+    while job := Job.objects.filter(state=Job.State.QUEUED).order_by("pk").first():
+        jobs.perform_queued(job.pk)
+
+
+def cluster_ids(dataset):
+    dataset.refresh_from_db()
+    return dict(dataset.memberships.filter(generation=dataset.generation).values_list("record__key", "cluster"))
+
+
+def groups(dataset):
+    """The clusters with duplicates, each as its ids joined by spaces."""
+    members = defaultdict(list)
+    for key, cluster in sorted(cluster_ids(dataset).items()):
+        members[cluster].append(key)
+    return {" ".join(keys) for keys in members.values() if len(keys) > 1}
+
+
+def pks(dataset, keys):
+    return [dataset.records.get(key=key).pk for key in keys.split()]
+
+
+def author(user=None):
+    return judgements.Author(user, Judgement.Channel.PAGE)
+
+
+def say(dataset, keys, verdict, user=None):
+    return judgements.answer(dataset, author(user), tuple(pks(dataset, keys)), verdict)[0]

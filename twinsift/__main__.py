@@ -1,0 +1,3 @@
+from twinsift.cli import main
+
+main()

@@ -1,0 +1,20 @@
+"""The `twinsift` command."""
+
+import os
+import sys
+
+import django
+from django.core.exceptions import ImproperlyConfigured
+
+
+def main() -> None:
+    # Not setdefault: the variable may be left over from some other Django project.
+    os.environ["DJANGO_SETTINGS_MODULE"] = "twinsift.settings"
+    try:
+        django.setup()
+    except ImproperlyConfigured as error:
+        sys.exit(f"Error: {error}")
+
+    from twinsift.cli.commands import cli  # the commands import models, which need Django set up
+
+    cli(prog_name="twinsift")

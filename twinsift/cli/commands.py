@@ -1,0 +1,57 @@
+"""The list of commands, and what they all share: a migrated data folder, and refusals without a traceback."""
+
+from typing import Any
+
+import click
+from django.db import OperationalError
+
+from catalog.errors import Refusal
+from dedup_engine.errors import EngineError
+from twinsift import installation
+from twinsift.cli import data, labelling, people, quality, serving
+
+
+class Twinsift(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except (Refusal, EngineError) as refusal:
+            raise click.ClickException(str(refusal)) from refusal
+        except OperationalError as error:
+            raise click.ClickException(f"The database cannot be used: {error}") from error
+
+    def list_commands(self, context: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(cls=Twinsift, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="twinsift")
+def cli() -> None:
+    """Find duplicate records, correct them, and learn how good the result is.
+
+    Everything is kept in the folder TWINSIFT_HOME, by default your user data folder.
+    """
+    installation.migrate()
+
+
+for command in (
+    serving.demo,
+    serving.serve,
+    data.dedupe,
+    data.import_,
+    data.run,
+    data.export,
+    labelling.sample,
+    labelling.tasks,
+    labelling.labels,
+    quality.train,
+    quality.tune,
+    quality.report,
+    data.list_datasets,
+    data.configure,
+    people.user,
+    people.token,
+    serving.worker,
+    serving.scheduler,
+):
+    cli.add_command(command)

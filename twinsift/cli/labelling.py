@@ -1,0 +1,54 @@
+"""Commands for labelling in a spreadsheet."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from annotation.label_files import import_labels, task_table
+from catalog.files.reading import read_table
+from catalog.files.writing import save_table
+from catalog.models import Dataset, Job
+from evaluation.limits import MOST_QUESTIONS, SAMPLED
+from twinsift.cli import options
+from twinsift.cli.terminal import perform, say
+
+
+@click.command()
+@options.dataset
+@click.option(
+    "--purpose",
+    required=True,
+    type=click.Choice(SAMPLED),
+    help="train: where the model is unsure. audit: a random sample that measures quality.",
+)
+@click.option("-n", "count", type=click.IntRange(1, MOST_QUESTIONS), default=100, help="The most tasks to queue.")
+@click.option("--seed", type=click.IntRange(0, 2**63), help="Makes the draw repeatable.")
+def sample(dataset: Dataset, **arguments: Any) -> None:
+    """Queue pairs for people to label."""
+    perform(dataset, Job.Kind.SAMPLE, **arguments)
+
+
+@click.command()
+@options.dataset
+@options.out
+def tasks(dataset: Dataset, out: Path) -> None:
+    """Write the open tasks, to label in a spreadsheet."""
+    header, rows = task_table(dataset)
+    save_table(out, header, rows)
+    say(f"Wrote {len(rows)} tasks to {out}. Fill the label column with same, different or unsure.")
+
+
+@click.group()
+def labels() -> None:
+    """Take labels in from a file."""
+
+
+@labels.command("import")
+@options.dataset
+@options.file
+@options.reading
+def import_(dataset: Dataset, file: Path, **reading: Any) -> None:
+    """Store the labels of a task file, or of any file with left_id, right_id and label."""
+    outcome = import_labels(dataset, read_table(file, **reading))
+    say(outcome, *outcome.contradictions)

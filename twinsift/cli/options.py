@@ -1,0 +1,67 @@
+"""Arguments and options that several commands take."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from catalog import datasets
+from catalog.columns import read_schema
+from catalog.files.writing import check_destination
+from dedup_engine.settings import Preset, Scope
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+READING = ("sheet", "encoding", "delimiter", "header_row")
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def _destination(_context: click.Context, _option: click.Parameter, path: Path) -> Path:
+    check_destination(path)
+    return path
+
+
+dataset = click.argument("dataset", callback=lambda _context, _option, name: datasets.find(name))
+file = click.argument("file", type=click.Path(path_type=Path))
+out = click.option(
+    "--out",
+    required=True,
+    type=click.Path(path_type=Path),
+    callback=_destination,
+    help="The file to write: .csv, .tsv, .xlsx or .jsonl.",
+)
+raw = click.option("--raw", is_flag=True, help="Put no apostrophe before text that a spreadsheet would run.")
+reading = together(
+    click.option("--sheet", help="The workbook's sheet to read."),
+    click.option("--encoding", help="The file's encoding, where it was guessed wrong."),
+    click.option("--delimiter", help="The character between cells, where it was guessed wrong."),
+    click.option("--header-row", type=click.IntRange(min=0), help="The row with the column names; 0 for none."),
+)
+matching = together(
+    click.option("--preset", type=click.Choice([preset.value for preset in Preset]), help="The kind of data."),
+    click.option("--scope", type=click.Choice([scope.value for scope in Scope]), help="Which pairs may match."),
+    click.option("--reference", metavar="SOURCE", help="The source that is a master list."),
+    click.option(
+        "--schema",
+        "kinds",
+        type=click.Path(path_type=Path),
+        callback=lambda _context, _option, path: read_schema(path) if path else {},
+        help='A TOML file of column kinds: [columns] with lines such as notes = "ignore".',
+    ),
+)
+importing = together(
+    matching,
+    click.option("--source", help="The source of every row, for a file with no source column."),
+    click.option("--replace-source", is_flag=True, help="Withdraw the records that the file's sources no longer list."),
+    click.option("--force", is_flag=True, help="Let --replace-source withdraw most of a source."),
+    reading,
+)

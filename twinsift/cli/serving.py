@@ -1,0 +1,103 @@
+"""Commands that keep running."""
+
+import os
+import sys
+import threading
+import webbrowser
+
+import click
+
+from accounts.models import User
+from accounts.passwords import reset_password, sign_in_path
+from catalog import jobs
+from twinsift.cli.terminal import perform, say
+
+port = click.option(
+    "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks a free one."
+)
+supervised = click.option("--supervised", is_flag=True, hidden=True)
+
+
+@click.command()
+@port
+@click.option("--no-browser", is_flag=True, help="Do not open a browser.")
+def demo(port: int, no_browser: bool) -> None:
+    """Make sample data, match it, and serve the app."""
+    from twinsift.demo import setup
+    from twinsift.server import Server
+
+    with Server("127.0.0.1", port) as server:
+        first = setup.prepare(perform, say)
+        server.start()
+        link = _explain_sign_in(server.url, f"?next={first.get_absolute_url()}")
+        if not no_browser:
+            # A text-mode browser would not return until it is closed.
+            threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+        server.wait()
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets other machines connect.")
+@port
+def serve(host: str, port: int) -> None:
+    """Serve the web app, with its workers and scheduler."""
+    from twinsift.server import Server
+
+    with Server(host, port) as server:
+        server.start()
+        _explain_sign_in(server.url)
+        server.wait()
+
+
+def _explain_sign_in(url: str, query: str = "") -> str:
+    admin = User.objects.filter(is_superuser=True, is_active=True).order_by("pk").first()
+    if admin:
+        password = f"as before (for a new one: twinsift user {admin.username})"
+    else:
+        admin = User.objects.filter(username="admin").first() or User(username="admin")
+        admin.is_superuser = admin.is_active = True
+        password = reset_password(admin)
+    link = url + sign_in_path(admin) + query
+    say(
+        f"\nTwinsift is running at {url}/",
+        f"  User:      {admin.username}",
+        f"  Password:  {password}",
+        f"  Or sign in once with this link: {link}",
+        "Press Ctrl-C to stop.",
+    )
+    return link
+
+
+@click.command()
+@click.option("--queue", type=click.Choice([jobs.LONG, jobs.SHORT]), required=True, help="long: runs and training.")
+@supervised
+def worker(queue: str, supervised: bool) -> None:
+    """Run one Celery worker. `serve` starts one for each queue."""
+    from twinsift.celery import app
+
+    if supervised:
+        _end_with_parent()
+    name = f"{queue}-{os.getpid()}@%h"
+    quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+    app.start(["--quiet", "worker", "--pool=solo", f"--queues={queue}", f"--hostname={name}", *quiet])
+
+
+@click.command()
+@supervised
+def scheduler(supervised: bool) -> None:
+    """Run Celery beat. `serve` starts it."""
+    from twinsift.celery import app
+
+    if supervised:
+        _end_with_parent()
+    app.start(["--quiet", "beat"])
+
+
+def _end_with_parent() -> None:
+    """The parent holds the other end of standard input, which closes however the parent ends."""
+
+    def watch() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        os._exit(0)
+
+    threading.Thread(target=watch, daemon=True).start()

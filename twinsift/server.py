@@ -1,0 +1,117 @@
+"""One process that serves the pages, and looks after the workers and the scheduler."""
+
+import logging
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import ExitStack, suppress
+from datetime import timedelta
+from typing import Self
+
+import psutil
+from django.conf import settings
+from filelock import FileLock, Timeout
+from waitress import create_server
+
+from catalog import jobs
+from catalog.errors import Refusal
+from twinsift.celery import app
+
+HELPERS = (("worker", "--queue", jobs.LONG), ("worker", "--queue", jobs.SHORT), ("scheduler",))
+EVERY_ADDRESS = ("0.0.0.0", "::")
+THREADS = 8
+CHECK_SECONDS = 2
+
+logger = logging.getLogger(__name__)
+
+
+class Server:
+    """Entering takes the port and the data folder, so that either is refused before any slow work."""
+
+    def __init__(self, host: str, port: int) -> None:
+        self.host, self.port = host, port
+        self._helpers: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(FileLock(settings.HOME / "serve.lock", blocking=False))
+                family = socket.AF_INET6 if ":" in self.host else socket.AF_INET
+                self._socket = stack.enter_context(socket.create_server((self.host, self.port), family=family))
+            except Timeout:
+                raise Refusal(f"Twinsift is already serving {settings.HOME}. Stop that one first.") from None
+            except OSError as error:
+                cause = f"Cannot listen on {self.host}, port {self.port}: {error.strerror}."
+                raise Refusal(f"{cause} Choose another with --port.") from error
+            self._resources = stack.pop_all()
+        self.port = self._socket.getsockname()[1]
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        # A job that is cut short has written nothing that counts, and is taken up again at the next start.
+        for process in self._helpers.values():
+            process.kill()
+        for process in self._helpers.values():
+            process.wait()
+        self._resources.close()
+
+    @property
+    def url(self) -> str:
+        return f"http://{_in_url('127.0.0.1' if self.host in EVERY_ADDRESS else self.host)}:{self.port}"
+
+    def start(self) -> None:
+        from twinsift.wsgi import application
+
+        settings.ALLOWED_HOSTS += map(_in_url, _own_names() if self.host in EVERY_ADDRESS else [self.host])
+        _reset_broker()
+        for command in HELPERS:
+            self._spawn(command)
+        jobs.recover(older_than=timedelta())
+        web = create_server(application, sockets=[self._socket], threads=THREADS, ident="twinsift")
+        threading.Thread(target=web.run, daemon=True).start()
+
+    def wait(self) -> None:
+        """Until Ctrl-C, starting again any helper that dies."""
+        with suppress(KeyboardInterrupt):
+            while True:
+                time.sleep(CHECK_SECONDS)
+                for command, process in self._helpers.items():
+                    if process.poll() is not None:
+                        logger.warning("Starting `%s` again: it ended with %s", " ".join(command), process.returncode)
+                        self._spawn(command)
+
+    def _spawn(self, command: tuple[str, ...]) -> None:
+        # -P keeps a folder named like one of our packages, in the working directory, from being imported.
+        # A session of its own keeps Ctrl-C for this process alone.
+        self._helpers[command] = subprocess.Popen(
+            [sys.executable, "-P", "-m", "twinsift", *command, "--supervised"],
+            stdin=subprocess.PIPE,
+            start_new_session=True,
+        )
+
+
+def _reset_broker() -> None:
+    """Start with an empty broker and schedule: the job rows say what is left to do."""
+    for path in settings.HOME.glob("schedule*"):
+        path.unlink()
+    if not settings.REDIS_URL:
+        for path in settings.HOME.glob(f"{settings.BROKER_FILE.name}*"):
+            path.unlink()
+        # Processes that start together would race to create the broker's tables and queues.
+        with app.connection_for_write() as connection:
+            for queue in (jobs.LONG, jobs.SHORT):
+                connection.default_channel.queue_declare(queue)
+
+
+def _own_names() -> list[str]:
+    addresses = [address for found in psutil.net_if_addrs().values() for address in found]
+    internet = (socket.AF_INET, socket.AF_INET6)
+    return [socket.gethostname(), *(address.address for address in addresses if address.family in internet)]
+
+
+def _in_url(host: str) -> str:
+    return f"[{host}]" if ":" in host else host
