@@ -1,0 +1,157 @@
+"""The measures of a pair of listings."""
+
+import numpy as np
+
+from dedup_engine.arrays import Floats, Ints
+from dedup_engine.evidence import Feature
+from dedup_engine.fields import parse_each
+from dedup_engine.measures import Measured
+from dedup_engine.photos.references import record_photos
+from dedup_engine.presets.listings.facts import Facts, equal, numbered
+from dedup_engine.presets.listings.marks import Marks, phrases
+from dedup_engine.presets.listings.place import Places
+from dedup_engine.records import Records
+from dedup_engine.schema import Kind
+from dedup_engine.tokens import TokenSets
+from dedup_engine.values import parse_phones, parse_url
+
+PREFIX = "listing: "
+# For each measure: the role of the column it reads, its direction, and its words for and against.
+_WORDING = {
+    "same deal": ("deal", 1, "the deal is the same", "one is for sale and the other for rent"),
+    "same category": ("category", 1, "the kind of property is the same", "the kind of property differs"),
+    "new building": ("new", 0, "it is not a new building's lot", "new buildings have many flats alike"),
+    "area gap": ("area", -1, "the area agrees", "the area differs"),
+    "area rounds alike": ("area", 1, "the area is the same when rounded", "the area differs"),
+    "area share": ("area", -1, "few homes have this area", "many homes have this area"),
+    "rooms gap": ("rooms", -1, "the room count agrees", "the room count differs"),
+    "bedrooms gap": ("bedrooms", -1, "the bedroom count agrees", "the bedroom count differs"),
+    "floor gap": ("floor", -1, "the floor is the same", "the floor differs"),
+    "floors listed": ("floor", 0, "the floor is stated", "the floor is in doubt"),
+    "same lot": ("lot", 1, "the lot number is the same", "the lot number differs"),
+    "price gap": ("price", -1, "the price is close", "the price differs"),
+    "kitchen gap": ("kitchen", -1, "the kitchen area agrees", "the kitchen area differs"),
+    "ceiling gap": ("ceiling", -1, "the ceiling height agrees", "the ceiling height differs"),
+    "year gap": ("year", -1, "the year built agrees", "the year built differs"),
+    "storeys gap": ("storeys", -1, "the building's height agrees", "the building's height differs"),
+    "plot gap": ("plot", -1, "the plot's area agrees", "the plot's area differs"),
+    "same building type": ("building", 1, "the building type is the same", "the building type differs"),
+    "same lift": ("lift", 1, "they agree about the lift", "only one has a lift"),
+    "amenities": ("", 1, "the amenities agree", "the amenities differ"),
+    "metres": ("", -1, "the pins are close", "the pins are far apart"),
+    "same street": ("address", 1, "the street is the same", "the street differs"),
+    "house gap": ("address", -1, "the house number is the same or next door", "the house number differs"),
+    "same district": ("district", 1, "the district is the same", "the district differs"),
+    "same city": ("city", 1, "the city is the same", "the city differs"),
+    "crowd": ("", -1, "few other listings are as near", "many other listings are as near"),
+    "own phrases": ("description", 1, "they share phrases that no other home has", "they share no phrase of their own"),
+    "own phrases share": ("description", 1, "one text is largely a copy of the other", "the texts are not copies"),
+    "wording": ("description", 1, "the texts are worded alike", "the texts are worded differently"),
+    "own photos": ("", 1, "they share photos that no other home has", "they share no photo of their own"),
+    "same seller": ("seller", 0, "who sells fits a duplicate", "who sells suggests two homes"),
+    "same source": ("", 0, "they come from different sources", "both come from one source"),
+    "same page": ("", 1, "the web address is the same", "the web address differs"),
+}
+
+
+class Comparison:
+    def __init__(self, records: Records) -> None:
+        self.facts = facts = Facts(records)
+        self.places = Places(records, facts)
+        texts = parse_each(phrases, facts.descriptions)
+        self.phrases, self._wording = Marks(texts, facts), TokenSets.of(texts)
+        self.photos = Marks(record_photos(records.table, records.kinds), facts)
+        self._sources = records.sources
+        self._phones = TokenSets.of(parse_each(parse_phones, _first_column(records, Kind.phone)))
+        self._pages = _own_pages(_first_column(records, Kind.url), facts)
+        self._amenities = [field for field in records.of_kind(Kind.list) if hasattr(field, "items")]
+        whole = np.round(facts.area.value)
+        counted = np.sort(whole[np.unique(facts.copy, return_index=True)[1]])
+        holders = np.searchsorted(counted, whole, side="right") - np.searchsorted(counted, whole)
+        self._area_share = np.where(np.isnan(whole), np.nan, (holders + 2) / (np.isfinite(counted).sum() + 150))
+
+    def compare(self, left: Ints, right: Ints) -> Measured:
+        found = (
+            self._home(left, right) | self._details(left, right) | self._place(left, right) | self._advert(left, right)
+        )
+        return {
+            Feature(PREFIX + name, self.facts.roles.get(role, ""), supports, opposes, direction): found[name]
+            for name, (role, direction, supports, opposes) in _WORDING.items()
+        }
+
+    def _home(self, left: Ints, right: Ints) -> dict[str, Floats]:
+        facts = self.facts
+        floors_listed = facts.floor.is_listed(left, right)
+        return {
+            "same deal": equal(facts.deal.value, left, right),
+            "same category": equal(facts.category.value, left, right),
+            "new building": (facts.is_new[left] | facts.is_new[right]).astype(float),
+            "area gap": facts.log_area.least_gap(left, right),
+            "area rounds alike": self._rounds_alike(left, right),
+            "area share": np.maximum(self._area_share[left], self._area_share[right]),
+            "rooms gap": facts.rooms.least_gap(left, right),
+            "bedrooms gap": facts.bedrooms.least_gap(left, right),
+            "floor gap": np.where(floors_listed, facts.floor.gap(left, right), facts.floor.least_gap(left, right)),
+            "floors listed": floors_listed.astype(float),
+            "same lot": equal(facts.lot, left, right),
+            "price gap": np.abs(facts.log_price[left] - facts.log_price[right]),
+        }
+
+    def _rounds_alike(self, left: Ints, right: Ints) -> Floats:
+        """Whether the areas are equal, or one is the other without its decimals. 54.2 and 54.6 are two plans."""
+        first, second = self.facts.area.value[left], self.facts.area.value[right]
+        gap = np.abs(first - second)
+        return np.where(np.isnan(gap), np.nan, (gap < 0.1) | ((gap < 1) & ((first % 1 == 0) | (second % 1 == 0))))
+
+    def _details(self, left: Ints, right: Ints) -> dict[str, Floats]:
+        facts = self.facts
+        amenities = [field.items.overlap(left, right).cosine for field in self._amenities]
+        return {
+            "kitchen gap": facts.kitchen.least_gap(left, right),
+            "ceiling gap": facts.ceiling.least_gap(left, right),
+            "year gap": facts.year.least_gap(left, right),
+            "storeys gap": np.abs(facts.storeys[left] - facts.storeys[right]),
+            "plot gap": np.abs(np.log(facts.plot[left] / facts.plot[right])),
+            "same building type": equal(facts.building, left, right),
+            "same lift": equal(facts.lift, left, right),
+            "amenities": np.fmax.reduce([np.full(len(left), np.nan), *amenities]),
+        }
+
+    def _place(self, left: Ints, right: Ints) -> dict[str, Floats]:
+        places = self.places
+        metres, same_street = places.metres(left, right), places.same_street(left, right)
+        house_gap = np.where(same_street > 0.8, np.abs(places.house[left] - places.house[right]), np.nan)
+        return {
+            "metres": metres,
+            "same street": same_street,
+            "house gap": house_gap,
+            "same district": equal(places.district, left, right),
+            "same city": equal(places.city, left, right),
+            "crowd": places.crowd(left, right, metres, house_gap == 0),
+        }
+
+    def _advert(self, left: Ints, right: Ints) -> dict[str, Floats]:
+        text = self.phrases.shared(left, right)
+        same_phone = np.sign(self._phones.overlap(left, right).cosine)
+        return {
+            "own phrases": text.weight,
+            "own phrases share": text.share,
+            "wording": self._wording.overlap(left, right).most,
+            "own photos": self.photos.shared(left, right).weight,
+            "same seller": np.fmax(equal(self.facts.seller, left, right), same_phone),
+            "same source": (self._sources[left] == self._sources[right]).astype(float),
+            "same page": equal(self._pages, left, right),
+        }
+
+
+def _first_column(records: Records, wanted: Kind) -> list[str]:
+    columns = (records.table.columns[column] for column, kind in records.kinds.items() if kind == wanted)
+    return next(columns, [""] * records.count)
+
+
+def _own_pages(cells: list[str], facts: Facts) -> Floats:
+    """Web addresses, numbered. One that many different adverts give is the agency's, and counts as unknown."""
+    pages = numbered(parse_each(parse_url, cells))
+    counted = np.unique(np.c_[pages, facts.copy][np.isfinite(pages)], axis=0)[:, 0]
+    holders = np.searchsorted(counted, pages, side="right") - np.searchsorted(counted, pages)
+    return np.where(holders <= 2, pages, np.nan)

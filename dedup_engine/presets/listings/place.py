@@ -1,0 +1,86 @@
+"""Where a home is, and how many other listings are just as near."""
+
+import re
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from dedup_engine.arrays import Floats, Ints
+from dedup_engine.fields import PositionField, parse_each
+from dedup_engine.normalise import plain
+from dedup_engine.presets.listings.facts import Facts, equal, numbered
+from dedup_engine.records import Records
+from dedup_engine.tokens import TokenSets
+
+# Pins this close are as good as equal.
+PIN_ERROR = 40
+# A small file is taken as a sample of a market at least this large.
+LEAST_MARKET = 500
+_RANKS = 2 ** np.arange(11)
+_STREET_TYPES = re.compile(
+    r"\b(?:street|st|road|rd|avenue|ave?|lane|ln|drive|dr|way|place|pl|square|sq|boulevard|blvd|bd|court|ct|terrace"
+    r"|улица|ул|проспект|просп|пр|т|переулок|пер|шоссе|ш|бульвар|набережная|наб|дом|д|корпус|корп|к|стр|г"
+    r"|ulice|ul|namesti|nam|trida|rue|allee|quai|impasse|chemin|de|du|des|la|le|\w*\d\w*)\b"
+)
+_LANDMARK = re.compile(r"\b(?:near|metro|station|метро|станция|рядом|stanice|pres|proche)\b|^м ")
+# Not a postcode, nor the ordinal in "5th Avenue" or "2-я Садовая".
+_HOUSE = re.compile(r"(?<![\w/])(\d{1,4})(?!\d|st|nd|rd|th|-[яий]| \d\d\b)")
+
+
+def read_address(address: str) -> tuple[list[str], float]:
+    """The words that name the street, and the house number. A station or a landmark gives neither."""
+    if _LANDMARK.search(text := plain(address)):
+        return [], np.nan
+    house = _HOUSE.search(address)
+    return sorted(_STREET_TYPES.sub(" ", text).split()), float(house[1]) if house else np.nan
+
+
+class Places:
+    def __init__(self, records: Records, facts: Facts) -> None:
+        self._originals = np.unique(facts.copy, return_index=True)[1]
+        lines = [f"{house}, {line}" for house, line in zip(facts.cells("house"), facts.cells("address"), strict=True)]
+        addresses = parse_each(lambda line: read_address(line.lstrip(", ")), lines)
+        self._street_words = TokenSets.of(street for street, _ in addresses)
+        self.street = numbered([" ".join(street) for street, _ in addresses])
+        self.house = np.array([house for _, house in addresses], dtype=float)
+        self.district, self.city = facts.labels("district"), facts.labels("city")
+        self._crowds = [(labels, self._crowd(labels)) for labels in (self.city, self.district, self.street)]
+        self._door_crowd = self._crowd(self.street * 10_000 + self.house)
+
+        positions = [field for field in records.fields if isinstance(field, PositionField)]
+        fullest = max(positions, key=lambda field: field.present.sum(), default=None)
+        self.points = fullest.points if fullest else np.full((facts.count, 3), np.nan)
+        self._radii = self._neighbour_radii()
+
+    def metres(self, left: Ints, right: Ints) -> Floats:
+        return np.linalg.norm(self.points[left] - self.points[right], axis=1)
+
+    def same_street(self, left: Ints, right: Ints) -> Floats:
+        """How far one street name lies within the other, from 0 to 1."""
+        return self._street_words.overlap(left, right).most
+
+    def crowd(self, left: Ints, right: Ints, metres: Floats, same_door: Floats) -> Floats:
+        """How many listings are in the smallest place that holds both records."""
+        counts = [np.where(equal(labels, left, right) == 1, crowd[left], np.nan) for labels, crowd in self._crowds]
+        counts.append(np.where(same_door == 1, np.maximum(self._door_crowd[left], self._door_crowd[right]), np.nan))
+        counts.append(np.sqrt(self._within(left, metres) * self._within(right, metres)))
+        least = np.fmin.reduce(counts)
+        return np.where(np.isnan(least), max(len(self._originals), LEAST_MARKET), least)
+
+    def _crowd(self, labels: Floats) -> Floats:
+        """For each record, how many listings have its label, allowing for those that have none."""
+        counted = np.sort(labels[self._originals])
+        holders = np.searchsorted(counted, labels, side="right") - np.searchsorted(counted, labels)
+        return holders / max(np.isfinite(counted).sum() / max(len(counted), 1), 0.01)
+
+    def _neighbour_radii(self) -> Floats:
+        placed = np.isfinite(self.points).all(axis=1)
+        radii = np.full((len(placed), len(_RANKS)), np.inf)
+        if placed.any():
+            tree = cKDTree(self.points[self._originals[placed[self._originals]]])
+            radii[placed] = tree.query(self.points[placed], k=_RANKS)[0]
+        return radii
+
+    def _within(self, records: Ints, metres: Floats) -> Floats:
+        passed = (self._radii[records] <= metres[:, None] + PIN_ERROR).sum(axis=1)
+        return np.where(np.isnan(metres), np.nan, 2 ** (passed - 0.5))
