@@ -78,3 +78,10 @@ def in_blocks(work: Callable[[slice], Result], count: int, size: int) -> Iterato
                 yield block, future.result()
         for block, future in running:
             yield block, future.result()
+
+
+def sample_by_weight(weights: Floats, size: int) -> tuple[Ints, Floats]:
+    """About `size` indexes, the same every time, drawn in proportion to weight; and each one's chance."""
+    chances = np.minimum(weights * (size / max(weights.sum(), 1e-9)), 1)
+    drawn = np.flatnonzero(np.random.default_rng(0).random(len(weights), dtype=np.float32) < chances)
+    return drawn, chances[drawn]

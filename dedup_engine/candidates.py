@@ -17,6 +17,7 @@ from dedup_engine.vectors import Vectors
 MOST_FOR_MATRIX = 50_000
 # Up to this many records, every pair is a candidate.
 MOST_FOR_ALL_PAIRS = 30
+KEPT_BEST = 12
 
 
 def open_index(records: Records, workspace: Path) -> Index:
@@ -56,30 +57,34 @@ def in_scope(records: Records, scope: Scope, keys: Ints) -> Pairs:
     return left[allowed], right[allowed]
 
 
-def cheap_scores(vectors: Vectors, left: Ints, right: Ints, progress: Progress) -> Floats:
-    """A rough similarity from 0 to 1: the cosine of the texts, raised for records that are near in the dense vector."""
+def cheap_scores(vectors: Vectors, left: Ints, right: Ints, progress: Progress) -> tuple[Floats, Floats]:
+    """A rough similarity, mostly of the texts, and the nearness in the dense vector alone. Both run from 0 to 1."""
 
-    def score(part: slice) -> Floats:
-        similarity = dots(vectors.text, left[part], right[part])
+    def score(part: slice) -> tuple[Floats, Floats]:
+        text = dots(vectors.text, left[part], right[part])
         if not vectors.dense.shape[1]:
-            return similarity
-        distance = np.linalg.norm(vectors.dense[left[part]] - vectors.dense[right[part]], axis=1)
-        return np.where(np.isnan(distance), similarity, 0.75 * similarity + 0.25 / (1 + distance))
+            return text, np.zeros_like(text)
+        near = 1 / (1 + np.linalg.norm(vectors.dense[left[part]] - vectors.dense[right[part]], axis=1))
+        return np.where(np.isnan(near), text, 0.75 * text + 0.25 * near), np.nan_to_num(near)
 
-    scores = np.empty(len(left), dtype=np.float32)
+    scores = np.empty((2, len(left)), dtype=np.float32)
     for part, block in in_blocks(score, len(left), 20_000):
-        scores[part] = np.clip(block, 0, 1)
+        scores[:, part] = np.clip(block, 0, 1)
         progress("candidates", part.stop / max(len(left), 1))
-    return scores
+    return scores[0], scores[1]
 
 
-def worth_keeping(records: Records, left: Ints, right: Ints, cheap: Floats) -> Bools:
-    """Each record's best few, its best few from other sources, and whatever comes close to its best."""
+def worth_keeping(records: Records, left: Ints, right: Ints, cheap: Floats, nearness: Floats) -> Bools:
+    """Each record's best few from its own source and from others, its nearest few, and all that rival its best."""
     if records.count <= MOST_FOR_ALL_PAIRS:
         return np.ones(len(left), dtype=bool)
     ends, scores = np.r_[left, right], np.r_[cheap, cheap]
     across = np.tile(records.sources[left] != records.sources[right], 2)
+    few = np.where(across | (records.source_count == 1), KEPT_BEST, KEPT_BEST // 2)
+    leading = ranks(2 * ends + across, scores) < few
+    if nearness.any():
+        both = np.r_[nearness, nearness]
+        leading |= (ranks(ends, both) < KEPT_BEST // 2) & (both > 0)
     best = np.zeros(records.count, dtype=np.float32)
     np.maximum.at(best, ends, scores)
-    among_best = (ranks(2 * ends + across, scores) < np.where(across, 12, 6)).reshape(2, -1).any(axis=0)
-    return among_best | (cheap >= np.maximum(0.4 * np.maximum(best[left], best[right]), 0.3))
+    return leading.reshape(2, -1).any(axis=0) | (cheap >= np.maximum(0.4 * np.minimum(best[left], best[right]), 0.25))

@@ -1,14 +1,18 @@
 """Features that judge a pair against its rivals: the other candidates of its two records."""
 
 import numpy as np
+from scipy import sparse
 
-from dedup_engine.arrays import Floats, Ints, run_starts
+from dedup_engine.arrays import Floats, Ints, in_blocks, run_starts
 from dedup_engine.evidence import Feature
 from dedup_engine.measures import Measured
+from dedup_engine.tokens import dots
+
+MOST_COVERAGE = 0.97
 
 
 def _order(groups: Ints, scores: Floats) -> tuple[Ints, Ints]:
-    """The order by group, best score first, and where each group starts in it. Scores run from 0 to 1."""
+    """The order by group, best score first, and the sorted keys. Scores run from 0 to 1."""
     keys = groups.astype(np.int64) << 20 | ((1 - scores) * (2**20 - 1)).astype(np.int64)
     order = np.argsort(keys)
     return order, keys[order]
@@ -39,26 +43,76 @@ def best_rivals(groups: Ints, scores: Floats) -> Floats:
 
 
 class Rivalry:
-    """Every pair seen from both of its records."""
+    """Every pair seen from both of its records: arrays here hold all left views, then all right views."""
 
     def __init__(self, sources: Ints, left: Ints, right: Ints) -> None:
+        self.sources, self.left, self.right = sources, left, right
         self.ends, self.others = np.r_[left, right], np.r_[right, left]
-        # A record's candidates from one source compete most directly.
-        self.contests = np.unique(self.ends.astype(np.int64) << 32 | sources[self.others], return_inverse=True)[1]
+        # A contest is one record's candidates from one source.
+        keys = self.ends.astype(np.int64) << 32 | sources[self.others]
+        contests, self.contests = np.unique(keys, return_inverse=True)
+        owners, targets = sources[contests >> 32].astype(np.int64), contests & 0xFFFFFFFF
+        self._across, self._owners = owners != targets, np.bincount(sources)[owners]
+        self._routes = np.unique(owners << 32 | targets, return_inverse=True)[1]
+        self.same_source = sources[left] == sources[right]
+
+    def leads(self, scores: Floats) -> Floats:
+        """Two rows: how far each pair is ahead of the best rival in its left record's contest, and in its right's."""
+        both = np.r_[scores, scores]
+        return (both - best_rivals(self.contests, both)).reshape(2, -1)
+
+    def totals(self, scores: Floats) -> Floats:
+        """The sum of each record's scores."""
+        return np.bincount(self.ends, np.r_[scores, scores], len(self.sources)).astype(np.float32)
+
+    def coverage(self, probabilities: Floats) -> Floats:
+        """For each contest, the share of its record's source that has a duplicate in the other source."""
+        matched = np.minimum(np.bincount(self.contests, np.r_[probabilities, probabilities]), 1)
+        shares = np.bincount(self._routes, matched)[self._routes] / (self._owners + 3)
+        return (np.minimum(shares, MOST_COVERAGE) * self._across).astype(np.float32)
+
+    def compete(self, log_odds: Floats, repeats: float, coverage: Floats | float = 0) -> Floats:
+        """Log odds after rivals have had their say, by belief propagation.
+
+        Each further duplicate of a record in one source is `repeats` times as likely as it would be alone. And the
+        more of a source's records have a duplicate in another, the likelier it is that the best candidate is one.
+        """
+        unmatched = 1 - (coverage[self.contests] if isinstance(coverage, np.ndarray) else coverage)
+        alone = np.tile(log_odds + np.float32(np.log(repeats)), 2)
+        messages = np.zeros_like(alone)
+        for turn in range(3):
+            claims = np.log1p(np.exp(np.minimum(alone + np.roll(messages, len(log_odds)), 30)))
+            unclaimed = np.exp((claims - np.bincount(self.contests, claims)[self.contests]).astype(np.float32))
+            latest = -np.log(unmatched * unclaimed + (1 - unclaimed) / repeats)
+            messages = (messages + latest) / 2 if turn else latest
+        return log_odds + messages.reshape(2, -1).sum(axis=0)
 
     def features(self, name: str, scores: Floats) -> Measured:
         both = np.r_[scores, scores]
-        leads = (both - best_rivals(self.contests, both)).reshape(2, -1)
-        overall = (both - best_rivals(self.ends, both)).reshape(2, -1)
-        places = ranks(self.contests, both).reshape(2, -1)
+        leads, overall = self.leads(scores), (both - best_rivals(self.ends, both)).reshape(2, -1)
         best, rival = "each is the other's best match", "another record matches one of them as well or better"
         one, both_have = "one is the other's best match", "both have other matches that are as good or better"
         return {
             Feature(name, "", "the records are alike overall", "the records are not much alike overall", 1): scores,
-            Feature(f"{name}: smaller lead", "", best, rival, 1): leads.min(axis=0),
-            Feature(f"{name}: larger lead", "", one, both_have, 1): leads.max(axis=0),
-            Feature(f"{name}: smaller overall lead", "", best, rival, 1): overall.min(axis=0),
-            Feature(f"{name}: larger overall lead", "", one, both_have, 1): overall.max(axis=0),
-            Feature(f"{name}: worse rank", "", best, rival, -1): places.max(axis=0),
-            Feature(f"{name}: better rank", "", one, both_have, -1): places.min(axis=0),
+            Feature(f"{name}: smaller lead", "", f"{best} in its source", rival, 1, 1e-6): leads.min(axis=0),
+            Feature(f"{name}: larger lead", "", f"{one} in its source", both_have, 1, 1e-6): leads.max(axis=0),
+            Feature(f"{name}: smaller overall lead", "", best, rival, 1, 1e-6): overall.min(axis=0),
+            Feature(f"{name}: larger overall lead", "", one, both_have, 1, 1e-6): overall.max(axis=0),
+        }
+
+    def circles(self, probabilities: Floats) -> Measured:
+        """How far the two records have the same other duplicates."""
+        likely = np.where(probabilities > 0.03, probabilities, 0)
+        graph = sparse.csr_array((np.r_[likely, likely], (self.ends, self.others)), shape=(len(self.sources),) * 2)
+        graph.eliminate_zeros()
+        blocks = in_blocks(lambda part: dots(graph, self.left[part], self.right[part]), len(likely), 50_000)
+        common = np.concatenate([block for _, block in blocks])
+        others = np.maximum(self.totals(likely)[self.ends].reshape(2, -1) - likely, common)
+        fewer, more = others.min(axis=0), others.max(axis=0)
+        shared, apart = "they match the same other records", "each matches records that the other does not"
+        return {
+            Feature("circle: shared by the smaller", "", shared, "", 1, 0.4): common / (fewer + 0.5),
+            Feature("circle: shared by the larger", "", shared, "", 1, 0.4): common / (more + 0.5),
+            Feature("circle: fewer apart", "", "", apart, -1): np.log1p(fewer - common),
+            Feature("circle: more apart", direction=-1): np.log1p(more - common),
         }

@@ -24,6 +24,7 @@ class Feature:
     supports: str = ""  # what to say when it speaks for "same"
     opposes: str = ""  # and for "different"
     direction: int = 0  # 1 when a larger value speaks for "same", -1 for "different", 0 when either may
+    pivot: float = 0.5  # the value at which `opposes` stops being a true thing to say, and `supports` starts
 
 
 @dataclass

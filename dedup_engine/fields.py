@@ -35,6 +35,7 @@ class Field:
 
     def __init__(self, column: str, kind: Kind, texts: Sequence[str]) -> None:
         self.column, self.kind = column, kind
+        self.label = "the position" if kind == Kind.position else column
         self.texts = np.array(texts, dtype=object)  # the normalised values; "" is missing
         self.codes = number_values(texts)
         self.present: Bools = self.codes >= 0
@@ -48,17 +49,19 @@ class Field:
 
     def measure(self, left: Ints, right: Ints) -> Measured:
         equal = (self.codes[left] == self.codes[right]) * self.rarity[left]
-        return {self.feature("equal", "is the same", "differs"): equal}
+        return {self.feature("equal", "is the same", "differs", pivot=1e-4): equal}
 
-    def feature(self, measure: str, supports: str, opposes: str, direction: int = 1) -> Feature:
-        name = self.column
-        return Feature(f"{name}: {measure}", name, f"{name} {supports}", f"{name} {opposes}", direction)
+    def feature(self, measure: str, supports: str, opposes: str, direction: int = 1, pivot: float = 0.5) -> Feature:
+        supports, opposes = (words and f"{self.label} {words}" for words in (supports, opposes))
+        return Feature(f"{self.column}: {measure}", self.column, supports, opposes, direction, pivot)
 
 
 class CodeField(Field):
     def measure(self, left: Ints, right: Ints) -> Measured:
         spelling = cpdist(self.texts[left], self.texts[right], scorer=OSA.normalized_similarity)
-        return super().measure(left, right) | {self.feature("spelling", "is nearly the same", "differs"): spelling}
+        return super().measure(left, right) | {
+            self.feature("spelling", "is nearly the same", "differs", pivot=0.8): spelling
+        }
 
 
 class SetField(Field):
@@ -72,9 +75,7 @@ class SetField(Field):
         overlap = self.items.overlap(left, right)
         return {
             self.feature("overlap", "is largely the same", "differs"): overlap.cosine,
-            self.feature(
-                "rarest shared", "shares an entry that few records have", "shares nothing rare"
-            ): overlap.rarest,
+            self.feature("rarest shared", "shares a rare entry", "shares nothing rare"): overlap.rarest,
         }
 
 
@@ -90,13 +91,13 @@ class NumberField(Field):
     def measure(self, left: Ints, right: Ints) -> Measured:
         first, second = self.numbers[left], self.numbers[right]
         gap = np.abs(first - second)
-        if self.kind != Kind.date:
-            gap = np.nan_to_num(ratio(gap, np.maximum(np.abs(first), np.abs(second))))
+        # A share of the larger value; for dates, a month apart counts as a tenth.
+        scale = gap + 270 if self.kind == Kind.date else np.maximum(np.abs(first), np.abs(second))
         between = np.maximum(self._up_to[left], self._up_to[right]) - np.minimum(self._below[left], self._below[right])
         return super().measure(left, right) | {
-            self.feature("difference", "is close", "differs", -1): gap,
+            self.feature("difference", "is close", "differs", -1, 0.08): np.nan_to_num(ratio(gap, scale)),
             # Two values are close when few others lie between them, whatever the unit.
-            self.feature("closeness", "is close", "differs"): rarity(between, int(self.present.sum())),
+            self.feature("closeness", "is unusually close", ""): rarity(between, int(self.present.sum())),
         }
 
 
@@ -121,10 +122,8 @@ class PositionField(Field):
         metres = self.metres(left, right)
         closeness = rarity(np.sqrt(self._nearer(left, metres) * self._nearer(right, metres)), int(self.present.sum()))
         return {
-            self.feature("distance", "is close", "is far apart", -1): metres,
-            self.feature(
-                "closeness", "is close, with few other records as near", "is no closer than others"
-            ): closeness,
+            self.feature("distance", "is close", "is far apart", -1, 2.3): np.log10(1 + metres),
+            self.feature("closeness", "is unusually close", "is not unusually close"): closeness,
         }
 
     def _nearer(self, records: Ints, metres: Floats) -> Floats:

@@ -34,8 +34,10 @@ class Measures:
 
     def compute(self, compare: Callable[[Ints, Ints], Measured], progress: Progress = silent) -> None:
         """Add what `compare` gives, calling it on blocks of pairs from several threads."""
-        blocks = in_blocks(lambda part: compare(self.left[part], self.right[part]), len(self), BLOCK)
-        for part, measured in blocks:
+        self.compute_by_block(lambda part: compare(self.left[part], self.right[part]), progress)
+
+    def compute_by_block(self, measure: Callable[[slice], Measured], progress: Progress = silent) -> None:
+        for part, measured in in_blocks(measure, len(self), BLOCK):
             if part.start == 0:
                 self.add({feature: np.empty(len(self), dtype=np.float32) for feature in measured})
             for feature, values in measured.items():

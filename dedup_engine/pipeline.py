@@ -10,11 +10,11 @@ from dedup_engine.evidence import VETOED, Evidence
 from dedup_engine.measures import Measures
 from dedup_engine.presets import DOMAINS
 from dedup_engine.presets.base import Domain
-from dedup_engine.prior import general_prior
 from dedup_engine.progress import Progress, silent, within
 from dedup_engine.records import Records
 from dedup_engine.settings import Preset, Scope, Settings
 from dedup_engine.table import Table
+from dedup_engine.unlabelled.prior import general_prior
 from dedup_engine.vague import vague_records
 from dedup_engine.vectors import dense_parts, make_vectors
 
@@ -62,6 +62,6 @@ def _find_candidates(
     extra = distinct(pair_keys(*domain.extra_pairs()))
     nearest = nearest_pairs(records, vectors, scope, workspace, within(progress, 0, 0.6))
     left, right = in_scope(records, scope, distinct(np.r_[nearest, extra]))
-    cheap = cheap_scores(vectors, left, right, within(progress, 0.6, 1))
-    keep = worth_keeping(records, left, right, cheap) & ~flagged[left] & ~flagged[right]
+    cheap, nearness = cheap_scores(vectors, left, right, within(progress, 0.6, 1))
+    keep = worth_keeping(records, left, right, cheap, nearness) & ~flagged[left] & ~flagged[right]
     return left, right, cheap, np.flatnonzero(keep | (locate(extra, pair_keys(left, right)) >= 0))

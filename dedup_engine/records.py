@@ -14,7 +14,7 @@ from dedup_engine.progress import Progress, silent
 from dedup_engine.schema import Kind
 from dedup_engine.settings import Settings
 from dedup_engine.table import Table
-from dedup_engine.text_fields import NameField, TextField
+from dedup_engine.text_fields import NameField, TextField, is_prose
 
 WHOLE_RECORD = "the record"
 # What a source's numbers may be multiplied by when it uses another unit: minutes, seconds, grams, centimetres.
@@ -34,11 +34,11 @@ class Records:
             if field := self._read(column, kind):
                 self.fields.append(field)
         self.fields += self._read_coordinates()
-        worded = [field.texts for field in self.of_kind(Kind("name"), Kind.address, Kind.code, Kind.text)]
+        worded = self.of_kind(Kind("name"), Kind.address, Kind.code, Kind.text)
+        brief = [field for field in worded if not is_prose(field)] or worded
         # Catches a value that sits in another column, such as an artist within a title.
-        self.whole = TextField(
-            WHOLE_RECORD, Kind.text, [" ".join(row) for row in zip(*worded, strict=True)] or [""] * self.count
-        )
+        joined = [" ".join(row) for row in zip([""] * self.count, *(field.texts for field in brief), strict=True)]
+        self.whole = TextField(WHOLE_RECORD, Kind.text, joined)
 
     def of_kind(self, *kinds: Kind) -> list[Field]:
         """The fields of these kinds, in the order of the kinds. A latitude and a longitude make one position."""

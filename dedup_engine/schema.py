@@ -34,8 +34,8 @@ class Kind(StrEnum):
 
 # Patterns for whole words of a folded header. The first kind that the values bear out wins.
 _HEADER_WORDS = {
-    "latitude": r"(\w*\d|geo)?lat|latitude|широта|sirka",
-    "longitude": r"(\w*\d|geo)?(lon|lng)|long|longitude|долгота|delka",
+    "latitude": r"(\w*\d|geo)?lat|latitude|широта|zem\w* sirka",
+    "longitude": r"(\w*\d|geo)?(lon|lng)|long|longitude|долгота|zem\w* delka",
     "position": r"position|location|coord\w*|gps|geo|latlo?ng?|point|координаты|souradnice|poloha",
     "photos": r"photos?|images?|pictures?|img|фото\w*|изображени\w|картинк\w|fot\w+|obraz\w+",
     "url": r"url|link|href|web|website|site|homepage|ссылка|саит|odkaz",
@@ -44,7 +44,7 @@ _HEADER_WORDS = {
     "money": r"price|cost|fees?|rent|salary|amount|deposit|цена|стоимость|сумма|cena|najem\w*|castka|prix|preis",
     "code": r"sku|gtin|ean|upc|isbn|issn|mpn|asin|doi|vin|ssn|barcode|\w*code|zip|id|e ?mail|model ?(no|number)|ref"
     r"|артикул|код|штрихкод|инн|индекс|почта|kod|ico|dic|psc",
-    "address": r"address\d?|addr|street|road|адрес|улица|adresa|ulice|adresse",
+    "address": r"address\d?|addr|street|road|location|адрес|улица|adresa|ulice|adresse",
     "category": r"category|\w*type|kind|class|deal|status|gender|sex|language|country|state|currency|colou?r"
     r"|категория|тип|вид|сделка|пол|страна|kategorie|typ|druh|stav|zeme",
     "list": r"tags|amenities|keywords|features|теги|удобства|stitky|vybaveni",

@@ -14,6 +14,7 @@ from dedup_engine.normalise import plain, words
 from dedup_engine.schema import Kind
 from dedup_engine.tokens import TokenSets
 
+LONGEST_BRIEF = 80
 LONGEST_NAME = 200
 LONGEST_TEXT = 2000
 _DIGITS = re.compile(r"\d+")
@@ -27,6 +28,12 @@ def numbers_in(text: str) -> list[str]:
 def codes_in(cell: str) -> list[str]:
     """Words with a digit, such as model codes, read across the marks inside them: "KX-TS600" is "kxts600"."""
     return [word for word in words(plain(_INNER_MARKS.sub("", cell))) if len(word) > 2 and _DIGITS.search(word)]
+
+
+def is_prose(field: Field) -> bool:
+    """Whether a column holds descriptions rather than short values."""
+    lengths = [len(text) for text in field.texts[field.present]]
+    return field.kind == Kind.text and bool(lengths) and np.mean(lengths) > LONGEST_BRIEF
 
 
 class TextField(Field):

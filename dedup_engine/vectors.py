@@ -9,7 +9,7 @@ from dedup_engine.arrays import Floats
 from dedup_engine.fields import NumberField, PositionField, SetField
 from dedup_engine.records import Records
 from dedup_engine.schema import Kind
-from dedup_engine.text_fields import NameField, TextField
+from dedup_engine.text_fields import NameField, TextField, is_prose
 from dedup_engine.tokens import TokenSets, unit_rows, with_data
 
 # A query keeps its rarest tokens until they reach this many records in all, which bounds the work per record.
@@ -31,7 +31,9 @@ def text_vectors(records: Records) -> sparse.csr_array:
             parts.append(unit_rows(field.grams.matrix) * (0.7 if field.kind == "name" else 0.4))
         elif isinstance(field, SetField):
             parts.append(unit_rows(field.items.matrix) * 0.25)
-        elif not isinstance(field, TextField):
+        elif isinstance(field, TextField):
+            parts += [unit_rows(field.words.matrix) * 0.4] if is_prose(field) else []
+        else:
             parts.append(TokenSets.of([text] if text else [] for text in field.texts).matrix * 0.2)
     return unit_rows(sparse.hstack(parts, format="csr", dtype=np.float32))
 
