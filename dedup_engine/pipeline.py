@@ -6,8 +6,10 @@ import numpy as np
 
 from dedup_engine.arrays import Bools, Floats, Ints, distinct, locate, pair_keys
 from dedup_engine.candidates import cheap_scores, in_scope, nearest_pairs, worth_keeping
+from dedup_engine.embeddings.columns import Embeddings
 from dedup_engine.evidence import VETOED, Evidence
 from dedup_engine.measures import Measures
+from dedup_engine.photos.candidates import photo_pairs
 from dedup_engine.presets import DOMAINS
 from dedup_engine.presets.base import Domain
 from dedup_engine.progress import Progress, silent, within
@@ -30,9 +32,13 @@ def gather_evidence(table: Table, settings: Settings, *, workspace: Path, progre
     for members in flags.values():
         flagged[members] = True
 
-    left, right, cheap, kept = _find_candidates(domain, scope, flagged, workspace, progress)
+    embeddings = Embeddings(table)
+    suggested = np.r_[photo_pairs(table, settings), embeddings.pairs()]
+    left, right, cheap, kept = _find_candidates(domain, suggested, scope, flagged, workspace, progress)
     pairs = Measures(left[kept], right[kept])
-    pairs.compute(lambda a, b: records.compare(a, b) | domain.compare(a, b), within(progress, 0, 0.7))
+    pairs.compute(
+        lambda a, b: records.compare(a, b) | domain.compare(a, b) | embeddings.compare(a, b), within(progress, 0, 0.7)
+    )
     prior = domain.prior(pairs, general_prior(records, pairs, cheap[kept], within(progress, 0.7, 1)))
     rulings = domain.rulings(pairs, np.where(flagged[pairs.left] | flagged[pairs.right], VETOED, 0))
     return Evidence(
@@ -54,12 +60,12 @@ def gather_evidence(table: Table, settings: Settings, *, workspace: Path, progre
 
 
 def _find_candidates(
-    domain: Domain, scope: Scope, flagged: Bools, workspace: Path, progress: Progress
+    domain: Domain, suggested: Ints, scope: Scope, flagged: Bools, workspace: Path, progress: Progress
 ) -> tuple[Ints, Ints, Floats, Ints]:
     """All candidate pairs, their cheap scores, and the indexes of those to compare in full."""
     records = domain.records
     vectors = make_vectors(records, domain.dense_parts(dense_parts(records)))
-    extra = distinct(pair_keys(*domain.extra_pairs()))
+    extra = distinct(np.r_[pair_keys(*domain.extra_pairs()), suggested])
     nearest = nearest_pairs(records, vectors, scope, workspace, within(progress, 0, 0.6))
     left, right = in_scope(records, scope, distinct(np.r_[nearest, extra]))
     cheap, nearness = cheap_scores(vectors, left, right, within(progress, 0.6, 1))

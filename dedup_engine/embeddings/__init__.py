@@ -1,0 +1,1 @@
+"""Neural embeddings of texts and photos. Only `models` needs the optional extra."""

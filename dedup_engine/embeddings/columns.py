@@ -1,0 +1,69 @@
+"""Vectors carried to the pipeline in columns of the table, and the candidates and features that they give."""
+
+from base64 import b64decode, b64encode
+
+import numpy as np
+
+from dedup_engine.arrays import Floats, Ints, Pairs, in_blocks, pair_keys
+from dedup_engine.evidence import Feature
+from dedup_engine.measures import Measured
+from dedup_engine.table import Table
+
+# These columns have no kind, so nothing else reads them.
+TEXT, PHOTOS = "(text embedding)", "(photo embedding)"
+_FEATURES = {
+    TEXT: Feature("text embedding", "", "the texts mean much the same", "the texts differ in meaning", 1),
+    PHOTOS: Feature("photo embedding", "", "the photos look alike", "the photos look different", 1),
+}
+NEIGHBOURS = 3
+# The search compares every vector with every other. Beyond this many, embeddings only score what others find.
+MOST_TO_SEARCH = 50_000
+BLOCK = 512
+
+
+def to_cell(vector: Floats) -> str:
+    return b64encode(vector.astype("<f2").tobytes()).decode()
+
+
+class Embeddings:
+    """Adds nothing when the table has no such columns."""
+
+    def __init__(self, table: Table) -> None:
+        self._vectors = {_FEATURES[name]: _read(table.columns[name]) for name in _FEATURES if name in table.columns}
+
+    def pairs(self) -> Ints:
+        """The keys of the pairs in which one record is among the other's nearest."""
+        found = [pair_keys(*nearest(vectors, NEIGHBOURS)[:2]) for vectors in self._vectors.values()]
+        return np.concatenate([np.zeros(0, dtype=np.int64), *found])
+
+    def compare(self, left: Ints, right: Ints) -> Measured:
+        return {feature: _cosines(vectors, left, right) for feature, vectors in self._vectors.items()}
+
+
+def nearest(vectors: Floats, limit: int) -> tuple[*Pairs, Floats]:
+    """(row, neighbour, cosine) for each row's nearest others. Rows of NaN take no part."""
+    known = np.flatnonzero(np.isfinite(vectors[:, 0]))
+    points, limit = vectors[known], min(limit, len(known) - 1)
+    if limit < 1 or len(known) > MOST_TO_SEARCH:
+        return known[:0], known[:0], np.zeros(0, dtype=np.float32)
+
+    def search(part: slice) -> tuple[Ints, Floats]:
+        cosines = points[part] @ points.T
+        np.fill_diagonal(cosines[:, part], -2)
+        best = np.argpartition(cosines, -limit, axis=1)[:, -limit:].copy()
+        return best, np.take_along_axis(cosines, best, axis=1)
+
+    others, cosines = zip(*(found for _, found in in_blocks(search, len(known), BLOCK)), strict=True)
+    return np.repeat(known, limit), known[np.concatenate(others).ravel()], np.concatenate(cosines).ravel()
+
+
+def _read(cells: list[str]) -> Floats:
+    rows = [np.frombuffer(b64decode(cell), dtype="<f2") for cell in cells]
+    unknown = np.full(max([1, *map(len, rows)]), np.nan)
+    return np.array([row if len(row) else unknown for row in rows], dtype=np.float32).reshape(-1, len(unknown))
+
+
+def _cosines(vectors: Floats, left: Ints, right: Ints) -> Floats:
+    # In slices, as gathering thousands of long vectors at once takes hundreds of megabytes.
+    parts = (slice(start, start + BLOCK) for start in range(0, max(len(left), 1), BLOCK))
+    return np.concatenate([np.einsum("ij,ij->i", vectors[left[part]], vectors[right[part]]) for part in parts])
