@@ -20,6 +20,7 @@ PREFIX = "listing: "
 _WORDING = {
     "same deal": ("deal", 1, "the deal is the same", "one is for sale and the other for rent"),
     "same category": ("category", 1, "the kind of property is the same", "the kind of property differs"),
+    "offer share": ("category", -1, "few offers are of this kind", "many offers are of this kind"),
     "new building": ("new", 0, "it is not a new building's lot", "new buildings have many flats alike"),
     "area gap": ("area", -1, "the area agrees", "the area differs"),
     "area rounds alike": ("area", 1, "the area is the same when rounded", "the area differs"),
@@ -27,6 +28,7 @@ _WORDING = {
     "rooms gap": ("rooms", -1, "the room count agrees", "the room count differs"),
     "bedrooms gap": ("bedrooms", -1, "the bedroom count agrees", "the bedroom count differs"),
     "floor gap": ("floor", -1, "the floor is the same", "the floor differs"),
+    "floor share": ("floor", -1, "few homes are on this floor", "many homes are on this floor"),
     "floors listed": ("floor", 0, "the floor is stated", "the floor is in doubt"),
     "same lot": ("lot", 1, "the lot number is the same", "the lot number differs"),
     "price gap": ("price", -1, "the price is close", "the price differs"),
@@ -50,6 +52,7 @@ _WORDING = {
     "own photos": ("", 1, "they share photos that no other home has", "they share no photo of their own"),
     "same seller": ("seller", 0, "who sells fits a duplicate", "who sells suggests two homes"),
     "same source": ("", 0, "they come from different sources", "both come from one source"),
+    "full copy": ("", 1, "one is a full copy of the other", "they are not full copies"),
     "same page": ("", 1, "the web address is the same", "the web address differs"),
 }
 
@@ -58,17 +61,19 @@ class Comparison:
     def __init__(self, records: Records) -> None:
         self.facts = facts = Facts(records)
         self.places = Places(records, facts)
-        texts = parse_each(phrases, facts.descriptions)
+        texts = parse_each(phrases, facts.descriptions if "description" in facts.roles else facts.titles)
         self.phrases, self._wording = Marks(texts, facts), TokenSets.of(texts)
         self.photos = Marks(record_photos(records.table, records.kinds), facts)
         self._sources = records.sources
         self._phones = TokenSets.of(parse_each(parse_phones, _first_column(records, Kind.phone)))
         self._pages = _own_pages(_first_column(records, Kind.url), facts)
         self._amenities = [field for field in records.of_kind(Kind.list) if hasattr(field, "items")]
-        whole = np.round(facts.area.value)
-        counted = np.sort(whole[np.unique(facts.copy, return_index=True)[1]])
-        holders = np.searchsorted(counted, whole, side="right") - np.searchsorted(counted, whole)
-        self._area_share = np.where(np.isnan(whole), np.nan, (holders + 2) / (np.isfinite(counted).sum() + 150))
+        offer = np.nan_to_num(facts.category.value, nan=-1) * 3 + np.nan_to_num(facts.deal.value, nan=2)
+        self._shares = {
+            "offer share": facts.share(offer, np.zeros(facts.count), usual=0.5),
+            "area share": facts.share(np.round(facts.area.value), offer, usual=0.015),
+            "floor share": facts.share(facts.floor.value, offer * 2 + facts.is_new, usual=0.12),
+        }
 
     def compare(self, left: Ints, right: Ints) -> Measured:
         found = (
@@ -82,13 +87,12 @@ class Comparison:
     def _home(self, left: Ints, right: Ints) -> dict[str, Floats]:
         facts = self.facts
         floors_listed = facts.floor.is_listed(left, right)
-        return {
+        return {name: np.maximum(share[left], share[right]) for name, share in self._shares.items()} | {
             "same deal": equal(facts.deal.value, left, right),
             "same category": equal(facts.category.value, left, right),
             "new building": (facts.is_new[left] | facts.is_new[right]).astype(float),
             "area gap": facts.log_area.least_gap(left, right),
             "area rounds alike": self._rounds_alike(left, right),
-            "area share": np.maximum(self._area_share[left], self._area_share[right]),
             "rooms gap": facts.rooms.least_gap(left, right),
             "bedrooms gap": facts.bedrooms.least_gap(left, right),
             "floor gap": np.where(floors_listed, facts.floor.gap(left, right), facts.floor.least_gap(left, right)),
@@ -140,6 +144,7 @@ class Comparison:
             "own photos": self.photos.shared(left, right).weight,
             "same seller": np.fmax(equal(self.facts.seller, left, right), same_phone),
             "same source": (self._sources[left] == self._sources[right]).astype(float),
+            "full copy": (self.facts.copy[left] == self.facts.copy[right]).astype(float),
             "same page": equal(self._pages, left, right),
         }
 

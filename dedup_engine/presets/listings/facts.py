@@ -18,6 +18,7 @@ from dedup_engine.values import parse_number
 LONGEST_TEXT = 3000
 # Facts about the home itself come early; later figures tend to be about its parts and surroundings.
 OPENING = 600
+SMALL_GROUP = 100
 Reader = Callable[[str], float]
 
 
@@ -47,7 +48,7 @@ class Fact:
 class Facts:
     def __init__(self, records: Records) -> None:
         self.count, self._columns = records.count, records.table.columns
-        self.roles = find_roles(records.kinds, records.settings.options.get("roles", {}))
+        self.roles = find_roles(self._columns, records.kinds, records.settings.options.get("roles", {}))
         self.titles, self.descriptions = self.cells("title"), self.cells("description")
         self._texts = [f"{title}. {text}" for title, text in zip(self.titles, self.descriptions, strict=True)]
         self._openings = [text[:OPENING] for text in self._texts]
@@ -76,6 +77,18 @@ class Facts:
             *(f.value.astype(str) for f in (self.area, self.floor, self.deal)),
         )
         self.copy = numbered(["|".join(parts) for parts in zip(*contents, strict=True)]).astype(np.int64)
+        self.originals = np.unique(self.copy, return_index=True)[1]
+
+    def holders(self, labels: Floats) -> Floats:
+        """For each record, how many listings have its label, full copies counting once; NaN where it has none."""
+        counted = np.sort(labels[self.originals])
+        found = np.searchsorted(counted, labels, side="right") - np.searchsorted(counted, labels)
+        return np.where(np.isnan(labels), np.nan, np.maximum(found, 1))
+
+    def share(self, labels: Floats, among: Floats, usual: float) -> Floats:
+        """The share of each record's group that has its label, drawn towards `usual` where the group is small."""
+        group = np.where(np.isnan(labels), np.nan, among)
+        return (self.holders(group * 1e9 + labels) + usual * SMALL_GROUP) / (self.holders(group) + SMALL_GROUP)
 
     def cells(self, role: str) -> list[str]:
         """The folded cells of a role's column; all empty when there is none."""

@@ -12,7 +12,7 @@ from dedup_engine.measures import Measured, Measures
 from dedup_engine.presets.listings.comparison import PREFIX
 
 # A false merge hides a real offer, so it must be clearly likelier than not.
-CAUTION = 1.5
+CAUTION = 0.7
 # Each curve maps a measure to log odds, with straight lines between its points.
 Curve = dict[float, float]
 _DETAILS: dict[str, Curve] = {
@@ -71,22 +71,24 @@ def _place(measures: _Reading) -> Floats:
 
 
 def _kind(measures: _Reading) -> Floats:
-    return measures.along("same deal", {0: -20, 1: 0.4}) + measures.along("same category", {0: -4, 1: 0.2})
+    conflict = measures.along("same deal", {0: -20, 1: 0}) + measures.along("same category", {0: -4, 1: 0})
+    return np.where(measures["same category"] == 1, -np.log(measures["offer share"]), 0) + conflict
 
 
 def _size(measures: _Reading) -> Floats:
     # Neighbours repeat a few plans, so the nearer two homes are, the less an equal area proves.
     chance = measures["area share"] + np.minimum(0.15, 1 / measures["crowd"]) + 0.15 * measures["new building"]
-    close = measures.along("area gap", {0.02: 0.8, 0.05: 0.2, 0.09: -0.3, 0.14: -3.5, 0.3: -6, 0.7: -9})
+    close = measures.along("area gap", {0.02: 0.8, 0.05: 0.5, 0.09: 0, 0.14: -3.5, 0.3: -6, 0.7: -9})
     area = np.where(measures["area rounds alike"] == 1, np.log(0.7 / chance), close)
     rooms = measures.along("rooms gap", {0: 0.5, 1: -2, 2: -5})
     return area + rooms + measures.along("bedrooms gap", {0: 0.2, 1: -0.8, 2: -2})
 
 
 def _floor(measures: _Reading) -> Floats:
-    listed = measures.along("floor gap", {0: 2, 1: -9, 2: -11})
-    written = measures.along("floor gap", {0: 1.7, 1: -7, 2: -8})
-    return np.where(measures["floors listed"] == 1, listed, written) + measures.along("same lot", {0: -10, 1: 3})
+    # A floor read from the text may be the wrong one, or counted another way.
+    differs = np.where(measures["floors listed"] == 1, -10, -7)
+    floor = np.where(measures["floor gap"] == 0, -np.log(measures["floor share"]), differs)
+    return np.where(np.isnan(measures["floor gap"]), 0, floor) + measures.along("same lot", {0: -10, 1: 3})
 
 
 def _price(measures: _Reading) -> Floats:
@@ -103,11 +105,13 @@ def _details(measures: _Reading) -> Floats:
 def _text(measures: _Reading) -> Floats:
     amount = measures.along("own phrases", {0: 0, 2: 1.5, 6: 5, 15: 8, 40: 11})
     copied = amount * measures.along("own phrases share", {0.05: 0, 0.3: 0.6, 0.7: 1})
-    return copied + measures.along("wording", {0: -0.5, 0.15: 0, 0.6: 0.7})
+    # Full copies of a resale listing are one home, even if the text is short.
+    whole = (measures["full copy"] == 1) & (measures["new building"] == 0) & (measures["own phrases"] >= 2)
+    return np.where(whole, np.maximum(copied, 8), copied) + measures.along("wording", {0: -0.5, 0.15: 0, 0.6: 0.7})
 
 
 def _photos(measures: _Reading) -> Floats:
-    return measures.along("own photos", {0: -0.4, 0.1: 0, 0.3: 1.5, 1: 5, 3: 8})
+    return measures.along("own photos", {0.1: 0, 0.3: 1.5, 1: 5, 3: 8})
 
 
 def _seller(measures: _Reading) -> Floats:

@@ -37,7 +37,7 @@ def read_address(address: str) -> tuple[list[str], float]:
 
 class Places:
     def __init__(self, records: Records, facts: Facts) -> None:
-        self._originals = np.unique(facts.copy, return_index=True)[1]
+        self._facts, self._originals = facts, facts.originals
         lines = [f"{house}, {line}" for house, line in zip(facts.cells("house"), facts.cells("address"), strict=True)]
         addresses = parse_each(lambda line: read_address(line.lstrip(", ")), lines)
         self._street_words = TokenSets.of(street for street, _ in addresses)
@@ -69,9 +69,7 @@ class Places:
 
     def _crowd(self, labels: Floats) -> Floats:
         """For each record, how many listings have its label, allowing for those that have none."""
-        counted = np.sort(labels[self._originals])
-        holders = np.searchsorted(counted, labels, side="right") - np.searchsorted(counted, labels)
-        return holders / max(np.isfinite(counted).sum() / max(len(counted), 1), 0.01)
+        return self._facts.holders(labels) / max(np.isfinite(labels).sum() / max(len(labels), 1), 0.01)
 
     def _neighbour_radii(self) -> Floats:
         placed = np.isfinite(self.points).all(axis=1)

@@ -1,11 +1,12 @@
 """Which column says what about a home, judged from headers in English, Russian, Czech and French."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from dedup_engine.normalise import plain
 from dedup_engine.schema import Kind
 
+LEAST_PROSE = 40
 _AREA = r"(area|surface|superficie|size|площадь|plocha|vymera|rozloha)"
 _UNIT = r"( (m2|м2|sqm|sq m|кв м|sqft|sq ft|m|м))?"
 _COUNT = r"((number|num|no|nb|nombre|pocet|количество|число|кол во) (of |de |d )?)?"
@@ -51,7 +52,9 @@ _ROLES = {role: re.compile(pattern) for role, pattern in _PATTERNS.items()}
 _FALLBACKS = {"title": Kind("name"), "address": Kind.address}
 
 
-def find_roles(kinds: Mapping[str, Kind], chosen: Mapping[str, str]) -> dict[str, str]:
+def find_roles(
+    columns: Mapping[str, Sequence[str]], kinds: Mapping[str, Kind], chosen: Mapping[str, str]
+) -> dict[str, str]:
     """The column for each role that has one. `chosen` outranks the headers; ignored columns take no role."""
     usable = [column for column, kind in kinds.items() if kind != Kind.ignore]
     roles = {role: column for role, column in chosen.items() if role in _ROLES and column in usable}
@@ -63,6 +66,9 @@ def find_roles(kinds: Mapping[str, Kind], chosen: Mapping[str, str]) -> dict[str
     for role, kind in _FALLBACKS.items():
         if free := [column for column in usable if kinds[column] == kind and column not in roles.values()]:
             roles.setdefault(role, free[0])
+    lengths = {c: sum(map(len, columns[c])) for c in usable if kinds[c] == Kind.text and c not in roles.values()}
+    if prose := [column for column, length in lengths.items() if length > LEAST_PROSE * len(columns[column])]:
+        roles.setdefault("description", max(prose, key=lengths.__getitem__))
     if "area" not in roles and "living" in roles:
         roles["area"] = roles.pop("living")
     return roles
