@@ -46,7 +46,7 @@ def test_the_seed_decides_everything() -> None:
 def test_every_row_has_the_same_columns(demo: Generated) -> None:
     assert {",".join(row) for row in demo.rows} == {
         "id,source,title,description,address,district,latitude,longitude,"
-        "price,area,rooms,floor,category,deal,seller,phone,posted"
+        "price,area,rooms,floor,category,deal,seller,phone,posted,photos"
     }
 
 
