@@ -1,0 +1,135 @@
+"""The places preset: parts in log odds, which add up to one score."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from dedup_engine.arrays import Floats, Ints, Pairs, sigmoid
+from dedup_engine.clustering import cluster
+from dedup_engine.evidence import VETOED, Feature
+from dedup_engine.fields import PositionField, parse_each
+from dedup_engine.measures import Measured, Measures
+from dedup_engine.normalise import plain, words
+from dedup_engine.presets.base import Domain
+from dedup_engine.presets.places.addresses import Addresses
+from dedup_engine.presets.places.aliases import Aliases
+from dedup_engine.presets.places.assignment import count_assignments, rival_penalty
+from dedup_engine.presets.places.columns import PlaceColumns, cells
+from dedup_engine.presets.places.distance import Positions
+from dedup_engine.presets.places.names import PlaceNames
+from dedup_engine.presets.places.wording import Wording, qualifier, split_former_name
+from dedup_engine.progress import Progress
+from dedup_engine.records import Records
+from dedup_engine.schema import Kind
+from dedup_engine.settings import Settings
+from dedup_engine.table import Table
+
+NAME = Feature("place: name", "", "the names agree, word order and stop words aside", "the names differ", 1)
+RARE_WORDS = Feature("place: rare words", "", "the names share words that few places have", "no rare word is shared", 1)
+DISTANCE = Feature(
+    "place: distance", "", "the positions are close, given their accuracy", "the positions are too far apart", 1
+)
+STREET = Feature("place: street", "", "the street addresses agree", "the street addresses differ", 1)
+AREA = Feature("place: area", "", "the town or postcode is the same", "the town, postcode or country differs", 1)
+PHONE = Feature("place: phone", "", "they share a phone number", "the phone numbers differ", 1)
+SOURCE = Feature("place: source", "", "they come from different sources", "one source rarely lists a place twice", 1)
+RIVAL = Feature("place: rival", "", "neither has a better match", "one of them has a better match", 1)
+PARTS = (NAME, RARE_WORDS, DISTANCE, STREET, AREA, PHONE, SOURCE)
+SCORE = Feature("place: score", "", "name and location fit one place", "name and location do not fit one place", 1)
+ALIAS = Feature("place: alias", "", "one name is a known alias of the other", "the names are not known aliases", 1)
+
+# Log odds. The parts must add up to this much for an even chance.
+MINIMUM = 3.0
+# The name's part, by how much of the two names is shared.
+NAME_CURVE = ([0, 0.3, 0.6, 1], [-6, -3, 0.5, 3])
+EXACT_NAME, OTHER_NUMBERS, NO_NAME = 0.5, -3.0, -2.0
+SAME_SOURCE, SAME_SOURCE_OTHER_NAME = -3.0, -8.0
+
+
+class Places(Domain):
+    @classmethod
+    def prepare(cls, table: Table, settings: Settings) -> tuple[Table, Settings]:
+        """Two places are no more alike for having equally accurate positions."""
+        accuracy = PlaceColumns.of(table, settings.kinds).accuracy
+        return table, replace(settings, kinds={**settings.kinds, accuracy: Kind.ignore}) if accuracy else settings
+
+    def __init__(self, records: Records, progress: Progress) -> None:
+        super().__init__(records, progress)
+        self._columns = PlaceColumns.of(records.table, records.kinds)
+        self._names, self._aliases = self._read_names()
+        self._addresses = Addresses(records, self._columns)
+        self._positions = self._read_positions()
+        progress("preparing", 1)
+
+    def extra_pairs(self) -> Pairs:
+        return self._aliases.pairs()
+
+    def compare(self, left: Ints, right: Ints) -> Measured:
+        street = self._addresses.street(left, right)
+        return self._compare_names(left, right) | {
+            DISTANCE: self._positions.score(left, right) if self._positions else np.full(len(left), np.nan),
+            STREET: street,
+            AREA: self._addresses.area(left, right, street),
+            PHONE: self._addresses.phone(left, right),
+        }
+
+    def prior(self, pairs: Measures, general: Floats) -> Floats:
+        scores = np.nansum([pairs[part.name] for part in PARTS], axis=0) - MINIMUM
+        rival = rival_penalty(scores, pairs.left, pairs.right, self.records.sources, self.records.apart)
+        pairs.add({RIVAL: rival, SCORE: scores + rival})
+        # With no name to go by, the any-table score knows more than this one.
+        return sigmoid(scores + rival) if self._names.present.any() else general
+
+    def rulings(self, pairs: Measures, general: Ints) -> Ints:
+        masters = self.records.apart
+        rulings = np.where(masters[pairs.left] & masters[pairs.right], VETOED, general)
+        if masters.any():
+            scores = np.where(rulings == VETOED, 0, sigmoid(pairs[SCORE.name]))
+            clusters = cluster(self.records.count, pairs.left, pairs.right, scores, apart=masters)
+            self.notes.update(count_assignments(clusters, masters))
+        return rulings
+
+    def _compare_names(self, left: Ints, right: Ints) -> Measured:
+        names = self._names.agreement(left, right)
+        alias = self._aliases.shared(left, right) & ~names.exact
+        share = np.where(alias, 1, 0.6 * names.most + 0.4 * names.least)
+        score = (
+            np.interp(share, *NAME_CURVE) + EXACT_NAME * names.exact + OTHER_NUMBERS * (names.other_numbers & ~alias)
+        )
+        one_source = (self.records.sources[left] == self.records.sources[right]) & (self.records.source_count > 1)
+        return {
+            NAME: np.nan_to_num(score, nan=NO_NAME),
+            # From -1 for a name that every other place has, to 1.5 for one with a word of its own.
+            RARE_WORDS: np.clip(1.5 + 0.6 * np.log(np.maximum(names.rare_words, 0.5 * alias) + 1e-6), -1, 1.5),
+            # A source spells a place one way, so two names in it are two places, however close.
+            SOURCE: one_source * np.where(names.exact | alias, SAME_SOURCE, SAME_SOURCE_OTHER_NAME),
+            ALIAS: alias.astype(np.float32),
+        }
+
+    def _read_names(self) -> tuple[PlaceNames, Aliases]:
+        table, columns, options = self.records.table, self._columns, self.records.settings.options
+        wording = Wording(options)
+        written = parse_each(split_former_name, cells(table, columns.name))
+        current = parse_each(wording.words, [name for name, _ in written])
+        located = zip(cells(table, columns.town), cells(table, columns.address), written, strict=True)
+        surroundings = [words(plain(f"{town} {address} {qualifier(name)}")) for town, address, (name, _) in located]
+        keys = [
+            [key for name in (*names, other) if name and (key := wording.key(name))]
+            for names, other in zip(written, cells(table, columns.other_name), strict=True)
+        ]
+        aliases = Aliases(table, keys, wording, options.get("aliases"))
+        return PlaceNames(current, surroundings, self.records.sources), aliases
+
+    def _read_positions(self) -> Positions | None:
+        fields = [field for field in self.records.fields if isinstance(field, PositionField) and field.present.any()]
+        if not fields:
+            return None
+        left, right = self._aliases.pairs()
+        sources = self.records.sources
+        telling = self._names.agreement(left, right).rare_words >= 0.5
+        telling &= (sources[left] != sources[right]) | (self.records.source_count == 1)
+        chief = max(fields, key=lambda field: field.present.sum())
+        accuracies = cells(self.records.table, self._columns.accuracy)
+        positions = Positions(chief, accuracies, sources, (left[telling], right[telling]))
+        self.notes["assumed_accuracy"] = round(positions.usual_accuracy)
+        return positions

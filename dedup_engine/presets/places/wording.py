@@ -1,0 +1,45 @@
+"""A place's name as the words that identify it."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from dedup_engine.normalise import plain, words
+from dedup_engine.presets.places.stop_words import DEFAULT_STOP_WORDS
+
+LONGEST_NAME = 200
+_APOSTROPHE = re.compile(r"(?<=\w)['’`´](?=s\b)", re.IGNORECASE)
+_FORMER_NAME = re.compile(r"[(\[,]\s*(?:ex|formerly|former|бывш|экс|dříve)\b[.:\s-]*([^)\]]+)[)\]]?", re.IGNORECASE)
+_QUALIFIER = re.compile(r"[(（\[,，].*")
+
+
+def qualifier(name: str) -> str:
+    """What follows a bracket or a comma, which is mostly a branch, a district or a region."""
+    found = _QUALIFIER.search(name, 1)
+    return found[0] if found else ""
+
+
+def split_former_name(name: str) -> tuple[str, str]:
+    """The two names in "Coral Bay (ex. Sunrise)"; the second is "" for most."""
+    found = _FORMER_NAME.search(name)
+    return (name.replace(found[0], " "), found[1]) if found else (name, "")
+
+
+class Wording:
+    """Reads names under a dataset's stop words and the words that it has learnt to be alike."""
+
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        chosen = options.get("stop_words")
+        entries = DEFAULT_STOP_WORDS if chosen is None else chosen
+        self._stop_words = {word for entry in entries for word in plain(entry).split()}
+        self._synonyms: Mapping[str, str] = (options.get("aliases") or {}).get("words", {})
+
+    def words(self, name: str) -> list[str]:
+        """In the order written. A name made of stop words alone keeps them."""
+        written = words(plain(_APOSTROPHE.sub("", name[:LONGEST_NAME])))
+        telling = [word for word in written if word not in self._stop_words] or written
+        return [self._synonyms.get(word, word) for word in telling]
+
+    def key(self, name: str) -> str:
+        """Equal for names that differ only in case, accents, word order and stop words."""
+        return " ".join(sorted(set(self.words(name))))

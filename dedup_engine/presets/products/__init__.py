@@ -1,0 +1,1 @@
+"""Product catalogues: exact keys within a supplier, and the model for the rest."""
