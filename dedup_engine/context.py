@@ -61,6 +61,11 @@ class Rivalry:
         both = np.r_[scores, scores]
         return (both - best_rivals(self.contests, both)).reshape(2, -1)
 
+    def overall_leads(self, scores: Floats) -> Floats:
+        """The same, against rivals from any source."""
+        both = np.r_[scores, scores]
+        return (both - best_rivals(self.ends, both)).reshape(2, -1)
+
     def totals(self, scores: Floats) -> Floats:
         """The sum of each record's scores."""
         return np.bincount(self.ends, np.r_[scores, scores], len(self.sources)).astype(np.float32)
@@ -88,8 +93,7 @@ class Rivalry:
         return log_odds + messages.reshape(2, -1).sum(axis=0)
 
     def features(self, name: str, scores: Floats) -> Measured:
-        both = np.r_[scores, scores]
-        leads, overall = self.leads(scores), (both - best_rivals(self.ends, both)).reshape(2, -1)
+        leads, overall = self.leads(scores), self.overall_leads(scores)
         best, rival = "each is the other's best match", "another record matches one of them as well or better"
         one, both_have = "one is the other's best match", "both have other matches that are as good or better"
         return {

@@ -8,13 +8,15 @@ from dedup_engine.measures import Measures
 from dedup_engine.records import Records
 
 EQUAL, UNKNOWN, LEVELS = 6, 7, 8
+# The share of supposed duplicates that are taken to be near misses, whose disagreements are discounted.
+IMPURITY = 0.22
 _CHIEF_MEASURES = ("letters", "closeness", "spelling", "overlap", "equal")
 
 
 class Agreement:
     """Each column's weights come from pairs that the other columns vouch for, which is how a table teaches itself.
 
-    Pairs within one source get weights of their own: there, equal wording or an equal seller is common and says less.
+    Near misses within one source are counted apart: there, equal wording or an equal seller is common and says less.
     """
 
     def __init__(self, records: Records, pairs: Measures, same_source: Bools) -> None:
@@ -44,10 +46,9 @@ def _levels(field: Field, pairs: Measures) -> Ints:
 def _weights(levels: Ints, duplicates: Floats, near_misses: Floats) -> Floats:
     m, u = (np.bincount(levels, mass, 2 * LEVELS).reshape(2, -1)[:, :UNKNOWN] for mass in (duplicates, near_misses))
     # Thin counts lean on the pooled ones, and those on "no evidence".
-    pooled_u = _shares(u.sum(axis=0) + 0.1)
-    pooled_m = _shares(m.sum(axis=0) + 3 * pooled_u)
-    weights = np.log(_shares(m + 10 * pooled_m) / _shares(u + 10 * pooled_u))
-    return np.c_[weights, [0, 0]].ravel()
+    pooled = _shares(u.sum(axis=0) + 0.1)
+    m, u = _shares(m.sum(axis=0) + 3 * pooled), _shares(u + 10 * pooled)
+    return np.c_[np.log(_shares(np.maximum(m - IMPURITY * u, m / 10)) / u), [0, 0]].ravel()
 
 
 def _shares(counts: Floats) -> Floats:

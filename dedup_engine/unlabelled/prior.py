@@ -58,11 +58,12 @@ class _SelfTraining:
         self._add_surroundings(places)
 
         # Where sources are merged, a duplicate is mostly in another source. More columns can overrule that more easily.
-        linking = _linking(records, rivalry.same_source)
-        exclusive = linking * (1 - 0.3 * self.richness)
-        self.repeats = float(np.exp(REPEAT * exclusive))
         guess = first_guess(records, pairs, cheap) - 3.7 * (pairs[CROWD.name] - 0.25) + 1.4 * pairs[SHORTFALL.name]
         lead = np.clip(rivalry.leads(sigmoid(guess / 4)).min(axis=0) / 0.15, 0, 1)
+        unrivalled = sigmoid(guess) * (rivalry.overall_leads(sigmoid(guess / 4)).min(axis=0) > 0.1)
+        linking = _linking(records, rivalry.same_source, self._per_record(sigmoid(guess)), unrivalled)
+        exclusive = linking * (1 - 0.3 * self.richness)
+        self.repeats = float(np.exp(REPEAT * exclusive))
         guess += linking * (LEAD_ACROSS * lead - 0.15) + (1 - linking) * (LEAD_WITHIN * lead - 0.5)
         self.guess = guess + np.float32(SAME_SOURCE * exclusive) * rivalry.same_source
         self.agreement = Agreement(records, pairs, rivalry.same_source)
@@ -102,7 +103,9 @@ class _SelfTraining:
             return self.guess
         learnt = self._regress(targets)
         if share := 0.64 * self.richness:
-            by_columns = self.agreement.log_odds(duplicates, (1 - targets) * self.hardness, targets) - 0.4
+            # Look-alikes come in crowds, so the fewer duplicates a pair's records seem to have, the more it teaches.
+            examples = duplicates * np.sqrt(duplicates / (targets + 1e-6))
+            by_columns = self.agreement.log_odds(examples, (1 - targets) * self.hardness, targets)
             learnt += share * (by_columns - learnt)
         anchor = max(ANCHOR, LEAST_DUPLICATES / (LEAST_DUPLICATES + float(duplicates.sum())))
         return anchor * self.guess + (1 - anchor) * (learnt + 0.35)
@@ -122,12 +125,17 @@ class _SelfTraining:
         return probabilities / np.maximum(np.maximum(totals[self.pairs.left], totals[self.pairs.right]), 1)
 
 
-def _linking(records: Records, same_source: Bools) -> float:
+def _linking(records: Records, same_source: Bools, *guesses: Floats) -> float:
     """From 0 for what is in effect one list, to 1 when several sizeable sources are matched with each other."""
+    by_chance = float(((np.bincount(records.sources) / max(records.count, 1)) ** 2).sum())
     if same_source.all():
         return 0.0
-    shares = np.bincount(records.sources) / records.count
-    return float(min((1 - (shares**2).sum()) / 0.3, 1))
+    if not (guesses := tuple(guess for guess in guesses if guess.sum() >= 2 * LEAST_DUPLICATES)):
+        return min((1 - by_chance) / 0.3, 1)
+    # When likely duplicates share a source just as often as random records do, the source says nothing.
+    odds = np.array([(guess[same_source].sum() + 0.5) / (guess[~same_source].sum() + 0.5) for guess in guesses])
+    surprise = np.abs(np.log(odds * (1 - by_chance) / by_chance)).max()
+    return float(min((1 - by_chance) / 0.3, np.clip((surprise - 0.25) / 0.25, 0, 1)))
 
 
 def _full_copies(records: Records, pairs: Measures) -> Bools:
