@@ -1,5 +1,6 @@
 """Labelling in a spreadsheet: open tasks go out as a table, and labels come back as one."""
 
+import re
 from dataclasses import dataclass, field
 
 from django.db import transaction
@@ -51,7 +52,7 @@ class Outcome:
 
 def import_labels(dataset: Dataset, sheet: Sheet, user: User | None = None) -> Outcome:
     """Store every label of a file, or none if any row is wrong."""
-    header = [name.strip().casefold() for name in sheet.columns]
+    header = [re.sub(r"[\s-]+", "_", name.strip().casefold()) for name in sheet.columns]
     if missing := [name for name in REQUIRED if name not in header]:
         raise Refusal(_("The file has no column %(names)s.") % {"names": ", ".join(missing)})
     outcome = Outcome()

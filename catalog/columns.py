@@ -21,10 +21,14 @@ Columns = Sequence[Sequence[str]]
 
 @dataclass(frozen=True)
 class Layout:
-    """For each column of a file: its name in the dataset, and its kind or role."""
+    """The name in the dataset of each column of a file, and each column's kind or role."""
 
     names: list[str]
-    kinds: list[str]
+    kind_of: dict[str, str]  # also for the dataset's columns that the file lacks
+
+    @property
+    def kinds(self) -> list[str]:
+        return [self.kind_of[name] for name in self.names]
 
     def position(self, role: str) -> int | None:
         return self.kinds.index(role) if role in self.kinds else None
@@ -36,11 +40,10 @@ def lay_out(sheet: Sheet, known: Columns, chosen: Mapping[str, str]) -> Layout:
     names = _dataset_names(sheet.columns, list(kind_of))
     for column, kind in chosen.items():
         header = _match(column, sheet.columns)
-        if header is None and _match(column, list(kind_of)) is None:
+        name = names[sheet.columns.index(header)] if header else _match(column, list(kind_of))
+        if name is None:
             raise _unknown_column(column, sheet.columns)
-        if header is not None:
-            name = names[sheet.columns.index(header)]
-            kind_of[name] = _checked_kind(name, kind, kind_of.get(name))
+        kind_of[name] = _checked_kind(name, kind, kind_of.get(name))
     for role in (ID, SOURCE):
         holders = [name for name in names if kind_of.get(name) == role]
         if len(holders) > 1:
@@ -52,7 +55,7 @@ def lay_out(sheet: Sheet, known: Columns, chosen: Mapping[str, str]) -> Layout:
     kind_of.update({name: Kind.ignore.value for name in names if name.startswith(IMPORTED_CLUSTER_ID)})
     unknown = {name: [row[at] for row in sheet.rows] for at, name in enumerate(names) if name not in kind_of}
     kind_of.update({name: kind.value for name, kind in infer_kinds(unknown).items()})
-    return Layout(names, [kind_of[name] for name in names])
+    return Layout(names, {name: kind_of[name] for name in (*(name for name, _kind in known), *names)})
 
 
 def with_kinds(known: Columns, chosen: Mapping[str, str]) -> list[list[str]]:

@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
@@ -26,6 +27,7 @@ _PARSERS: dict[Kind, Callable[[str], float]] = {
     Kind.latitude: values.parse_degrees,
     Kind.longitude: values.parse_degrees,
 }
+LONG_TEXT = 60
 EARTH_DIAMETER = 12_742_000
 
 
@@ -45,41 +47,40 @@ class Field:
 
 
 def compare(dataset: Dataset, versions: Sequence[RecordVersion]) -> list[Field]:
-    """A field for each compared column that any of the records fills."""
+    """A field for each compared column that any of the records fills.
+
+    Long texts come last, so that the short values keep their place on the screen from one pair to the next.
+    """
     kinds = {name: kind for name, kind in dataset.kinds.items() if kind != Kind.ignore}
-    fields = []
-    for name, kind in kinds.items():
-        texts = [version.values.get(name, "") for version in versions]
-        if all(map(is_missing, texts)):
-            continue
-        numbers = [_PARSERS[kind](text) for text in texts if not is_missing(text)] if kind in _PARSERS else [math.nan]
-        numeric = not any(map(math.isnan, numbers))
-        pieces = _mark_whole(texts, len(set(numbers)) > 1) if numeric else _mark_words(texts)
-        differs = any(marked for cell in pieces for _text, marked in cell)
-        state = "differs" if differs else "partial" if any(map(is_missing, texts)) else "same"
-        links = [text.strip() if _WEB_ADDRESS.fullmatch(text.strip()) else "" for text in texts]
-        note = _distance(kinds, name, versions) or (_gap(kind, numbers) if numeric and differs else "")
-        fields.append(Field(name, kind, list(map(Cell, pieces, links)), state, note))
-    return fields
+    columns = {name: [version.values.get(name, "") for version in versions] for name in kinds}
+    filled = [name for name, texts in columns.items() if not all(map(is_missing, texts))]
+    filled.sort(key=lambda name: kinds[name] == Kind.text and max(map(len, columns[name])) > LONG_TEXT)
+    return [_field(name, kinds[name], columns[name], _distance(kinds, name, versions)) for name in filled]
 
 
-def _mark_whole(texts: list[str], differ: bool) -> list[list[tuple[str, bool]]]:
-    return [[(text, differ and not is_missing(text))] if text else [] for text in texts]
+def _field(name: str, kind: Kind, texts: list[str], note: str) -> Field:
+    """What most of the records with a value do not share is marked: of two, whatever only one has."""
+    present = [text for text in texts if not is_missing(text)]
+    numbers = {text: _PARSERS[kind](text) if kind in _PARSERS else math.nan for text in present}
+    numeric = not any(map(math.isnan, numbers.values()))
+    contents = [{numbers[text]} if numeric else set(map(fold, _WORD.findall(text))) for text in present]
+    counts = Counter(part for content in contents for part in content)
+    usual = {part for part, count in counts.items() if 2 * count > len(present)}
+    differs = any(content != contents[0] for content in contents)
+    cells = []
+    for text in texts:
+        if text not in numbers:
+            pieces = [(text, False)] if text else []
+        else:
+            pieces = [(text, numbers[text] not in usual)] if numeric else _runs(_WORD.split(text), usual)
+        cells.append(Cell(pieces, text.strip() if _WEB_ADDRESS.fullmatch(text.strip()) else ""))
+    state = "differs" if differs else "same" if len(present) == len(texts) else "partial"
+    return Field(name, kind, cells, state, note or (_gap(kind, [*numbers.values()]) if numeric and differs else ""))
 
 
-def _mark_words(texts: list[str]) -> list[list[tuple[str, bool]]]:
-    """Mark each word that some other record with a value lacks."""
-    split = [_WORD.split(text) for text in texts]
-    shared = set.intersection(*(set(map(fold, parts[1::2])) for parts in split if not is_missing("".join(parts))))
-    return [
-        _runs(parts, shared) if not is_missing(text) else [(text, False)] * bool(text)
-        for text, parts in zip(texts, split, strict=True)
-    ]
-
-
-def _runs(parts: list[str], shared: set[str]) -> list[tuple[str, bool]]:
+def _runs(parts: list[str], usual: Container[object]) -> list[tuple[str, bool]]:
     """`parts` alternates gaps and words. A gap between two marked words is marked too."""
-    marked = [at % 2 == 1 and fold(part) not in shared for at, part in enumerate(parts)]
+    marked = [at % 2 == 1 and fold(part) not in usual for at, part in enumerate(parts)]
     for gap in range(2, len(parts) - 1, 2):
         marked[gap] = marked[gap - 1] and marked[gap + 1]
     runs = groupby(zip(parts, marked, strict=True), key=itemgetter(1))
@@ -94,7 +95,9 @@ def _gap(kind: Kind, numbers: list[float]) -> str:
     if kind in (Kind.latitude, Kind.longitude):
         return ""
     gap = f"{high - low:,.4f}".rstrip("0").rstrip(".")
-    return _("%(gap)s apart") % {"gap": gap} + (f" ({(high - low) / high:.1%})" if low > 0 else "")
+    # A share says little about a count of rooms or floors.
+    share = f" ({(high - low) / high:.0%})" if low > 20 and high - low >= high / 200 else ""
+    return _("%(gap)s apart") % {"gap": gap} + share
 
 
 def _distance(kinds: dict[str, Kind], column: str, versions: Sequence[RecordVersion]) -> str:

@@ -47,12 +47,10 @@ def import_sheet(name: str, sheet: Sheet, file_name: str, options: Options, user
         batch = dataset.imports.create(file_name=file_name, user=user, notes=list(sheet.notes))
         if layout.position(ID) is None:
             batch.notes.append(_("There is no id column, so a row that is edited later will count as a new record."))
-        kinds = dict(dataset.columns) | dict(zip(layout.names, layout.kinds, strict=True))
-        dataset.columns = [[column, kind] for column, kind in kinds.items()]
+        dataset.columns = [[column, kind] for column, kind in layout.kind_of.items()]
         dataset.save(update_fields=["columns"])
         _store(dataset, batch, rows, options)
-        elsewhere = {column: kind for column, kind in options.kinds.items() if column not in sheet.columns}
-        datasets.configure(dataset, elsewhere, preset=options.preset, scope=options.scope, reference=options.reference)
+        datasets.configure(dataset, preset=options.preset, scope=options.scope, reference=options.reference)
     return batch
 
 
@@ -72,7 +70,7 @@ def _lay_out(dataset: Dataset, sheet: Sheet, options: Options) -> tuple[Sheet, c
         if column in layout.names:
             raise Refusal(_("The file's column “%(name)s” is in the way of the source. Rename it.") % {"name": column})
         sheet = replace(sheet, columns=[*sheet.columns, column], rows=[[*row, options.source] for row in sheet.rows])
-        return sheet, columns.Layout([*layout.names, column], [*layout.kinds, SOURCE])
+        return sheet, columns.Layout([*layout.names, column], {**layout.kind_of, column: SOURCE})
     if dataset.records.exists() and not dataset.records.filter(source="").exists():
         raise Refusal(
             _("This dataset's records have sources, but the file has no source column. Add one, or give --source.")
@@ -162,9 +160,7 @@ def _withdraw_unlisted(dataset: Dataset, rows: list[Row], change: int, force: bo
     for source, count in Counter(unlisted.values()).items():
         if 2 * count > held[source] and not force:
             raise Refusal(
-                _(
-                    "This would withdraw %(count)s of the %(held)s records of “%(source)s”. If that is meant, use --force."
-                )
+                _("This would withdraw %(count)s of the %(held)s records of “%(source)s”. To do so, use --force.")
                 % {"count": count, "held": held[source], "source": source}
             )
     withdraw(dataset, list(unlisted), change)

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from scipy.cluster.hierarchy import DisjointSet
+import numpy as np
 
 Groups = Sequence[Sequence[int]]
 # For each decision that separates records: the group that a set of records falls in.
@@ -34,14 +34,9 @@ class Constraints:
 
     def __init__(self, decisions: Iterable[Groups] = ()) -> None:
         decisions = list(decisions)
-        linked = DisjointSet(record for groups in decisions for group in groups for record in group)
-        for groups in decisions:
-            for first, *others in groups:
-                for other in others:
-                    linked.merge(first, other)
         bonds: dict[int, Bond] = defaultdict(Bond)
-        for record in sorted(linked):
-            bonds[linked[record]].members.append(record)
+        for record, component in _components([group for groups in decisions for group in groups]).items():
+            bonds[component].members.append(record)
         self.bonds = list(bonds.values())
         self._bond_of = {record: bond for bond in self.bonds for record in bond.members}
         for decision, groups in enumerate(decisions):
@@ -57,6 +52,18 @@ class Constraints:
         if first is second:
             return True
         return False if clash(first.sides, second.sides) else None
+
+
+def _components(groups: Groups) -> dict[int, int]:
+    """For each record, in ascending order: a number that it shares with all those linked to it by groups."""
+    if not groups:
+        return {}
+    from scipy.sparse import coo_array, csgraph  # most commands never get here, and it is slow to load
+
+    ends = np.array([(group[0], record) for group in groups for record in group])
+    records, nodes = np.unique(ends, return_inverse=True)
+    links = coo_array((np.ones(len(ends)), tuple(nodes.reshape(-1, 2).T)), shape=(len(records), len(records)))
+    return dict(zip(records.tolist(), csgraph.connected_components(links, directed=False)[1].tolist(), strict=True))
 
 
 def contradicted(settled: Mapping[int, Groups], proposed: Groups) -> list[int]:

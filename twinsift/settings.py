@@ -1,7 +1,6 @@
 """Django and Celery settings. The environment variables are listed in docs/settings.md."""
 
 import os
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +30,7 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
     "accounts",
     "catalog",
+    "crawls",
     "annotation",
     "evaluation",
 ]
@@ -110,8 +110,7 @@ CONTENT_SECURITY_POLICY = {
 }
 
 STATIC_URL = "/static/"
-_plotly = find_spec("plotly")
-STATICFILES_DIRS = [ASSETS / "static", ("plotly", Path(str(_plotly and _plotly.origin)).parent / "package_data")]
+STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
 
 REST_FRAMEWORK = {

@@ -10,6 +10,7 @@ api_page = csp_update({"style-src": ["'self'", "'unsafe-inline'"]})(
 
 api = [
     path("", include("catalog.api.urls")),
+    path("datasets/<str:name>/", include("crawls.api.urls")),
     path("datasets/<str:name>/", include("annotation.api.urls")),
     path("datasets/<str:name>/", include("evaluation.api.urls")),
     path("schema/", SpectacularAPIView.as_view(), name="schema"),

@@ -1,0 +1,135 @@
+"""Answers and corrections: they bind at once, through third records and through every later run."""
+
+import random
+from itertools import combinations
+
+import pytest
+
+from annotation import corrections, judgements, queue
+from annotation.models import Purpose
+from catalog import cluster_events, settled
+from catalog.errors import Refusal
+from dedup_engine.constraints import Constraints
+from tests.support import SHOP, author, cluster_ids, groups, load, pks, run, say
+
+pytestmark = pytest.mark.django_db
+
+
+def test_answers_bind_at_once_and_in_later_runs(shop):
+    say(shop, "b1 b2", "different")
+    say(shop, "c1 d1", "same")
+    say(shop, "d1 e1", "same")
+    at_once = cluster_ids(shop)
+    assert groups(shop) == {"a1 a2 a3", "c1 d1 e1"}
+    run(shop)
+    assert cluster_ids(shop) == at_once
+
+
+def test_answers_bind_before_any_run():
+    dataset = load(SHOP)
+    say(dataset, "c1 d1", "same")
+    assert groups(dataset) == {"c1 d1"}
+
+
+def test_unsure_settles_nothing(shop):
+    say(shop, "b1 b2", "unsure")
+    say(shop, "c1 d1", "unsure")
+    assert groups(shop) == {"a1 a2 a3", "b1 b2"}
+    assert not say(shop, "c1 d1", "same").is_held
+
+
+def test_a_contradiction_is_held_with_its_chain_until_someone_chooses(shop):
+    chain = [say(shop, "c1 d1", "same"), say(shop, "d1 e1", "same")]
+    say(shop, "a1 e1", "different")
+    held = say(shop, "c1 e1", "different")
+    assert held.is_held
+    assert judgements.standing_against(held) == chain
+    assert "c1 d1 e1" in groups(shop)
+
+    judgements.undo(shop, chain[1], None)
+    held.refresh_from_db()
+    assert not held.is_held
+    assert "c1 d1" in groups(shop)
+
+
+def test_same_cannot_join_records_that_others_keep_apart(shop):
+    chain = {say(shop, "c1 d1", "same"), say(shop, "d1 e1", "different")}
+    assert set(judgements.standing_against(say(shop, "c1 e1", "same"))) == chain
+
+
+def test_a_split_keeps_the_id_on_the_larger_part_and_a_new_record_may_still_join(shop):
+    number = cluster_ids(shop)["a1"]
+    corrections.split(shop, author(), number, [pks(shop, "a1"), pks(shop, "a2 a3")])
+    assert groups(shop) == {"a2 a3", "b1 b2"}
+    assert cluster_ids(shop)["a2"] == number
+    corrections.confirm(shop, author(), cluster_ids(shop)["b1"])
+    load([{**SHOP[3], "id": "b3", "source": "west"}])
+    run(shop)
+    assert groups(shop) == {"a2 a3", "b1 b2 b3"}
+    assert dict(shop.clusters.filter(generation=2).values_list("size", "confirmed")) == {2: True, 3: False}
+
+
+def test_undoing_a_merge_restores_members_ids_and_open_tasks(shop):
+    [task] = queue.add(shop, Purpose.TRAIN, [tuple(pks(shop, "a1 b1"))])
+    before = cluster_ids(shop)
+    merge = corrections.merge(shop, author(), before["a1"], before["b1"])
+    assert groups(shop) == {"a1 a2 a3 b1 b2"}
+    assert cluster_events.resolve(shop, before["b1"]) == before["a1"]
+    assert task not in queue.open_tasks(shop)
+
+    judgements.undo(shop, merge, None)
+    assert cluster_ids(shop) == before
+    assert cluster_events.resolve(shop, before["b1"]) == before["b1"]
+    assert task in queue.open_tasks(shop)
+    assert list(shop.events.filter(decision=merge.decision).values_list("kind", flat=True)) == ["merge", "split"]
+
+
+def test_a_correction_of_a_cluster_that_has_changed_is_refused(shop):
+    number, seen = cluster_ids(shop)["b1"], corrections.stamp(pks(shop, "b1 b2"))
+    corrections.merge(shop, author(), number, cluster_ids(shop)["c1"])
+    with pytest.raises(Refusal, match="now has 3 records"):
+        corrections.confirm(shop, author(), number, seen)
+
+
+@pytest.mark.parametrize("parts", [["a1 a2 a3"], ["a1", "a2"], ["a1 a2", "a2 a3"], ["a1 a2", "a3 b1"]])
+def test_a_split_must_divide_exactly_the_members(shop, parts):
+    with pytest.raises(Refusal):
+        corrections.split(shop, author(), cluster_ids(shop)["a1"], [pks(shop, part) for part in parts])
+    assert not shop.judgements.exists()
+
+
+def random_action(dataset, rng):
+    ids = cluster_ids(dataset)
+    first, second = rng.sample(sorted(ids), 2)
+    members = [pks(dataset, key)[0] for key in ids if ids[key] == ids[first]]
+    rng.shuffle(members)
+    match rng.choice(["same", "different", "different", "confirm", "split", "merge"]):
+        case "confirm" if len(members) > 1:
+            return corrections.confirm(dataset, author(), ids[first])
+        case "split" if len(members) > 1:
+            return corrections.split(dataset, author(), ids[first], [members[:1], members[1:]])
+        case "merge" if ids[first] != ids[second]:
+            return corrections.merge(dataset, author(), ids[first], ids[second])
+        case verdict:
+            return say(dataset, f"{first} {second}", "same" if verdict == "same" else "different")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_settled_decision_is_ever_broken_and_undo_restores_the_state_before(shop, seed):
+    rng = random.Random(seed)
+    key_of = dict(shop.records.values_list("pk", "key"))
+    for _step in range(30):
+        before, known = cluster_ids(shop), shop.judgements.count()
+        judgement = random_action(shop, rng)
+        chance = rng.random()
+        if chance < 0.4 and shop.judgements.count() > known:
+            judgements.undo(shop, judgement, None)
+            assert cluster_ids(shop) == before
+        elif chance < 0.7:
+            judgements.undo(shop, rng.choice(list(shop.judgements.order_by("pk"))), None)
+        elif chance < 0.8:
+            run(shop)
+        ids, constraints = cluster_ids(shop), Constraints(settled.as_of(shop, shop.last_change).values())
+        for left, right in combinations(key_of, 2):
+            assert constraints.verdict(left, right) in (None, ids[key_of[left]] == ids[key_of[right]])
+        assert all(cluster_events.resolve(shop, number) for number in range(1, shop.last_cluster + 1))

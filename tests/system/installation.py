@@ -1,0 +1,102 @@
+"""Twinsift as a user has it: real processes on a data folder of their own."""
+
+import csv
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+
+import psutil
+
+COMMAND = [sys.executable, "-m", "twinsift"]
+PATIENCE = 240  # seconds; only a hang takes this long
+
+
+def read_csv(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def write_csv(path, rows):
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+    return path
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.1)
+    return result
+
+
+class Installation:
+    def __init__(self, home):
+        self.home = home
+        self.environment = {**os.environ, "TWINSIFT_HOME": str(home)}
+
+    def attempt(self, *words):
+        return subprocess.run(
+            [*COMMAND, *map(str, words)],
+            env=self.environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE,
+        )
+
+    def call(self, *words):
+        done = self.attempt(*words)
+        assert done.returncode == 0, done.stderr
+        return done
+
+    def refusal(self, *words):
+        done = self.attempt(*words)
+        assert done.returncode != 0
+        assert "Traceback" not in done.stderr
+        return done.stderr
+
+    @contextmanager
+    def serving(self, *words):
+        log = self.home.with_name("server.log")
+        with log.open("w") as output:
+            process = subprocess.Popen([*COMMAND, *words, "--port", "0"], env=self.environment, stderr=output)
+        server = Server(process, log)
+        try:
+            wait_for(lambda: "Ctrl-C" in server.output or process.poll() is not None)
+            assert process.poll() is None, server.output
+            yield server
+        finally:
+            server.stop()
+
+
+class Server:
+    def __init__(self, process, log):
+        self.process, self.log = process, log
+
+    @property
+    def output(self):
+        return self.log.read_text()
+
+    def printed(self, label):
+        return re.search(rf"{label}\s+(\S+)", self.output)[1]
+
+    @property
+    def url(self):
+        return self.printed("running at").rstrip("/")
+
+    def helpers(self):
+        return psutil.Process(self.process.pid).children()
+
+    def stop(self):
+        self.process.send_signal(signal.SIGTERM)
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(30)
+        self.process.kill()
+        self.process.wait()

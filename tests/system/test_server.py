@@ -1,0 +1,53 @@
+import json
+import signal
+from urllib.request import Request, urlopen
+
+import psutil
+
+from tests.system.installation import Installation, wait_for, write_csv
+from twinsift.demo.listings import generate_listings
+
+
+def alive(processes):
+    return [process for process in processes if process.is_running() and process.status() != psutil.STATUS_ZOMBIE]
+
+
+def test_the_server_listens_on_loopback_makes_its_secrets_once_and_stops_on_ctrl_c(twinsift, tmp_path):
+    with twinsift.serving("serve") as server:
+        sockets = psutil.Process(server.process.pid).net_connections()
+        assert [found.laddr.ip for found in sockets if found.status == psutil.CONN_LISTEN] == ["127.0.0.1"]
+        assert len(server.printed("Password:")) > 20
+        assert "already serving" in twinsift.refusal("serve", "--port", "0")
+        other = Installation(tmp_path / "other")
+        assert "--port" in other.refusal("serve", "--port", server.url.rpartition(":")[2])
+        assert (twinsift.home / "secret-key").read_text() != (other.home / "secret-key").read_text()
+
+        helpers = server.helpers()
+        server.process.send_signal(signal.SIGINT)
+        assert (len(helpers), server.process.wait(30), alive(helpers)) == (3, 0, [])
+        assert "Traceback" not in server.output
+
+    with twinsift.serving("serve") as server:
+        assert "Password:  as before" in server.output
+        helpers = server.helpers()
+        server.process.kill()
+        wait_for(lambda: not alive(helpers))
+
+
+def test_a_run_finishes_although_its_worker_is_killed(twinsift, tmp_path):
+    twinsift.call("import", "flats", write_csv(tmp_path / "in.csv", generate_listings(1000, seed=1).rows))
+    with twinsift.serving("serve") as server:
+        headers = {"Authorization": f"Bearer {twinsift.call('token', 'admin').stdout.strip()}"}
+
+        def ask(path, method="GET"):
+            with urlopen(
+                Request(f"{server.url}/api/v1/datasets/flats/{path}", headers=headers, method=method)
+            ) as reply:
+                return json.load(reply)
+
+        job = f"jobs/{ask('runs/', 'POST')['id']}/"
+        wait_for(lambda: ask(job)["stage"])
+        next(helper for helper in server.helpers() if "long" in helper.cmdline()).kill()
+        assert ask("")["live_run"] is None
+        wait_for(lambda: ask(job)["finished_at"])
+        assert (ask(job)["state"], ask("")["live_run"]) == ("done", 1)
