@@ -17,7 +17,7 @@ from dedup_engine.table import Table
 
 LONGEST_TEXT = 1000
 # Two photos this alike, both as they are and apart from what all the photos share, are one picture.
-SAME_PICTURE, SAME_PICTURE_CENTRED = 0.9, 0.8
+SAME_PICTURE, SAME_PICTURE_CENTRED = 0.9, 0.85
 
 
 def add_embeddings(
@@ -51,11 +51,14 @@ def record_texts(table: Table, settings: Settings) -> list[str]:
 
 
 def same_pictures(vectors: Floats) -> Ints:
-    """For each photo's vector, the first one that shows the same picture."""
-    left, right, cosines = columns.nearest(unit_length(vectors - vectors.mean(axis=0)), columns.NEIGHBOURS)
-    left, right = left[cosines >= SAME_PICTURE_CENTRED], right[cosines >= SAME_PICTURE_CENTRED]
-    close = (vectors[left] * vectors[right]).sum(axis=1) >= SAME_PICTURE
-    return components(len(vectors), left[close], right[close])
+    """For each photo's vector, the first one that shows the same picture.
+
+    Only two that are each other's nearest are joined: rooms look alike to a CNN, and chains would swallow them all.
+    """
+    left, right, cosines = columns.nearest(unit_length(vectors - vectors.mean(axis=0)), 1)
+    close = (cosines >= SAME_PICTURE_CENTRED) & ((vectors[left] * vectors[right]).sum(axis=1) >= SAME_PICTURE)
+    joined = close & (right[right] == left)
+    return components(len(vectors), left[joined], right[joined])
 
 
 def _with_texts(table: Table, settings: Settings, model: str, cache: Path, progress: Progress) -> Table:

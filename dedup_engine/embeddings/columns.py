@@ -12,8 +12,8 @@ from dedup_engine.table import Table
 # These columns have no kind, so nothing else reads them.
 TEXT, PHOTOS = "(text embedding)", "(photo embedding)"
 _FEATURES = {
-    TEXT: Feature("text embedding", "", "the texts mean much the same", "the texts differ in meaning", 1),
-    PHOTOS: Feature("photo embedding", "", "the photos look alike", "the photos look different", 1),
+    TEXT: Feature("text embedding", "", "the texts mean much the same", "the texts differ in meaning", 1, 0.8),
+    PHOTOS: Feature("photo embedding", "", "the photos look alike", "the photos look different", 1, 0.85),
 }
 NEIGHBOURS = 3
 # The search compares every vector with every other. Beyond this many, embeddings only score what others find.

@@ -16,7 +16,7 @@ Encoder = Callable[[Sequence[str]], Floats]
 
 def load_text_model(name: str) -> Encoder:
     with _loading(name):
-        from sentence_transformers import SentenceTransformer
+        from sentence_transformers import SentenceTransformer  # type: ignore[import-not-found, unused-ignore]
 
         model = SentenceTransformer(name, trust_remote_code=False)
     return lambda texts: np.asarray(model.encode(list(texts), show_progress_bar=False))
@@ -24,8 +24,8 @@ def load_text_model(name: str) -> Encoder:
 
 def load_photo_model(name: str) -> Encoder:
     with _loading(name):
-        import torch
-        from transformers import AutoImageProcessor, AutoModel
+        import torch  # type: ignore[import-not-found, unused-ignore]
+        from transformers import AutoImageProcessor, AutoModel  # type: ignore[import-not-found, unused-ignore]
 
         prepare = AutoImageProcessor.from_pretrained(name, trust_remote_code=False)
         model = AutoModel.from_pretrained(name, trust_remote_code=False).eval()

@@ -1,5 +1,6 @@
 """Pictures from a folder or an archive, copied into a dataset's photo folder."""
 
+import io
 import lzma
 import shutil
 import stat
@@ -88,7 +89,7 @@ def _entries(source: Path, name: str) -> Iterator[_Entry]:
     if source.is_dir():
         for path in sorted(source.rglob("*")):
             if stat.S_ISREG((status := path.lstat()).st_mode):
-                yield _Entry(path.relative_to(source).as_posix(), status.st_size, partial(path.open, "rb"))
+                yield _Entry(path.relative_to(source).as_posix(), status.st_size, partial(io.FileIO, path))
     elif tarfile.is_tarfile(source):
         with tarfile.open(source) as tar:
             yield from (_Entry(item.name, item.size, partial(tar.extractfile, item)) for item in tar if item.isfile())

@@ -28,13 +28,13 @@ def look_alikes(hashes: Hashes, progress: Progress = silent) -> Pairs:
     what shares their bucket, and there are more buckets than pictures, so the work grows with the count alone.
     """
     rng, width = np.random.default_rng(0), int(np.clip(len(hashes).bit_length() + 3, 16, 24))
-    found = [np.zeros(0, dtype=np.int64)]
+    found: Ints = np.zeros(0, dtype=np.int64)
     for table in range(TABLES if len(hashes) else 0):
         mask = np.bitwise_or.reduce(np.uint64(1) << rng.choice(64, width, replace=False).astype(np.uint64))
-        buckets = _Buckets(hashes, mask, width)
-        found = [distinct(np.concatenate(found + [keys for _, keys in in_blocks(buckets.matches, len(hashes), BLOCK)]))]
+        blocks = in_blocks(_Buckets(hashes, mask, width).matches, len(hashes), BLOCK)
+        found = distinct(np.concatenate([found, *(keys for _, keys in blocks)]))
         progress("photos", (table + 1) / TABLES)
-    return split_keys(found[0])
+    return split_keys(found)
 
 
 class _Buckets:

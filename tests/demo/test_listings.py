@@ -1,11 +1,18 @@
 import re
 from collections import Counter, defaultdict
 from itertools import combinations, pairwise
+from pathlib import Path
 
 import pytest
 
+from dedup_engine.library import make_table
+from dedup_engine.photos.adding import add_photos
+from dedup_engine.photos.store import PhotoStore
+from dedup_engine.schema import Kind
+from dedup_engine.settings import Settings
 from twinsift.demo.generated import Generated
 from twinsift.demo.listings import generate_listings
+from twinsift.demo.pictures import draw_pictures
 
 Row = dict[str, str]
 
@@ -89,3 +96,18 @@ def test_text_has_no_unfilled_slots_and_phones_are_fictional(demo: Generated) ->
 def test_a_larger_city_has_more_districts_of_the_same_size(demo: Generated) -> None:
     assert len({row["district"] for row in generate_listings(500).rows} - {""}) == 2
     assert len({row["district"] for row in demo.rows} - {""}) == 12
+
+
+def test_every_named_picture_is_drawn_and_most_copies_are_recognised(tmp_path: Path) -> None:
+    generated = generate_listings(150)
+    count = draw_pictures(generated, tmp_path)
+    table, _ = make_table(generated.rows)
+    counts = add_photos(table, Settings({"photos": Kind.photos}), PhotoStore(tmp_path / "cache", [tmp_path]))[1]
+    scenes = len({shot.scene for shot in generated.shots.values()})
+    assert counts["read"] == counts["photos"] == count
+    assert count - scenes > 20
+    assert counts["pictures"] == pytest.approx(scenes, abs=4)
+
+
+def test_different_homes_share_renders(demo: Generated) -> None:
+    assert sum(a["category"] == "newbuild" for a, _ in different_homes_sharing(demo, "photos")) > 100

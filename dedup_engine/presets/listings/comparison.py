@@ -3,9 +3,7 @@
 import numpy as np
 
 from dedup_engine.arrays import Floats, Ints
-from dedup_engine.evidence import Feature
-from dedup_engine.fields import parse_each
-from dedup_engine.measures import Measured
+from dedup_engine.fields import SetField, parse_each
 from dedup_engine.photos.references import record_photos
 from dedup_engine.presets.listings.facts import Facts, equal, numbered
 from dedup_engine.presets.listings.marks import Marks, phrases
@@ -14,47 +12,6 @@ from dedup_engine.records import Records
 from dedup_engine.schema import Kind
 from dedup_engine.tokens import TokenSets
 from dedup_engine.values import parse_phones, parse_url
-
-PREFIX = "listing: "
-# For each measure: the role of the column it reads, its direction, and its words for and against.
-_WORDING = {
-    "same deal": ("deal", 1, "the deal is the same", "one is for sale and the other for rent"),
-    "same category": ("category", 1, "the kind of property is the same", "the kind of property differs"),
-    "offer share": ("category", -1, "few offers are of this kind", "many offers are of this kind"),
-    "new building": ("new", 0, "it is not a new building's lot", "new buildings have many flats alike"),
-    "area gap": ("area", -1, "the area agrees", "the area differs"),
-    "area rounds alike": ("area", 1, "the area is the same when rounded", "the area differs"),
-    "area share": ("area", -1, "few homes have this area", "many homes have this area"),
-    "rooms gap": ("rooms", -1, "the room count agrees", "the room count differs"),
-    "bedrooms gap": ("bedrooms", -1, "the bedroom count agrees", "the bedroom count differs"),
-    "floor gap": ("floor", -1, "the floor is the same", "the floor differs"),
-    "floor share": ("floor", -1, "few homes are on this floor", "many homes are on this floor"),
-    "floors listed": ("floor", 0, "the floor is stated", "the floor is in doubt"),
-    "same lot": ("lot", 1, "the lot number is the same", "the lot number differs"),
-    "price gap": ("price", -1, "the price is close", "the price differs"),
-    "kitchen gap": ("kitchen", -1, "the kitchen area agrees", "the kitchen area differs"),
-    "ceiling gap": ("ceiling", -1, "the ceiling height agrees", "the ceiling height differs"),
-    "year gap": ("year", -1, "the year built agrees", "the year built differs"),
-    "storeys gap": ("storeys", -1, "the building's height agrees", "the building's height differs"),
-    "plot gap": ("plot", -1, "the plot's area agrees", "the plot's area differs"),
-    "same building type": ("building", 1, "the building type is the same", "the building type differs"),
-    "same lift": ("lift", 1, "they agree about the lift", "only one has a lift"),
-    "amenities": ("", 1, "the amenities agree", "the amenities differ"),
-    "metres": ("", -1, "the pins are close", "the pins are far apart"),
-    "same street": ("address", 1, "the street is the same", "the street differs"),
-    "house gap": ("address", -1, "the house number is the same or next door", "the house number differs"),
-    "same district": ("district", 1, "the district is the same", "the district differs"),
-    "same city": ("city", 1, "the city is the same", "the city differs"),
-    "crowd": ("", -1, "few other listings are as near", "many other listings are as near"),
-    "own phrases": ("description", 1, "they share phrases that no other home has", "they share no phrase of their own"),
-    "own phrases share": ("description", 1, "one text is largely a copy of the other", "the texts are not copies"),
-    "wording": ("description", 1, "the texts are worded alike", "the texts are worded differently"),
-    "own photos": ("", 1, "they share photos that no other home has", "they share no photo of their own"),
-    "same seller": ("seller", 0, "who sells fits a duplicate", "who sells suggests two homes"),
-    "same source": ("", 0, "they come from different sources", "both come from one source"),
-    "full copy": ("", 1, "one is a full copy of the other", "they are not full copies"),
-    "same page": ("", 1, "the web address is the same", "the web address differs"),
-}
 
 
 class Comparison:
@@ -67,7 +24,7 @@ class Comparison:
         self._sources = records.sources
         self._phones = TokenSets.of(parse_each(parse_phones, _first_column(records, Kind.phone)))
         self._pages = _own_pages(_first_column(records, Kind.url), facts)
-        self._amenities = [field for field in records.of_kind(Kind.list) if hasattr(field, "items")]
+        self._amenities = [field for field in records.of_kind(Kind.list) if isinstance(field, SetField)]
         offer = np.nan_to_num(facts.category.value, nan=-1) * 3 + np.nan_to_num(facts.deal.value, nan=2)
         self._shares = {
             "offer share": facts.share(offer, np.zeros(facts.count), usual=0.5),
@@ -75,14 +32,9 @@ class Comparison:
             "floor share": facts.share(facts.floor.value, offer * 2 + facts.is_new, usual=0.12),
         }
 
-    def compare(self, left: Ints, right: Ints) -> Measured:
-        found = (
-            self._home(left, right) | self._details(left, right) | self._place(left, right) | self._advert(left, right)
-        )
-        return {
-            Feature(PREFIX + name, self.facts.roles.get(role, ""), supports, opposes, direction): found[name]
-            for name, (role, direction, supports, opposes) in _WORDING.items()
-        }
+    def compare(self, left: Ints, right: Ints) -> dict[str, Floats]:
+        groups = self._home, self._details, self._place, self._advert
+        return {measure: values for group in groups for measure, values in group(left, right).items()}
 
     def _home(self, left: Ints, right: Ints) -> dict[str, Floats]:
         facts = self.facts

@@ -3,10 +3,11 @@
 import numpy as np
 
 from dedup_engine.arrays import Floats, Ints, Pairs, sigmoid
-from dedup_engine.evidence import VETOED, Feature
+from dedup_engine.evidence import VETOED
 from dedup_engine.measures import Measured, Measures
 from dedup_engine.presets.base import Domain
-from dedup_engine.presets.listings.comparison import PREFIX, Comparison
+from dedup_engine.presets.listings.comparison import Comparison
+from dedup_engine.presets.listings.features import feature, feature_name
 from dedup_engine.presets.listings.odds import weigh
 from dedup_engine.presets.listings.rivals import rival_penalty
 from dedup_engine.presets.listings.vector import listing_vector
@@ -14,7 +15,6 @@ from dedup_engine.progress import Progress
 from dedup_engine.records import Records
 
 LEAST_SHARED_PHRASES = 4
-RIVALS = Feature(f"{PREFIX}rival odds", "", "no other home fits as well", "one of them fits other homes as well", 1)
 
 
 class Listings(Domain):
@@ -31,15 +31,18 @@ class Listings(Domain):
         return self._comparison.phrases.pairs(LEAST_SHARED_PHRASES)
 
     def compare(self, left: Ints, right: Ints) -> Measured:
-        return self._comparison.compare(left, right)
+        return self._named(self._comparison.compare(left, right))
 
     def prior(self, pairs: Measures, general: Floats) -> Floats:
         parts = weigh(pairs)
         log_odds = np.sum(list(parts.values()), axis=0)
         telling = self._facts.floor.value, self._facts.lot, self._facts.deal.value
         penalty = np.max([rival_penalty(values, pairs.left, pairs.right, log_odds) for values in telling], axis=0)
-        pairs.add(parts | {RIVALS: -penalty})
+        pairs.add(self._named(parts | {"rivals odds": -penalty}))
         return sigmoid(log_odds - penalty)
 
     def rulings(self, pairs: Measures, general: Ints) -> Ints:
-        return np.where(pairs[f"{PREFIX}same deal"] == 0, VETOED, general)
+        return np.where(pairs[feature_name("same deal")] == 0, VETOED, general)
+
+    def _named(self, measures: dict[str, Floats]) -> Measured:
+        return {feature(measure, self._facts.roles): values for measure, values in measures.items()}

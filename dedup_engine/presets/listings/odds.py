@@ -6,13 +6,14 @@ log of how much likelier its measure is for one home than for two. An unknown me
 
 import numpy as np
 
-from dedup_engine.arrays import Floats
-from dedup_engine.evidence import Feature
-from dedup_engine.measures import Measured, Measures
-from dedup_engine.presets.listings.comparison import PREFIX
+from dedup_engine.arrays import Bools, Floats
+from dedup_engine.measures import Measures
+from dedup_engine.presets.listings.features import feature_name
 
 # A false merge hides a real offer, so it must be clearly likelier than not.
 CAUTION = 0.7
+# Identical lots stay just below even odds, where a person will be asked.
+MOST_FOR_LOTS = -0.7
 # Each curve maps a measure to log odds, with straight lines between its points.
 Curve = dict[float, float]
 _DETAILS: dict[str, Curve] = {
@@ -27,21 +28,22 @@ _DETAILS: dict[str, Curve] = {
 }
 
 
-def weigh(pairs: Measures) -> Measured:
+def weigh(pairs: Measures) -> dict[str, Floats]:
     """The parts of each pair's log odds."""
     measures = _Reading(pairs)
     parts = {
-        ("place", "they are in the same place", "nothing ties them to one place"): _place(measures) - CAUTION,
-        ("kind", "the kind of offer is the same", "the kind of offer differs"): _kind(measures),
-        ("size", "the area and rooms agree", "the area or rooms differ"): _size(measures),
-        ("floor", "the floor or lot is the same", "the floor or lot differs"): _floor(measures),
-        ("price", "the price is close", "the price differs"): _price(measures),
-        ("details", "details of the home agree", "details of the home differ"): _details(measures),
-        ("text", "they share wording that other homes lack", "the texts are not copies"): _text(measures),
-        ("photos", "they share photos that other homes lack", "they share no photo of their own"): _photos(measures),
-        ("seller", "the seller or page is the same", "one seller lists them side by side"): _seller(measures),
+        "place odds": _place(measures) - CAUTION,
+        "kind odds": _kind(measures),
+        "size odds": _size(measures),
+        "floor odds": _floor(measures),
+        "price odds": _price(measures),
+        "details odds": _details(measures),
+        "text odds": _text(measures),
+        "photos odds": _photos(measures),
+        "seller odds": _seller(measures),
     }
-    return {Feature(f"{PREFIX}{name} odds", "", *words, 1): part for (name, *words), part in parts.items()}
+    excess = np.maximum(np.sum(list(parts.values()), axis=0) - MOST_FOR_LOTS, 0)
+    return parts | {"lots odds": -excess * _are_builders_lots(measures)}
 
 
 class _Reading:
@@ -49,7 +51,7 @@ class _Reading:
         self._pairs = pairs
 
     def __getitem__(self, name: str) -> Floats:
-        return self._pairs[PREFIX + name]
+        return self._pairs[feature_name(name)]
 
     def along(self, name: str, curve: Curve) -> Floats:
         return _along(self[name], curve)
@@ -118,7 +120,11 @@ def _seller(measures: _Reading) -> Floats:
     same = measures["same seller"] == 1
     # A seller reuses the text for one home, so two texts from one seller suggest two homes.
     own = np.where(same, measures.along("wording", {0.1: -1, 0.6: 0.7}), 0)
-    # A builder lists each lot once, and may have several just alike, even on one floor.
-    lots = (measures["new building"] == 1) & (measures["same source"] == 1) & (measures["same seller"] != 0)
-    lots &= (measures["same lot"] != 1) & (measures["same page"] != 1) & (measures["wording"] > 0.9)
-    return own - 5 * lots + 8 * (measures["same page"] == 1)
+    return own + 8 * (measures["same page"] == 1)
+
+
+def _are_builders_lots(measures: _Reading) -> Bools:
+    """A builder lists each lot once, and may have several just alike, even on one floor."""
+    alike = (measures["new building"] == 1) & (measures["wording"] > 0.9)
+    one_seller = (measures["same source"] == 1) & (measures["same seller"] != 0)
+    return alike & one_seller & (measures["same lot"] != 1) & (measures["same page"] != 1)

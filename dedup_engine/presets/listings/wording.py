@@ -80,7 +80,10 @@ _DEAL_PHRASES = (
 # Bare words settle the deal in a column or at the start of a title, but not in passing: "ideal for rental".
 _DEAL_WORDS = (
     re.compile(r"\W*(?:sale|sell|buy|прода\w+|покупка|prodej|vente|achat)\b"),
-    re.compile(r"\W*(?:rent\w*|let|lease|аренд\w+|снять|(?:pro|pod)?najem|location)\b"),
+    re.compile(
+        r"\W*(?:rent(?:al)?s?|lease|аренд\w+|снять|(?:pro|pod)?najem|let(?:ting)?s?$"
+        r"|location(?=$| (?:appart|maison|studio|deux|trois|[tf]?\d)))\b"
+    ),
 )
 _CATEGORY = re.compile(
     r"\b(?:(flats?|apartments?|condo\w*|studio|resale|new ?build\w*|квартир\w*|студия|вторичк\w+|новостро\w+"
