@@ -35,7 +35,8 @@ def fit_linear(
     centred = np.where(known, values - centres, 0)
     spreads = np.sqrt((centred**2).sum(axis=0) / counts) + 0.05
     design = np.c_[centred / spreads, np.ones(len(values))].astype(np.float32)
-    penalties = np.r_[np.full(len(centres), penalty), penalty / 100]
+    # Over a baseline, the intercept is one more correction, and is held back like the rest.
+    penalties = np.r_[np.full(len(centres), penalty), penalty if np.ndim(baseline) else penalty / 100]
 
     def loss(slopes: Floats) -> tuple[float, Floats]:
         log_odds = np.einsum("ij,j->i", design, slopes.astype(np.float32)) + baseline

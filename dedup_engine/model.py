@@ -1,66 +1,98 @@
-"""A scorer: the evidence's prior, corrected by boosted trees."""
+"""A scorer: the evidence's prior, corrected by what labels have taught."""
 
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-from catboost import CatBoost
 
-from dedup_engine.arrays import Floats, Ints, logit, sigmoid
+from dedup_engine.arrays import THREADS, Floats, Ints, logit, sigmoid
 from dedup_engine.evidence import FORCED, VETOED, Evidence
+from dedup_engine.linear import Linear
 from dedup_engine.progress import Progress, silent
 from dedup_engine.settings import FEATURE_VERSION
 
+if TYPE_CHECKING:
+    from catboost import CatBoost
+
+# The prior's log odds, which a model reads like a feature.
+PRIOR = "score before labels"
 # A dropped candidate scores this much of its cheap score: below any threshold, yet still in order.
-DROPPED_SCALE = 1e-3
+DROPPED_SCALE = 1e-4
 BLOCK = 200_000
 
 
 @dataclass
 class Model:
-    trees: CatBoost | None = None  # None leaves the prior as it is
-    feature_names: list[str] = field(default_factory=list)
+    """Log odds are the prior's, plus a linear term, plus boosted trees. With no labels there is only the prior."""
+
+    feature_names: list[str] = field(default_factory=list)  # what `linear` and `trees` read, in order
+    linear: Linear | None = None
+    trees: "CatBoost | None" = None
+    shares: dict[str, float] = field(default_factory=dict)
     labels_used: int = 0
     feature_version: int = FEATURE_VERSION
 
     def fits(self, evidence: Evidence) -> bool:
         """Whether the evidence has every feature that this model reads, with the same meaning."""
-        return self.feature_version == FEATURE_VERSION and set(self.feature_names) <= set(evidence.feature_names)
+        return self.feature_version == FEATURE_VERSION and set(self.feature_names) <= {PRIOR, *evidence.feature_names}
 
     def score(self, evidence: Evidence, progress: Progress = silent) -> Floats:
         """The probability of "same" for every candidate."""
-        log_odds = logit(evidence.prior)
-        for start in range(0, len(log_odds) if self.trees else 0, BLOCK):
-            progress("scoring", start / len(log_odds))
-            rows = slice(start, start + BLOCK)
-            log_odds[rows] += self.trees.predict(self.inputs(evidence, rows), prediction_type="RawFormulaVal")
         scores = (evidence.cheap * DROPPED_SCALE).astype(np.float32)
-        scores[evidence.kept] = np.maximum(sigmoid(log_odds), scores[evidence.kept])
+        for start in range(0, len(evidence.kept), BLOCK):
+            progress("scoring", start / len(evidence.kept))
+            rows = slice(start, start + BLOCK)
+            kept = evidence.kept[rows]
+            # Raised past every dropped candidate, so that scores rank all pairs on one scale.
+            scores[kept] = DROPPED_SCALE + (1 - DROPPED_SCALE) * sigmoid(self.log_odds(evidence, rows))
         scores[evidence.kept[evidence.rulings == FORCED]] = 1
         scores[evidence.kept[evidence.rulings == VETOED]] = 0
         return scores
 
+    def log_odds(self, evidence: Evidence, rows: Ints | slice) -> Floats:
+        total = prior_log_odds(evidence, rows)
+        if self.linear:
+            inputs = self.inputs(evidence, rows)
+            total += self.linear.log_odds(list(inputs.T))
+            if self.trees:
+                total += self.trees.predict(inputs, prediction_type="RawFormulaVal", thread_count=THREADS)
+        return total
+
     def inputs(self, evidence: Evidence, rows: Ints | slice) -> Floats:
-        names = evidence.feature_names
-        return np.array([evidence.values[rows, names.index(name)] for name in self.feature_names]).T
+        """The model's features of some kept pairs, stored by column, which CatBoost reads quickest."""
+        columns = [
+            prior_log_odds(evidence, rows) if n == PRIOR else evidence.column(n)[rows] for n in self.feature_names
+        ]
+        return np.array(columns).T
 
     def importance(self) -> dict[str, float]:
-        """Each feature's share of the trees' work, largest first."""
-        if not self.trees:
-            return {}
-        shares = zip(self.feature_names, self.trees.get_feature_importance() / 100, strict=True)
-        return {name: float(share) for name, share in sorted(shares, key=lambda item: -item[1]) if share > 0}
+        """Each feature's share in the scores, largest first."""
+        return dict(sorted(self.shares.items(), key=lambda item: -item[1]))
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         if self.trees:
             self.trees.save_model(str(folder / "trees.cbm"))
-        facts = {**vars(self), "trees": bool(self.trees)}
-        (folder / "model.json").write_text(json.dumps(facts), encoding="utf-8")
+        facts = {**vars(self), "linear": self.linear and vars(self.linear), "trees": bool(self.trees)}
+        (folder / "model.json").write_text(json.dumps(facts, default=np.ndarray.tolist), encoding="utf-8")
 
     @classmethod
     def load(cls, folder: Path) -> "Model":
         facts = json.loads((folder / "model.json").read_text(encoding="utf-8"))
-        facts["trees"] = CatBoost().load_model(str(folder / "trees.cbm")) if facts["trees"] else None
+        if linear := facts.get("linear"):
+            centres, slopes = np.array([linear["centres"], linear["slopes"]], dtype=np.float32)
+            facts["linear"] = Linear(centres, slopes, linear["intercept"])
+        facts["trees"] = new_trees().load_model(str(folder / "trees.cbm")) if facts["trees"] else None
         return cls(**facts)
+
+
+def prior_log_odds(evidence: Evidence, rows: Ints | slice) -> Floats:
+    return logit(np.asarray(evidence.prior[rows]))
+
+
+def new_trees(**options: object) -> "CatBoost":
+    from catboost import CatBoost  # over a second, which a run without labels never needs
+
+    return CatBoost({"allow_writing_files": False, "verbose": False, "thread_count": THREADS, **options})

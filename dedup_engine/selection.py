@@ -1,10 +1,17 @@
 """Which pairs to ask people about, so that each answer teaches the most."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from dedup_engine.arrays import Floats, Ints, logit
 from dedup_engine.constraints import Constraints
 from dedup_engine.evidence import Evidence
+
+# In units of the random draw: per unit of log odds, per unit of log(pairs at stake), and for an overruled score.
+CERTAINTY, STAKE, OVERRULED = -3.5, 1.0, 2.0
+# How far down the order to look for pairs about other clusters before asking about the same ones again.
+PATIENCE = 20
 
 
 def choose_training_pairs(
@@ -17,12 +24,39 @@ def choose_training_pairs(
     skip: set[tuple[int, int]],
 ) -> Ints:
     """Indexes of up to `count` candidates, best first. None is in `skip` or settled by the constraints."""
-    priority = np.random.default_rng(seed).gumbel(size=len(scores)) - 3 * np.abs(logit(scores))
     chosen: list[int] = []
-    for index in np.argsort(-priority):
-        if len(chosen) >= count:
+    repeats: list[int] = []
+    asked: set[object] = set()
+    for index in _best_first(_priorities(evidence, scores, np.asarray(clusters), seed), PATIENCE * count + 1):
+        if len(chosen) >= count or len(repeats) > PATIENCE * count:
             break
-        pair = int(evidence.left[index]), int(evidence.right[index])
-        if pair not in skip and constraints.verdict(*pair) is None:
+        left, right = int(evidence.left[index]), int(evidence.right[index])
+        if (left, right) in skip or constraints.verdict(left, right) is not None:
+            continue
+        # Two questions about one record, or about the same two clusters, tend to have one answer.
+        subjects = {left, right, frozenset((clusters[left], clusters[right]))}
+        if asked & subjects:
+            repeats.append(index)
+        else:
             chosen.append(index)
-    return np.array(chosen, dtype=np.int64)
+            asked |= subjects
+    return np.array([*chosen, *repeats][:count], dtype=np.int64)
+
+
+def _priorities(evidence: Evidence, scores: Floats, clusters: Ints, seed: int) -> Floats:
+    """High where the model is unsure, where many pairs hang on the answer, and where clustering overruled the score."""
+    first, second = clusters[evidence.left], clusters[evidence.right]
+    log_sizes, merged = np.log(np.maximum(np.bincount(clusters), 1), dtype=np.float32), first == second
+    stake = np.where(merged, log_sizes[first] - np.log(2), log_sizes[first] + log_sizes[second])
+    doubt = CERTAINTY * np.abs(logit(scores, 1e-7)) + OVERRULED * (merged != (scores >= 0.5))
+    return doubt + STAKE * stake + np.random.default_rng(seed).gumbel(size=len(scores))
+
+
+def _best_first(priorities: Floats, size: int) -> Iterator[int]:
+    """Every index by falling priority. Few are ever read, so they are sorted a batch at a time."""
+    rest = np.arange(len(priorities))
+    while len(rest):
+        size = min(size, len(rest))
+        best, rest = np.split(rest[np.argpartition(-priorities[rest], size - 1)], [size])
+        yield from best[np.argsort(-priorities[best])].tolist()
+        size *= 8
