@@ -78,6 +78,11 @@ def test_full_copies_beyond_the_neighbour_limit_are_one() -> None:
     assert groups(*[FLAT] * 40, neighbours=10) == [list(range(40))]
 
 
+def test_a_full_copy_sides_with_its_original_when_a_near_copy_is_ruled_out() -> None:
+    near = FLAT | {"source": "agency", "price": "245000"}
+    assert groups(FLAT, near, FLAT, labels=[(0, 1, False)]) == [[0, 2]]
+
+
 def test_an_agencys_boilerplate_proves_nothing() -> None:
     def advert(area: int, text: str) -> dict[str, str]:
         return {"description": text, "area": str(area), "deal": "sale"}

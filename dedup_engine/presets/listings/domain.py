@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from dedup_engine.arrays import Floats, Ints, Pairs, sigmoid
+from dedup_engine.arrays import Floats, Ints, Pairs
 from dedup_engine.evidence import VETOED
 from dedup_engine.measures import Measured, Measures
 from dedup_engine.presets.base import Domain
 from dedup_engine.presets.listings.comparison import Comparison
 from dedup_engine.presets.listings.features import feature, feature_name
-from dedup_engine.presets.listings.odds import weigh
+from dedup_engine.presets.listings.odds import probability, weigh
 from dedup_engine.presets.listings.rivals import rival_penalty
 from dedup_engine.presets.listings.vector import listing_vector
 from dedup_engine.progress import Progress
@@ -39,7 +39,7 @@ class Listings(Domain):
         telling = self._facts.floor.value, self._facts.lot, self._facts.deal.value
         penalty = np.max([rival_penalty(values, pairs.left, pairs.right, log_odds) for values in telling], axis=0)
         pairs.add(self._named(parts | {"rivals odds": -penalty}))
-        return sigmoid(log_odds - penalty)
+        return probability(log_odds - penalty)
 
     def rulings(self, pairs: Measures, general: Ints) -> Ints:
         return np.where(pairs[feature_name("same deal")] == 0, VETOED, general)

@@ -6,7 +6,7 @@ log of how much likelier its measure is for one home than for two. An unknown me
 
 import numpy as np
 
-from dedup_engine.arrays import Bools, Floats
+from dedup_engine.arrays import Bools, Floats, sigmoid
 from dedup_engine.measures import Measures
 from dedup_engine.presets.listings.features import feature_name
 
@@ -14,6 +14,7 @@ from dedup_engine.presets.listings.features import feature_name
 CAUTION = 0.7
 # Identical lots stay just below even odds, where a person will be asked.
 MOST_FOR_LOTS = -0.7
+SURE = 4
 # Each curve maps a measure to log odds, with straight lines between its points.
 Curve = dict[float, float]
 _DETAILS: dict[str, Curve] = {
@@ -44,6 +45,12 @@ def weigh(pairs: Measures) -> dict[str, Floats]:
     }
     excess = np.maximum(np.sum(list(parts.values()), axis=0) - MOST_FOR_LOTS, 0)
     return parts | {"lots odds": -excess * _are_builders_lots(measures)}
+
+
+def probability(log_odds: Floats) -> Floats:
+    """The parts overlap, so a large sum overstates. Damping it also keeps a full copy ahead of a near one."""
+    beyond = np.maximum(log_odds - SURE, 0)
+    return sigmoid(log_odds - beyond + np.log1p(beyond))
 
 
 class _Reading:
