@@ -14,7 +14,7 @@ class _SignInTokens(PasswordResetTokenGenerator):
 
     key_salt = "twinsift.sign-in-link"
 
-    def _make_hash_value(self, user: User, timestamp: int) -> str:  # type: ignore[override]
+    def _make_hash_value(self, user: User, timestamp: int) -> str:
         # Django drops the microseconds, which would let a link work twice within the second of a sign-in.
         return f"{user.pk}{user.password}{user.last_login}{timestamp}"
 

@@ -20,7 +20,7 @@ def stamp(records: Iterable[int]) -> str:
 
 def confirm(dataset: Dataset, author: Author, cluster: int, seen: str | None = None) -> Judgement:
     with transaction.atomic():
-        members = _members(dataset.lock(), cluster, seen)
+        members = members_of(dataset.lock(), cluster, seen)
         if len(members) < 2:
             raise Refusal(_("Cluster %(id)s has one record, so there is nothing to confirm.") % {"id": cluster})
         earlier = Judgement.objects.standing().filter(records=members[0], verdict=Verdict.CONFIRM, user=author.user)
@@ -33,7 +33,7 @@ def split(
 ) -> Judgement:
     parts = sorted(sorted(group) for group in groups if group)
     with transaction.atomic():
-        members = _members(dataset.lock(), cluster, seen)
+        members = members_of(dataset.lock(), cluster, seen)
         if sorted(record for part in parts for record in part) != members:
             raise Refusal(_("Each record of cluster %(id)s must be in exactly one group.") % {"id": cluster})
         if len(parts) < 2:
@@ -47,11 +47,11 @@ def merge(
     if cluster == other:
         raise Refusal(_("A cluster cannot be merged with itself."))
     with transaction.atomic():
-        members = _members(dataset.lock(), cluster, seen) + _members(dataset, other, other_seen)
+        members = members_of(dataset.lock(), cluster, seen) + members_of(dataset, other, other_seen)
         return store(dataset, author, Verdict.MERGE, [sorted(members)], Purpose.REVIEW)
 
 
-def _members(dataset: Dataset, cluster: int, seen: str | None) -> list[int]:
+def members_of(dataset: Dataset, cluster: int, seen: str | None) -> list[int]:
     members = sorted(Generation.live(dataset).members([cluster])) if 0 < cluster <= dataset.last_cluster else []
     if not members:
         raise Refusal(_("There is no cluster %(id)s now. It may have been merged into another.") % {"id": cluster})

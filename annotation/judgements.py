@@ -90,7 +90,7 @@ def store(
 
 def _bind(dataset: Dataset, judgement: Judgement) -> None:
     with suppress(decisions.Contradiction):
-        judgement.decision = decisions.decide(dataset, judgement.groups)
+        judgement.decision = decisions.decide(dataset, judgement.groups, held_out=judgement.purpose == Purpose.AUDIT)
         judgement.save(update_fields=["decision"])
         queue.refresh_settled(judgement.record_ids)
 

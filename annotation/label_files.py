@@ -12,8 +12,7 @@ from annotation.models import ANSWERS, Judgement, Task
 from catalog import records
 from catalog.errors import Refusal
 from catalog.files.reading import Sheet
-from catalog.files.writing import unescape
-from catalog.models import Dataset, Record
+from catalog.models import Dataset
 from dedup_engine.schema import Kind
 
 HEADER = ("task", "purpose", "left_id", "left_source", "right_id", "right_source", "label")
@@ -87,43 +86,19 @@ def _verdict(label: str) -> str:
 def _question(dataset: Dataset, row: dict[str, str]) -> Task | queue.Pair:
     named = [(row[f"{side}_id"], row[f"{side}_source"]) for side in SIDES]
     if not row["task"]:
-        left, right = (find_record(dataset, *name).pk for name in named)
+        left, right = (records.find(dataset, *name).pk for name in named)
         if left == right:
             raise Refusal(_("the id “%(id)s” is on both sides.") % {"id": named[0][0]})
         return left, right
     task = dataset.tasks.select_related("left", "right").filter(token=row["task"]).first()
     if task is None:
         raise Refusal(_("this dataset has no task “%(task)s”.") % {"task": row["task"]})
-    if _is_named(task.right, *named[0]) and _is_named(task.left, *named[1]):
+    if records.is_named(task.right, *named[0]) and records.is_named(task.left, *named[1]):
         return task
     for record, (key, source) in zip((task.left, task.right), named, strict=True):
-        if not _is_named(record, key, source):
+        if not records.is_named(record, key, source):
             raise Refusal(
                 _("the id “%(id)s” is not its task's, which is %(right)s. A spreadsheet may have changed it.")
                 % {"id": key, "right": record}
             )
     return task
-
-
-def _is_named(record: Record, key: str, source: str) -> bool:
-    return record.key in (key, unescape(key)) and (not source or record.source in (source, unescape(source)))
-
-
-def find_record(dataset: Dataset, key: str, source: str = "") -> Record:
-    """The record with this id. The source is needed only where several sources use the id."""
-    alike = [
-        record for record in dataset.records.filter(key__in=[key, unescape(key)]) if _is_named(record, key, source)
-    ]
-    found = [record for record in alike if record.key == key] or alike
-    if len(found) > 1:
-        # A blank source can only mean the record that has none.
-        found = [record for record in found if record.source == source] or found
-    if not found:
-        where = f" ({source})" if source else ""
-        raise Refusal(_("no record has the id “%(id)s”%(source)s.") % {"id": key, "source": where})
-    if len(found) > 1:
-        raise Refusal(
-            _("the id “%(id)s” is in several sources (%(sources)s), so its source is needed.")
-            % {"id": key, "sources": ", ".join(sorted(record.source for record in found))}
-        )
-    return found[0]

@@ -88,7 +88,9 @@ class Judgement(models.Model):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="judgements")
     verdict = models.CharField(max_length=20, choices=Verdict)
     groups = models.JSONField(help_text="The records, grouped as the verdict says; an unsure pair is one group.")
-    records = models.ManyToManyField(Record, through="Sighting", related_name="judgements")
+    records: "models.ManyToManyField[Record, Sighting]" = models.ManyToManyField(
+        Record, through="Sighting", related_name="judgements"
+    )
     purpose = models.CharField(max_length=20, choices=Purpose)
     task = models.ForeignKey(Task, models.RESTRICT, null=True, related_name="judgements")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")

@@ -13,5 +13,6 @@ urlpatterns = [
     path("clusters/<int:number>/", clusters.cluster_page, name="cluster"),
     path("clusters/<int:number>/confirm/", clusters.confirm, name="confirm"),
     path("clusters/<int:number>/split/", clusters.split, name="split"),
+    path("clusters/<int:number>/add-to-master-list/", clusters.add_to_master_list, name="add-to-master-list"),
     path("clusters/<int:number>/merge/<int:other>/", clusters.merge, name="merge"),
 ]

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from django.db.models import F, Q, QuerySet
+from django.db.models import Count, F, Q, QuerySet
 
 from catalog import records
-from catalog.models import Cluster, Dataset, Membership, RecordVersion
+from catalog.models import Cluster, Dataset, Membership, Record, RecordVersion
 from catalog.regrouping import Generation
 
 ORDERS = {
@@ -50,6 +50,14 @@ class ClusterView:
         return [member.record_id for member in self.members]
 
 
+@dataclass(frozen=True)
+class Link:
+    left: Record
+    right: Record
+    score: float
+    is_bridge: bool = False
+
+
 def cluster_numbers(
     dataset: Dataset, *, query: str = "", source: str = "", confirmed: bool | None = None, order: str = "doubt"
 ) -> QuerySet[Cluster, int]:
@@ -62,7 +70,7 @@ def cluster_numbers(
         clusters = clusters.filter(number__in=members.values("cluster"))
     if confirmed is not None:
         clusters = clusters.filter(confirmed=confirmed)
-    return clusters.order_by(*ORDERS.get(order, ORDERS["doubt"])).values_list("number", flat=True)  # type: ignore[arg-type]
+    return clusters.order_by(*ORDERS.get(order, ORDERS["doubt"])).values_list("number", flat=True)
 
 
 def search_all(dataset: Dataset, query: str, most: int, *, alone: bool = False) -> list[int]:
@@ -101,22 +109,43 @@ def views(dataset: Dataset, numbers: Iterable[int]) -> list[ClusterView]:
 _SUMMARY = ("number", "confidence", "confirmed")
 
 
-def nearby(dataset: Dataset, cluster: ClusterView, most: int = 5) -> list[tuple[ClusterView, float]]:
-    """The other clusters that came closest to joining this one, each with its best score."""
+def nearby(dataset: Dataset, cluster: ClusterView, most: int = 5) -> list[tuple[ClusterView, Link]]:
+    """The other clusters that came closest to joining this one, each with its best pair."""
     live = Generation.live(dataset)
     pairs = live.pairs
     likely = np.flatnonzero(pairs.scores >= LEAST_NEAR_SCORE)
     members = pairs.positions.of(cluster.record_ids)
-    left, right = pairs.left[likely], pairs.right[likely]
-    left_in, right_in = np.isin(left, members), np.isin(right, members)
-    crossing = left_in != right_in
-    outsiders = pairs.positions.records[np.where(left_in, right, left)[crossing]].tolist()
-    cluster_of = live.ids_of(set(outsiders))
-    best: dict[int, float] = {}
-    for score, record in sorted(zip(pairs.scores[likely[crossing]].tolist(), outsiders, strict=True), reverse=True):
-        if record in cluster_of:
-            best.setdefault(cluster_of[record], score)
-    return [(view, best[view.number]) for view in views(dataset, list(best)[:most])]
+    crossing = likely[np.isin(pairs.left[likely], members) != np.isin(pairs.right[likely], members)]
+    crossing = crossing[np.argsort(-pairs.scores[crossing], kind="stable")]
+    ends = pairs.records_of(crossing)
+    cluster_of = live.ids_of({record for pair in ends for record in pair})
+    best: dict[int, tuple[tuple[int, int], float]] = {}
+    for pair, score in zip(ends, pairs.scores[crossing].tolist(), strict=True):
+        for number in {cluster_of.get(record, cluster.number) for record in pair} - {cluster.number}:
+            best.setdefault(number, (pair, score))
+    near = views(dataset, list(best)[:most])
+    record = {member.record_id: member.record for view in (cluster, *near) for member in view.members}
+    return [
+        (view, Link(record[left], record[right], score))
+        for view in near
+        for (left, right), score in [best[view.number]]
+    ]
+
+
+def weakest_links(dataset: Dataset, cluster: ClusterView, most: int = 6) -> list[Link]:
+    """The scored pairs inside a cluster: those that alone hold two parts together, then the lowest scores."""
+    from dedup_engine.bridges import weak_links  # loads networkx, which no command needs
+
+    live = Generation.live(dataset)
+    pairs = live.pairs.among(cluster.record_ids)
+    threshold = (live.run or dataset).threshold
+    bridges = weak_links(pairs.left, pairs.right, pairs.scores, threshold).tolist() if cluster.size > 2 else []
+    rows = list(dict.fromkeys([*bridges, *np.argsort(pairs.scores, kind="stable")[:most].tolist()]))[:most]
+    record = {member.record_id: member.record for member in cluster.members}
+    return [
+        Link(record[left], record[right], float(pairs.scores[row]), is_bridge=row in bridges)
+        for row, (left, right) in zip(rows, pairs.records_of(rows), strict=True)
+    ]
 
 
 def next_unchecked(dataset: Dataset, cluster: ClusterView) -> int | None:
@@ -125,3 +154,17 @@ def next_unchecked(dataset: Dataset, cluster: ClusterView) -> int | None:
     confidence = cluster.confidence or 0
     later = unchecked.filter(Q(confidence__gt=confidence) | Q(confidence=confidence, number__gt=cluster.number))
     return (None if cluster.confirmed else later.first()) or unchecked.first()
+
+
+def new_places(dataset: Dataset, query: str = "") -> QuerySet[Membership, int]:
+    """The ids of the clusters, of any size, that hold no record of the master list; the largest first."""
+    live = dataset.memberships.filter(generation=dataset.generation)
+    found = live.exclude(cluster__in=live.filter(record__source=dataset.reference).values("cluster"))
+    if query.strip():
+        found = found.filter(cluster__in=_holding(dataset, query).values("cluster"))
+    return (
+        found.values("cluster")
+        .annotate(size=Count("pk"))
+        .order_by("-size", "cluster")
+        .values_list("cluster", flat=True)
+    )

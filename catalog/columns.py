@@ -36,7 +36,7 @@ class Layout:
 
 def lay_out(sheet: Sheet, known: Columns, chosen: Mapping[str, str]) -> Layout:
     """A column's kind is the one chosen for it, else the one it has in the dataset, else inferred."""
-    kind_of = dict(map(tuple, known))
+    kind_of = {column[0]: column[1] for column in known}
     names = _dataset_names(sheet.columns, list(kind_of))
     for column, kind in chosen.items():
         header = _match(column, sheet.columns)
@@ -59,7 +59,7 @@ def lay_out(sheet: Sheet, known: Columns, chosen: Mapping[str, str]) -> Layout:
 
 
 def with_kinds(known: Columns, chosen: Mapping[str, str]) -> list[list[str]]:
-    kind_of = dict(map(tuple, known))
+    kind_of = {column[0]: column[1] for column in known}
     for column, kind in chosen.items():
         name = _match(column, list(kind_of))
         if name is None:

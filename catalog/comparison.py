@@ -11,9 +11,11 @@ from operator import itemgetter
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from catalog import photos
 from catalog.models import Dataset, RecordVersion
 from dedup_engine import values
 from dedup_engine.normalise import fold, is_missing
+from dedup_engine.photos.references import split_references
 from dedup_engine.schema import Kind
 
 # Scripts written without spaces are compared by character.
@@ -35,6 +37,7 @@ EARTH_DIAMETER = 12_742_000
 class Cell:
     pieces: list[tuple[str, bool]]  # the text as typed, in runs that do or do not differ
     link: str = ""
+    photos: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -51,11 +54,26 @@ def compare(dataset: Dataset, versions: Sequence[RecordVersion]) -> list[Field]:
 
     Long texts come last, so that the short values keep their place on the screen from one pair to the next.
     """
-    kinds = {name: kind for name, kind in dataset.kinds.items() if kind != Kind.ignore}
+    kinds: dict[str, Kind] = {name: kind for name, kind in dataset.kinds.items() if kind != Kind.ignore}
     columns = {name: [version.values.get(name, "") for version in versions] for name in kinds}
     filled = [name for name, texts in columns.items() if not all(map(is_missing, texts))]
     filled.sort(key=lambda name: kinds[name] == Kind.text and max(map(len, columns[name])) > LONG_TEXT)
-    return [_field(name, kinds[name], columns[name], _distance(kinds, name, versions)) for name in filled]
+    return [
+        _photos(dataset, name, columns[name])
+        if kinds[name] == Kind.photos
+        else _field(name, kinds[name], columns[name], _distance(kinds, name, versions))
+        for name in filled
+    ]
+
+
+def _photos(dataset: Dataset, name: str, texts: list[str]) -> Field:
+    cells = []
+    for references in map(split_references, texts):
+        shown = [reference for reference in references if photos.can_show(dataset, reference)]
+        absent = len(references) - len(shown)
+        words = ngettext("%(count)s photo not at hand", "%(count)s photos not at hand", absent) % {"count": absent}
+        cells.append(Cell([(words, False)] if absent else [], photos=shown))
+    return Field(name, Kind.photos, cells, "partial")
 
 
 def _field(name: str, kind: Kind, texts: list[str], note: str) -> Field:

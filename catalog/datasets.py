@@ -4,6 +4,7 @@ import re
 import shutil
 from collections.abc import Mapping
 
+from django.conf import settings as installation
 from django.db import transaction
 from django.utils.translation import gettext as _
 
@@ -44,6 +45,10 @@ def free_name(text: str) -> str:
     return next(name for name in (stem, *(f"{stem}-{n}" for n in range(2, len(taken) + 2))) if name not in taken)
 
 
+def split_words(text: str) -> list[str]:
+    return [word for word in re.split(r"[\s,;]+", text) if word]
+
+
 def configure(dataset: Dataset, kinds: Mapping[str, str] | None = None, **settings: object) -> None:
     """Change what the next run will do. A setting given as None stays as it is."""
     with transaction.atomic():
@@ -57,6 +62,8 @@ def configure(dataset: Dataset, kinds: Mapping[str, str] | None = None, **settin
                 _("No record has the source “%(source)s”, so it cannot be the master list.")
                 % {"source": dataset.reference}
             )
+        if settings.get("geocode") and not installation.GEOCODER_URL:
+            raise Refusal(_("Geocoding needs a server. Set TWINSIFT_GEOCODER_URL to its address, and start again."))
         dataset.review_threshold = min(dataset.review_threshold, dataset.threshold)
         dataset.save()
         if dataset.active_model:

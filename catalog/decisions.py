@@ -20,10 +20,10 @@ def chain_against(groups: Groups) -> list[int]:
     return contradicted(earlier, groups) if earlier else []
 
 
-def decide(dataset: Dataset, groups: Groups) -> Decision:
+def decide(dataset: Dataset, groups: Groups, held_out: bool = False) -> Decision:
     if chain := chain_against(groups):
         raise Contradiction(chain)
-    decision = dataset.decisions.create(made=dataset.next_change())
+    decision = dataset.decisions.create(made=dataset.next_change(), held_out=held_out)
     members = DecisionMember.objects.bulk_create(
         DecisionMember(decision=decision, record_id=record, group=number)
         for number, group in enumerate(groups)

@@ -4,6 +4,7 @@ from django import forms
 from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
+from catalog.datasets import split_words
 from catalog.models.datasets import ID, SOURCE
 from dedup_engine.schema import Kind
 
@@ -29,12 +30,7 @@ def chosen_kinds(data: QueryDict) -> dict[str, str]:
     return {key.removeprefix(KIND_PREFIX): str(data[key]) for key in data if key.startswith(KIND_PREFIX)}
 
 
-class Form(forms.Form):
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
-
-
-class ReadingForm(Form):
+class ReadingForm(forms.Form):
     sheet = forms.CharField(label=_("Sheet"), required=False)
     encoding = forms.CharField(label=_("Encoding"), required=False, help_text=_("Such as utf-8 or cp1251"))
     delimiter = forms.CharField(label=_("Delimiter"), required=False, help_text=_("comma, semicolon, tab…"))
@@ -44,7 +40,7 @@ class ReadingForm(Form):
         return {name: None if value == "" else value for name, value in self.cleaned_data.items()}
 
 
-class MatchingForm(Form):
+class MatchingForm(forms.Form):
     preset = forms.ChoiceField(label=_("Kind of data"), choices=PRESETS)
     scope = forms.ChoiceField(label=_("Which records may match"), choices=SCOPES, required=False)
     reference = forms.CharField(
@@ -65,3 +61,34 @@ class SettingsForm(MatchingForm):
     review_threshold = forms.FloatField(label=_("Review from score"), min_value=0, max_value=0.99)
     method = forms.ChoiceField(label=_("Clustering"), choices=METHODS)
     neighbours = forms.IntegerField(label=_("Candidates per record"), min_value=1, max_value=1000)
+    fetch_photos = forms.BooleanField(
+        label=_("Fetch photos from their web addresses"), required=False, help_text=_("The workers download each once.")
+    )
+    geocode = forms.BooleanField(
+        label=_("Look up missing positions by address"),
+        required=False,
+        help_text=_("Addresses are sent to the server in TWINSIFT_GEOCODER_URL."),
+    )
+    text_model = forms.CharField(
+        label=_("Text embedding model"), required=False, help_text=_("A hub name or folder; needs the embeddings extra")
+    )
+    photo_model = forms.CharField(label=_("Photo embedding model"), required=False, help_text=_("Likewise"))
+
+
+class PlacesSettingsForm(SettingsForm):
+    stop_words = forms.CharField(
+        label=_("Stop words"),
+        required=False,
+        widget=forms.Textarea({"rows": 3}),
+        help_text=_("Words that say nothing about which place it is. They are left out when names are compared."),
+    )
+
+    def clean_stop_words(self) -> list[str]:
+        return split_words(self.cleaned_data["stop_words"])
+
+
+class PairForm(forms.Form):
+    left_id = forms.CharField(label=_("One record’s id"))
+    left_source = forms.CharField(label=_("Its source"), required=False)
+    right_id = forms.CharField(label=_("The other’s id"))
+    right_source = forms.CharField(label=_("The other’s source"), required=False)

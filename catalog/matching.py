@@ -23,7 +23,7 @@ def run(lease: Lease) -> str:
     publishing.prune(lease)
     dataset = lease.dataset
     change = dataset.last_change
-    folder = current_evidence(lease)
+    folder = current_evidence(lease, retry_lookups=True)
     evidence = Evidence.load(folder)
     version = _fitting_version(lease, folder, evidence)
     run = Run(
@@ -38,7 +38,7 @@ def run(lease: Lease) -> str:
     )
 
     lease.progress("scoring", 0)
-    scores = Model.load(model_folder(version, folder)).score(evidence)
+    scores = Model.load(model_folder(version, folder)).score(evidence, lease.progress)
     with written_whole(lease, run.folder) as draft:
         np.save(draft / SCORES_FILE, scores)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Q, Sum
 
-from catalog.evidence_store import evidence_key
+from catalog.evidence_store import evidence_folder
 from catalog.models import Dataset, Run
 
 SIZE_BANDS = ((2, 2), (3, 3), (4, 4), (5, 5), (6, 10), (11, 50), (51, None))
@@ -56,6 +56,14 @@ def cluster_sizes(dataset: Dataset) -> list[tuple[str, int]]:
     ]
 
 
+def master_list(dataset: Dataset) -> dict[str, int]:
+    """How many offers have a place of the master list, and how many places the others make."""
+    live = dataset.memberships.filter(generation=dataset.generation)
+    offers, masters = live.exclude(record__source=dataset.reference), live.filter(record__source=dataset.reference)
+    listed = Q(cluster__in=masters.values("cluster"))
+    return offers.aggregate(assigned=Count("pk", filter=listed), new=Count("cluster", filter=~listed, distinct=True))
+
+
 def change_since(run: Run) -> dict[str, int] | None:
     """What a run changed against the one before it."""
     earlier = run.dataset.runs.filter(number=run.number - 1).first()
@@ -70,7 +78,7 @@ def needs_run(dataset: Dataset, run: Run | None) -> bool:
         return True
     model = dataset.active_model
     wanted = (
-        evidence_key(dataset),
+        evidence_folder(dataset).name,
         dataset.threshold,
         dataset.method,
         model.pk if model and not model.outdated else None,

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from catalog.models import Run
 from catalog.positions import ABSENT, Positions
+from dedup_engine.arrays import Floats, Ints
 from dedup_engine.clustering import cluster
 from dedup_engine.constraints import Constraints
 from dedup_engine.evidence import Evidence
@@ -22,9 +23,9 @@ class ScoredPairs:
     """Candidate pairs as positions, sorted by (left, right)."""
 
     positions: Positions
-    left: NDArray[np.int32]
-    right: NDArray[np.int32]
-    scores: NDArray[np.float32]
+    left: Ints
+    right: Ints
+    scores: Floats
     # What the settings tell clustering. An array among them has a value for each position.
     options: dict[str, Any]
 
@@ -33,7 +34,7 @@ class ScoredPairs:
         return cls.load(run.evidence_folder, np.load(run.folder / SCORES_FILE, mmap_mode="r"))
 
     @classmethod
-    def load(cls, evidence_folder: Path, scores: NDArray[np.float32]) -> Self:
+    def load(cls, evidence_folder: Path, scores: Floats) -> Self:
         evidence = Evidence.load(evidence_folder)
         positions = Positions(np.load(evidence_folder / RECORDS_FILE))
         return cls(positions, evidence.left, evidence.right, scores, evidence.cluster_options())
@@ -43,7 +44,7 @@ class ScoredPairs:
         nothing = np.empty(0, np.int32)
         return cls(Positions([]), nothing, nothing, np.empty(0, np.float32), {})
 
-    def rescored(self, scores: NDArray[np.float32]) -> Self:
+    def rescored(self, scores: Floats) -> Self:
         return replace(self, scores=scores)
 
     def among(self, records: ArrayLike) -> "ScoredPairs":

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from catalog import cluster_events, overview
 from catalog.bulk import batches
-from catalog.evidence_store import evidence_key
+from catalog.evidence_store import evidence_folder
 from catalog.folders import scratch_folder
 from catalog.leases import Lease
 from catalog.models import Dataset, DecisionMember, Membership, Run
@@ -92,7 +92,7 @@ def prune(lease: Lease) -> None:
 def _prune_files(dataset: Dataset) -> None:
     runs = list(dataset.runs.filter(Q(number=dataset.generation) | Q(pinned=True)))
     kept = {folder for run in runs for folder in (run.folder, run.evidence_folder)}
-    kept.add(dataset.folder / "evidence" / evidence_key(dataset))
+    kept.add(evidence_folder(dataset))
     present = {*dataset.folder.glob("runs/*"), *dataset.folder.glob("evidence/*")}
     for folder in present - kept:
         shutil.rmtree(folder, ignore_errors=True)

@@ -4,10 +4,13 @@ from collections.abc import Iterable
 
 import numpy as np
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
 from numpy.typing import NDArray
 
 from catalog.bulk import batches
-from catalog.models import Dataset, RecordVersion
+from catalog.errors import Refusal
+from catalog.files.writing import unescape
+from catalog.models import Dataset, Record, RecordVersion
 from dedup_engine.normalise import fold
 from dedup_engine.schema import Kind
 from dedup_engine.table import Table
@@ -18,6 +21,34 @@ MOST_SEARCH_WORDS = 12
 def current_versions(records: Iterable[int]) -> dict[int, RecordVersion]:
     versions = RecordVersion.objects.current().select_related("record").defer("search_text")
     return {version.record_id: version for ids in batches(set(records)) for version in versions.filter(record__in=ids)}
+
+
+def is_named(record: Record, key: str, source: str) -> bool:
+    return record.key in (key, unescape(key)) and (not source or record.source in (source, unescape(source)))
+
+
+def find(dataset: Dataset, key: str, source: str = "") -> Record:
+    """The record with this id. The source is needed only where several sources use the id."""
+    alike = [record for record in dataset.records.filter(key__in=[key, unescape(key)]) if is_named(record, key, source)]
+    found = [record for record in alike if record.key == key] or alike
+    if len(found) > 1:
+        # A blank source can only mean the record that has none.
+        found = [record for record in found if record.source == source] or found
+    if not found:
+        where = f" ({source})" if source else ""
+        raise Refusal(_("no record has the id “%(id)s”%(source)s.") % {"id": key, "source": where})
+    if len(found) > 1:
+        raise Refusal(
+            _("the id “%(id)s” is in several sources (%(sources)s), so its source is needed.")
+            % {"id": key, "sources": ", ".join(sorted(record.source for record in found))}
+        )
+    return found[0]
+
+
+def find_pair(
+    dataset: Dataset, left_id: str, right_id: str, left_source: str = "", right_source: str = ""
+) -> tuple[Record, Record]:
+    return find(dataset, left_id, left_source), find(dataset, right_id, right_source)
 
 
 def search(dataset: Dataset, text: str) -> QuerySet[RecordVersion]:

@@ -21,6 +21,14 @@ def as_of(dataset: Dataset, change: int) -> Decisions:
     return _grouped(members.values_list("decision_id", "group", "record_id"))
 
 
+def teaching(dataset: Dataset) -> Decisions:
+    """The decisions that hold now and that the matcher may learn from."""
+    members = DecisionMember.objects.filter(
+        decision__dataset=dataset, decision__retracted=None, decision__held_out=False
+    )
+    return _grouped(members.values_list("decision_id", "group", "record_id"))
+
+
 def around(records: Iterable[int]) -> Decisions:
     """The groups, of decisions that hold now, that contain these records or any record settled as the same."""
     holding = DecisionMember.objects.filter(decision__retracted=None)

@@ -1,6 +1,8 @@
 """Files that arrive over HTTP."""
 
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
@@ -32,10 +34,16 @@ def discard_old() -> None:
         discard(upload)
 
 
-def read_now(file: UploadedFile, user: User, **reading: Any) -> Sheet:
-    """Read a file that needs no preview."""
+@contextmanager
+def on_disk(file: UploadedFile, user: User) -> Iterator[Upload]:
+    """A file that is used at once, with no preview."""
     upload = keep(file, user)
     try:
-        return read_table(upload.path, name=upload.file_name, **reading)
+        yield upload
     finally:
         discard(upload)
+
+
+def read_now(file: UploadedFile, user: User, **reading: Any) -> Sheet:
+    with on_disk(file, user) as upload:
+        return read_table(upload.path, name=upload.file_name, **reading)

@@ -5,6 +5,9 @@ from catalog.views import clusters, datasets, jobs, uploads
 dataset_pages = [
     path("", datasets.dataset_overview, name="overview"),
     path("clusters/", clusters.cluster_list, name="clusters"),
+    path("clusters/why/", clusters.why, name="why"),
+    path("photo/", clusters.photo, name="photo"),
+    path("photos/", uploads.upload_photos, name="upload-photos"),
     path("data/", datasets.data, name="data"),
     path("export/", datasets.export, name="export"),
     path("settings/", datasets.dataset_settings, name="settings"),

@@ -25,7 +25,7 @@ def judge(dataset: Dataset, challenger: Path, evidence: Evidence) -> tuple[str, 
     snapshot = audits.current(dataset)
     comparison = _by_audit(dataset, snapshot, challenger) if snapshot else None
     details = asdict(comparison) if comparison else None
-    if comparison and comparison.verdict != ModelVersion.Verdict.UNDECIDED:
+    if comparison and comparison.verdict != "undecided":
         return comparison.verdict, details
     if contradicts_evidence(evidence, Model.load(challenger).score(evidence)):
         return ModelVersion.Verdict.WORSE, None
@@ -40,7 +40,7 @@ def _by_audit(dataset: Dataset, snapshot: Snapshot, challenger: Path) -> Compari
         if pairs is None:
             return None
         clusterings.append(pairs.clusters(dataset.method, dataset.threshold, snapshot.constraints))
-    return compare(snapshot.frame, _unseen_answers(snapshot, folders), *clusterings)
+    return compare(snapshot.frame, _unseen_answers(snapshot, folders), clusterings[0], clusterings[1])
 
 
 def _unseen_answers(snapshot: Snapshot, models: tuple[Path, ...]) -> Answers:

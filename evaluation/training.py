@@ -20,7 +20,7 @@ from dedup_engine import training
 from dedup_engine.errors import EngineError
 from dedup_engine.evidence import Evidence
 from evaluation import gate
-from evaluation.training_labels import training_labels
+from evaluation.training_labels import release_replaced_audits, training_labels
 
 SHOWN_FEATURES = 12
 
@@ -29,6 +29,7 @@ def train(lease: Lease, then_run: bool = False) -> str:
     """Train a version, and activate it unless the gate finds it worse."""
     lease.progress("reading", 0)
     labels = _both_kinds(lease)
+    release_replaced_audits(lease.dataset)
     version = _train_version(lease, current_evidence(lease), labels)
     facts = {"number": version.number, "labels": version.same_labels + version.different_labels}
     if version.verdict == ModelVersion.Verdict.WORSE:

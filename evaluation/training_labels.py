@@ -4,6 +4,8 @@ import random
 from collections.abc import Iterator
 from itertools import combinations, pairwise
 
+from django.db.models import QuerySet
+
 from annotation.models import Judgement
 from annotation.queue import Pair
 from catalog.models import Dataset
@@ -15,13 +17,23 @@ PAIRS_PER_CORRECTION = 5
 
 
 def training_labels(dataset: Dataset) -> dict[Pair, bool]:
-    """Whether each labelled pair is the same. An audit's answers count only once a newer audit has replaced it."""
+    """Whether each labelled pair is the same."""
+    judgements = _usable(dataset).order_by("pk")
+    return {(min(pair), max(pair)): same for judgement in judgements for pair, same in _pairs(judgement)}
+
+
+def release_replaced_audits(dataset: Dataset) -> None:
+    """Let the matcher learn aliases, too, from the answers that training may now use."""
+    dataset.decisions.filter(held_out=True, pk__in=_usable(dataset).values("decision")).update(held_out=False)
+
+
+def _usable(dataset: Dataset) -> QuerySet[Judgement]:
+    """An audit's answers count only once a newer audit has replaced it."""
     current = audits.current(dataset)
-    held_out = AuditItem.objects.filter(
+    measuring = AuditItem.objects.filter(
         audit__dataset=dataset, audit__number__gte=current.audit.number if current else 0
     )
-    judgements = dataset.judgements.binding().exclude(task__in=held_out.values("task")).order_by("pk")
-    return {(min(pair), max(pair)): same for judgement in judgements for pair, same in _pairs(judgement)}
+    return dataset.judgements.binding().exclude(task__in=measuring.values("task"))
 
 
 def _pairs(judgement: Judgement) -> Iterator[tuple[Pair, bool]]:

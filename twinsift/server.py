@@ -14,7 +14,7 @@ from typing import Self
 import psutil
 from django.conf import settings
 from filelock import FileLock, Timeout
-from waitress import create_server
+from waitress.server import create_server
 
 from catalog import jobs
 from catalog.errors import Refusal
@@ -66,7 +66,7 @@ class Server:
     def start(self) -> None:
         from twinsift.wsgi import application
 
-        settings.ALLOWED_HOSTS += map(_in_url, _own_names() if self.host in EVERY_ADDRESS else [self.host])
+        settings.ALLOWED_HOSTS.extend(map(_in_url, _own_names() if self.host in EVERY_ADDRESS else [self.host]))
         _reset_broker()
         for command in HELPERS:
             self._spawn(command)

@@ -165,6 +165,10 @@ CELERY_BEAT_SCHEDULE = {
     "empty the broker": {"task": "twinsift.celery.delete_delivered_messages", "schedule": 3600},
 }
 
+ALLOW_PRIVATE_PHOTOS = os.environ.get("TWINSIFT_ALLOW_PRIVATE_PHOTOS") == "1"
+GEOCODER_URL = os.environ.get("TWINSIFT_GEOCODER_URL", "")
+GEOCODER_DELAY = float(os.environ.get("TWINSIFT_GEOCODER_DELAY", "1"))
+
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,

@@ -1,6 +1,6 @@
 from csp.decorators import csp_update
 from django.contrib.auth.decorators import login_required
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
 # Swagger UI styles its elements inline. This page shows nothing that users typed.
@@ -8,7 +8,7 @@ api_page = csp_update({"style-src": ["'self'", "'unsafe-inline'"]})(
     SpectacularSwaggerSplitView.as_view(url_name="schema")
 )
 
-api = [
+api: list[URLPattern | URLResolver] = [
     path("", include("catalog.api.urls")),
     path("datasets/<str:name>/", include("crawls.api.urls")),
     path("datasets/<str:name>/", include("annotation.api.urls")),

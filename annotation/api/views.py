@@ -11,9 +11,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.views import signed_in
-from annotation import corrections, judgements, queue
+from annotation import corrections, judgements, master_list, queue
 from annotation.api import serializers as shapes
-from annotation.label_files import find_record, import_labels
+from annotation.label_files import import_labels
 from annotation.models import Judgement, Task
 from catalog import browsing, cluster_events, records, uploads
 from catalog.api.base import DatasetView
@@ -70,7 +70,7 @@ class Split(DatasetView):
     @extend_schema(request=shapes.SplitSerializer, responses={201: shapes.LabelSerializer})
     def post(self, request: Request, name: str, id: int) -> Response:
         given = self.given(shapes.SplitSerializer)
-        groups = [[find_record(self.dataset, **record).pk for record in group] for group in given["groups"]]
+        groups = [[records.find(self.dataset, **record).pk for record in group] for group in given["groups"]]
         return _stored(corrections.split(self.dataset, _author(request), id, groups, given["stamp"]))
 
 
@@ -81,6 +81,15 @@ class Merge(DatasetView):
         given = self.given(shapes.MergeSerializer)
         stamps = given["stamp"], given["other_stamp"]
         return _stored(corrections.merge(self.dataset, _author(request), id, int(given["other"]), *stamps))
+
+
+@extend_schema(tags=["clusters"])
+class AddToMasterList(DatasetView):
+    @extend_schema(request=shapes.ConfirmSerializer, responses={201: shapes.LabelSerializer})
+    def post(self, request: Request, name: str, id: int) -> Response:
+        """Copy the cluster's fullest record into the master list, as a new place."""
+        stamp = self.given(shapes.ConfirmSerializer)["stamp"]
+        return _stored(master_list.add(self.dataset, _author(request), id, stamp))
 
 
 @extend_schema(tags=["tasks"])
@@ -119,7 +128,7 @@ class Labels(DatasetView):
         if task:
             left, right = task.left_id, task.right_id
         else:
-            left, right = (find_record(self.dataset, **given[side]).pk for side in ("left", "right"))
+            left, right = (records.find(self.dataset, **given[side]).pk for side in ("left", "right"))
         details = {
             "request_id": given["request_id"],
             "versions": dict(zip((left, right), given.get("versions", []), strict=False)),

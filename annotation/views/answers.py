@@ -14,10 +14,9 @@ from annotation import judgements
 from annotation.label_files import import_labels
 from annotation.models import Judgement
 from catalog import records, uploads
-from catalog.errors import Refusal
 from catalog.models import Dataset, Record
 from catalog.regrouping import Generation
-from catalog.views.base import back, dataset_page, page_of
+from catalog.views.base import back, chosen_file, dataset_page, page_of
 
 SHOWN_RECORDS = 4
 SHOWN_CONTRADICTIONS = 10
@@ -70,10 +69,6 @@ def undo(request: HttpRequest, dataset: Dataset, judgement_id: int) -> HttpRespo
 @require_POST
 @dataset_page
 def upload_labels(request: HttpRequest, dataset: Dataset) -> HttpResponse:
-    if "file" not in request.FILES:
-        raise Refusal(_("Choose a file first."))
     user = signed_in(request)
-    messages.success(
-        request, str(import_labels(dataset, uploads.read_now(request.FILES.getlist("file")[0], user), user))
-    )
+    messages.success(request, str(import_labels(dataset, uploads.read_now(chosen_file(request), user), user)))
     return back(request, dataset)

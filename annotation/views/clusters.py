@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from accounts.views import signed_in
-from annotation import corrections
+from annotation import corrections, master_list
 from annotation.judgements import Author
 from annotation.models import Judgement
 from annotation.views.answers import entries
@@ -56,6 +56,7 @@ def cluster_page(request: HttpRequest, dataset: Dataset, number: int) -> HttpRes
         "others": [(view, None) for view in browsing.views(dataset, found)]
         if query
         else browsing.nearby(dataset, cluster),
+        "links": browsing.weakest_links(dataset, cluster),
         "entries": entries(dataset, history.order_by("-pk")[:SHOWN_HISTORY]),
         "next": browsing.next_unchecked(dataset, cluster),
         "keep": True,
@@ -78,6 +79,13 @@ def split(request: HttpRequest, dataset: Dataset, number: int) -> HttpResponse:
         groups[str(record) if "all" in request.POST else request.POST.get(f"group-{record}")].append(record)
     judgement = corrections.split(dataset, _author(request), number, [*groups.values()], request.POST.get("stamp", ""))
     return _show_outcome(request, dataset, judgement, _("Split into %(count)s clusters.") % {"count": len(groups)})
+
+
+@require_POST
+@dataset_page
+def add_to_master_list(request: HttpRequest, dataset: Dataset, number: int) -> HttpResponse:
+    judgement = master_list.add(dataset, _author(request), number, request.POST.get("stamp", ""))
+    return _show_outcome(request, dataset, judgement, _("The master list has a new place."))
 
 
 @dataset_page

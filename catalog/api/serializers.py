@@ -3,6 +3,8 @@ from rest_framework import serializers
 
 from catalog import forms, overview
 from catalog.downloads import FILE_TYPES
+from catalog.explanations import Outcome
+from catalog.findings import FLAGS
 from catalog.models import Dataset, Import, Job, Run
 
 
@@ -24,7 +26,7 @@ class DatasetSerializer(serializers.ModelSerializer):
         model = Dataset
         fields = [
             *("name", "is_generated", "created_at", "columns", "live_run", "active_model", "totals"),
-            *forms.SettingsForm.base_fields,
+            *forms.PlacesSettingsForm.base_fields,
         ]
 
     def get_columns(self, dataset: Dataset) -> dict[str, str]:
@@ -47,6 +49,11 @@ class SettingsSerializer(MatchingSerializer):
     threshold = serializers.FloatField(min_value=0.01, max_value=0.99, required=False)
     review_threshold = serializers.FloatField(min_value=0, max_value=0.99, required=False)
     neighbours = serializers.IntegerField(min_value=1, max_value=1000, required=False)
+    fetch_photos = serializers.BooleanField(required=False, allow_null=True)
+    geocode = serializers.BooleanField(required=False, allow_null=True)
+    text_model = serializers.CharField(required=False, allow_blank=True)
+    photo_model = serializers.CharField(required=False, allow_blank=True)
+    stop_words = serializers.ListField(child=serializers.CharField(), required=False)
 
 
 class NewDatasetSerializer(SettingsSerializer):
@@ -111,6 +118,27 @@ class RecordQuerySerializer(serializers.Serializer):
 class ExportQuerySerializer(serializers.Serializer):
     type = serializers.ChoiceField(FILE_TYPES, default="csv")
     raw = serializers.BooleanField(default=False, help_text="No apostrophe before what a spreadsheet would run.")
+    flagged = serializers.ChoiceField(list(FLAGS), required=False, help_text="Only the records with this flag.")
+
+
+class PhotosSerializer(serializers.Serializer):
+    file = serializers.FileField(write_only=True, help_text="A zip or tar archive.")
+    added = serializers.IntegerField(read_only=True)
+
+
+class PairQuerySerializer(serializers.Serializer):
+    left_id = serializers.CharField()
+    left_source = serializers.CharField(required=False)
+    right_id = serializers.CharField()
+    right_source = serializers.CharField(required=False)
+
+
+class ExplanationSerializer(serializers.Serializer):
+    outcome = serializers.ChoiceField(Outcome.choices)
+    score = serializers.FloatField(allow_null=True, help_text="Null when the pair was never a candidate.")
+    threshold = serializers.FloatField(allow_null=True)
+    reasons_for = serializers.ListField(child=serializers.CharField())
+    reasons_against = serializers.ListField(child=serializers.CharField())
 
 
 class JobSerializer(serializers.ModelSerializer):

@@ -10,12 +10,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.views import signed_in
-from catalog import datasets, importing, jobs, records, uploads
+from catalog import datasets, importing, jobs, photos, records, uploads
 from catalog.api import serializers as shapes
 from catalog.api.base import DatasetView
 from catalog.downloads import download
+from catalog.explanations import explain_pair
 from catalog.exporting import export_table
-from catalog.files.reading import sheet_from_objects
+from catalog.files.reading import READING_OPTIONS, sheet_from_objects
 from catalog.models import Dataset, Job, Membership
 
 
@@ -60,7 +61,7 @@ class Imports(DatasetView):
     def post(self, request: Request, name: str) -> Response:
         """Add and update records from a file, creating the dataset if need be."""
         given, user = self.given(shapes.FileImportSerializer), signed_in(request)
-        reading = {option: given.pop(option) for option in shapes.FileSerializer().fields if option in given}
+        reading = {option: given.pop(option) for option in ("file", *READING_OPTIONS) if option in given}
         sheet = uploads.read_now(user=user, **reading)
         batch = importing.import_sheet(name, sheet, reading["file"].name, importing.Options(**given), user)
         return Response(shapes.ImportSerializer(batch).data, status.HTTP_201_CREATED)
@@ -92,7 +93,29 @@ class Export(DatasetView):
     def get(self, request: Request, name: str) -> HttpResponseBase:
         """Every record that is not withdrawn, with its `cluster_id`."""
         asked = self.given(shapes.ExportQuerySerializer)
-        return download(name, asked["type"], *export_table(self.dataset), raw=asked["raw"])
+        return download(name, asked["type"], *export_table(self.dataset, asked.get("flagged")), raw=asked["raw"])
+
+
+@extend_schema(tags=["records"])
+class Photos(DatasetView):
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(request=shapes.PhotosSerializer, responses={201: shapes.PhotosSerializer})
+    def post(self, request: Request, name: str) -> Response:
+        """Add the files that a photos column names."""
+        with uploads.on_disk(self.given(shapes.PhotosSerializer)["file"], signed_in(request)) as archive:
+            return Response(
+                {"added": photos.add(self.dataset, archive.path, archive.file_name)}, status.HTTP_201_CREATED
+            )
+
+
+@extend_schema(tags=["clusters"])
+class Explanation(DatasetView):
+    @extend_schema(parameters=[shapes.PairQuerySerializer], responses=shapes.ExplanationSerializer)
+    def get(self, request: Request, name: str) -> Response:
+        """Why two records are, or are not, in one cluster."""
+        pair = records.find_pair(self.dataset, **self.given(shapes.PairQuerySerializer))
+        return Response(shapes.ExplanationSerializer(explain_pair(self.dataset, *pair)).data)
 
 
 @extend_schema(tags=["runs"])

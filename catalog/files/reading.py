@@ -18,6 +18,8 @@ JSON = (".jsonl", ".ndjson", ".json")
 READABLE = (*DELIMITED, *WORKBOOKS, *JSON, ".gz")
 MAX_BYTES = 2**30
 
+READING_OPTIONS = ("sheet", "encoding", "delimiter", "header_row")
+
 
 def read_table(
     path: Path,

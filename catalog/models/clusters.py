@@ -39,6 +39,7 @@ class Decision(models.Model):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="decisions", db_index=False)
     made = models.PositiveBigIntegerField(help_text="The change that made it.")
     retracted = models.PositiveBigIntegerField(null=True, help_text="The change that retracted it.")
+    held_out = models.BooleanField(default=False, help_text="It measures quality, so it must teach nothing yet.")
     ids_before = models.JSONField(default=list, help_text="[record, cluster id] where it moved records, for undo.")
 
     class Meta:

@@ -31,6 +31,11 @@ class Dataset(models.Model):
     neighbours = models.PositiveIntegerField(default=DEFAULT_NEIGHBOURS)
     always_index = models.BooleanField(default=False, help_text="Search with Qdrant however few the records.")
     options = models.JSONField(default=dict, help_text="The preset's options.")
+    fetch_photos = models.BooleanField(default=False)
+    geocode = models.BooleanField(default=False)
+    text_model = models.TextField(blank=True, help_text="An embedding model's hub name or folder.")
+    photo_model = models.TextField(blank=True)
+    other_inputs = models.JSONField(default=dict, help_text="Marks of the photos, lookups and aliases now at hand.")
     method = models.CharField(max_length=20, default=Method.average.value)
     threshold = models.FloatField(default=DEFAULT_THRESHOLD)
     review_threshold = models.FloatField(default=DEFAULT_REVIEW_THRESHOLD)
@@ -47,6 +52,23 @@ class Dataset(models.Model):
     @property
     def folder(self) -> Path:
         return settings.HOME / "datasets" / self.uid.hex
+
+    @property
+    def photo_folder(self) -> Path:
+        return self.folder / "photos"
+
+    @property
+    def cache_folder(self) -> Path:
+        return self.folder / "cache"
+
+    @property
+    def stop_words(self) -> list[str] | None:
+        """None for the preset's own."""
+        return self.options.get("stop_words")
+
+    @stop_words.setter
+    def stop_words(self, words: list[str]) -> None:
+        self.options = {**self.options, "stop_words": words}
 
     @property
     def kinds(self) -> dict[str, Kind]:
@@ -83,6 +105,11 @@ class Dataset(models.Model):
         self.last_change += 1
         self.save(update_fields=["last_change"])
         return self.last_change
+
+    def note_inputs(self, **marks: object) -> None:
+        """Under the lock: evidence gathered under other marks is out of date."""
+        self.other_inputs |= marks
+        self.save(update_fields=["other_inputs"])
 
     def new_cluster_ids(self, count: int) -> range:
         """Ids never used before, given out under the lock."""

@@ -71,6 +71,9 @@ class Run(models.Model):
 
 STAGES = {
     "reading": _("Reading records"),
+    "photos": _("Reading photos"),
+    "geocoding": _("Finding positions"),
+    "embedding": _("Embedding"),
     "preparing": _("Preparing values"),
     "candidates": _("Finding candidates"),
     "features": _("Comparing pairs"),

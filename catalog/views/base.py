@@ -6,14 +6,17 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.core.files.uploadedfile import UploadedFile
 from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import get_object_or_404
 from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext as _
 
 from accounts.views import signed_in
 from catalog.errors import Refusal
 from catalog.models import Dataset, Job
+from dedup_engine.errors import EngineError
 
 View = Callable[..., HttpResponseBase]
 
@@ -32,7 +35,7 @@ def dataset_page(view: View) -> View:
             _announce_jobs(request, dataset, still_active=dataset.active_jobs)
         try:
             return view(request, dataset, **kwargs)
-        except Refusal as refusal:
+        except (Refusal, EngineError) as refusal:
             messages.error(request, str(refusal))
             return back(request, dataset)
 
@@ -51,6 +54,12 @@ def cleaned(form: forms.Form) -> dict[str, Any]:
     if not form.is_valid():
         raise Refusal(" ".join(f"{field.label}: {error}" for field in form for error in field.errors))
     return form.cleaned_data
+
+
+def chosen_file(request: HttpRequest) -> UploadedFile:
+    if "file" not in request.FILES:
+        raise Refusal(_("Choose a file first."))
+    return request.FILES.getlist("file")[0]
 
 
 def page_of(request: HttpRequest, items: Any) -> Page:

@@ -1,8 +1,13 @@
-from django.http import HttpRequest, HttpResponse
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 
-from catalog import browsing
+from catalog import browsing, photos, records
+from catalog.comparison import compare
+from catalog.errors import Refusal
+from catalog.explanations import explain_pair
+from catalog.forms import PairForm
 from catalog.models import Dataset
+from catalog.regrouping import Generation
 from catalog.views.base import dataset_page, page_of
 
 MOST_LONE_RECORDS = 10
@@ -12,10 +17,12 @@ MOST_LONE_RECORDS = 10
 def cluster_list(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     query, source, state, order = (request.GET.get(name, "") for name in ("q", "source", "state", "order"))
     confirmed = {"confirmed": True, "unchecked": False}.get(state)
-    page = page_of(
-        request, browsing.cluster_numbers(dataset, query=query, source=source, confirmed=confirmed, order=order)
-    )
-    alone = browsing.search_all(dataset, query, MOST_LONE_RECORDS, alone=True) if query.strip() else []
+    if state == "new":
+        numbers, alone = browsing.new_places(dataset, query), []
+    else:
+        numbers = browsing.cluster_numbers(dataset, query=query, source=source, confirmed=confirmed, order=order)  # type: ignore[assignment]
+        alone = browsing.search_all(dataset, query, MOST_LONE_RECORDS, alone=True) if query.strip() else []
+    page = page_of(request, numbers)
     context = {
         "dataset": dataset,
         "page": page,
@@ -25,3 +32,29 @@ def cluster_list(request: HttpRequest, dataset: Dataset) -> HttpResponse:
         "is_filtered": bool(query or source or state),
     }
     return render(request, "catalog/clusters.html", context)
+
+
+@dataset_page
+def why(request: HttpRequest, dataset: Dataset) -> HttpResponse:
+    form = PairForm(request.GET or None)
+    context: dict[str, object] = {"dataset": dataset, "form": form, "keep": True}
+    if form.is_valid():
+        try:
+            left, right = records.find_pair(dataset, **form.cleaned_data)
+            context["explanation"] = explain_pair(dataset, left, right)
+        except Refusal as refusal:
+            context["refusal"] = str(refusal)
+        else:
+            versions = records.current_versions([left.pk, right.pk])
+            members = [versions[left.pk], versions[right.pk]]
+            clusters = sorted(set(Generation.live(dataset).ids_of(versions).values()))
+            context |= {"members": members, "fields": compare(dataset, members), "clusters": clusters}
+    return render(request, "catalog/why.html", context)
+
+
+@dataset_page
+def photo(request: HttpRequest, dataset: Dataset) -> HttpResponseBase:
+    path = photos.picture(dataset, request.GET.get("of", ""))
+    if path is None:
+        raise Http404
+    return FileResponse(path.open("rb"), content_type="image/jpeg", headers={"Cache-Control": "private, max-age=3600"})

@@ -10,8 +10,10 @@ from catalog.downloads import FILE_TYPES, download
 from catalog.errors import Refusal
 from catalog.exporting import export_table
 from catalog.files.reading import READABLE
+from catalog.findings import findings
 from catalog.models import Dataset, Job
 from catalog.views.base import dataset_page, page_of
+from dedup_engine.settings import Preset
 
 MOST_SOURCES = 12
 
@@ -33,6 +35,8 @@ def dataset_overview(request: HttpRequest, dataset: Dataset) -> HttpResponse:
         "duplicate_share": totals["duplicates"] / max(totals["records"], 1),
         "change": overview.change_since(run) if run else None,
         "needs_run": overview.needs_run(dataset, run),
+        "findings": list(findings(run)) if run else [],
+        "master_list": overview.master_list(dataset) if dataset.reference else None,
         "sources": sources[:MOST_SOURCES],
         "more_sources": len(sources[MOST_SOURCES:]),
         "sizes": [(band, count, count / most) for band, count in sizes],
@@ -53,13 +57,20 @@ def data(request: HttpRequest, dataset: Dataset) -> HttpResponse:
 
 @dataset_page
 def export(request: HttpRequest, dataset: Dataset) -> HttpResponseBase:
-    return download(dataset.name, request.GET.get("type", "csv"), *export_table(dataset), raw="raw" in request.GET)
+    table = export_table(dataset, request.GET.get("flagged"))
+    return download(dataset.name, request.GET.get("type", "csv"), *table, raw="raw" in request.GET)
 
 
 @dataset_page
 def dataset_settings(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     initial = {name: getattr(dataset, name) for name in forms.SettingsForm.base_fields}
-    form = forms.SettingsForm(request.POST or None, initial=initial)
+    if dataset.preset == Preset.places:
+        from dedup_engine.presets.places.stop_words import DEFAULT_STOP_WORDS  # its package loads every preset
+
+        initial["stop_words"] = ", ".join(DEFAULT_STOP_WORDS if dataset.stop_words is None else dataset.stop_words)
+    form = (forms.PlacesSettingsForm if "stop_words" in initial else forms.SettingsForm)(
+        request.POST or None, initial=initial
+    )
     if form.is_valid():
         datasets.configure(dataset, forms.chosen_kinds(request.POST), **form.cleaned_data)
         jobs.submit(dataset, Job.Kind.RUN, signed_in(request))

@@ -10,23 +10,18 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
 from accounts.views import signed_in
-from catalog import columns, datasets, forms, importing, jobs, uploads
+from catalog import columns, datasets, forms, importing, jobs, photos, uploads
 from catalog.errors import Refusal
 from catalog.files.reading import Sheet, read_table
+from catalog.findings import COLUMN_WARNINGS
 from catalog.models import Dataset, Job, Upload
-from catalog.views.base import cleaned
+from catalog.views.base import chosen_file, cleaned, dataset_page
 from dedup_engine.schema import Kind, column_warnings
 
 EXAMPLES = 3
-WARNINGS = {
-    "empty": gettext_lazy("Empty in every row"),
-    "constant": gettext_lazy("The same in every row"),
-    "unreadable": gettext_lazy("Its values do not read as this kind"),
-}
 
 
 @require_POST
@@ -37,6 +32,16 @@ def upload(request: HttpRequest) -> HttpResponse:
         messages.error(request, _("Choose a file first."))
         return redirect(dataset or "datasets")
     return redirect("preview", uploads.keep(request.FILES.getlist("file")[0], signed_in(request), dataset).pk)
+
+
+@require_POST
+@dataset_page
+def upload_photos(request: HttpRequest, dataset: Dataset) -> HttpResponse:
+    with uploads.on_disk(chosen_file(request), signed_in(request)) as archive:
+        count = photos.add(dataset, archive.path, archive.file_name)
+    jobs.submit(dataset, Job.Kind.RUN, signed_in(request))
+    messages.success(request, _("Photos added: %(count)s.") % {"count": count})
+    return redirect(dataset)
 
 
 def preview(request: HttpRequest, upload_id: UUID) -> HttpResponse:
@@ -78,7 +83,7 @@ def _describe(upload: Upload, sheet: Sheet, chosen: dict[str, str]) -> list[dict
             "name": name,
             "kind": kinds[name],
             "examples": list(islice(filter(None, dict.fromkeys(cells[name])), EXAMPLES)),
-            "warning": WARNINGS.get(warnings.get(name, "")),
+            "warning": COLUMN_WARNINGS.get(warnings.get(name, "")),
         }
         for name in cells
     ]

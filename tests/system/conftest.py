@@ -19,11 +19,11 @@ def page():
     if program is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not installed")
     faults = []
-    expect.set_options(timeout=PATIENCE * 1000 / 2)
+    expect.set_options(timeout=PATIENCE * 1000 / 3)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program)
         page = browser.new_context().new_page()
-        page.set_default_timeout(PATIENCE * 1000 / 2)
+        page.set_default_timeout(PATIENCE * 1000 / 3)
         page.on("pageerror", faults.append)
         page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
         yield page

@@ -11,7 +11,8 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-COMMAND = [sys.executable, "-m", "twinsift"]
+# TWINSIFT_COMMAND names an installed copy to test instead of the checkout.
+COMMAND = [os.environ["TWINSIFT_COMMAND"]] if "TWINSIFT_COMMAND" in os.environ else [sys.executable, "-m", "twinsift"]
 PATIENCE = 240  # seconds; only a hang takes this long
 
 
@@ -39,12 +40,14 @@ def wait_for(condition):
 class Installation:
     def __init__(self, home):
         self.home = home
+        self.folder = next(parent for parent in home.parents if parent.is_dir())
         self.environment = {**os.environ, "TWINSIFT_HOME": str(home)}
 
     def attempt(self, *words):
         return subprocess.run(
             [*COMMAND, *map(str, words)],
             env=self.environment,
+            cwd=self.folder,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
@@ -66,7 +69,9 @@ class Installation:
     def serving(self, *words):
         log = self.home.with_name("server.log")
         with log.open("w") as output:
-            process = subprocess.Popen([*COMMAND, *words, "--port", "0"], env=self.environment, stderr=output)
+            process = subprocess.Popen(
+                [*COMMAND, *words, "--port", "0"], env=self.environment, cwd=self.folder, stderr=output
+            )
         server = Server(process, log)
         try:
             wait_for(lambda: "Ctrl-C" in server.output or process.poll() is not None)

@@ -144,7 +144,13 @@ def test_the_demo_opens_on_clusters_a_queue_and_a_report(twinsift, page):
         open_tab(page, "Quality")
         precision, recall = (float(text[:-1]) for text in page.locator(".big").all_inner_texts()[:2])
         assert 70 < min(precision, recall) < 100, "useful, and yet with mistakes to correct"
+        expect(page.locator("#threshold-chart .trace.scatter")).to_have_count(6)
+        expect(page.locator(".card").first).to_have_css("border-radius", "10px")
         open_tab(page, "Label")
         assert len(shown_pair(page)) == 2
+        for name, finding in (("demo-hotels", "not on the master list"), ("demo-catalogue", "the canonical URL")):
+            page.get_by_role("link", name="Twinsift").click()
+            page.get_by_role("link", name=name).click()
+            expect(page.get_by_text(finding)).to_be_visible()
         page.get_by_role("link", name="API").click()
         expect(page.get_by_text("/api/v1/datasets/{name}/report/")).to_be_visible()

@@ -41,6 +41,7 @@ for command in (
     data.import_,
     data.run,
     data.export,
+    data.explain,
     labelling.sample,
     labelling.tasks,
     labelling.labels,

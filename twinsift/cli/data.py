@@ -5,11 +5,14 @@ from pathlib import Path
 from typing import Any
 
 import click
+from django.db import transaction
 
-from catalog import datasets, importing, overview
+from catalog import datasets, importing, overview, photos, records
+from catalog.explanations import explain_pair
 from catalog.exporting import export_table
-from catalog.files.reading import read_table
+from catalog.files.reading import READING_OPTIONS, read_table
 from catalog.files.writing import save_table
+from catalog.findings import FLAGS, findings
 from catalog.models import Dataset, Job
 from dedup_engine.settings import Method
 from twinsift.cli import options
@@ -17,17 +20,26 @@ from twinsift.cli.terminal import perform, say
 
 
 def _import(name: str, file: Path, given: dict[str, Any]) -> Dataset:
-    sheet = read_table(file, **{option: given.pop(option) for option in options.READING})
-    batch = importing.import_sheet(name, sheet, file.name, importing.Options(**given))
+    sheet = read_table(file, **{option: given.pop(option) for option in READING_OPTIONS})
+    pictures = given.pop("photos")
+    with transaction.atomic():
+        batch = importing.import_sheet(name, sheet, file.name, importing.Options(**given))
+        if pictures:
+            say(f"Photos added: {photos.add(batch.dataset, pictures):,}.")
     columns = ", ".join(f"{column} ({kind})" for column, kind in batch.dataset.columns)
     say(*batch.notes, f"Columns: {columns}", importing.summary(batch))
     return batch.dataset
 
 
-def _export(dataset: Dataset, out: Path, raw: bool) -> None:
+def _run(dataset: Dataset) -> None:
+    perform(dataset, Job.Kind.RUN)
+    say(*(f"{found.subject}: {found.value}" for found in findings(dataset.runs.get(number=dataset.generation))))
+
+
+def _export(dataset: Dataset, out: Path, raw: bool, flagged: str | None = None) -> None:
     if overview.needs_run(dataset, dataset.live_run):
         say(f"The clusters do not reflect the latest changes. To match again: twinsift run {dataset.name}")
-    save_table(out, *export_table(dataset), raw=raw)
+    save_table(out, *export_table(dataset, flagged), raw=raw)
     say(f"Wrote {out}")
 
 
@@ -41,7 +53,7 @@ def dedupe(file: Path, out: Path, name: str | None, raw: bool, **given: Any) -> 
     """Import, match and export a file in one step."""
     dataset = _import(name or f"dedupe-{secrets.token_hex(4)}", file, given)
     try:
-        perform(dataset, Job.Kind.RUN)
+        _run(dataset)
         _export(dataset, out, raw)
     finally:
         if not name:
@@ -61,16 +73,34 @@ def import_(dataset: str, file: Path, **given: Any) -> None:
 @options.dataset
 def run(dataset: Dataset) -> None:
     """Match a dataset's records and publish the clusters."""
-    perform(dataset, Job.Kind.RUN)
+    _run(dataset)
 
 
 @click.command()
 @options.dataset
 @options.out
 @options.raw
-def export(dataset: Dataset, out: Path, raw: bool) -> None:
+@click.option("--flagged", type=click.Choice(list(FLAGS)), help="Only the records that the run flagged so.")
+def export(dataset: Dataset, out: Path, raw: bool, flagged: str | None) -> None:
     """Write every record with its cluster_id."""
-    _export(dataset, out, raw)
+    _export(dataset, out, raw, flagged)
+
+
+@click.command()
+@options.dataset
+@click.argument("left_id")
+@click.argument("right_id")
+@click.option("--left-source", default="", help="Where several sources use that id.")
+@click.option("--right-source", default="")
+def explain(dataset: Dataset, **pair: str) -> None:
+    """Say why two records are, or are not, in one cluster."""
+    found = explain_pair(dataset, *records.find_pair(dataset, **pair))
+    click.echo(found.outcome.label)
+    if found.score is not None:
+        click.echo(f"Score {found.score:.3f}, threshold {found.threshold:g}")
+    for sign, reasons in (("+", found.reasons_for), ("-", found.reasons_against)):
+        for reason in reasons:
+            click.echo(f"  {sign} {reason}")
 
 
 @click.command("datasets")
@@ -89,6 +119,13 @@ def list_datasets() -> None:
 @click.option("--threshold", type=click.FloatRange(0.01, 0.99), help="The score from which a pair is an edge.")
 @click.option("--review-threshold", type=click.FloatRange(0, 0.99), help="The score from which a pair is reviewed.")
 @click.option("--neighbours", type=click.IntRange(1, 1000), help="Candidates for each record.")
+@click.option("--fetch-photos/--no-fetch-photos", default=None, help="Download the photos that are web addresses.")
+@click.option("--geocode/--no-geocode", default=None, help="Look up missing positions at TWINSIFT_GEOCODER_URL.")
+@click.option("--text-model", help='An embedding model for text, by hub name or folder; "" for none.')
+@click.option("--photo-model", help='An embedding model for photos; "" for none.')
+@click.option(
+    "--stop-words", type=datasets.split_words, metavar="WORDS", help="For places: words to leave out of names."
+)
 def configure(dataset: Dataset, **settings: Any) -> None:
     """Change a dataset's settings, from its next run on."""
     datasets.configure(dataset, **settings)

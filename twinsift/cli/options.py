@@ -13,8 +13,6 @@ from dedup_engine.settings import Preset, Scope
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-READING = ("sheet", "encoding", "delimiter", "header_row")
-
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
@@ -61,6 +59,7 @@ matching = together(
 importing = together(
     matching,
     click.option("--source", help="The source of every row, for a file with no source column."),
+    click.option("--photos", type=click.Path(exists=True, path_type=Path), help="A folder or archive of the photos."),
     click.option("--replace-source", is_flag=True, help="Withdraw the records that the file's sources no longer list."),
     click.option("--force", is_flag=True, help="Let --replace-source withdraw most of a source."),
     reading,

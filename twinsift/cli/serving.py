@@ -27,8 +27,9 @@ def demo(port: int, no_browser: bool) -> None:
     from twinsift.server import Server
 
     with Server("127.0.0.1", port) as server:
-        first = setup.prepare(perform, say)
+        first = setup.prepare_listings(perform, say)
         server.start()
+        setup.queue_others()
         link = _explain_sign_in(server.url, f"?next={first.get_absolute_url()}")
         if not no_browser:
             # A text-mode browser would not return until it is closed.

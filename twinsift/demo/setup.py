@@ -1,4 +1,4 @@
-"""The demo's datasets: generated, matched, audited by a simulated moderator, and with questions waiting."""
+"""The demo's datasets. The listings are matched, audited by a simulated moderator, and have questions waiting."""
 
 from collections.abc import Callable, Mapping
 
@@ -6,34 +6,55 @@ from django.db import transaction
 
 from annotation import judgements, queue
 from annotation.models import Judgement, Purpose, Verdict
-from catalog import datasets, importing
+from catalog import datasets, importing, jobs
 from catalog.files.reading import sheet_from_objects
 from catalog.files.writing import save_table
 from catalog.models import Dataset, Job
+from twinsift.demo.catalogue import generate_catalogue
+from twinsift.demo.generated import Generated
+from twinsift.demo.hotels import MASTER, generate_hotels
 from twinsift.demo.listings import generate_listings
+from twinsift.demo.pictures import draw_pictures
 
-NAME = "demo-listings"
+LISTINGS = "demo-listings"
+OTHERS = (
+    ("demo-hotels", generate_hotels, importing.Options(preset="places", reference=MASTER)),
+    ("demo-catalogue", generate_catalogue, importing.Options(preset="products")),
+)
 AUDIT_QUESTIONS, TRAINING_QUESTIONS, SEED = 400, 50, 1
 
 
-def prepare(perform: Callable[..., None], say: Callable[[str], None]) -> Dataset:
+def prepare_listings(perform: Callable[..., None], say: Callable[[str], None]) -> Dataset:
     """Do whatever an earlier start has not, and leave alone what people did since."""
+    dataset = Dataset.objects.filter(name=LISTINGS).first()
+    if dataset and (dataset.judgements.exists() or not dataset.is_generated):
+        return dataset
+    say("Generating property listings and their pictures...")
     generated = generate_listings()
-    dataset = Dataset.objects.filter(name=NAME).first()
-    if dataset is None:
-        say(f"Generating {len(generated.rows):,} property listings...")
-        with transaction.atomic():
-            sheet = sheet_from_objects(generated.rows)
-            dataset = importing.import_sheet(NAME, sheet, "generated", importing.Options(preset="listings")).dataset
-            datasets.configure(dataset, is_generated=True, always_index=True)
-            dataset.folder.mkdir(parents=True)
-            save_table(dataset.folder / "truth.csv", ["id", "entity"], generated.truth.items())
-    if dataset.is_generated and not dataset.judgements.exists():
-        perform(dataset, Job.Kind.RUN)
-        perform(dataset, Job.Kind.SAMPLE, purpose=Purpose.TRAIN, count=TRAINING_QUESTIONS, seed=SEED)
-        perform(dataset, Job.Kind.SAMPLE, purpose=Purpose.AUDIT, count=AUDIT_QUESTIONS, seed=SEED)
-        say("Answering the audit from the generator's truth (simulated labels)...")
-        _simulate_audit(dataset, generated.truth)
+    dataset = dataset or _create(LISTINGS, generated, importing.Options(preset="listings"))
+    draw_pictures(generated, dataset.photo_folder)
+    perform(dataset, Job.Kind.RUN)
+    perform(dataset, Job.Kind.SAMPLE, purpose=Purpose.TRAIN, count=TRAINING_QUESTIONS, seed=SEED)
+    perform(dataset, Job.Kind.SAMPLE, purpose=Purpose.AUDIT, count=AUDIT_QUESTIONS, seed=SEED)
+    say("Answering the audit from the generator's truth (simulated labels)...")
+    _simulate_audit(dataset, generated.truth)
+    return dataset
+
+
+def queue_others() -> None:
+    """The workers match the hotels and the catalogue while the listings are being looked at."""
+    for name, generate, options in OTHERS:
+        if not Dataset.objects.filter(name=name).exists():
+            with transaction.atomic():
+                jobs.submit(_create(name, generate(), options), Job.Kind.RUN)
+
+
+def _create(name: str, generated: Generated, options: importing.Options) -> Dataset:
+    with transaction.atomic():
+        dataset = importing.import_sheet(name, sheet_from_objects(generated.rows), "generated", options).dataset
+        datasets.configure(dataset, is_generated=True, always_index=True)
+        dataset.folder.mkdir(parents=True)
+        save_table(dataset.folder / "truth.csv", ["id", "entity"], generated.truth.items())
     return dataset
 
 

@@ -1,0 +1,37 @@
+"""Making a new place part of the master list."""
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from annotation import corrections
+from annotation.judgements import Author
+from annotation.models import Judgement
+from catalog import browsing, importing
+from catalog.errors import Refusal
+from catalog.files.reading import sheet_from_objects
+from catalog.models import Dataset
+from catalog.models.datasets import ID, SOURCE
+from catalog.regrouping import Generation
+
+
+def add(dataset: Dataset, author: Author, cluster: int, seen: str | None = None) -> Judgement:
+    """Copy a cluster's fullest record into the master list, and merge the copy with the cluster."""
+    with transaction.atomic():
+        corrections.members_of(dataset.lock(), cluster, seen)
+        [view] = browsing.views(dataset, [cluster])
+        if not dataset.reference or dataset.reference in view.sources:
+            raise Refusal(_("Only a cluster with no record of the master list can be added to it."))
+        fullest = max(view.members, key=lambda member: len(member.values))
+        column = {kind: name for name, kind in reversed(dataset.columns)}
+        values = {name: text for name, text in fullest.values.items() if name in dataset.kinds}
+        values[column[SOURCE]] = dataset.reference
+        if ID in column:
+            values[column[ID]] = f"place-{dataset.last_cluster + 1}"
+        name = _("New place from %(record)s") % {"record": fullest.record}
+        batch = importing.import_sheet(
+            dataset.name, sheet_from_objects([values]), name, importing.Options(), author.user
+        )
+        if not batch.added:
+            raise Refusal(_("The master list already has that record."))
+        copy = dataset.lock().records.get(changed=dataset.records_changed).pk
+        return corrections.merge(dataset, author, cluster, Generation.live(dataset).ids_of([copy])[copy])
