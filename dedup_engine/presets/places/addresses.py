@@ -19,7 +19,7 @@ _DIGITS = re.compile(r"[1-9]\d*")
 
 
 class Addresses:
-    """Each score is in log odds for "same", and 0 where either record is silent."""
+    """Each score is in points for "same", and 0 where either record is silent."""
 
     def __init__(self, records: Records, columns: PlaceColumns) -> None:
         streets, postcodes, towns, countries = (

@@ -2,25 +2,27 @@
 
 import numpy as np
 
-from dedup_engine.arrays import Bools, Floats, Ints
+from dedup_engine.arrays import Bools, Floats, Ints, locate, pair_keys
 from dedup_engine.context import best_rivals
 
-# Log odds. A source may list one place twice, so a rival that is barely better takes nothing away.
-TOLERANCE = 1.0
-RUNNER_UP_SCORE = -1.0
+# Points: the most that a clear lead adds, the lead that counts as clear, and what is left of a runner-up.
+LEAD_BONUS, CLEAR_LEAD, RUNNER_UP_SCORE = 1.0, 4.0, -1.0
 
 
-def rival_penalty(scores: Floats, left: Ints, right: Ints, sources: Ints, masters: Bools) -> Floats:
-    """What each pair loses because one of its records has a better match in the other's source."""
+def rivalry(scores: Floats, left: Ints, right: Ints, sources: Ints, masters: Bools) -> Floats:
+    """What each pair gains for being its records' best in each other's source, or loses for not being it."""
     ends, others, both = np.r_[left, right], np.r_[right, left], np.r_[scores, scores]
     contests = np.unique(ends.astype(np.int64) << 32 | sources[others], return_inverse=True)[1]
-    behind = np.maximum(best_rivals(contests, np.maximum(both, 0)) - np.maximum(both, 0), 0)
-    penalties = np.maximum(behind - TOLERANCE, 0)
-    # The master list has each place once: however good a runner-up is there, it is not the place.
-    runner_up = masters[others] & (behind > 0)
-    penalties = np.where(runner_up, np.maximum(penalties, both - RUNNER_UP_SCORE), penalties)
+    above_floor = np.maximum(both + 2 * CLEAR_LEAD, 0)
+    lead = above_floor - best_rivals(contests, above_floor)
+    winners = np.zeros(contests.max(initial=0) + 1, dtype=np.int64)
+    np.maximum.at(winners, contests[lead >= 0], others[lead >= 0])
+    # An agency may list a place twice, and a copy of the winner is no rival. The master list has each place once.
+    copies = ~masters[others] & (locate(pair_keys(left, right)[scores > 0], pair_keys(others, winners[contests])) >= 0)
+    loss = np.where(copies, 0, np.minimum(np.minimum(lead, RUNNER_UP_SCORE - both), 0))
+    change = np.where(lead < 0, loss, LEAD_BONUS * np.minimum(lead / CLEAR_LEAD, 1))
     # A master record takes any number of offers, so they do not compete for it.
-    return -np.where(masters[ends], 0, penalties).reshape(2, -1).max(axis=0)
+    return np.where(masters[ends], LEAD_BONUS, change).reshape(2, -1).min(axis=0)
 
 
 def count_assignments(clusters: Ints, masters: Bools) -> dict[str, int]:

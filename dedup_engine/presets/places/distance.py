@@ -14,12 +14,12 @@ USUAL_ACCURACY = 70
 LEAST_NAMESAKES = 20
 # So many records of one source on one spot mark a town centre that stands in for their positions.
 LEAST_STACKED, STACKED_ACCURACY = 5, 1000
-# Log odds: the peak for positions of the usual accuracy, what it loses for each e-fold of coarseness, and the fall.
+# Points: the peak for positions of the usual accuracy, what it loses for each e-fold of coarseness, and the fall.
 PEAK, PEAK_LOSS, FALL, FLOOR = 3.0, 0.6, 1.5, -14.0
 
 
 def decay(metres: Floats, spread: Floats, usual_spread: float) -> Floats:
-    """Log odds for "same". Coarse positions, with a wide spread, have a lower peak and fall more slowly."""
+    """Points for "same". Coarse positions, with a wide spread, have a lower peak and fall more slowly."""
     peak = np.clip(PEAK - PEAK_LOSS * np.log(spread / usual_spread), 0, PEAK)
     return np.maximum(peak - FALL * np.log1p((metres / spread) ** 2), FLOOR)
 

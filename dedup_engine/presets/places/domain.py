@@ -1,10 +1,10 @@
-"""The places preset: parts in log odds, which add up to one score."""
+"""The places preset: parts that add up to one score, which is 0 at an even chance."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from dedup_engine.arrays import Floats, Ints, Pairs, sigmoid
+from dedup_engine.arrays import Floats, Ints, Pairs, logit, sigmoid
 from dedup_engine.clustering import cluster
 from dedup_engine.evidence import VETOED, Feature
 from dedup_engine.fields import PositionField, parse_each
@@ -13,7 +13,7 @@ from dedup_engine.normalise import plain, words
 from dedup_engine.presets.base import Domain
 from dedup_engine.presets.places.addresses import Addresses
 from dedup_engine.presets.places.aliases import Aliases
-from dedup_engine.presets.places.assignment import count_assignments, rival_penalty
+from dedup_engine.presets.places.assignment import count_assignments, rivalry
 from dedup_engine.presets.places.columns import PlaceColumns, cells
 from dedup_engine.presets.places.distance import Positions
 from dedup_engine.presets.places.names import PlaceNames
@@ -34,12 +34,20 @@ AREA = Feature("place: area", "", "the town or postcode is the same", "the town,
 PHONE = Feature("place: phone", "", "they share a phone number", "the phone numbers differ", 1)
 SOURCE = Feature("place: source", "", "they come from different sources", "one source rarely lists a place twice", 1)
 RIVAL = Feature("place: rival", "", "neither has a better match", "one of them has a better match", 1)
-PARTS = (NAME, RARE_WORDS, DISTANCE, STREET, AREA, PHONE, SOURCE)
+LOCATION = Feature("place: location", "", "they are in the same spot", "they are in different spots", 1)
+OVERALL = Feature("place: overall", "", "the records are alike overall", "the records are not much alike overall", 1)
+PARTS = (NAME, RARE_WORDS, LOCATION, OVERALL, SOURCE)
 SCORE = Feature("place: score", "", "name and location fit one place", "name and location do not fit one place", 1)
-ALIAS = Feature("place: alias", "", "one name is a known alias of the other", "the names are not known aliases", 1)
+KNOWN_NAME = Feature("place: known name", "", "the names are the same, or known aliases", "the names differ", 1)
 
-# Log odds. The parts must add up to this much for an even chance.
+# The parts must add up to this much for an even chance.
 MINIMUM = 3.0
+# The parts overlap, so a point is worth less than a unit of log odds.
+LOG_ODDS_PER_POINT = 0.6
+# Position, street, town and phone all say one thing, and neighbours share it: location alone proves nothing.
+MOST_FOR_LOCATION = 4.0
+# The any-table score learns from the table itself, and counts in full from this many records.
+OVERALL_RANGE, ENOUGH_RECORDS = (-6, 5), 200
 # The name's part, by how much of the two names is shared.
 NAME_CURVE = ([0, 0.3, 0.6, 1], [-6, -3, 0.5, 3])
 EXACT_NAME, OTHER_NUMBERS, NO_NAME = 0.5, -3.0, -2.0
@@ -74,17 +82,22 @@ class Places(Domain):
         }
 
     def prior(self, pairs: Measures, general: Floats) -> Floats:
-        scores = np.nansum([pairs[part.name] for part in PARTS], axis=0) - MINIMUM
-        rival = rival_penalty(scores, pairs.left, pairs.right, self.records.sources, self.records.apart)
+        location = np.nansum([pairs[part.name] for part in (DISTANCE, STREET, AREA, PHONE)], axis=0)
+        overall = np.clip(logit(general), *OVERALL_RANGE) * min(self.records.count / ENOUGH_RECORDS, 1)
+        # It knows neither the aliases nor the stop words, so it cannot object to names that they make equal.
+        overall = np.where(pairs[KNOWN_NAME.name] == 1, np.maximum(overall, -1), overall)
+        pairs.add({LOCATION: np.minimum(location, MOST_FOR_LOCATION), OVERALL: overall})
+        scores = np.sum([pairs[part.name] for part in PARTS], axis=0) - MINIMUM
+        rival = rivalry(scores, pairs.left, pairs.right, self.records.sources, self.records.apart)
         pairs.add({RIVAL: rival, SCORE: scores + rival})
         # With no name to go by, the any-table score knows more than this one.
-        return sigmoid(scores + rival) if self._names.present.any() else general
+        return _probability(pairs) if self._names.present.any() else general
 
     def rulings(self, pairs: Measures, general: Ints) -> Ints:
         masters = self.records.apart
         rulings = np.where(masters[pairs.left] & masters[pairs.right], VETOED, general)
         if masters.any():
-            scores = np.where(rulings == VETOED, 0, sigmoid(pairs[SCORE.name]))
+            scores = np.where(rulings == VETOED, 0, _probability(pairs))
             clusters = cluster(self.records.count, pairs.left, pairs.right, scores, apart=masters)
             self.notes.update(count_assignments(clusters, masters))
         return rulings
@@ -103,7 +116,7 @@ class Places(Domain):
             RARE_WORDS: np.clip(1.5 + 0.6 * np.log(np.maximum(names.rare_words, 0.5 * alias) + 1e-6), -1, 1.5),
             # A source spells a place one way, so two names in it are two places, however close.
             SOURCE: one_source * np.where(names.exact | alias, SAME_SOURCE, SAME_SOURCE_OTHER_NAME),
-            ALIAS: alias.astype(np.float32),
+            KNOWN_NAME: (names.exact | alias).astype(np.float32),
         }
 
     def _read_names(self) -> tuple[PlaceNames, Aliases]:
@@ -133,3 +146,7 @@ class Places(Domain):
         positions = Positions(chief, accuracies, sources, (left[telling], right[telling]))
         self.notes["assumed_accuracy"] = round(positions.usual_accuracy)
         return positions
+
+
+def _probability(pairs: Measures) -> Floats:
+    return sigmoid(LOG_ODDS_PER_POINT * pairs[SCORE.name])

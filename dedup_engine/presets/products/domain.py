@@ -8,14 +8,12 @@ from dedup_engine.measures import Measured, Measures
 from dedup_engine.presets.base import Domain
 from dedup_engine.presets.products.keys import join_by_keys, pairs_within
 from dedup_engine.presets.products.offers import Offers
-from dedup_engine.presets.products.stubs import stub_records
+from dedup_engine.presets.products.stubs import REFETCH, stub_records
 from dedup_engine.progress import Progress
 from dedup_engine.records import Records
 from dedup_engine.settings import Scope
 from dedup_engine.text_fields import numbers_in
 from dedup_engine.tokens import TokenSets
-
-REFETCH = "refetch"
 
 URL = Feature("product: address", "", "both have the same canonical address", "the addresses differ", 1)
 GTIN = Feature("product: GTIN", "", "the barcodes are the same", "the barcodes differ", 1)

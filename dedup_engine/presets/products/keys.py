@@ -15,7 +15,7 @@ MOST_UNDER_VAGUE_TITLE = 9
 
 def join_by_keys(offers: Offers, left_out: Bools) -> tuple[Ints, dict[str, int]]:
     """For each offer, the first offer of its product; and how many duplicates each key was the first to catch."""
-    products = np.arange(len(left_out))
+    products: Ints = np.arange(len(left_out))
     caught = dict.fromkeys(KEYS, 0)
     for name, values, blockers in _keys(offers):
         joined = _join(products, combine(np.where(left_out, -1, values), offers.sources), blockers)
@@ -40,10 +40,12 @@ def _keys(offers: Offers) -> Iterator[tuple[str, Ints, list[Ints]]]:
     yield "sku", offers.gtins, []
     for rank, skus in enumerate(offers.skus, start=1):
         yield "sku", skus, [*codes[:rank], offers.brands, *offers.variants]
+    # A crawl may meet one product at two prices. In a price list with no sizes, two prices are two packs or licences.
+    list_prices = np.where((offers.addresses < 0) & ~offers.sized, offers.prices, -1)
     for name, values in (("title_weight", offers.title_weights), ("fingerprint", offers.fingerprints)):
         holders = count_kinds(combine(values, offers.sources), np.arange(len(values)))
         crowded = offers.vague_title & (holders > MOST_UNDER_VAGUE_TITLE)
-        yield name, np.where(crowded, -1, values), [*codes, offers.brands, *offers.variants]
+        yield name, np.where(crowded, -1, values), [*codes, offers.brands, *offers.variants, list_prices]
 
 
 def _join(products: Ints, groups: Ints, blockers: Sequence[Ints]) -> Ints:

@@ -44,9 +44,9 @@ class Offers:
         # The first word will do: "Polar" and "Polar Appliances Ltd" are one brand.
         self.brands = number_values([brand.split(" ")[0] for brand in parse_each(plain, self._cells(columns.brand))])
         self.variants = [number_values(parse_each(plain, self._cells(column))) for column in columns.variants]
-        self.priced = np.zeros(records.count, dtype=bool)
+        self.prices: Ints = np.full(records.count, -1)
         for field in records.of_kind(Kind.money):
-            self.priced |= field.present
+            self.prices = field.codes if field.present.sum() > (self.prices >= 0).sum() else self.prices
 
     @property
     def codes(self) -> list[Ints]:

@@ -8,6 +8,7 @@ from dedup_engine.arrays import Bools
 from dedup_engine.fields import number_values, parse_each
 from dedup_engine.presets.products.offers import Offers, combine, count_kinds
 
+REFETCH = "refetch"  # the flag that a stub gets
 LONGEST_STUB = 400
 # One short page at this many addresses is a stub whatever it says; in the words of an error, at far fewer.
 LEAST_ADDRESSES, LEAST_ADDRESSES_FOR_ERROR = 10, 3
@@ -26,7 +27,7 @@ def stub_records(offers: Offers) -> Bools:
     # A stub may quote the time or a request's id.
     pages = number_values([f"{title}|{_REQUEST_ID.sub('', text[:LONGEST_STUB])}" for title, text in texts])
     pages = combine(pages, offers.sources)
-    bare = short & ~offers.sized & ~offers.priced & (np.max(offers.codes, axis=0) < 0) & bool(offers.columns.title)
+    bare = short & ~offers.sized & (offers.prices < 0) & (np.max(offers.codes, axis=0) < 0) & bool(offers.columns.title)
     repeated = bare & (count_kinds(np.where(bare, pages, -1), offers.addresses) >= LEAST_ADDRESSES)
     # A crawler may have taken the price and the code from the section's page, so a repeated error needs no more.
     error = short & np.array(parse_each(lambda title: bool(_ERROR_TITLE.match(title)), offers.title_texts), dtype=bool)
