@@ -7,7 +7,9 @@ from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
+from typing import Any
 
+import numpy as np
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -22,13 +24,13 @@ from dedup_engine.schema import Kind
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(f"([{_UNSPACED}]|(?:[^\\W{_UNSPACED}]|[\u0300-\u036f])+)")
 _WEB_ADDRESS = re.compile(r"https?://\S+", re.IGNORECASE)
-_PARSERS: dict[Kind, Callable[[str], float]] = {
+_PARSERS: dict[Kind, Callable[[str], Any]] = {
     Kind.number: values.parse_number,
     Kind.money: values.parse_number,
     Kind.date: values.parse_date,
-    Kind.latitude: values.parse_degrees,
-    Kind.longitude: values.parse_degrees,
+    Kind.position: lambda text: _position(text),
 }
+COORDINATES = " · "
 LONG_TEXT = 60
 EARTH_DIAMETER = 12_742_000
 
@@ -48,6 +50,17 @@ class Field:
     state: str  # "same", "differs", or "partial" when those that have a value agree
     note: str = ""
 
+    @property
+    def is_brief_and_same(self) -> bool:
+        """Whether the first record's value says all there is to see. A name always keeps its own row."""
+        first = self.cells[0]
+        return (
+            self.kind != Kind("name")
+            and self.state == "same"
+            and all(cell == first for cell in self.cells)
+            and len(first.pieces[0][0]) <= LONG_TEXT
+        )
+
 
 def compare(dataset: Dataset, versions: Sequence[RecordVersion]) -> list[Field]:
     """A field for each compared column that any of the records fills.
@@ -56,14 +69,24 @@ def compare(dataset: Dataset, versions: Sequence[RecordVersion]) -> list[Field]:
     """
     kinds: dict[str, Kind] = {name: kind for name, kind in dataset.kinds.items() if kind != Kind.ignore}
     columns = {name: [version.values.get(name, "") for version in versions] for name in kinds}
+    _join_coordinates(kinds, columns)
     filled = [name for name, texts in columns.items() if not all(map(is_missing, texts))]
     filled.sort(key=lambda name: kinds[name] == Kind.text and max(map(len, columns[name])) > LONG_TEXT)
     return [
         _photos(dataset, name, columns[name])
         if kinds[name] == Kind.photos
-        else _field(name, kinds[name], columns[name], _distance(kinds, name, versions))
+        else _field(name, kinds[name], columns[name])
         for name in filled
     ]
+
+
+def _join_coordinates(kinds: dict[str, Kind], columns: dict[str, list[str]]) -> None:
+    """A latitude and its longitude are shown as one position."""
+    partners = ([name for name in kinds if kinds[name] == kind] for kind in (Kind.latitude, Kind.longitude))
+    for north, east in zip(*partners, strict=False):
+        both = zip(columns.pop(north), columns.pop(east), strict=True)
+        name = f"{north}, {east}"
+        kinds[name], columns[name] = Kind.position, [COORDINATES.join(filter(None, texts)) for texts in both]
 
 
 def _photos(dataset: Dataset, name: str, texts: list[str]) -> Field:
@@ -76,24 +99,24 @@ def _photos(dataset: Dataset, name: str, texts: list[str]) -> Field:
     return Field(name, Kind.photos, cells, "partial")
 
 
-def _field(name: str, kind: Kind, texts: list[str], note: str) -> Field:
+def _field(name: str, kind: Kind, texts: list[str]) -> Field:
     """What most of the records with a value do not share is marked: of two, whatever only one has."""
     present = [text for text in texts if not is_missing(text)]
-    numbers = {text: _PARSERS[kind](text) if kind in _PARSERS else math.nan for text in present}
-    numeric = not any(map(math.isnan, numbers.values()))
-    contents = [{numbers[text]} if numeric else set(map(fold, _WORD.findall(text))) for text in present]
+    parsed = {text: _PARSERS[kind](text) if kind in _PARSERS else math.nan for text in present}
+    numeric = not np.isnan(list(parsed.values())).any()
+    contents = [{parsed[text]} if numeric else set(map(fold, _WORD.findall(text))) for text in present]
     counts = Counter(part for content in contents for part in content)
     usual = {part for part, count in counts.items() if 2 * count > len(present)}
-    differs = any(content != contents[0] for content in contents)
     cells = []
     for text in texts:
-        if text not in numbers:
+        if text not in parsed:
             pieces = [(text, False)] if text else []
         else:
-            pieces = [(text, numbers[text] not in usual)] if numeric else _runs(_WORD.split(text), usual)
+            pieces = [(text, parsed[text] not in usual)] if numeric else _runs(_WORD.split(text), usual)
         cells.append(Cell(pieces, text.strip() if _WEB_ADDRESS.fullmatch(text.strip()) else ""))
-    state = "differs" if differs else "same" if len(present) == len(texts) else "partial"
-    return Field(name, kind, cells, state, note or (_gap(kind, [*numbers.values()]) if numeric and differs else ""))
+    if any(content != contents[0] for content in contents):
+        return Field(name, kind, cells, "differs", _gap(kind, list(parsed.values())) if numeric else "")
+    return Field(name, kind, cells, "same" if len(present) == len(texts) else "partial")
 
 
 def _runs(parts: list[str], usual: Container[object]) -> list[tuple[str, bool]]:
@@ -105,37 +128,23 @@ def _runs(parts: list[str], usual: Container[object]) -> list[tuple[str, bool]]:
     return [(text, mark) for mark, run in runs if (text := "".join(part for part, _mark in run))]
 
 
-def _gap(kind: Kind, numbers: list[float]) -> str:
+def _gap(kind: Kind, numbers: list[Any]) -> str:
+    if kind == Kind.position:
+        metres = max(_metres(numbers[0], place) for place in numbers[1:])
+        return _("%(gap)s apart") % {"gap": f"{metres:.0f} m" if metres < 1000 else f"{metres / 1000:,.1f} km"}
     low, high = min(numbers), max(numbers)
     if kind == Kind.date:
         days = round(high - low)
         return ngettext("%(days)s day apart", "%(days)s days apart", days) % {"days": f"{days:,}"}
-    if kind in (Kind.latitude, Kind.longitude):
-        return ""
     gap = f"{high - low:,.4f}".rstrip("0").rstrip(".")
     # A share says little about a count of rooms or floors.
     share = f" ({(high - low) / high:.0%})" if low > 20 and high - low >= high / 200 else ""
     return _("%(gap)s apart") % {"gap": gap} + share
 
 
-def _distance(kinds: dict[str, Kind], column: str, versions: Sequence[RecordVersion]) -> str:
-    """On a position or latitude column: how far the furthest record is from the first."""
-    if kinds[column] == Kind.position:
-        places = [values.parse_position(version.values.get(column, "")) for version in versions]
-    elif kinds[column] == Kind.latitude:
-        partners = zip(*([c for c in kinds if kinds[c] == k] for k in (Kind.latitude, Kind.longitude)), strict=False)
-        east = dict(partners).get(column)
-        places = [
-            (values.parse_degrees(version.values.get(column, "")), values.parse_degrees(version.values.get(east, "")))
-            for version in versions
-        ]
-    else:
-        return ""
-    known = [place for place in places if not math.isnan(sum(place))]
-    if len(known) < 2:
-        return ""
-    metres = max(_metres(known[0], place) for place in known[1:])
-    return _("%(gap)s apart") % {"gap": f"{metres:.0f} m" if metres < 1000 else f"{metres / 1000:,.1f} km"}
+def _position(text: str) -> tuple[float, float]:
+    north, joined, east = text.partition(COORDINATES)
+    return (values.parse_degrees(north, 90), values.parse_degrees(east)) if joined else values.parse_position(text)
 
 
 def _metres(first: tuple[float, float], second: tuple[float, float]) -> float:

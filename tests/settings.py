@@ -7,8 +7,6 @@ import tempfile
 
 os.environ["TWINSIFT_HOME"] = tempfile.mkdtemp(prefix="twinsift-test-")
 atexit.register(shutil.rmtree, os.environ["TWINSIFT_HOME"], ignore_errors=True)
-for service in ("DATABASE_URL", "REDIS_URL"):
-    os.environ.pop(service, None)
 
 from twinsift.settings import *  # noqa: E402, F403
 from twinsift.settings import DATABASES, HOME  # noqa: E402

@@ -18,6 +18,5 @@ app.set_default()
 @app.task
 def delete_delivered_messages() -> None:
     """The SQLite broker only hides a delivered message, so its file would grow for ever."""
-    if not settings.REDIS_URL:
-        with closing(sqlite3.connect(settings.BROKER_FILE, timeout=30)) as broker, broker:
-            broker.execute("DELETE FROM kombu_message WHERE NOT visible")
+    with closing(sqlite3.connect(settings.BROKER_FILE, timeout=30)) as broker, broker:
+        broker.execute("DELETE FROM kombu_message WHERE NOT visible")

@@ -96,15 +96,12 @@ class Server:
 
 def _reset_broker() -> None:
     """Start with an empty broker and schedule: the job rows say what is left to do."""
-    for path in settings.HOME.glob("schedule*"):
+    for path in (*settings.HOME.glob("schedule*"), *settings.HOME.glob(f"{settings.BROKER_FILE.name}*")):
         path.unlink()
-    if not settings.REDIS_URL:
-        for path in settings.HOME.glob(f"{settings.BROKER_FILE.name}*"):
-            path.unlink()
-        # Processes that start together would race to create the broker's tables and queues.
-        with app.connection_for_write() as connection:
-            for queue in (jobs.LONG, jobs.SHORT):
-                connection.default_channel.queue_declare(queue)
+    # Processes that start together would race to create the broker's tables and queues.
+    with app.connection_for_write() as connection:
+        for queue in (jobs.LONG, jobs.SHORT):
+            connection.default_channel.queue_declare(queue)
 
 
 def _own_names() -> list[str]:

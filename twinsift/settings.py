@@ -1,15 +1,13 @@
-"""Django and Celery settings. The environment variables are listed in docs/settings.md."""
+"""Django and Celery settings. The environment variables are listed in docs/commands.md."""
 
 import os
 from pathlib import Path
 from typing import Any
 
-import dj_database_url
-
 from twinsift import home
 
 HOME = home.locate()
-SECRET_KEY = os.environ.get("TWINSIFT_SECRET_KEY") or home.secret_key(HOME)
+SECRET_KEY = home.secret_key(HOME)
 DEBUG = False
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *os.environ.get("TWINSIFT_HOSTS", "").replace(",", " ").split()]
 
@@ -78,8 +76,6 @@ DATABASES: dict[str, Any] = {
         "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 120, "init_command": "PRAGMA journal_mode=WAL"},
     }
 }
-if os.environ.get("DATABASE_URL"):
-    DATABASES["default"] = dj_database_url.config(conn_max_age=600, conn_health_checks=True)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 LANGUAGE_CODE = "en"
@@ -148,9 +144,8 @@ JOB_HANDLERS = {
     "tune": "evaluation.tuning.tune",
 }
 JOB_SENDER = "twinsift.celery.app"
-REDIS_URL = os.environ.get("REDIS_URL", "")
 BROKER_FILE = HOME / "broker.sqlite3"
-CELERY_BROKER_URL = REDIS_URL or f"sqla+sqlite:///{BROKER_FILE}"
+CELERY_BROKER_URL = f"sqla+sqlite:///{BROKER_FILE}"
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_DEFAULT_QUEUE = "short"

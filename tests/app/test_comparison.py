@@ -38,12 +38,19 @@ def test_what_differs_is_marked(kind, texts, marks, state):
         ("money", ["10000", "9500"], "500 apart (5%)"),
         ("number", ["4", "11"], "7 apart"),
         ("date", ["2024-03-01", "02.03.2024"], "1 day apart"),
-        ("position", ["50.0, 14.0", "50.0, 14.0"], "0 m apart"),
+        ("position", ["50.0, 14.0", "50.001, 14.0"], "111 m apart"),
         ("position", ["50.0, 14.0", "51.0, 14.0"], "111.2 km apart"),
     ],
 )
 def test_numbers_show_their_difference(kind, texts, note):
     assert field(kind, *texts).note == note
+
+
+def test_a_latitude_and_a_longitude_are_one_position():
+    dataset = Dataset(columns=[["lon", "longitude"], ["lat", "latitude"]])
+    places = [{"lat": "50,0", "lon": "14,0"}, {"lat": "50.001", "lon": "14"}]
+    [found] = compare(dataset, [RecordVersion(values=place) for place in places])
+    assert (found.name, found.note) == ("lat, lon", "111 m apart")
 
 
 def test_only_web_addresses_are_links():
