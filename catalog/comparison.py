@@ -69,24 +69,26 @@ def compare(dataset: Dataset, versions: Sequence[RecordVersion]) -> list[Field]:
     """
     kinds: dict[str, Kind] = {name: kind for name, kind in dataset.kinds.items() if kind != Kind.ignore}
     columns = {name: [version.values.get(name, "") for version in versions] for name in kinds}
-    _join_coordinates(kinds, columns)
+    titles = _join_coordinates(kinds, columns)
     filled = [name for name, texts in columns.items() if not all(map(is_missing, texts))]
     filled.sort(key=lambda name: kinds[name] == Kind.text and max(map(len, columns[name])) > LONG_TEXT)
     return [
         _photos(dataset, name, columns[name])
         if kinds[name] == Kind.photos
-        else _field(name, kinds[name], columns[name])
+        else _field(titles.get(name, name), kinds[name], columns[name])
         for name in filled
     ]
 
 
-def _join_coordinates(kinds: dict[str, Kind], columns: dict[str, list[str]]) -> None:
-    """A latitude and its longitude are shown as one position."""
+def _join_coordinates(kinds: dict[str, Kind], columns: dict[str, list[str]]) -> dict[str, str]:
+    """A latitude and its longitude are shown as one position, in the latitude's place. Gives the titles of these."""
+    titles = {}
     partners = ([name for name in kinds if kinds[name] == kind] for kind in (Kind.latitude, Kind.longitude))
     for north, east in zip(*partners, strict=False):
-        both = zip(columns.pop(north), columns.pop(east), strict=True)
-        name = f"{north}, {east}"
-        kinds[name], columns[name] = Kind.position, [COORDINATES.join(filter(None, texts)) for texts in both]
+        both = zip(columns[north], columns.pop(east), strict=True)
+        kinds[north], columns[north] = Kind.position, [COORDINATES.join(filter(None, texts)) for texts in both]
+        titles[north] = f"{north}, {east}"
+    return titles
 
 
 def _photos(dataset: Dataset, name: str, texts: list[str]) -> Field:

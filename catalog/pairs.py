@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike, NDArray
 from catalog.models import Run
 from catalog.positions import ABSENT, Positions
 from dedup_engine.arrays import Floats, Ints
-from dedup_engine.clustering import cluster
 from dedup_engine.constraints import Constraints
 from dedup_engine.evidence import Evidence
 from dedup_engine.settings import Method
@@ -80,6 +79,8 @@ class ScoredPairs:
 
     def clusters(self, method: str, threshold: float, constraints: Constraints) -> NDArray[np.int64]:
         """A cluster label for each position."""
+        from dedup_engine.clustering import cluster  # loads scipy, which many commands never need
+
         labels = cluster(
             len(self.positions),
             self.left,

@@ -36,7 +36,8 @@ def _live(dataset: Dataset, number: int) -> ClusterView:
 def _side_by_side(dataset: Dataset, *clusters: ClusterView) -> dict[str, object]:
     members = [member for cluster in clusters for member in cluster.members]
     fields = compare(dataset, members)
-    rows = [(member, [field.cells[at] for field in fields]) for at, member in enumerate(members)]
+    varying = [field for field in fields if not field.is_brief_and_same]
+    rows = [(member, [field.cells[at] for field in varying]) for at, member in enumerate(members)]
     return {"members": members, "fields": fields, "rows": rows if len(members) > MOST_SIDE_BY_SIDE else None}
 
 

@@ -54,6 +54,9 @@ class Installation:
             timeout=PATIENCE,
         )
 
+    def start(self, *words, **streams):
+        return subprocess.Popen([*COMMAND, *words], env=self.environment, cwd=self.folder, **streams)
+
     def call(self, *words):
         done = self.attempt(*words)
         assert done.returncode == 0, done.stderr
@@ -69,9 +72,7 @@ class Installation:
     def serving(self, *words):
         log = self.home.with_name("server.log")
         with log.open("w") as output:
-            process = subprocess.Popen(
-                [*COMMAND, *words, "--port", "0"], env=self.environment, cwd=self.folder, stderr=output
-            )
+            process = self.start(*words, "--port", "0", stderr=output)
         server = Server(process, log)
         try:
             wait_for(lambda: "Ctrl-C" in server.output or process.poll() is not None)

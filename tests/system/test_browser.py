@@ -16,7 +16,7 @@ def open_tab(page, name):
 
 
 def press(page, name):
-    page.get_by_role("button", name=name).click()
+    page.get_by_role("button", name=name, exact=True).click()
 
 
 def shown_pair(page):

@@ -1,9 +1,12 @@
 import json
 import shutil
+import signal
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.support import SHOP
 from tests.system.installation import Installation, read_csv, write_csv
+from twinsift.demo.listings import generate_listings
 
 
 def test_dedupe_reads_a_spreadsheets_export_and_leaves_no_dataset(twinsift, tmp_path):
@@ -66,3 +69,13 @@ def test_commands_that_start_together_on_a_new_folder_all_succeed(twinsift, tmp_
         ["a", "8 records"],
         ["b", "8 records"],
     ]
+
+
+def test_ctrl_c_cancels_a_run_and_the_next_one_works(twinsift, tmp_path):
+    twinsift.call("import", "flats", write_csv(tmp_path / "in.csv", generate_listings(600, seed=1).rows))
+    with twinsift.start("run", "flats", stderr=subprocess.PIPE, text=True) as run:
+        assert "Reading records" in run.stderr.readline()
+        run.send_signal(signal.SIGINT)
+        assert "Cancelled" in run.stderr.read()
+    assert run.returncode != 0
+    assert "Run 1:" in twinsift.call("run", "flats").stderr
