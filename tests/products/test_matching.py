@@ -84,7 +84,7 @@ def test_a_product_met_more_often_than_the_neighbour_limit_is_one():
     assert grouped(rows, neighbours=5) == {" ".join(row["id"] for row in rows)}
 
 
-@pytest.mark.parametrize("shared", [{"sku": "NOSKU"}, {"url": "https://east.example/sale"}])
+@pytest.mark.parametrize("shared", [{"sku": "MISC-1"}, {"url": "https://east.example/sale"}])
 def test_a_value_that_many_different_titles_share_is_no_key(shared):
     titles = ["anvil", "broom", "chisel", "drill", "easel", "funnel", "grater", "hammer", "ladle", "mallet"]
     rows = [offer(title, title, description=title[::-1]) | shared for title in titles]
@@ -95,6 +95,11 @@ def test_vague_titles_stay_apart_unless_a_key_joins_them():
     rows = [offer(f"v{n}", "Desk lamp", price=str(20 + n), description="Free delivery") for n in range(15)]
     assert grouped([*rows, rows[0] | {"id": "w"}]) == {"v0 w"}
     assert flagged(rows) == set()
+
+
+def test_copies_of_one_page_are_one_product_however_short_its_title():
+    rows = [offer(f"{n:02}", "Pan", f"pan?utm_content={n}") for n in range(15)]
+    assert grouped(rows) == {" ".join(row["id"] for row in rows)}
 
 
 def test_one_short_page_at_many_addresses_is_flagged_and_never_merged():

@@ -32,7 +32,7 @@ def test_a_upc_equals_its_ean(normalise):
     assert normalise("036000291452") == normalise("0036000291452") == normalise("0 36000-29145 2") != ""
 
 
-@pytest.mark.parametrize("cell", ["", "n/a", "0000000000000", "4.60123E+12", "-"])
+@pytest.mark.parametrize("cell", ["", "n/a", "Does not apply", "0000000000000", "4.60123E+12", "-"])
 def test_a_placeholder_is_no_code(cell):
     assert normalise_sku(cell) == normalise_gtin(cell) == ""
 

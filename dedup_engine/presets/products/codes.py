@@ -8,6 +8,7 @@ from dedup_engine.normalise import fold, is_missing
 _ROUNDED = re.compile(r"\d[.,]\d+e\+?\d+")
 # "+" stays: it makes another model. So does a point between digits: "1.5" is not "15".
 _SEPARATORS = re.compile(r"[^\w+.]|_|(?<!\d)\.|\.(?!\d)")
+_PLACEHOLDERS = frozenset({"tbd", "tba", "nosku", "default", "doesnotapply", "notapplicable", "нет"})
 _GTIN_DIGITS = range(8, 15)
 
 
@@ -17,7 +18,7 @@ def normalise_sku(cell: str) -> str:
     if is_missing(text) or _ROUNDED.fullmatch(text):
         return ""
     code = _SEPARATORS.sub("", text)
-    if not code.strip("0"):
+    if not code.strip("0") or code in _PLACEHOLDERS:
         return ""
     return normalise_gtin(code) if len(code) > 10 and _is_gtin(code) else code
 

@@ -46,7 +46,9 @@ class Products(Domain):
 
     def flags(self, found: dict[str, Ints]) -> dict[str, Ints]:
         stubs = np.flatnonzero(stub_records(self._offers))
-        found = {reason: np.setdiff1d(members, stubs) for reason, members in found.items()} | {REFETCH: stubs}
+        # However short its title, an offer with an address or a code says which product it is.
+        keyed = np.flatnonzero(np.max([self._offers.pages, *self._offers.codes], axis=0) >= 0)
+        found = found | {"vague": np.setdiff1d(found["vague"], np.r_[stubs, keyed]), REFETCH: stubs}
         left_out = np.full(self.records.count, self._scope == Scope.across_sources) | self.records.apart
         left_out[np.concatenate(list(found.values()))] = True
         self._products, self.notes["keys"] = join_by_keys(self._offers, left_out)
