@@ -18,6 +18,8 @@ from dedup_engine.table import Table
 LONGEST_TEXT = 1000
 # Two photos this alike, both as they are and apart from what all the photos share, are one picture.
 SAME_PICTURE, SAME_PICTURE_CENTRED = 0.9, 0.85
+# The mean of fewer photos says more about them than about photos in general, so it counts for less.
+LEAST_FOR_MEAN = 50
 
 
 def add_embeddings(
@@ -55,7 +57,8 @@ def same_pictures(vectors: Floats) -> Ints:
 
     Only two that are each other's nearest are joined: rooms look alike to a CNN, and chains would swallow them all.
     """
-    left, right, cosines = columns.nearest(unit_length(vectors - vectors.mean(axis=0)), 1)
+    typical = vectors.sum(axis=0) / max(len(vectors), LEAST_FOR_MEAN)
+    left, right, cosines = columns.nearest(unit_length(vectors - typical), 1)
     close = (cosines >= SAME_PICTURE_CENTRED) & ((vectors[left] * vectors[right]).sum(axis=1) >= SAME_PICTURE)
     joined = close & (right[right] == left)
     return components(len(vectors), left[joined], right[joined])
