@@ -82,6 +82,8 @@ class Rivalry:
         Each further duplicate of a record in one source is `repeats` times as likely as it would be alone. And the
         more of a source's records have a duplicate in another, the likelier it is that the best candidate is one.
         """
+        if repeats == 1:
+            return log_odds
         unmatched = 1 - (coverage[self.contests] if isinstance(coverage, np.ndarray) else coverage)
         alone = np.tile(log_odds + np.float32(np.log(repeats)), 2)
         messages = np.zeros_like(alone)

@@ -31,7 +31,7 @@ class EdgeIndex:
 
     def add(self, vectors: Vectors, sources: Ints, progress: Progress) -> None:
         self._vectors, self._sources = vectors, sources.tolist()
-        self._placed = np.isfinite(vectors.dense).all(axis=1) & bool(vectors.dense.shape[1])
+        self._placed = np.isfinite(vectors.dense.sum(axis=1)) & bool(vectors.dense.shape[1])
         self._shard = shard = edge.EdgeShard.create(self._folder, _configuration(vectors.dense.shape[1]))
         shard.update(edge.UpdateOperation.create_field_index("source", edge.PayloadSchemaType.Integer))
         for start in range(0, len(sources), BATCH):

@@ -42,7 +42,7 @@ def words(plain_text: str) -> list[str]:
     """The words of plain text. In scripts written without spaces, each two adjacent characters are a word."""
     if plain_text.isascii():
         return plain_text.split()
-    found = []
+    found: list[str] = []
     for number, run in enumerate(_UNSPACED_RUN.split(plain_text)):
         found += [run[at : at + 2] for at in range(max(len(run) - 1, 1))] if number % 2 else run.split()
     return found

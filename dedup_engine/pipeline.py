@@ -1,18 +1,19 @@
 """From a table to the evidence about its pairs."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from dedup_engine.arrays import Bools, Floats, Ints, distinct, locate, pair_keys
-from dedup_engine.candidates import cheap_scores, in_scope, nearest_pairs, worth_keeping
+from dedup_engine.candidates import find_candidates, worth_keeping
 from dedup_engine.embeddings.columns import Embeddings
 from dedup_engine.evidence import VETOED, Evidence
 from dedup_engine.measures import Measures
 from dedup_engine.photos.candidates import photo_pairs
 from dedup_engine.presets import DOMAINS
 from dedup_engine.presets.base import Domain
-from dedup_engine.progress import Progress, silent, within
+from dedup_engine.progress import Progress, reporting, silent, within
 from dedup_engine.records import Records
 from dedup_engine.settings import Preset, Scope, Settings
 from dedup_engine.table import Table
@@ -64,10 +65,11 @@ def _find_candidates(
 ) -> tuple[Ints, Ints, Floats, Ints]:
     """All candidate pairs, their cheap scores, and the indexes of those to compare in full."""
     records = domain.records
-    vectors = make_vectors(records, domain.dense_parts(dense_parts(records)))
+    parts = domain.dense_parts(dense_parts(records))
+    vectors = reporting(progress, "candidates", 0, partial(make_vectors, records, parts))
     extra = distinct(np.r_[pair_keys(*domain.extra_pairs()), suggested])
-    nearest = nearest_pairs(records, vectors, scope, workspace, within(progress, 0, 0.6))
-    left, right = in_scope(records, scope, distinct(np.r_[nearest, extra]))
-    cheap, nearness = cheap_scores(vectors, left, right, within(progress, 0.6, 1))
-    keep = worth_keeping(records, left, right, cheap, nearness) & ~flagged[left] & ~flagged[right]
-    return left, right, cheap, np.flatnonzero(keep | (locate(extra, pair_keys(left, right)) >= 0))
+    found = find_candidates(records, vectors, scope, extra, workspace, progress)
+    keep = reporting(progress, "candidates", 1, partial(worth_keeping, records, found))
+    keep &= ~flagged[found.left] & ~flagged[found.right]
+    keep |= locate(extra, pair_keys(found.left, found.right)) >= 0
+    return found.left, found.right, found.cheap, np.flatnonzero(keep)

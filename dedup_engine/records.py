@@ -10,7 +10,7 @@ from dedup_engine.arrays import Floats, Ints
 from dedup_engine.fields import CodeField, Field, NumberField, PositionField, SetField, parse_each
 from dedup_engine.measures import Measured
 from dedup_engine.normalise import plain
-from dedup_engine.progress import Progress, silent
+from dedup_engine.progress import Progress, reporting, silent
 from dedup_engine.schema import Kind
 from dedup_engine.settings import Settings
 from dedup_engine.table import Table
@@ -29,16 +29,12 @@ class Records:
         self.apart = (names == settings.reference)[self.sources] & bool(settings.reference)
         self.kinds = {column: Kind(settings.kinds.get(column, Kind.ignore)) for column in sorted(table.columns)}
         self.fields: list[Field] = []
+        steps = len(self.kinds) + 1
         for done, (column, kind) in enumerate(self.kinds.items()):
-            progress("preparing", done / (len(self.kinds) + 1))
-            if field := self._read(column, kind):
+            if field := reporting(progress, "preparing", done / steps, partial(self._read, column, kind)):
                 self.fields.append(field)
-        self.fields += self._read_coordinates()
-        worded = self.of_kind(Kind("name"), Kind.address, Kind.code, Kind.text)
-        brief = [field for field in worded if not is_prose(field)] or worded
-        # Catches a value that sits in another column, such as an artist within a title.
-        joined = [" ".join(row) for row in zip([""] * self.count, *(field.texts for field in brief), strict=True)]
-        self.whole = TextField(WHOLE_RECORD, Kind.text, joined)
+        self.fields += reporting(progress, "preparing", 1 - 1 / steps, self._read_coordinates)
+        self.whole = reporting(progress, "preparing", 1 - 1 / steps, self._read_whole)
 
     def of_kind(self, *kinds: Kind) -> list[Field]:
         """The fields of these kinds, in the order of the kinds. A latitude and a longitude make one position."""
@@ -75,6 +71,13 @@ class Records:
             case "position":
                 return PositionField(column, *np.array(parse_each(values.parse_position, cells)).reshape(-1, 2).T)
         return None
+
+    def _read_whole(self) -> TextField:
+        """All short text as one, which catches a value that sits in another column, such as an artist in a title."""
+        worded = self.of_kind(Kind.name, Kind.address, Kind.code, Kind.text)
+        brief = [field for field in worded if not is_prose(field)] or worded
+        rows = zip([""] * self.count, *(field.texts for field in brief), strict=True)
+        return TextField(WHOLE_RECORD, Kind.text, [" ".join(row) for row in rows])
 
     def _read_coordinates(self) -> list[Field]:
         latitudes, longitudes = (

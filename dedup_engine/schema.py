@@ -14,7 +14,7 @@ SAMPLE = 400
 
 
 class Kind(StrEnum):
-    name = "name"  # type: ignore[assignment]  # a member may share its name with Enum's attribute
+    name = "name"
     text = "text"
     code = "code"
     number = "number"
@@ -99,7 +99,7 @@ def infer_kinds(columns: Mapping[str, Sequence[str]]) -> dict[str, Kind]:
         # The most varied short text stands in for a name.
         texts = [h for h, kind in kinds.items() if kind == Kind.text and samples[h] and _length(samples[h]) < 120]
         if texts and not _HEADERS[Kind.text].search(plain(best := max(texts, key=lambda h: len(set(columns[h]))))):
-            kinds[best] = Kind("name")
+            kinds[best] = Kind.name
     return kinds
 
 

@@ -12,6 +12,7 @@ from dedup_engine.fields import Field, parse_each
 from dedup_engine.measures import Measured
 from dedup_engine.normalise import plain, words
 from dedup_engine.schema import Kind
+from dedup_engine.spelling import respell
 from dedup_engine.tokens import TokenSets
 
 LONGEST_BRIEF = 80
@@ -26,14 +27,17 @@ def numbers_in(text: str) -> list[str]:
 
 
 def codes_in(cell: str) -> list[str]:
-    """Words with a digit, such as model codes, read across the marks inside them: "KX-TS600" is "kxts600"."""
-    return [word for word in words(plain(_INNER_MARKS.sub("", cell))) if len(word) > 2 and _DIGITS.search(word)]
+    """Model codes, read across the marks inside them: "KX-TS600" is "kxts600". A size or a year is too short."""
+    if not _DIGITS.search(cell):
+        return []
+    found = words(plain(_INNER_MARKS.sub("", cell)))
+    return [word for word in found if not word.isalpha() and len(word) >= (5 if word.isdigit() else 4)]
 
 
 def is_prose(field: Field) -> bool:
     """Whether a column holds descriptions rather than short values."""
     lengths = [len(text) for text in field.texts[field.present]]
-    return field.kind == Kind.text and bool(lengths) and np.mean(lengths) > LONGEST_BRIEF
+    return field.kind == Kind.text and sum(lengths) > LONGEST_BRIEF * len(lengths)
 
 
 class TextField(Field):
@@ -44,7 +48,7 @@ class TextField(Field):
     def __init__(self, column: str, kind: Kind, cells: Sequence[str]) -> None:
         texts = parse_each(lambda cell: plain(cell[: self.longest]), cells)
         super().__init__(column, kind, texts)
-        self.words = TokenSets.of(parse_each(words, texts))
+        self.words = TokenSets.of(respell(parse_each(words, texts)))
         self.numbers = TokenSets.of(parse_each(numbers_in, texts))
         self.grams = TokenSets.of_grams([f" {text[:LONGEST_NAME]} " for text in texts])
 
@@ -54,6 +58,7 @@ class TextField(Field):
         return super().measure(left, right) | {
             self.feature("letters", "is spelt alike", "is spelt differently"): grams.cosine,
             self.feature("letters within", "of one is largely within the other's", "differs"): grams.most,
+            self.feature("letters in common", "has much in common", "has little in common"): grams.unweighted,
             self.feature("words", "uses the same words", "uses different words"): shared.cosine,
             self.feature("words within", "of one has its words in the other's", "differs on both sides"): shared.most,
             self.feature("rarest shared", "shares a rare word", "shares no rare word"): shared.rarest,

@@ -11,6 +11,8 @@ from dedup_engine.arrays import Floats, Ints, distinct, ratio, run_starts
 
 # Rarity is judged as if among at least this many records: in a ten-row file, a word used twice is still rare.
 LEAST_POPULATION = 50
+# Without a floor, the many records of one entity would be compared by their typos alone.
+LEAST_WEIGHT = 0.22
 _GRAM_BITS = 38
 
 
@@ -82,6 +84,7 @@ class Overlap:
     cosine: Floats
     most: Floats  # the share of the lighter set that is in the other
     least: Floats  # the share of the heavier one
+    unweighted: Floats  # the share of the smaller set that is in the other, whatever the rarity
     rarest: Floats  # the weight of the rarest shared token
 
 
@@ -91,8 +94,9 @@ class TokenSets:
     def __init__(self, held: sparse.csr_array, vocabulary: Sequence[str] = ()) -> None:
         self.vocabulary = vocabulary
         self.holders = np.bincount(held.indices, minlength=held.shape[1])
-        self.weights = rarity(self.holders, held.shape[0])
+        self.weights = np.maximum(rarity(self.holders, held.shape[0]), np.float32(LEAST_WEIGHT))
         self.matrix = with_data(held, self.weights[held.indices])
+        self.sizes = np.diff(held.indptr).astype(np.float32)
         self.mass = row_sums(held, self.matrix.data**2)
 
     @classmethod
@@ -118,6 +122,9 @@ class TokenSets:
             cosine=ratio(common, np.sqrt(lighter * heavier)),
             most=ratio(common, lighter),
             least=ratio(common, heavier) + unknown,
+            unweighted=ratio(
+                np.diff(shared.indptr).astype(np.float32), np.minimum(self.sizes[left], self.sizes[right])
+            ),
             rarest=np.sqrt(row_maxima(shared, shared.data)) + unknown,
         )
 

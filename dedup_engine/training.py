@@ -1,5 +1,7 @@
 """Models from the evidence alone, and from people's labels."""
 
+from functools import partial
+
 import numpy as np
 
 from dedup_engine.arrays import Bools, Floats, Ints, sample_by_weight
@@ -9,7 +11,7 @@ from dedup_engine.explain import feature_shares
 from dedup_engine.labels import Labels
 from dedup_engine.linear import fit_linear
 from dedup_engine.model import PRIOR, Model, new_trees, prior_log_odds
-from dedup_engine.progress import Progress, silent
+from dedup_engine.progress import Progress, reporting, silent
 from dedup_engine.table import Table
 
 __all__ = ["Labels", "contradicts_evidence", "self_train", "train"]
@@ -43,13 +45,14 @@ def train(table: Table, evidence: Evidence, labels: Labels, progress: Progress =
     usable = usable[evidence.rulings[rows[usable]] == 0]
     usable = usable[np.argsort(rows[usable], kind="stable")]  # the order of the labels must not matter
     usable = usable[sample_by_weight(np.ones(len(usable)), MOST_LABELS)[0]]
-    model = _fit(evidence, rows[usable], same[usable], progress) if len(usable) else Model()
+    fit = partial(_fit, evidence, rows[usable], same[usable])
+    model = reporting(progress, "learning", 0.1, fit) if len(usable) else Model()
     progress("learning", 0.9)
     model.shares = feature_shares(model, evidence)
     return model
 
 
-def _fit(evidence: Evidence, labelled: Ints, same: Bools, progress: Progress) -> Model:
+def _fit(evidence: Evidence, labelled: Ints, same: Bools) -> Model:
     anchors = np.setdiff1d(_anchors(evidence), labelled)
     beliefs = evidence.prior[anchors]
     rows, targets = np.r_[labelled, anchors], np.r_[same, beliefs].astype(np.float32)
@@ -59,7 +62,6 @@ def _fit(evidence: Evidence, labelled: Ints, same: Bools, progress: Progress) ->
     inputs, baseline = model.inputs(evidence, rows), prior_log_odds(evidence, rows)
     either_way = np.zeros(inputs.shape[1], dtype=int)
     model.linear = fit_linear(inputs, either_way, targets, weights, PENALTY, baseline)
-    progress("learning", 0.3)
     varied = np.fmax.reduce(inputs) > np.fmin.reduce(inputs)
     if len(labelled) >= LEAST_FOR_TREES and varied.any() and np.ptp(targets):
         baseline += model.linear.log_odds(list(inputs.T))

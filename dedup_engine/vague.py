@@ -14,7 +14,7 @@ def vague_records(records: Records) -> Ints:
     """Those with a few words that many records of their source repeat exactly, and nothing else that identifies."""
     whole = records.whole
     copies = np.unique((whole.codes + 1) * records.source_count + records.sources, return_inverse=True)[1]
-    vague = (np.bincount(copies)[copies] >= LEAST_HOLDERS) & (np.diff(whole.words.matrix.indptr) <= MOST_WORDS)
+    vague = (np.bincount(copies)[copies] >= LEAST_HOLDERS) & (whole.words.sizes <= MOST_WORDS)
     for field in records.of_kind(Kind.position, Kind.phone, Kind.url, Kind.photos, Kind.code, Kind.address):
         vague &= ~field.present | (field.holders > records.count / 2)
     # Three independent figures, such as price, area and floor, can identify; one or two coincide too often.

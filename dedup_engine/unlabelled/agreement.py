@@ -9,7 +9,7 @@ from dedup_engine.records import Records
 
 EQUAL, UNKNOWN, LEVELS = 6, 7, 8
 # The share of supposed duplicates that are taken to be near misses, whose disagreements are discounted.
-IMPURITY = 0.22
+IMPURITY = 0.14
 _CHIEF_MEASURES = ("letters", "closeness", "spelling", "overlap", "equal")
 
 
@@ -44,7 +44,10 @@ def _levels(field: Field, pairs: Measures) -> Ints:
 
 
 def _weights(levels: Ints, duplicates: Floats, near_misses: Floats) -> Floats:
-    m, u = (np.bincount(levels, mass, 2 * LEVELS).reshape(2, -1)[:, :UNKNOWN] for mass in (duplicates, near_misses))
+    def counted(mass: Floats) -> Floats:
+        return np.bincount(levels, mass, 2 * LEVELS).reshape(2, -1)[:, :UNKNOWN].astype(float)
+
+    m, u = counted(duplicates), counted(near_misses)
     # Thin counts lean on the pooled ones, and those on "no evidence".
     pooled = _shares(u.sum(axis=0) + 0.1)
     m, u = _shares(m.sum(axis=0) + 3 * pooled), _shares(u + 10 * pooled)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dedup_engine.arrays import Floats
+from dedup_engine.arrays import Bools, Floats
 from dedup_engine.fields import Field
 from dedup_engine.measures import Measures
 from dedup_engine.records import Records
@@ -17,8 +17,9 @@ WORDING = {
     "name within": 0.5,
     "own word": -0.5,
     "own words": -3.3,
-    "name numbers": 1.7,
+    "name numbers": 1.2,
     "code found": 3.0,
+    "name numbers differ": -1.0,
 }
 FACTS = {
     "record within": 1.8,
@@ -28,8 +29,9 @@ FACTS = {
     "figures": 2.0,
     "figures in all": 2.2,
     "conflicts": -0.7,
-    "share in conflict": -1.1,
+    "share in conflict": -0.8,
     "identifier": 0.5,
+    "identifiers differ": -0.7,
 }
 # A value that two random records share this often is a choice among few, where a difference is no slip of the pen.
 DISCRETE = 0.02
@@ -77,7 +79,8 @@ def _wording(records: Records, reader: _Reader, cheap: Floats) -> dict[str, Floa
         "own word": reader.mean(names, "own word", 0.5),
         "own words": reader.mean(names, "own words", 0.3),
         "name numbers": reader.mean(names, "numbers within", 0.5),
-        "code found": (reader.each(names, "code found") > 0.999).any(axis=0).astype(np.float32),
+        "name numbers differ": _any(reader.each(names, "numbers within") < 0.999),
+        "code found": _any(reader.each(names, "code found") > 0.999),
     }
 
 
@@ -87,7 +90,8 @@ def _facts(records: Records, reader: _Reader) -> dict[str, Floats]:
     equal = reader.each(choices, "equal")
     conflicts = (equal == 0).sum(axis=0)
     identifiers = np.r_[
-        reader.each(records.of_kind(Kind.code, Kind.url), "equal"),
+        reader.each(records.of_kind(Kind.code), "equal"),
+        np.where((urls := reader.each(records.of_kind(Kind.url), "equal")) > 0, urls, np.nan),  # each copy has its own
         reader.each(records.of_kind(Kind.phone, Kind.photos), "rarest shared"),
     ]
     return {
@@ -100,7 +104,12 @@ def _facts(records: Records, reader: _Reader) -> dict[str, Floats]:
         "conflicts": np.minimum(conflicts, 2),
         "share in conflict": conflicts / np.maximum(np.isfinite(equal).sum(axis=0), 1),
         "identifier": np.nan_to_num(identifiers).max(axis=0, initial=0),
+        "identifiers differ": _any(identifiers == 0) * (1 - _any(identifiers > 0)),
     }
+
+
+def _any(rows: Bools) -> Floats:
+    return np.asarray(rows.any(axis=0), dtype=np.float32)
 
 
 def _is_discrete(field: Field) -> bool:

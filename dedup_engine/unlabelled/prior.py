@@ -1,5 +1,7 @@
 """The probability of "same" before any label, by self-training."""
 
+from functools import partial
+
 import numpy as np
 
 from dedup_engine.arrays import Bools, Floats, Ints, sample_by_weight, sigmoid
@@ -7,21 +9,25 @@ from dedup_engine.context import Rivalry, ranks
 from dedup_engine.evidence import Feature
 from dedup_engine.linear import fit_linear
 from dedup_engine.measures import Measures
-from dedup_engine.progress import Progress
+from dedup_engine.progress import Progress, reporting
 from dedup_engine.records import Records
 from dedup_engine.unlabelled.agreement import Agreement
+from dedup_engine.unlabelled.copies import copy_probabilities
 from dedup_engine.unlabelled.first_guess import first_guess, richness
 from dedup_engine.unlabelled.telling_words import TellingWords
 
 ROUNDS = 5
 SAMPLE = 6000
-# With fewer likely duplicates than this, the first guess stands.
+# It takes about this many likely duplicates for what is learnt to count as much as the first guess.
 LEAST_DUPLICATES = 10
 # In log odds: for two records of one source, for a second duplicate in one source, and for a clear lead over rivals.
-SAME_SOURCE, REPEAT, LEAD_ACROSS, LEAD_WITHIN = -5.5, -1.6, 2.6, 1.1
+SAME_SOURCE, REPEAT, LEAD_ACROSS, LEAD_WITHIN = -5.5, -1.6, 3.2, 1.1
+# And per unit of the features CROWD and SHORTFALL.
+CROWDING, AMONG_BETTER = -3.7, 1.4
+# The share of the per-column weights in a table rich in columns; and log odds that offset the fits' caution.
+COLUMNS_SHARE, BOLDNESS = 0.64, 0.35
 # Self-training drifts: the first guess keeps this share, and guesses are sharpened before they teach.
 ANCHOR, SHARPEN = 0.17, 1.6
-COPY_PROBABILITY = 0.97
 
 ONE_SOURCE = Feature("same source", "", "", "both come from one source", -1)
 CROWD = Feature("crowd", "", "few other records are like them", "many other records are like them", -1, 0.35)
@@ -30,21 +36,13 @@ SHORTFALL = Feature("shortfall", "", "", "they have closer matches than each oth
 
 def general_prior(records: Records, pairs: Measures, cheap: Floats, progress: Progress) -> Floats:
     """The probability for each pair. Adds the features that depend on other pairs, the same ones on any data."""
-    learner = _SelfTraining(records, pairs, cheap)
-    alone = learner.guess
-    log_odds = learner.compete(alone)
+    learner = reporting(progress, "features", 0, partial(_SelfTraining, records, pairs, cheap))
     for turn in range(ROUNDS):
-        progress("features", turn / (ROUNDS + 1))
+        fraction = (turn + 1) / (ROUNDS + 2)
         if turn == 1:
-            learner.weigh_words(sigmoid(log_odds))
-        alone = learner.refit(log_odds)
-        log_odds = learner.compete(alone, log_odds)
-    progress("features", ROUNDS / (ROUNDS + 1))
-    probabilities = np.maximum(sigmoid(log_odds), np.float32(COPY_PROBABILITY) * _full_copies(records, pairs))
-    pairs.add(learner.rivalry.features("similarity", cheap))
-    pairs.add(learner.rivalry.features("likeness", sigmoid(alone / 4)))
-    pairs.add(learner.rivalry.circles(probabilities))
-    return probabilities
+            reporting(progress, "features", fraction, learner.weigh_words)
+        reporting(progress, "features", fraction, learner.improve)
+    return reporting(progress, "features", (ROUNDS + 1) / (ROUNDS + 2), learner.conclude)
 
 
 class _SelfTraining:
@@ -57,16 +55,24 @@ class _SelfTraining:
         self.hardness = (1 / (1 + places.reshape(2, -1).min(axis=0))).astype(np.float32)
         self._add_surroundings(places)
 
-        # Where sources are merged, a duplicate is mostly in another source. More columns can overrule that more easily.
-        guess = first_guess(records, pairs, cheap) - 3.7 * (pairs[CROWD.name] - 0.25) + 1.4 * pairs[SHORTFALL.name]
-        lead = np.clip(rivalry.leads(sigmoid(guess / 4)).min(axis=0) / 0.15, 0, 1)
-        unrivalled = sigmoid(guess) * (rivalry.overall_leads(sigmoid(guess / 4)).min(axis=0) > 0.1)
-        linking = _linking(records, rivalry.same_source, self._per_record(sigmoid(guess)), unrivalled)
-        exclusive = linking * (1 - 0.3 * self.richness)
-        self.repeats = float(np.exp(REPEAT * exclusive))
-        guess += linking * (LEAD_ACROSS * lead - 0.15) + (1 - linking) * (LEAD_WITHIN * lead - 0.5)
-        self.guess = guess + np.float32(SAME_SOURCE * exclusive) * rivalry.same_source
         self.agreement = Agreement(records, pairs, rivalry.same_source)
+        self.guess, self.repeats = self._guess_in_context()
+        # Log odds of each pair judged on its own, and among its rivals.
+        self.alone, self.log_odds = self.guess, rivalry.compete(self.guess, self.repeats)
+
+    def _guess_in_context(self) -> tuple[Floats, float]:
+        """The first guess adjusted for sources and rivals; and how readily a record has two duplicates in one source."""
+        pairs, rivalry = self.pairs, self.rivalry
+        guess = first_guess(self.records, pairs, self.cheap)
+        guess += CROWDING * (pairs[CROWD.name] - 0.25) + AMONG_BETTER * pairs[SHORTFALL.name]
+        gently = sigmoid(guess / 4)
+        lead = np.clip(rivalry.leads(gently).min(axis=0) / 0.15, 0, 1)
+        unrivalled = sigmoid(guess) * (rivalry.overall_leads(gently).min(axis=0) > 0.1)
+        linking = _linking(self.records, rivalry.same_source, self._per_record(sigmoid(guess)), unrivalled)
+        guess += linking * (LEAD_ACROSS * lead - 0.15) + (1 - linking) * (LEAD_WITHIN * lead - 0.5)
+        # Where sources are merged, a duplicate is mostly in another source. More columns overrule that more easily.
+        exclusive = linking * (1 - 0.3 * self.richness)
+        return guess + np.float32(SAME_SOURCE * exclusive) * rivalry.same_source, float(np.exp(REPEAT * exclusive))
 
     def _add_surroundings(self, places: Ints) -> None:
         ends, both, count = self.rivalry.ends, np.r_[self.cheap, self.cheap], self.records.count
@@ -81,34 +87,39 @@ class _SelfTraining:
             }
         )
 
-    def compete(self, alone: Floats, earlier: Floats | None = None) -> Floats:
-        if self.repeats == 1:
-            return alone
-        return self.rivalry.compete(
-            alone, self.repeats, 0 if earlier is None else self.rivalry.coverage(sigmoid(earlier))
-        )
+    def improve(self) -> None:
+        self.alone = self._refit()
+        self.log_odds = self.rivalry.compete(self.alone, self.repeats, self.rivalry.coverage(sigmoid(self.log_odds)))
 
-    def weigh_words(self, probabilities: Floats) -> None:
+    def conclude(self) -> Floats:
+        probabilities = np.maximum(sigmoid(self.log_odds), copy_probabilities(self.records, self.pairs, self.cheap))
+        self.pairs.add(self.rivalry.features("similarity", self.cheap))
+        self.pairs.add(self.rivalry.features("likeness", sigmoid(self.alone / 4)))
+        self.pairs.add(self.rivalry.circles(probabilities))
+        return probabilities
+
+    def weigh_words(self) -> None:
+        probabilities = sigmoid(self.log_odds)
         duplicates = self._per_record(probabilities) * (probabilities > 0.1)
         words = TellingWords(self.records.whole.words, self.pairs, duplicates)
         self.pairs.compute_by_block(
             lambda part: words.compare(self.pairs.left[part], self.pairs.right[part], duplicates[part])
         )
 
-    def refit(self, log_odds: Floats) -> Floats:
+    def _refit(self) -> Floats:
         """New log odds for each pair on its own, from two models fitted to the present guesses."""
-        targets = sigmoid(SHARPEN * log_odds)
+        targets = sigmoid(SHARPEN * self.log_odds)
         duplicates = self._per_record(targets)
         if duplicates.sum() < LEAST_DUPLICATES / 2:
             return self.guess
         learnt = self._regress(targets)
-        if share := 0.64 * self.richness:
+        if share := COLUMNS_SHARE * self.richness:
             # Look-alikes come in crowds, so the fewer duplicates a pair's records seem to have, the more it teaches.
             examples = duplicates * np.sqrt(duplicates / (targets + 1e-6))
             by_columns = self.agreement.log_odds(examples, (1 - targets) * self.hardness, targets)
             learnt += share * (by_columns - learnt)
         anchor = max(ANCHOR, LEAST_DUPLICATES / (LEAST_DUPLICATES + float(duplicates.sum())))
-        return anchor * self.guess + (1 - anchor) * (learnt + 0.35)
+        return anchor * self.guess + (1 - anchor) * (learnt + BOLDNESS)
 
     def _regress(self, targets: Floats) -> Floats:
         used = [feature for feature in self.pairs.features.values() if feature.direction and feature != SHORTFALL]
@@ -136,13 +147,3 @@ def _linking(records: Records, same_source: Bools, *guesses: Floats) -> float:
     odds = np.array([(guess[same_source].sum() + 0.5) / (guess[~same_source].sum() + 0.5) for guess in guesses])
     surprise = np.abs(np.log(odds * (1 - by_chance) / by_chance)).max()
     return float(min((1 - by_chance) / 0.3, np.clip((surprise - 0.25) / 0.25, 0, 1)))
-
-
-def _full_copies(records: Records, pairs: Measures) -> Bools:
-    """Pairs that are equal in every column, with too much in them to be so by chance."""
-    equal = np.ones(len(pairs), dtype=bool)
-    filled = np.zeros(records.count, dtype=int)
-    for field in records.fields:
-        equal &= field.codes[pairs.left] == field.codes[pairs.right]
-        filled += field.present
-    return equal & ((filled >= 4) & (np.diff(records.whole.words.matrix.indptr) >= 4))[pairs.left]
