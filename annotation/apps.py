@@ -8,5 +8,5 @@ class AnnotationConfig(AppConfig):
         from annotation import queue, review
         from catalog import signals
 
-        signals.records_withdrawn.connect(queue.retire_withdrawn)
+        signals.withdrawals_changed.connect(queue.follow_withdrawals)
         signals.run_published.connect(review.renew)

@@ -25,7 +25,7 @@ def confirm(dataset: Dataset, author: Author, cluster: int, seen: str | None = N
             raise Refusal(_("Cluster %(id)s has one record, so there is nothing to confirm.") % {"id": cluster})
         earlier = Judgement.objects.standing().filter(records=members[0], verdict=Verdict.CONFIRM, user=author.user)
         repeated = next((judgement for judgement in earlier if judgement.groups == [members]), None)
-        return repeated or store(dataset, author, Verdict.CONFIRM, [members], Purpose.REVIEW)
+        return repeated or correct(dataset, author, Verdict.CONFIRM, [members])
 
 
 def split(
@@ -38,7 +38,7 @@ def split(
             raise Refusal(_("Each record of cluster %(id)s must be in exactly one group.") % {"id": cluster})
         if len(parts) < 2:
             raise Refusal(_("To split a cluster, put its records in at least two groups."))
-        return store(dataset, author, Verdict.SPLIT, parts, Purpose.REVIEW)
+        return correct(dataset, author, Verdict.SPLIT, parts)
 
 
 def merge(
@@ -48,7 +48,14 @@ def merge(
         raise Refusal(_("A cluster cannot be merged with itself."))
     with transaction.atomic():
         members = members_of(dataset.lock(), cluster, seen) + members_of(dataset, other, other_seen)
-        return store(dataset, author, Verdict.MERGE, [sorted(members)], Purpose.REVIEW)
+        return correct(dataset, author, Verdict.MERGE, [sorted(members)])
+
+
+def correct(dataset: Dataset, author: Author, verdict: Verdict, groups: list[list[int]], **details: int) -> Judgement:
+    """Under the lock: store a correction whose groups have been checked."""
+    judgement = Judgement(verdict=verdict, groups=groups, purpose=Purpose.REVIEW, **details)
+    store(dataset, author, [judgement])
+    return judgement
 
 
 def members_of(dataset: Dataset, cluster: int, seen: str | None) -> list[int]:

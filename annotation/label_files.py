@@ -1,9 +1,10 @@
 """Labelling in a spreadsheet: open tasks go out as a table, and labels come back as one."""
 
+import hashlib
+import json
 import re
 from dataclasses import dataclass, field
 
-from django.db import transaction
 from django.utils.translation import gettext as _
 
 from accounts.models import User
@@ -38,11 +39,14 @@ def task_table(dataset: Dataset) -> tuple[list[str], list[list[str]]]:
 class Outcome:
     stored: int = 0
     repeated: int = 0
+    undone: int = 0
     blank: int = 0
     contradictions: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
         message = _("%(stored)s labels stored, %(repeated)s known already, %(blank)s rows left blank.") % vars(self)
+        if self.undone:
+            message += " " + _("%(undone)s were undone after this file was last imported, and stay so.") % vars(self)
         if self.contradictions:
             held = _("%(count)s contradict earlier decisions, and wait on the Answers page for someone to choose.")
             message += " " + held % {"count": len(self.contradictions)}
@@ -55,25 +59,29 @@ def import_labels(dataset: Dataset, sheet: Sheet, user: User | None = None) -> O
     if missing := [name for name in REQUIRED if name not in header]:
         raise Refusal(_("The file has no column %(names)s.") % {"names": ", ".join(missing)})
     outcome = Outcome()
-    questions = []
+    # The same file again is the same request, so it brings back none of its rows that were undone since.
+    digest = hashlib.blake2b(json.dumps(sheet.rows).encode(), digest_size=12).hexdigest()
+    answers: list[judgements.Answer] = []
+    listed = []
     for line, cells in zip(sheet.lines, sheet.rows, strict=True):
         row = dict.fromkeys(HEADER, "") | {name: cell.strip() for name, cell in zip(header, cells, strict=True)}
         if not row["label"]:
             outcome.blank += 1
             continue
         try:
-            questions.append((line, row, _question(dataset, row), _verdict(row["label"])))
+            answers.append(
+                judgements.Answer(_question(dataset, row), _verdict(row["label"]), f"{digest}-{len(answers)}")
+            )
         except Refusal as refusal:
             raise Refusal(_("Row %(line)s: %(cause)s") % {"line": line, "cause": refusal}) from None
-    author = judgements.Author(user, Judgement.Channel.FILE)
-    with transaction.atomic():
-        for line, row, question, verdict in questions:
-            judgement, is_new = judgements.answer(dataset, author, question, verdict)
-            outcome.stored += is_new
-            outcome.repeated += not is_new
-            if is_new and judgement.is_held:
-                listed = _("Row %(line)s: %(left_id)s and %(right_id)s, “%(label)s”")
-                outcome.contradictions.append(listed % {**row, "line": line})
+        listed.append(_("Row %(line)s: %(left_id)s and %(right_id)s, “%(label)s”") % {**row, "line": line})
+    stored = judgements.answer_all(dataset, judgements.Author(user, Judgement.Channel.FILE), answers)
+    for described, (judgement, is_new) in zip(listed, stored, strict=True):
+        outcome.stored += is_new
+        outcome.repeated += not is_new
+        outcome.undone += bool(judgement.retracted_at)
+        if is_new and judgement.is_held:
+            outcome.contradictions.append(described)
     return outcome
 
 

@@ -5,13 +5,12 @@ from django.utils.translation import gettext as _
 
 from annotation import corrections
 from annotation.judgements import Author
-from annotation.models import Judgement
+from annotation.models import Judgement, Verdict
 from catalog import browsing, importing
 from catalog.errors import Refusal
 from catalog.files.reading import sheet_from_objects
 from catalog.models import Dataset
 from catalog.models.datasets import ID, SOURCE
-from catalog.regrouping import Generation
 
 
 def add(dataset: Dataset, author: Author, cluster: int, seen: str | None = None) -> Judgement:
@@ -31,7 +30,11 @@ def add(dataset: Dataset, author: Author, cluster: int, seen: str | None = None)
         batch = importing.import_sheet(
             dataset.name, sheet_from_objects([values]), name, importing.Options(), author.user
         )
-        if not batch.added:
+        if batch.unchanged:
             raise Refusal(_("The master list already has that record."))
-        copy = dataset.lock().records.get(changed=dataset.records_changed).pk
-        return corrections.merge(dataset, author, cluster, Generation.live(dataset).ids_of([copy])[copy])
+        copy = dataset.lock().records.get(changed=dataset.records_changed)
+        copy.added_by_hand = True
+        copy.save(update_fields=["added_by_hand"])
+        return corrections.correct(
+            dataset, author, Verdict.MERGE, [[*view.record_ids, copy.pk]], added_record_id=copy.pk
+        )

@@ -41,6 +41,7 @@ class Task(models.Model):
         OPEN = "open"
         ANSWERED = "answered"
         SETTLED = "settled", _("Settled by other answers")
+        WITHDRAWN = "withdrawn", _("A record is withdrawn")
         RETIRED = "retired"
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="tasks", db_index=False)
@@ -100,6 +101,13 @@ class Judgement(models.Model):
 
     decision = models.OneToOneField(
         Decision, models.RESTRICT, null=True, help_text="Null when unsure, or held because it contradicts others."
+    )
+    added_record = models.ForeignKey(
+        Record,
+        models.CASCADE,
+        null=True,
+        related_name="+",
+        help_text="A record that the action made; undo withdraws it.",
     )
     retracted_at = models.DateTimeField(null=True)
     retracted_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")

@@ -49,21 +49,27 @@ def add(dataset: Dataset, purpose: Purpose, pairs: Sequence[Pair]) -> list[Task]
         Task(dataset=dataset, purpose=purpose, left_id=left, right_id=right, rank=rank)
         for rank, (left, right) in enumerate(pairs, first)
     )
-    retire_withdrawn(dataset)
+    follow_withdrawals(dataset)
     if purpose != Purpose.AUDIT:
         refresh_settled({record for pair in pairs for record in pair})
     return tasks
 
 
 def retire(tasks: Iterable[int]) -> None:
-    """Stop asking. An answer that still comes, from a spreadsheet for one, is kept."""
+    """Stop asking, for good. An answer that still comes, from a spreadsheet for one, is kept."""
     for ids in batches(tasks):
-        Task.objects.filter(pk__in=ids, state=Task.State.OPEN).update(state=Task.State.RETIRED, holder=None)
+        Task.objects.filter(pk__in=ids).exclude(state=Task.State.ANSWERED).update(state=Task.State.RETIRED, holder=None)
 
 
-def retire_withdrawn(dataset: Dataset, **_signal: object) -> None:
+def follow_withdrawals(dataset: Dataset, **_signal: object) -> None:
+    """A question about a withdrawn record leaves the queue, and comes back if the record does."""
+    withdrawn = Q(left__withdrawn=True) | Q(right__withdrawn=True)
     waiting = dataset.tasks.filter(state__in=(Task.State.OPEN, Task.State.SETTLED))
-    waiting.filter(Q(left__withdrawn=True) | Q(right__withdrawn=True)).update(state=Task.State.RETIRED, holder=None)
+    waiting.filter(withdrawn).update(state=Task.State.WITHDRAWN, holder=None)
+    returning = dataset.tasks.filter(state=Task.State.WITHDRAWN).exclude(withdrawn)
+    records = list(returning.values_list("left", flat=True))
+    returning.update(state=Task.State.OPEN)
+    refresh_settled(records)
 
 
 def refresh_settled(records: Iterable[int]) -> None:
@@ -73,10 +79,10 @@ def refresh_settled(records: Iterable[int]) -> None:
     waiting = Task.objects.filter(state__in=(Task.State.OPEN, Task.State.SETTLED)).exclude(purpose=Purpose.AUDIT)
     tasks = {task for ids in batches(records) for task in waiting.filter(Q(left__in=ids) | Q(right__in=ids))}
     constraints = Constraints(settled.around(record for task in tasks for record in task.pair).values())
-    for task in tasks:
-        state = Task.State.OPEN if constraints.verdict(*task.pair) is None else Task.State.SETTLED
-        if state != task.state:
-            Task.objects.filter(pk=task.pk).update(state=state, holder=None)
+    for state, is_open in ((Task.State.OPEN, True), (Task.State.SETTLED, False)):
+        due = (task for task in tasks if task.state != state and (constraints.verdict(*task.pair) is None) == is_open)
+        for ids in batches(task.pk for task in due):
+            Task.objects.filter(pk__in=ids).update(state=state, holder=None)
 
 
 def lease(dataset: Dataset, user: User, count: int, purpose: str = "") -> list[Task]:

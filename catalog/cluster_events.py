@@ -3,6 +3,7 @@
 from collections.abc import Container, Mapping
 
 from django.db import connection
+from django.db.models import Q
 from django.utils import timezone
 
 from catalog.bulk import insert_rows
@@ -35,11 +36,11 @@ def log(
 def resolve(dataset: Dataset, number: int) -> int | None:
     """The live cluster that an id stands for, or None."""
     live = dataset.memberships.filter(generation=dataset.generation)
-    merges = dataset.events.filter(kind=ClusterEvent.Kind.MERGE).order_by("-pk")
-    visited = set()
-    while number not in visited and 0 < number <= dataset.last_cluster:
+    while 0 < number <= dataset.last_cluster:
         if live.filter(cluster=number).exists():
             return number
-        visited.add(number)
-        number = merges.filter(origin=number).values_list("target", flat=True).first() or 0
+        # An id that took records after it was absorbed had been brought back by an undo, and then died out.
+        absorbed = Q(dataset=dataset, origin=number, kind=ClusterEvent.Kind.MERGE)
+        last = ClusterEvent.objects.filter(absorbed | Q(dataset=dataset, target=number)).order_by("pk").last()
+        number = last.target if last and last.origin == number else 0
     return None

@@ -52,7 +52,9 @@ class ImportForm(MatchingForm):
     name = forms.CharField(label=_("Dataset name"), max_length=64)
     source = forms.CharField(label=_("Source"), required=False, help_text=_("For a file with no source column"))
     replace_source = forms.BooleanField(label=_("Withdraw records that its sources no longer list"), required=False)
-    force = forms.BooleanField(label=_("…even most of a source (force)"), required=False)
+    force = forms.BooleanField(
+        label=_("Force: go on although most of a source would be withdrawn, or added twice"), required=False
+    )
     field_order = ["name"]
 
 

@@ -10,15 +10,14 @@ from django.db.models import F
 from django.utils.translation import gettext as _
 
 from accounts.models import User
-from catalog import columns, datasets
+from catalog import columns, datasets, withdrawals
 from catalog.bulk import batches, insert_rows
 from catalog.errors import Refusal
 from catalog.files.reading import Sheet
 from catalog.models import Dataset, Import, Record, RecordVersion
 from catalog.models.datasets import ID, SOURCE
 from catalog.regrouping import Generation
-from catalog.rows import Row, identify
-from catalog.signals import records_withdrawn
+from catalog.rows import Row, identify, is_made_up
 from dedup_engine.normalise import fold
 
 
@@ -44,6 +43,8 @@ def import_sheet(name: str, sheet: Sheet, file_name: str, options: Options, user
         dataset = Dataset.objects.get_or_create(name=name)[0].lock()
         sheet, layout = _lay_out(dataset, sheet, options)
         rows = identify(sheet, layout)
+        if not options.force:
+            _refuse_doubling(dataset, rows)
         batch = dataset.imports.create(file_name=file_name, user=user, notes=list(sheet.notes))
         if layout.position(ID) is None:
             batch.notes.append(_("There is no id column, so a row that is edited later will count as a new record."))
@@ -78,6 +79,28 @@ def _lay_out(dataset: Dataset, sheet: Sheet, options: Options) -> tuple[Sheet, c
     return sheet, layout
 
 
+def _refuse_doubling(dataset: Dataset, rows: list[Row]) -> None:
+    """A file that names its records in another way than the dataset does would add each of them a second time."""
+    if not dataset.columns:
+        return
+    first_of = {row.source: row for row in reversed(rows)}
+    for source, row in first_of.items():
+        known = dataset.records.filter(source=source, added_by_hand=False).values_list("key", flat=True).first()
+        if known and is_made_up(known) != is_made_up(row.key):
+            cause = _("The file has no id column") if is_made_up(row.key) else _("The dataset was imported without ids")
+            raise Refusal(cause + _(", so known records would be added again. If these are all new, use --force."))
+    if not dataset.records.filter(source="").exists():
+        return
+    unsourced = _known_versions(dataset, [replace(row, source="") for row in rows if row.source])
+    for row in rows:
+        version = unsourced.get(("", row.key)) if row.source else None
+        if version and version.values.items() <= row.values.items():
+            raise Refusal(
+                _("The dataset has “%(id)s” with no source, so this file would add it again. To do so, use --force.")
+                % {"id": row.key}
+            )
+
+
 def _store(dataset: Dataset, batch: Import, rows: list[Row], options: Options) -> None:
     change = dataset.next_change()
     known = _known_versions(dataset, rows)
@@ -89,20 +112,20 @@ def _store(dataset: Dataset, batch: Import, rows: list[Row], options: Options) -
             # Columns that the file lacks keep their values, so a file of new prices loses no description.
             values = _filled(version.values | row.values)
             if version.record.withdrawn:
-                returning.append(version.record_id)
+                returning.append(version.record)
             if values != version.values or version.record.withdrawn:
                 edited[version.record_id] = version.number + 1, values
     for ids in batches(edited):
         Record.objects.filter(pk__in=ids).update(version=F("version") + 1, withdrawn=False, changed=change)
     added = _add_records(dataset, fresh, change)
     _add_versions(batch, added | edited)
-    alone = [*added, *returning]
-    Generation.live(dataset).add_members(zip(alone, dataset.new_cluster_ids(len(alone)), strict=True))
+    Generation.live(dataset).add_members(zip(added, dataset.new_cluster_ids(len(added)), strict=True))
+    withdrawals.readmit(dataset, returning)
     batch.added, batch.updated, batch.unchanged = len(added), len(edited), len(known) - len(edited)
     if options.replace_source:
         batch.withdrawn = _withdraw_unlisted(dataset, rows, change, options.force)
     batch.save()
-    if added or edited or batch.withdrawn:
+    if added or edited:
         dataset.records_changed = change
         dataset.save(update_fields=["records_changed"])
 
@@ -151,7 +174,9 @@ def _withdraw_unlisted(dataset: Dataset, rows: list[Row], change: int, force: bo
     present = [
         record
         for batch in batches(sources)
-        for record in dataset.records.filter(source__in=batch, withdrawn=False).values_list("pk", "source", "key")
+        for record in dataset.records.filter(source__in=batch, withdrawn=False, added_by_hand=False).values_list(
+            "pk", "source", "key"
+        )
     ]
     unlisted = {record: source for record, source, key in present if (source, key) not in listed}
     # Rows that this file adds are left out, or a file with other ids altogether would look like half a change.
@@ -163,15 +188,5 @@ def _withdraw_unlisted(dataset: Dataset, rows: list[Row], change: int, force: bo
                 _("This would withdraw %(count)s of the %(held)s records of “%(source)s”. To do so, use --force.")
                 % {"count": count, "held": held[source], "source": source}
             )
-    withdraw(dataset, list(unlisted), change)
+    withdrawals.withdraw(dataset, list(unlisted), change)
     return len(unlisted)
-
-
-def withdraw(dataset: Dataset, records: list[int], change: int) -> None:
-    """Under the lock: the records leave their clusters and the queue, and keep their labels."""
-    live = Generation.live(dataset)
-    for ids in batches(records):
-        Record.objects.filter(pk__in=ids).update(withdrawn=True, changed=change)
-        live.remove(ids)
-    if records:
-        records_withdrawn.send(Dataset, dataset=dataset)

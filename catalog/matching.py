@@ -34,6 +34,7 @@ def run(lease: Lease) -> str:
         model=version,
         method=dataset.method,
         threshold=dataset.threshold,
+        review_threshold=dataset.review_threshold,
         started_at=started_at,
     )
 

@@ -8,8 +8,6 @@ from django.utils.translation import gettext as _
 from catalog.errors import Refusal
 from catalog.evidence_store import SELF_TRAINED
 from catalog.models import Dataset, ModelVersion
-from catalog.models.datasets import DEFAULT_REVIEW_THRESHOLD
-from dedup_engine.settings import DEFAULT_THRESHOLD
 
 
 def model_folder(version: ModelVersion | None, evidence_folder: Path) -> Path:
@@ -23,7 +21,12 @@ def activate(dataset: Dataset, number: int) -> None:
     if number and version is None:
         raise Refusal(_("There is no model %(number)s.") % {"number": number})
     with transaction.atomic():
-        dataset.lock().active_model = version
-        dataset.threshold = version.threshold if version else DEFAULT_THRESHOLD
-        dataset.review_threshold = version.review_threshold if version else DEFAULT_REVIEW_THRESHOLD
+        if dataset.lock().active_model == version:
+            return
+        rule = version or dataset.runs.filter(model=None).order_by("number").last() or dataset
+        dataset.active_model, dataset.threshold, dataset.review_threshold = (
+            version,
+            rule.threshold,
+            rule.review_threshold,
+        )
         dataset.save(update_fields=["active_model", "threshold", "review_threshold"])

@@ -63,7 +63,7 @@ def _replay(run: Run, old: Generation, new: Generation) -> None:
     )
     if records := list(decided.values_list("record_id", flat=True).distinct()):
         # People have seen the ids that their decisions led to, so those are the ones to keep.
-        new.regroup(records, preferred_ids=old.members(old.ids_of(records).values()))
+        new.regroup(records, old.members(old.ids_of(records).values()))
 
 
 def _log_moves(old: Generation, new: Generation) -> dict[str, int]:

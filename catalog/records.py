@@ -1,5 +1,6 @@
 """Reading records' content."""
 
+import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
@@ -24,12 +25,17 @@ def current_versions(records: Iterable[int]) -> dict[int, RecordVersion]:
 
 
 def is_named(record: Record, key: str, source: str) -> bool:
-    return record.key in (key, unescape(key)) and (not source or record.source in (source, unescape(source)))
+    return record.key in _spellings(key) and (not source or record.source in _spellings(source))
+
+
+def _spellings(text: str) -> set[str]:
+    """What a name may have been before an export escaped it, or another program recomposed its accents."""
+    return {text, unescape(text), *(unicodedata.normalize(form, unescape(text)) for form in ("NFC", "NFD"))}
 
 
 def find(dataset: Dataset, key: str, source: str = "") -> Record:
     """The record with this id. The source is needed only where several sources use the id."""
-    alike = [record for record in dataset.records.filter(key__in=[key, unescape(key)]) if is_named(record, key, source)]
+    alike = [record for record in dataset.records.filter(key__in=_spellings(key)) if is_named(record, key, source)]
     found = [record for record in alike if record.key == key] or alike
     if len(found) > 1:
         # A blank source can only mean the record that has none.

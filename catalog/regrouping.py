@@ -1,6 +1,6 @@
 """Changing a few clusters of a generation in place, without a run."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Self
 
@@ -11,7 +11,8 @@ from catalog import settled
 from catalog.bulk import batches, insert_rows
 from catalog.models import Cluster, Dataset, Membership, Run
 from catalog.pairs import ScoredPairs
-from dedup_engine.constraints import Constraints, clash
+from catalog.positions import Positions
+from dedup_engine.constraints import Constraints
 from dedup_engine.identity import NO_ID, inherit_ids
 
 Ids = dict[int, int]
@@ -65,55 +66,55 @@ class Generation:
             ((self.dataset.pk, self.number, *summary) for summary in summaries),
         )
 
-    def regroup(
-        self, records: Sequence[int], *, preferred_ids: Mapping[int, int] | None = None, only_if_broken: bool = False
-    ) -> tuple[Ids, Ids]:
+    def regroup(self, records: Sequence[int], preferred_ids: Mapping[int, int]) -> tuple[Ids, Ids]:
         """Cluster these records and their cluster mates again, and return their ids before and after."""
         linked = {record for groups in settled.around(records).values() for group in groups for record in group}
         before = self.members(self.ids_of({*records, *linked}).values())
         pairs, constraints = self._neighbourhood(before)
-        members = pairs.positions.records.tolist()
-        ids = np.array([before[record] for record in members], dtype=np.int64)
-        if members and not (only_if_broken and _obeys(ids, constraints)):
-            rule = self.run or self.dataset
-            labels = pairs.clusters(rule.method, rule.threshold, constraints)
-            previous = self._available(before, preferred_ids or {})
-            ids = fill_ids(self.dataset, inherit_ids([previous[record] for record in members], labels), labels)
-        after = dict(zip(members, ids.tolist(), strict=True))
-        moved = [record for record in members if before[record] != after[record]]
+        rule = self.run or self.dataset
+        labels = pairs.clusters(rule.method, rule.threshold, constraints)
+        ids = self._name(labels, pairs.positions, before, preferred_ids)
+        after = dict(zip(pairs.positions.records.tolist(), ids.tolist(), strict=True))
+        moved = [record for record in after if before[record] != after[record]]
         self._drop_members(moved)
         self.add_members((record, after[record]) for record in moved)
-        self._summarise_again(before.values(), ids, pairs, constraints)
+        self._replace_summaries(before.values(), summarise(ids, pairs, constraints))
         return before, after
 
     def remove(self, records: Sequence[int]) -> None:
         """Take withdrawn records out. Their cluster mates stay together until the next run."""
-        clusters = set(self.ids_of(records).values())
+        clusters = self.ids_of(records).values()
         self._drop_members(records)
-        remaining = self.members(clusters)
-        pairs, constraints = self._neighbourhood(remaining)
-        self._summarise_again(clusters, pairs.positions.align(remaining.items(), NO_ID), pairs, constraints)
+        self.summarise_again(clusters)
+
+    def summarise_again(self, clusters: Collection[int]) -> None:
+        members = self.members(clusters)
+        pairs, constraints = self._neighbourhood(members)
+        self._replace_summaries(clusters, summarise(pairs.positions.align(members.items(), NO_ID), pairs, constraints))
 
     def _neighbourhood(self, members: Ids) -> tuple[ScoredPairs, Constraints]:
         pairs = self.pairs.among(list(members))
         return pairs, pairs.positions.constraints(settled.around(members).values())
 
-    def _available(self, present: Ids, preferred: Mapping[int, int]) -> Ids:
-        """Each record's preferred id, unless a cluster that is not being regrouped now has it."""
+    def _name(
+        self, labels: NDArray[np.int64], positions: Positions, present: Ids, preferred: Mapping[int, int]
+    ) -> NDArray[np.int64]:
+        """A cluster takes a preferred id that no other has, else one of its present ids, else a new one."""
         taken = set(self.members(set(preferred.values()) - set(present.values())).values())
         usable = {record: cluster for record, cluster in preferred.items() if cluster not in taken}
-        return {record: usable.get(record, cluster) for record, cluster in present.items()}
+        ids = inherit_ids(positions.align((present | usable).items(), NO_ID), labels)
+        fallback = positions.align(present.items(), NO_ID)
+        fallback[(ids != NO_ID) | np.isin(fallback, ids)] = NO_ID
+        return fill_ids(self.dataset, np.where(ids == NO_ID, inherit_ids(fallback, labels), ids), labels)
 
     def _drop_members(self, records: Sequence[int]) -> None:
         for ids in batches(records):
             Membership.objects.filter(generation=self.number, record__in=ids).delete()
 
-    def _summarise_again(
-        self, outdated: Iterable[int], ids: NDArray[np.int64], pairs: ScoredPairs, constraints: Constraints
-    ) -> None:
+    def _replace_summaries(self, outdated: Iterable[int], summaries: Iterable[Summary]) -> None:
         for numbers in batches(set(outdated)):
             self.summaries.filter(number__in=numbers).delete()
-        self.add_summaries(summarise(ids, pairs, constraints))
+        self.add_summaries(summaries)
 
 
 def fill_ids(dataset: Dataset, inherited: NDArray[np.int64], labels: NDArray[np.int64]) -> NDArray[np.int64]:
@@ -138,16 +139,3 @@ def summarise(ids: NDArray[np.int64], pairs: ScoredPairs, constraints: Constrain
     for at in np.flatnonzero(sizes > 1):
         confidence = float(totals[at] / scored[at]) if scored[at] else None
         yield int(numbers[at]), int(sizes[at]), confidence, bool(confirmed[at])
-
-
-def _obeys(ids: NDArray[np.int64], constraints: Constraints) -> bool:
-    sides: dict[int, dict[int, int]] = {}
-    for bond in constraints.bonds:
-        clusters = {int(ids[member]) for member in bond.members if member < len(ids)}
-        if len(clusters) > 1:
-            return False
-        for cluster in clusters:
-            if clash(sides.setdefault(cluster, {}), bond.sides):
-                return False
-            sides[cluster].update(bond.sides)
-    return True

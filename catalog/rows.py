@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections import Counter
 from dataclasses import dataclass
 
@@ -46,6 +47,11 @@ def identify(sheet: Sheet, layout: Layout) -> list[Row]:
             )
         rows.append(Row(source, key, values))
     return sorted(rows, key=lambda row: (row.source, row.key))
+
+
+def is_made_up(key: str) -> bool:
+    """Whether a key was made from a row's content, for want of an id."""
+    return bool(re.fullmatch(r"h[0-9a-f]{16}-\d+", key))
 
 
 def _digest(values: dict[str, str]) -> str:

@@ -3,12 +3,32 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from django.db import connection
 from django.db.models import Q
 
 from catalog.bulk import batches
 from catalog.models import Dataset, DecisionMember
 
 Decisions = dict[int, list[list[int]]]
+
+# A walk that alternates between records and the groups they are in, so a chain of any length is one query, and a
+# large group is read once rather than once for each member.
+_AROUND = """
+WITH RECURSIVE reached (record, decision, part) AS (
+    SELECT id, CAST(NULL AS bigint), CAST(NULL AS integer) FROM catalog_record WHERE id IN ({ids})
+    UNION
+    SELECT CASE WHEN reached.record IS NULL THEN member.record_id END,
+           CASE WHEN reached.record IS NOT NULL THEN member.decision_id END,
+           CASE WHEN reached.record IS NOT NULL THEN member."group" END
+    FROM reached
+    JOIN catalog_decisionmember member
+      ON member.record_id = reached.record OR (member.decision_id = reached.decision AND member."group" = reached.part)
+    JOIN catalog_decision decision ON decision.id = member.decision_id AND decision.retracted IS NULL
+)
+SELECT member.decision_id, member."group", member.record_id
+FROM reached JOIN catalog_decisionmember member
+  ON member.decision_id = reached.decision AND member."group" = reached.part
+"""
 
 
 def as_of(dataset: Dataset, change: int) -> Decisions:
@@ -31,20 +51,11 @@ def teaching(dataset: Dataset) -> Decisions:
 
 def around(records: Iterable[int]) -> Decisions:
     """The groups, of decisions that hold now, that contain these records or any record settled as the same."""
-    holding = DecisionMember.objects.filter(decision__retracted=None)
     rows: set[tuple[int, int, int]] = set()
-    reached = frontier = set(records)
-    while frontier:
-        groups = {
-            group
-            for ids in batches(frontier)
-            for group in holding.filter(record__in=ids).values_list("decision_id", "group")
-        } - {row[:2] for row in rows}
-        for ids in batches({decision for decision, _group in groups}):
-            members = DecisionMember.objects.filter(decision__in=ids).values_list("decision_id", "group", "record_id")
-            rows.update(row for row in members if row[:2] in groups)
-        frontier = {row[2] for row in rows} - reached
-        reached = reached | frontier
+    with connection.cursor() as cursor:
+        for ids in batches(set(records)):
+            cursor.execute(_AROUND.format(ids=", ".join(["%s"] * len(ids))), ids)
+            rows.update(cursor.fetchall())
     return _grouped(rows)
 
 

@@ -2,8 +2,8 @@
 
 from django.dispatch import Signal
 
-# Sent inside the import's transaction.
-records_withdrawn = Signal()
+# Sent under the lock, when records are withdrawn or come back.
+withdrawals_changed = Signal()
 # Sent by a run, with `lease` and the evidence `folder`, when the active model does not fit that evidence.
 model_outdated = Signal()
 # Sent after the run's transaction.

@@ -4,11 +4,8 @@ A decision is a list of groups of records: the records of a group are the same, 
 groups are different. "Same" is `[[a, b]]`, "different" is `[[a], [b]]`, and a split cluster has a group per part.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-
-import numpy as np
 
 Groups = Sequence[Sequence[int]]
 # For each decision that separates records: the group that a set of records falls in.
@@ -30,19 +27,42 @@ def clash(first: Sides, second: Sides) -> bool:
 
 
 class Constraints:
-    """The consequences of a consistent list of decisions, also through third records."""
+    """The consequences of decisions, also through third records. One that contradicts earlier ones is left out."""
 
     def __init__(self, decisions: Iterable[Groups] = ()) -> None:
-        decisions = list(decisions)
-        bonds: dict[int, Bond] = defaultdict(Bond)
-        for record, component in _components([group for groups in decisions for group in groups]).items():
-            bonds[component].members.append(record)
-        self.bonds = list(bonds.values())
-        self._bond_of = {record: bond for bond in self.bonds for record in bond.members}
-        for decision, groups in enumerate(decisions):
+        self._bond_of: dict[int, Bond] = {}
+        self._count = 0
+        for groups in decisions:
+            self.add(groups)
+
+    @property
+    def bonds(self) -> list[Bond]:
+        """Each with its members in order, and ordered by the first."""
+        found = {id(bond): bond for bond in self._bond_of.values()}.values()
+        return sorted((Bond(sorted(bond.members), bond.sides) for bond in found), key=lambda bond: bond.members[0])
+
+    def add(self, groups: Groups) -> bool:
+        """Take a decision in, and say whether it could be."""
+        parts = [self._bonds_of(group) for group in groups]
+        joined = [id(bond) for bonds in parts for bond in bonds]
+        if len(set(joined)) < len(joined) or any(map(_any_clash, parts)):
+            return False
+        for side, (largest, *others) in enumerate(parts):
+            for bond in others:
+                largest.members += bond.members
+                largest.sides |= bond.sides
+                self._bond_of |= dict.fromkeys(bond.members, largest)
+            self._bond_of[largest.members[0]] = largest
             if len(groups) > 1:
-                for side, group in enumerate(groups):
-                    self._bond_of[group[0]].sides[decision] = side
+                largest.sides[self._count] = side
+        self._count += 1
+        return True
+
+    def _bonds_of(self, group: Sequence[int]) -> list[Bond]:
+        """The distinct bonds of some records, the largest first, so that joining them moves the fewest."""
+        found = [self._bond_of.get(record) or Bond([record]) for record in group]
+        distinct = {id(bond): bond for bond in found}.values()
+        return sorted(distinct, key=lambda bond: -len(bond.members) - len(bond.sides))
 
     def verdict(self, left: int, right: int) -> bool | None:
         """True when two records are settled as the same, False as different, and None when nothing settles them."""
@@ -54,16 +74,14 @@ class Constraints:
         return False if clash(first.sides, second.sides) else None
 
 
-def _components(groups: Groups) -> dict[int, int]:
-    """For each record, in ascending order: a number that it shares with all those linked to it by groups."""
-    if not groups:
-        return {}
-    from scipy.sparse import coo_array, csgraph  # most commands never get here, and it is slow to load
-
-    ends = np.array([(group[0], record) for group in groups for record in group])
-    records, nodes = np.unique(ends, return_inverse=True)
-    links = coo_array((np.ones(len(ends)), tuple(nodes.reshape(-1, 2).T)), shape=(len(records), len(records)))
-    return dict(zip(records.tolist(), csgraph.connected_components(links, directed=False)[1].tolist(), strict=True))
+def _any_clash(bonds: list[Bond]) -> bool:
+    largest, *others = bonds
+    gathered: dict[int, int] = {}
+    for bond in others:
+        if clash(largest.sides, bond.sides) or clash(gathered, bond.sides):
+            return True
+        gathered |= bond.sides
+    return False
 
 
 def contradicted(settled: Mapping[int, Groups], proposed: Groups) -> list[int]:

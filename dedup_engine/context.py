@@ -97,13 +97,12 @@ class Rivalry:
     def features(self, name: str, scores: Floats) -> Measured:
         leads, overall = self.leads(scores), self.overall_leads(scores)
         best, rival = "each is the other's best match", "another record matches one of them as well or better"
-        one, both_have = "one is the other's best match", "both have other matches that are as good or better"
         return {
-            Feature(name, "", "the records are alike overall", "the records are not much alike overall", 1): scores,
+            Feature(name, direction=1): scores,
             Feature(f"{name}: smaller lead", "", f"{best} in its source", rival, 1, 1e-6): leads.min(axis=0),
-            Feature(f"{name}: larger lead", "", f"{one} in its source", both_have, 1, 1e-6): leads.max(axis=0),
+            Feature(f"{name}: larger lead", direction=1): leads.max(axis=0),
             Feature(f"{name}: smaller overall lead", "", best, rival, 1, 1e-6): overall.min(axis=0),
-            Feature(f"{name}: larger overall lead", "", one, both_have, 1, 1e-6): overall.max(axis=0),
+            Feature(f"{name}: larger overall lead", direction=1): overall.max(axis=0),
         }
 
     def circles(self, probabilities: Floats) -> Measured:
@@ -115,10 +114,10 @@ class Rivalry:
         common = np.concatenate([block for _, block in blocks])
         others = np.maximum(self.totals(likely)[self.ends].reshape(2, -1) - likely, common)
         fewer, more = others.min(axis=0), others.max(axis=0)
-        shared, apart = "they match the same other records", "each matches records that the other does not"
+        shared = "they match the same other records"
         return {
-            Feature("circle: shared by the smaller", "", shared, "", 1, 0.4): common / (fewer + 0.5),
+            Feature("circle: shared by the smaller", direction=1): common / (fewer + 0.5),
             Feature("circle: shared by the larger", "", shared, "", 1, 0.4): common / (more + 0.5),
-            Feature("circle: fewer apart", "", "", apart, -1): np.log1p(fewer - common),
+            Feature("circle: fewer apart", direction=-1): np.log1p(fewer - common),
             Feature("circle: more apart", direction=-1): np.log1p(more - common),
         }

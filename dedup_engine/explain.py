@@ -14,7 +14,7 @@ SAMPLE = 3000
 # With fewer pairs than this, there is too little to fit weights on, and every feature weighs alike.
 LEAST_PAIRS = 100
 RULE_WEIGHT = 10.0
-LEAST_WEIGHT = 0.02
+LEAST_WEIGHT = 0.05
 
 
 @dataclass(frozen=True)
@@ -86,14 +86,18 @@ def _telling_rows(evidence: Evidence) -> tuple[Ints, Floats]:
 def _contributions(model: Model, evidence: Evidence, rows: Ints) -> Floats:
     """How far each feature moves each pair's log odds.
 
-    A score is a prior, perhaps a preset's, with corrections on top. One linear fit to the scores explains them all.
+    A score is a prior, perhaps a preset's, with corrections on top. One linear fit to the scores,
+    from the features that have words, explains them all.
     """
     directions = np.array([feature.direction for feature in evidence.features])
+    worded = np.array([bool(feature.supports or feature.opposes) for feature in evidence.features])
     if len(evidence.kept) < LEAST_PAIRS:
         pivots = np.array([feature.pivot for feature in evidence.features])
         offsets = np.nan_to_num(evidence.values[rows] - pivots)
-        return directions * np.sign(offsets) * np.clip(np.abs(offsets), 0.2, 0.5)
+        return worded * directions * np.sign(offsets) * np.clip(np.abs(offsets), 0.2, 0.5)
     sample, _ = _telling_rows(evidence)
     targets = sigmoid(model.log_odds(evidence, sample))
-    fitted = fit_linear(evidence.values[sample], directions, targets, np.full(len(sample), 1 / len(sample)), 0.005)
+    fitted = fit_linear(
+        evidence.values[sample] * worded, directions, targets, np.full(len(sample), 1 / len(sample)), 0.005
+    )
     return np.nan_to_num((evidence.values[rows] - fitted.centres) * fitted.slopes)

@@ -35,7 +35,7 @@ class Field:
 
     def __init__(self, column: str, kind: Kind, texts: Sequence[str]) -> None:
         self.column, self.kind = column, kind
-        self.label = "the position" if kind == Kind.position else column
+        self.label = "the position" if kind == Kind.position else column  # how explanations name it
         self.texts = np.array(texts, dtype=object)  # the normalised values; "" is missing
         self.codes = number_values(texts)
         self.present: Bools = self.codes >= 0

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from dedup_engine.arrays import Floats, Ints, sigmoid
 
@@ -39,7 +40,9 @@ def fit_linear(
     # Over a baseline, the intercept is one more correction, and is held back like the rest.
     penalties = np.r_[np.full(len(centres), penalty), penalty if np.ndim(baseline) else penalty / 100]
 
-    best = _Problem(design, targets, weights, penalties, baseline).solve(np.r_[directions, 0])
+    # On matrices this small, BLAS threads gain nothing, and on a busy machine they wait on each other for seconds.
+    with threadpool_limits(1, user_api="blas"):
+        best = _Problem(design, targets, weights, penalties, baseline).solve(np.r_[directions, 0])
     return Linear(centres.astype(np.float32), (best[:-1] / spreads).astype(np.float32), float(best[-1]))
 
 

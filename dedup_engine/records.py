@@ -77,7 +77,9 @@ class Records:
         worded = self.of_kind(Kind.name, Kind.address, Kind.code, Kind.text)
         brief = [field for field in worded if not is_prose(field)] or worded
         rows = zip([""] * self.count, *(field.texts for field in brief), strict=True)
-        return TextField(WHOLE_RECORD, Kind.text, [" ".join(row) for row in rows])
+        whole = TextField(WHOLE_RECORD, Kind.text, [" ".join(row) for row in rows])
+        whole.label = "the combined text"
+        return whole
 
     def _read_coordinates(self) -> list[Field]:
         latitudes, longitudes = (

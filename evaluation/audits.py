@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
+from django.utils import timezone
 from numpy.typing import NDArray
 
-from annotation.models import Judgement, Verdict
+from annotation.models import Judgement, Task, Verdict
 from catalog import settled
 from catalog.models import Dataset
 from catalog.pairs import ScoredPairs
@@ -65,12 +66,24 @@ class Snapshot:
         return {judgement.task_id: judgement for judgement in ordered}
 
     @cached_property
+    def served(self) -> list[int]:
+        """The places of the items that count: those up to the last answered one.
+
+        Among them, one that someone has just been handed, or whose record is withdrawn, was not passed over.
+        """
+        tasks, now = [item.task for item in self.items], timezone.now()
+        end = max((place + 1 for place, task in enumerate(tasks) if task.pk in self.judgements), default=0)
+        pending = {t.pk for t in tasks if t.state == Task.State.WITHDRAWN or (t.lease_ends and t.lease_ends > now)}
+        return [place for place in range(end) if tasks[place].pk in self.judgements or tasks[place].pk not in pending]
+
+    @cached_property
     def answers(self) -> Answers:
-        """Up to the last answered item. One passed over on the way counts as unsure: people skip the hard ones."""
-        given = [self.judgements.get(item.task_id) for item in self.items]
-        served = max((place + 1 for place, judgement in enumerate(given) if judgement), default=0)
-        verdicts = np.array([_CODES[one.verdict] if one else UNSURE for one in given[:served]], dtype=np.int64)
-        return Answers(self.drawn.left[:served], self.drawn.right[:served], self.drawn.stratum[:served], verdicts)
+        """An item that was passed over counts as unsure, since people skip the hard ones."""
+        given = [self.judgements.get(self.items[place].task_id) for place in self.served]
+        verdicts = np.array([_CODES[one.verdict] if one else UNSURE for one in given], dtype=np.int64)
+        return Answers(
+            self.drawn.left[self.served], self.drawn.right[self.served], self.drawn.stratum[self.served], verdicts
+        )
 
     @cached_property
     def quality(self) -> Quality:
@@ -78,7 +91,7 @@ class Snapshot:
 
     def weighty_judgements(self) -> list[Judgement]:
         """The answers that alone move a figure by two points, the weightiest first."""
-        tasks = (self.items[at].task_id for at in influential(self.frame, self.answers))
+        tasks = (self.items[self.served[at]].task_id for at in influential(self.frame, self.answers))
         return [self.judgements[task] for task in tasks if task in self.judgements]
 
 

@@ -48,5 +48,5 @@ def _unseen_answers(snapshot: Snapshot, models: tuple[Path, ...]) -> Answers:
     files = [folder / LABELS_FILE for folder in models if (folder / LABELS_FILE).exists()]
     seen = {(left, right) for file in files for left, right, _same in np.load(file).tolist()}
     answers = snapshot.answers
-    unseen = np.array([item.task.pair not in seen for item in snapshot.items[: len(answers.verdict)]], dtype=bool)
+    unseen = np.array([snapshot.items[place].task.pair not in seen for place in snapshot.served], dtype=bool)
     return Answers(answers.left[unseen], answers.right[unseen], answers.stratum[unseen], answers.verdict[unseen])

@@ -66,7 +66,7 @@ def _sample_audit(lease: Lease, run: Run, count: int, seed: int) -> int:
     pairs = list(zip(records[drawn.left].tolist(), records[drawn.right].tolist(), strict=True))
     with lease.writing():
         # What is still open of an earlier audit would only describe a result that is gone.
-        earlier = queue.open_tasks(lease.dataset, Purpose.AUDIT).exclude(pk__in=audit.items.values("task"))
+        earlier = lease.dataset.tasks.filter(purpose=Purpose.AUDIT).exclude(pk__in=audit.items.values("task"))
         queue.retire(earlier.values_list("pk", flat=True))
         tasks = queue.add(lease.dataset, Purpose.AUDIT, pairs)
         AuditItem.objects.bulk_create(

@@ -18,21 +18,30 @@ PAIRS_PER_CORRECTION = 5
 
 def training_labels(dataset: Dataset) -> dict[Pair, bool]:
     """Whether each labelled pair is the same."""
-    judgements = _usable(dataset).order_by("pk")
-    return {(min(pair), max(pair)): same for judgement in judgements for pair, same in _pairs(judgement)}
+    items = _measuring(dataset)
+    # A cluster that is confirmed after an audit corrected it would bring the audit's answers in by the back door.
+    drawn_at = {item.task.pair: item.task.created_at for item in items.select_related("task").order_by("-pk")}
+    return {
+        pair: same
+        for judgement in _usable(dataset, items).order_by("pk")
+        for pair, same in _pairs(judgement)
+        if pair not in drawn_at or judgement.created_at < drawn_at[pair]
+    }
 
 
 def release_replaced_audits(dataset: Dataset) -> None:
     """Let the matcher learn aliases, too, from the answers that training may now use."""
-    dataset.decisions.filter(held_out=True, pk__in=_usable(dataset).values("decision")).update(held_out=False)
+    usable = _usable(dataset, _measuring(dataset))
+    dataset.decisions.filter(held_out=True, pk__in=usable.values("decision")).update(held_out=False)
 
 
-def _usable(dataset: Dataset) -> QuerySet[Judgement]:
-    """An audit's answers count only once a newer audit has replaced it."""
+def _measuring(dataset: Dataset) -> QuerySet[AuditItem]:
+    """The items of the current audit and of any newer one. Their answers train only once these are replaced."""
     current = audits.current(dataset)
-    measuring = AuditItem.objects.filter(
-        audit__dataset=dataset, audit__number__gte=current.audit.number if current else 0
-    )
+    return AuditItem.objects.filter(audit__dataset=dataset, audit__number__gte=current.audit.number if current else 0)
+
+
+def _usable(dataset: Dataset, measuring: QuerySet[AuditItem]) -> QuerySet[Judgement]:
     return dataset.judgements.binding().exclude(task__in=measuring.values("task"))
 
 
@@ -46,4 +55,6 @@ def _pairs(judgement: Judgement) -> Iterator[tuple[Pair, bool]]:
         for pair in ((one, other) for one in first[:2] for other in second[:2])
     ]
     for pairs, verdict in ((same, True), (different, False)):
-        yield from ((pair, verdict) for pair in rng.sample(pairs, min(len(pairs), PAIRS_PER_CORRECTION)))
+        yield from (
+            ((min(pair), max(pair)), verdict) for pair in rng.sample(pairs, min(len(pairs), PAIRS_PER_CORRECTION))
+        )

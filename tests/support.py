@@ -64,4 +64,8 @@ def author(user=None):
 
 
 def say(dataset, keys, verdict, user=None):
-    return judgements.answer(dataset, author(user), tuple(pks(dataset, keys)), verdict)[0]
+    return answer(dataset, author(user), tuple(pks(dataset, keys)), verdict)[0]
+
+
+def answer(dataset, by, *given, **details):
+    return judgements.answer(dataset, by, judgements.Answer(*given, **details))

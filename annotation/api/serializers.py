@@ -24,8 +24,10 @@ class ClusterSerializer(serializers.Serializer):
 
 
 class ClusterQuerySerializer(serializers.Serializer):
-    q = serializers.CharField(source="query", required=False, help_text="Words that one of its records must hold.")
-    source = serializers.CharField(required=False)  # type: ignore[assignment]
+    q = serializers.CharField(
+        source="query", required=False, allow_blank=True, help_text="Words that one of its records must hold."
+    )
+    source = serializers.CharField(required=False, allow_blank=True)  # type: ignore[assignment]
     confirmed = serializers.BooleanField(required=False)
     order = serializers.ChoiceField(list(ORDERS), default="id")
 
@@ -96,7 +98,19 @@ class LabelSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Judgement
-        fields = ["id", "label", "groups", "purpose", "task", "user", "channel", "held", "created_at", "retracted_at"]
+        fields = [
+            "id",
+            "label",
+            "groups",
+            "purpose",
+            "task",
+            "user",
+            "channel",
+            "request_id",
+            "held",
+            "created_at",
+            "retracted_at",
+        ]
 
     @extend_schema_field(serializers.ListField(child=RecordNameSerializer(many=True)))
     def get_groups(self, judgement: Judgement) -> Any:
@@ -107,5 +121,6 @@ class LabelSerializer(serializers.ModelSerializer):
 class LabelImportSerializer(serializers.Serializer):
     stored = serializers.IntegerField()
     repeated = serializers.IntegerField()
+    undone = serializers.IntegerField(help_text="Repeated rows that had been undone, and stay so.")
     blank = serializers.IntegerField()
     contradictions = serializers.ListField(child=serializers.CharField())

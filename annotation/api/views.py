@@ -129,13 +129,9 @@ class Labels(DatasetView):
             left, right = task.left_id, task.right_id
         else:
             left, right = (records.find(self.dataset, **given[side]).pk for side in ("left", "right"))
-        details = {
-            "request_id": given["request_id"],
-            "versions": dict(zip((left, right), given.get("versions", []), strict=False)),
-        }
-        return _stored(
-            *judgements.answer(self.dataset, _author(request), task or (left, right), given["label"], **details)
-        )
+        versions = dict(zip((left, right), given.get("versions", []), strict=False))
+        answer = judgements.Answer(task or (left, right), given["label"], given["request_id"], versions)
+        return _stored(*judgements.answer(self.dataset, _author(request), answer))
 
 
 @extend_schema(tags=["labels"])

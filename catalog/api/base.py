@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import Any
 
+from django.core.exceptions import RequestDataTooBig
 from django.shortcuts import get_object_or_404
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework import generics, serializers, status, views
@@ -19,6 +20,9 @@ from dedup_engine.errors import EngineError
 def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, Refusal | EngineError):
         return Response({"detail": str(error)}, status.HTTP_400_BAD_REQUEST)
+    if isinstance(error, RequestDataTooBig):
+        detail = "The request is too large. Send fewer items at a time, or a file."
+        return Response({"detail": detail}, status.HTTP_413_REQUEST_ENTITY_TOO_LARGE)
     return views.exception_handler(error, context)
 
 

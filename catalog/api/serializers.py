@@ -112,7 +112,7 @@ class ListedRecordSerializer(RecordSerializer):
 class RecordQuerySerializer(serializers.Serializer):
     id = serializers.CharField(required=False)
     source = serializers.CharField(required=False)  # type: ignore[assignment]
-    q = serializers.CharField(default="", help_text="Words that the record must hold.")
+    q = serializers.CharField(default="", allow_blank=True, help_text="Words that the record must hold.")
 
 
 class ExportQuerySerializer(serializers.Serializer):

@@ -47,9 +47,12 @@ class Decision(models.Model):
 
 
 class DecisionMember(models.Model):
-    decision = models.ForeignKey(Decision, models.CASCADE, related_name="members")
+    decision = models.ForeignKey(Decision, models.CASCADE, related_name="members", db_index=False)
     record = models.ForeignKey(Record, models.CASCADE, related_name="+")
     group = models.PositiveIntegerField()
+
+    class Meta:
+        indexes = [models.Index(fields=["decision", "group"])]
 
 
 class ClusterEvent(models.Model):
@@ -64,7 +67,9 @@ class ClusterEvent(models.Model):
     origin = models.PositiveBigIntegerField()
     target = models.PositiveBigIntegerField()
     generation = models.PositiveIntegerField()
-    decision = models.ForeignKey(Decision, models.CASCADE, null=True, help_text="Null when a run caused it.")
+    decision = models.ForeignKey(
+        Decision, models.CASCADE, null=True, help_text="The cause, when that was one decision."
+    )
     created_at = models.DateTimeField()
 
     class Meta:

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 # A column has one of these roles, or a `Kind`.
 ID, SOURCE = "id", "source"
-DEFAULT_REVIEW_THRESHOLD = 0.25
 
 
 class Dataset(models.Model):
@@ -38,7 +37,7 @@ class Dataset(models.Model):
     other_inputs = models.JSONField(default=dict, help_text="Marks of the photos, lookups and aliases now at hand.")
     method = models.CharField(max_length=20, default=Method.average.value)
     threshold = models.FloatField(default=DEFAULT_THRESHOLD)
-    review_threshold = models.FloatField(default=DEFAULT_REVIEW_THRESHOLD)
+    review_threshold = models.FloatField(default=DEFAULT_THRESHOLD / 2)
     active_model = models.ForeignKey("ModelVersion", models.SET_NULL, null=True, related_name="+")
 
     generation = models.PositiveIntegerField(default=0, help_text="The live run's number; 0 before the first run.")
@@ -139,6 +138,8 @@ class Record(models.Model):
     key = models.TextField(help_text="The id that the user gave it.")
     version = models.PositiveIntegerField(help_text="The number of its current version.")
     withdrawn = models.BooleanField(default=False)
+    last_cluster = models.PositiveBigIntegerField(null=True, help_text="Its cluster id when it was last withdrawn.")
+    added_by_hand = models.BooleanField(db_default=False, help_text="No file lists it, so none withdraws it.")
     changed = models.PositiveBigIntegerField(help_text="The change that last touched it.")
 
     class Meta:

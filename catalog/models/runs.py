@@ -48,6 +48,7 @@ class Run(models.Model):
     model = models.ForeignKey(ModelVersion, models.RESTRICT, null=True, related_name="runs")
     method = models.CharField(max_length=20)
     threshold = models.FloatField()
+    review_threshold = models.FloatField()
     summary = models.JSONField(default=dict, help_text="Counts at the time it was published.")
     pinned = models.BooleanField(default=False, help_text="Its files are needed after it stops being live.")
     started_at = models.DateTimeField()

@@ -1,5 +1,6 @@
 """The probability of "same" before any label, by self-training."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -61,7 +62,7 @@ class _SelfTraining:
         self.alone, self.log_odds = self.guess, rivalry.compete(self.guess, self.repeats)
 
     def _guess_in_context(self) -> tuple[Floats, float]:
-        """The first guess adjusted for sources and rivals; and how readily a record has two duplicates in one source."""
+        """The first guess, given sources and rivals; and how readily a record has two duplicates in one source."""
         pairs, rivalry = self.pairs, self.rivalry
         guess = first_guess(self.records, pairs, self.cheap)
         guess += CROWDING * (pairs[CROWD.name] - 0.25) + AMONG_BETTER * pairs[SHORTFALL.name]
@@ -94,7 +95,9 @@ class _SelfTraining:
     def conclude(self) -> Floats:
         probabilities = np.maximum(sigmoid(self.log_odds), copy_probabilities(self.records, self.pairs, self.cheap))
         self.pairs.add(self.rivalry.features("similarity", self.cheap))
-        self.pairs.add(self.rivalry.features("likeness", sigmoid(self.alone / 4)))
+        # These restate the result, so they have no words: as reasons they would crowd out the columns behind it.
+        likeness = self.rivalry.features("likeness", sigmoid(self.alone / 4))
+        self.pairs.add({replace(feature, supports="", opposes=""): found for feature, found in likeness.items()})
         self.pairs.add(self.rivalry.circles(probabilities))
         return probabilities
 

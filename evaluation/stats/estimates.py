@@ -16,7 +16,7 @@ NOTABLE_SHIFT = 0.02
 
 @dataclass(frozen=True)
 class Figure:
-    """An estimate, its 95% interval, and the answers behind it, unsure ones included."""
+    """An estimate, its 95% interval, and the definite answers behind it."""
 
     estimate: float
     low: float
@@ -34,7 +34,7 @@ class Quality:
 def estimate(frame: Frame, answers: Answers) -> Quality:
     """The quality of the audited clusters.
 
-    Precision needs ten answers about merged pairs (or one for each, if there are fewer), not all of them unsure.
+    Precision needs ten definite answers about merged pairs (of a small stratum: ten answers or all, half definite).
     Recall and F1 need that too unless nothing is merged, the same of the unmerged candidates, an answer in every
     band, and at least one "same". Otherwise a figure is None.
 
@@ -51,12 +51,12 @@ def quality_of(merged: Tally, whole: Tally) -> Quality:
     found = true_pairs.among_merged(merged)
     precision = None
     if supports_precision(merged):
-        precision = _figure(lambda right: right / merged.size, [found], merged.asked)
+        precision = _figure(lambda right: right / merged.size, [found], _decided(merged.cells))
     if not _supports_recall(whole):
         return Quality(precision, None, None)
     counts = [found, true_pairs.among_unmerged(whole.without(merged))]
-    recall = _figure(lambda right, missed: right / (right + missed) if right else 0.0, counts, whole.asked)
-    f1 = _figure(lambda right, missed: f1_score(right, merged.size, right + missed), counts, whole.asked)
+    recall = _figure(lambda right, missed: right / (right + missed) if right else 0.0, counts, _decided(whole.cells))
+    f1 = _figure(lambda right, missed: f1_score(right, merged.size, right + missed), counts, _decided(whole.cells))
     return Quality(precision, recall, f1)
 
 
@@ -97,7 +97,11 @@ def _shift(frame: Frame, answers: Answers, index: int) -> float:
 
 def _enough(cells: Sequence[Cell]) -> bool:
     size, asked = sum(cell.size for cell in cells), sum(cell.asked for cell in cells)
-    return size == 0 or (asked >= min(FEWEST_ANSWERS, size) and asked > sum(cell.unsure for cell in cells))
+    return asked >= min(FEWEST_ANSWERS, size) and _decided(cells) >= min(FEWEST_ANSWERS, size / 2)
+
+
+def _decided(cells: Sequence[Cell]) -> int:
+    return round(sum(cell.asked - cell.unsure for cell in cells))
 
 
 def _supports_recall(whole: Tally) -> bool:

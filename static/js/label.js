@@ -1,5 +1,5 @@
 // The labelling screen. Pairs are loaded ahead and answers are sent behind, so a key press never waits.
-import { Outbox } from "./outbox.js";
+import { Outbox, csrfToken } from "./outbox.js";
 
 const page = document.getElementById("labelling").dataset;
 const element = (id) => document.getElementById(id);
@@ -14,14 +14,15 @@ let actions = 0;
 let refilling = false;
 let refilledAt = 0;
 
-const outbox = new Outbox({ url: page.labels, store: page.store, csrf: page.csrf }, {
+const outbox = new Outbox({ url: page.labels, store: page.store }, {
   changed(waiting, stuck) {
     const state = element("save-state");
     state.textContent = stuck ? `${state.dataset.unsaved} ${waiting}` : state.dataset[waiting ? "saving" : "saved"];
     state.classList.toggle("unsaved", stuck);
-    if (!waiting || ahead.length < LEAST_AHEAD) refill();
+    if (!waiting || (!stuck && ahead.length < LEAST_AHEAD)) refill();
   },
   saved(label) {
+    element("signed-out").hidden = true;
     if (label.held || label.retracted_at) element("held").hidden = !label.held;
   },
   refused(reason) {
@@ -41,7 +42,7 @@ function show() {
   }
   const count = (purpose) => Math.max(0, purpose ? open[purpose] : Object.values(open).reduce((a, b) => a + b));
   if (open) for (const badge of document.querySelectorAll("[data-open]")) badge.textContent = count(badge.dataset.open);
-  const idle = open && !card && !outbox.keys.length && !refilling;
+  const idle = open && !card && !outbox.tasks.length && !refilling;
   element("finished").hidden = !(idle && !count(page.purpose) && !document.querySelector(".activity"));
   element("held-by-others").hidden = !(idle && count(page.purpose));
   element("answered").textContent = answered.length;
@@ -53,9 +54,9 @@ async function refill() {
   if (refilling) return;
   refilling = true;
   const actionsBefore = actions;
-  const unsent = new Set(outbox.answers.map(({ task }) => task));
+  const unsent = new Set(outbox.tasks);
   try {
-    const body = new URLSearchParams([["csrfmiddlewaretoken", page.csrf], ...ahead.map(({ task }) => ["have", task])]);
+    const body = new URLSearchParams([["csrfmiddlewaretoken", csrfToken()], ...ahead.map(({ task }) => ["have", task])]);
     const response = await fetch(page.next, { method: "POST", body });
     if (response.redirected || response.status === 403) element("signed-out").hidden = false;
     const reply = await response.json();
@@ -107,8 +108,9 @@ element("undo").addEventListener("click", undo);
 setInterval(() => {
   if (!document.hidden && (!ahead.length || Date.now() - refilledAt > LEASE_RENEWAL_MS)) refill();
 }, IDLE_REFILL_MS);
+addEventListener("beforeunload", (event) => outbox.stuck && event.preventDefault());
 addEventListener("pagehide", () => {
-  navigator.sendBeacon(page.release, new URLSearchParams({ csrfmiddlewaretoken: page.csrf }));
+  navigator.sendBeacon(page.release, new URLSearchParams({ csrfmiddlewaretoken: csrfToken() }));
 });
 
 show();

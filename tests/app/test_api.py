@@ -29,6 +29,10 @@ def test_the_whole_loop(api):
         ["b1", "b2"],
     ]
 
+    assert "no “same”" in finished(api, api.post(f"{ROOT}models/"))["message"]
+    for right, label in (("a2", "same"), ("b1", "different")):
+        api.post(f"{ROOT}labels/", {"left": {"id": "a1"}, "right": {"id": right}, "label": label})
+
     finished(api, api.post(f"{ROOT}samples/", {"purpose": "audit", "count": 100, "seed": 1}))
     for task in api.post(f"{ROOT}tasks/lease/", {"purpose": "audit", "count": 100}).data:
         assert set(task) == {"id", "purpose", "records"}, "an audit is blind"
@@ -46,9 +50,6 @@ def test_the_whole_loop(api):
     proposal = api.get(f"{ROOT}proposals/").data["results"][0]
     assert api.post(f"{ROOT}proposals/{proposal['id']}/apply/").data["threshold"] == proposal["threshold"]
 
-    assert "no “same”" in finished(api, api.post(f"{ROOT}models/"))["message"]
-    for right, label in (("a2", "same"), ("b1", "different")):
-        api.post(f"{ROOT}labels/", {"left": {"id": "a1"}, "right": {"id": right}, "label": label})
     assert finished(api, api.post(f"{ROOT}models/", {"then_run": True}))["state"] == "done"
     assert (api.get(ROOT).data["active_model"], api.get(ROOT).data["live_run"]) == (1, 2)
     assert api.post(f"{ROOT}models/0/activate/").data["active_model"] is None
@@ -112,6 +113,7 @@ def test_clusters_are_corrected_and_an_absorbed_id_redirects(api, shop):
         ("patch", "", {"threshold": 2}, 400),
         ("patch", "", {"threshold": "nan"}, 400),
         ("patch", "", {"kinds": {"title": "colour"}}, 400),
+        ("post", "records/", {"records": [{"title": "x" * 3_000_000}]}, 413),
         ("post", "models/7/activate/", {}, 400),
     ],
 )

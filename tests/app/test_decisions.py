@@ -1,15 +1,17 @@
 """Answers and corrections: they bind at once, through third records and through every later run."""
 
 import random
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from annotation import corrections, judgements, queue
 from annotation.models import Purpose
 from catalog import cluster_events, settled
 from catalog.errors import Refusal
-from dedup_engine.constraints import Constraints
+from dedup_engine.constraints import Constraints, contradicted
 from tests.support import SHOP, author, cluster_ids, groups, load, pks, run, say
 
 pytestmark = pytest.mark.django_db
@@ -133,3 +135,43 @@ def test_no_settled_decision_is_ever_broken_and_undo_restores_the_state_before(s
         for left, right in combinations(key_of, 2):
             assert constraints.verdict(left, right) in (None, ids[key_of[left]] == ids[key_of[right]])
         assert all(cluster_events.resolve(shop, number) for number in range(1, shop.last_cluster + 1))
+
+
+def test_an_id_whose_merge_was_undone_does_not_redirect_when_its_record_goes(shop):
+    number = cluster_ids(shop)["d1"]
+    judgements.undo(shop, say(shop, "c1 d1", "same"), None)
+    load([row for row in SHOP if row["id"] != "d1"], replace_source=True)
+    assert cluster_events.resolve(shop, number) is None
+
+
+def test_undoing_in_the_order_of_making_restores_the_ids_too(shop):
+    before = cluster_ids(shop)
+    for judgement in [say(shop, "c1 d1", "same"), say(shop, "d1 e1", "same")]:
+        judgements.undo(shop, judgement, None)
+    assert cluster_ids(shop) == before
+
+
+def test_a_long_chain_of_answers_takes_no_more_queries_than_a_short_one():
+    def queries(length):
+        dataset = load([{"id": str(n), "title": f"Thing {n}"} for n in range(length)], name=f"chain{length}")
+        chain = [judgements.Answer(pair, "same") for pair in pairwise(dataset.records.values_list("pk", flat=True))]
+        with CaptureQueriesContext(connection) as captured:
+            judgements.answer_all(dataset, author(), chain)
+            assert say(dataset, f"0 {length - 1}", "different").is_held
+        assert len(groups(dataset)) == 1
+        return len(captured)
+
+    assert queries(60) == queries(6)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_constraints_admit_exactly_the_decisions_that_no_chain_contradicts(seed):
+    rng, constraints, admitted = random.Random(seed), Constraints(), {}
+    for key in range(25):
+        records = rng.sample(range(14), rng.randint(2, 4))
+        cut = rng.randint(1, len(records))
+        proposed = [group for group in (records[:cut], records[cut:]) if group]
+        assert constraints.add(proposed) == (not contradicted(admitted, proposed))
+        if not contradicted(admitted, proposed):
+            admitted[key] = proposed
+    assert 0 < len(admitted) < 25

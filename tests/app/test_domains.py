@@ -17,6 +17,7 @@ from catalog import datasets, overview
 from catalog.errors import Refusal
 from catalog.exporting import export_table
 from catalog.findings import findings
+from tests import support
 from tests.support import author, cluster_ids, groups, load, pks, rows, run, say, work
 
 pytestmark = pytest.mark.django_db
@@ -115,9 +116,12 @@ def test_a_new_place_is_added_to_the_master_list():
     with pytest.raises(Refusal, match="no record of the master list"):
         master_list.add(dataset, author(), cluster_ids(dataset)["o1"])
     number = cluster_ids(dataset)["o2"]
-    master_list.add(dataset, author(), number)
+    added = master_list.add(dataset, author(), number)
+    load(HOTELS, replace_source=True)
     run(dataset)
     assert (overview.master_list(dataset), cluster_ids(dataset)["o2"]) == ({"assigned": 2, "new": 0}, number)
+    judgements.undo(dataset, added, None)
+    assert (overview.master_list(dataset), cluster_ids(dataset)["o2"]) == ({"assigned": 1, "new": 1}, number)
 
 
 def test_a_confirmed_match_teaches_an_alias_but_an_audits_answer_does_not_yet():
@@ -129,7 +133,7 @@ def test_a_confirmed_match_teaches_an_alias_but_an_audits_answer_does_not_yet():
     run(dataset)
     untaught = dataset.live_run.evidence
     [task] = queue.add(dataset, Purpose.AUDIT, [tuple(pks(dataset, "m2 r1"))])
-    judgements.answer(dataset, author(), task, "same")
+    support.answer(dataset, author(), task, "same")
     run(dataset)
     assert dataset.live_run.evidence == untaught
 

@@ -85,6 +85,7 @@ def test_any_column_can_be_the_id():
         ("id,source,title\n1,s,Lamp\n ,s,Desk\n", {}, "Row 2 has no id"),
         (f"id,source,title\n{'x' * 501},s,Lamp\n", {}, "up to 500 characters"),
         ("id,title\n1,Lamp\n", {}, "no source column"),
+        ("sku,source,title\na1,north,Kettle\n", {}, "no id column, so known records would be added again"),
         ("id,source,title\n1,s,Lamp\n", {"source": "t"}, "has a source column"),
         ("id,source,title\n1,s,Lamp\n", {"kinds": {"titel": "name"}}, "no column “titel”"),
         ("id,source,title\n1,s,Lamp\n", {"kinds": {"title": "word"}}, "“word” is not a kind"),
@@ -121,7 +122,7 @@ def test_a_withdrawn_record_leaves_clusters_and_queue_but_its_labels_still_link(
     load([row for row in SHOP if row["id"] != "a1"], replace_source=True)
     assert counts(shop)[3] == 1
     assert "a1" not in cluster_ids(shop)
-    assert Task.objects.get(pk=task.pk).state == "retired"
+    assert Task.objects.get(pk=task.pk).state == "withdrawn"
     run(shop)
     assert cluster_ids(shop)["c1"] == cluster_ids(shop)["d1"]
     assert shop.judgements.binding().count() == 2
@@ -134,3 +135,21 @@ def test_a_withdrawn_record_returns_when_it_is_listed_again(shop):
     load(SHOP)
     run(shop)
     assert groups(shop) == {"a1 a2 a3", "b1 b2"}
+
+
+def test_a_returning_record_has_its_id_its_decisions_and_its_questions_back_at_once(shop):
+    say(shop, "c1 d1", "same")
+    tasks = queue.add(shop, Purpose.TRAIN, [tuple(pks(shop, "e1 b1"))])
+    before = cluster_ids(shop)
+    load([row for row in SHOP if row["id"] not in ("d1", "e1")], replace_source=True)
+    assert not queue.open_tasks(shop, Purpose.TRAIN)
+    load(SHOP)
+    assert (cluster_ids(shop), list(queue.open_tasks(shop, Purpose.TRAIN))) == (before, tasks)
+
+
+def test_known_records_are_not_added_again_under_a_source_but_others_with_their_ids_may_be():
+    dataset = load(rows("id,title\n1,Lamp\n"))
+    with pytest.raises(Refusal, match="has “1” with no source"):
+        load(rows("id,source,title\n1,north,Lamp\n"))
+    load(rows("id,source,title\n1,north,Desk\n"))
+    assert dataset.records.count() == 2

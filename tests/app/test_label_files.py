@@ -1,6 +1,6 @@
 import pytest
 
-from annotation import queue
+from annotation import judgements, queue
 from annotation.label_files import import_labels, task_table
 from annotation.models import Purpose
 from catalog.errors import Refusal
@@ -70,3 +70,16 @@ def test_contradicting_rows_are_stored_and_listed(dataset):
     outcome = take(dataset, "left_id,right_id,label\n007,7,same\n7,=x,same\n007,=x,different\n")
     assert outcome.contradictions == ["Row 3: 007 and =x, “different”"]
     assert (dataset.judgements.held().count(), groups(dataset)) == (1, {"007 7 =x"})
+
+
+def test_an_undone_row_stays_undone_in_the_same_file_but_counts_in_a_new_one(dataset):
+    text = "left_id,right_id,label\n007,7,same\n"
+    take(dataset, text)
+    judgements.undo(dataset, dataset.judgements.get(), None)
+    assert (take(dataset, text).undone, groups(dataset)) == (1, set())
+    assert (take(dataset, text + "=x,-y,different\n").stored, groups(dataset)) == (2, {"007 7"})
+
+
+def test_an_id_is_found_however_its_accents_are_composed(db):
+    dataset = load(rows("id,title\n\u017e4,Lamp\n2,Desk\n"))
+    assert take(dataset, "left_id,right_id,label\nz\u030c4,2,same\n").stored == 1

@@ -6,13 +6,14 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from annotation import corrections, judgements, queue
+from annotation import corrections, queue
 from annotation.models import Purpose
 from catalog import datasets, jobs, model_versions
 from catalog.errors import Refusal
 from catalog.models import Job
 from evaluation import audits, projections, reports, tuning
 from evaluation.training_labels import training_labels
+from tests import support
 from tests.support import author, cluster_ids, groups, load, pks, run, say
 from twinsift.demo.listings import generate_listings
 
@@ -35,7 +36,7 @@ def sample(dataset, purpose, count, seed=1):
 def answer(dataset, tasks):
     for task in tasks:
         same = TRUTH[task.left.key] == TRUTH[task.right.key]
-        judgements.answer(dataset, author(), task, "same" if same else "different")
+        support.answer(dataset, author(), task, "same" if same else "different")
 
 
 def report(dataset):
@@ -189,7 +190,7 @@ def test_a_correction_gives_training_a_small_sample_of_its_pairs(db):
     keys = [f"r{n}" for n in range(40)]
     dataset = load([{"id": key, "title": key} for key in keys])
     parts = [pks(dataset, " ".join(keys[:25])), pks(dataset, " ".join(keys[25:]))]
-    judgements.store(dataset, author(), "split", parts, Purpose.REVIEW)
+    corrections.correct(dataset, author(), "split", parts)
     labels = training_labels(dataset)
     assert Counter(labels.values()) == {True: 5, False: 4}
     assert all(same == ((left in parts[0]) == (right in parts[0])) for (left, right), same in labels.items())
@@ -209,3 +210,27 @@ def test_a_withdrawn_record_is_never_asked_about(flats):
     tasks = sample(flats, Purpose.TRAIN, 50) + sample(flats, Purpose.AUDIT, 50)
     assert len(tasks) == 100
     assert {record.key for task in tasks for record in (task.left, task.right)} <= {row["id"] for row in kept}
+
+
+def test_one_late_row_of_a_new_audit_does_not_replace_a_good_one(flats):
+    answer(flats, sample(flats, Purpose.AUDIT, 60))
+    run(flats)
+    answer(flats, sample(flats, Purpose.AUDIT, 60)[-2:])
+    assert report(flats)["run"] == 1
+
+
+def test_questions_that_a_colleague_holds_were_not_passed_over(flats, alice):
+    tasks = sample(flats, Purpose.AUDIT, 60)
+    queue.lease(flats, alice, 12, Purpose.AUDIT)
+    answer(flats, tasks[12:])
+    assert report(flats)["audit"]["unsure_or_skipped"] == 0
+
+
+def test_confirming_a_cluster_does_not_bring_its_audited_pairs_into_training(flats):
+    tasks = sample(flats, Purpose.AUDIT, 60)
+    answer(flats, tasks)
+    for number in flats.clusters.filter(generation=1).values_list("number", flat=True):
+        corrections.confirm(flats, author(), number)
+    labels = training_labels(flats)
+    assert labels
+    assert not labels.keys() & {task.pair for task in tasks}

@@ -10,6 +10,7 @@ from annotation.models import Purpose, Task
 from catalog import datasets
 from catalog.errors import Refusal
 from catalog.models import Dataset
+from tests import support
 from tests.support import SHOP, author, cluster_ids, load, pks, say
 
 
@@ -51,8 +52,8 @@ def test_a_task_comes_back_when_its_lease_ends_and_the_late_answer_overwrites_no
     Task.objects.update(lease_ends=timezone.now() - timedelta(seconds=1))
     assert queue.lease(dataset, bob, 1) == [task]
 
-    judgements.answer(dataset, author(bob), task, "same")
-    late, _ = judgements.answer(dataset, author(alice), task, "different")
+    support.answer(dataset, author(bob), task, "same")
+    late, _ = support.answer(dataset, author(alice), task, "different")
     assert late.is_held
     assert cluster_ids(dataset)["c1"] == cluster_ids(dataset)["d1"]
 
@@ -66,14 +67,14 @@ def test_leaving_gives_tasks_back(dataset, alice, bob):
 
 def test_a_retried_or_doubled_answer_counts_once(dataset, alice):
     [task] = ask(dataset, "c1 d1")
-    first, is_new = judgements.answer(dataset, author(alice), task, "same", request_id="r1")
+    first, is_new = support.answer(dataset, author(alice), task, "same", request_id="r1")
     assert is_new
-    assert judgements.answer(dataset, author(alice), task, "same", request_id="other tab") == (first, False)
+    assert support.answer(dataset, author(alice), task, "same", request_id="other tab") == (first, False)
     judgements.undo(dataset, first, alice)
-    assert judgements.answer(dataset, author(alice), task, "same", request_id="r1") == (first, False)
+    assert support.answer(dataset, author(alice), task, "same", request_id="r1") == (first, False)
     assert list(queue.open_tasks(dataset)) == [task]
     with pytest.raises(Refusal, match="another answer"):
-        judgements.answer(dataset, author(alice), task, "different", request_id="r1")
+        support.answer(dataset, author(alice), task, "different", request_id="r1")
 
 
 def test_a_question_that_other_answers_settle_is_not_asked_except_in_an_audit(dataset):
@@ -88,7 +89,7 @@ def test_a_question_that_other_answers_settle_is_not_asked_except_in_an_audit(da
 def test_an_answer_keeps_the_versions_that_were_seen(dataset):
     load([{**SHOP[0], "price": "1"}, {**SHOP[1], "price": "1"}])
     left, right = pks(dataset, "a1 a2")
-    judgement, _ = judgements.answer(dataset, author(), (left, right), "same", versions={left: 1})
+    judgement, _ = support.answer(dataset, author(), (left, right), "same", versions={left: 1})
     assert dict(judgement.sightings.values_list("record", "version")) == {left: 1, right: 2}
 
 
@@ -99,6 +100,6 @@ def test_review_asks_once_about_any_two_clusters_and_never_again_after_unsure(sh
     tasks = list(queue.open_tasks(shop, Purpose.REVIEW))
     assert len({frozenset(map(ids.get, task.pair)) for task in tasks}) == len(tasks) > 2
 
-    judgements.answer(shop, author(), tasks[0], "unsure")
+    support.answer(shop, author(), tasks[0], "unsure")
     review.renew(shop)
     assert tasks[0].pair not in {task.pair for task in queue.open_tasks(shop)}

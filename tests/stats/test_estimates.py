@@ -32,8 +32,8 @@ def test_a_pair_joined_through_a_third_record_counts_as_found():
 def test_unsure_spans_both_answers():
     frame = couples(4, 4)
     quality = estimate(frame, answered(frame, [1, 1, 1, -1], [0, 0, 0, -1]))
-    assert quality.precision == Figure(1, 0.75, 1, 4)
-    assert quality.recall_among_candidates == Figure(1, 0.75, 1, 8)
+    assert quality.precision == Figure(1, 0.75, 1, 3)
+    assert quality.recall_among_candidates == Figure(1, 0.75, 1, 6)
 
 
 def test_unsure_only_ever_widens(world):
@@ -42,9 +42,9 @@ def test_unsure_only_ever_widens(world):
     for seed in range(20):
         skipped = np.random.default_rng(seed).random(200) < 0.05
         unsure = astuple(estimate(world.frame, replace(answers, verdict=np.where(skipped, -1, answers.verdict))))
-        for (_, low, high, labels), (middle, wider_low, wider_high, as_many) in zip(sure, unsure, strict=True):
+        for (_, low, high, labels), (middle, wider_low, wider_high, fewer) in zip(sure, unsure, strict=True):
             assert wider_low <= low + 0.005 and wider_high >= high - 0.005
-            assert wider_low <= middle <= wider_high and as_many == labels
+            assert wider_low <= middle <= wider_high and fewer <= labels
 
 
 def test_finding_no_miss_does_not_prove_full_recall():

@@ -128,8 +128,11 @@ def test_answers_survive_a_dropped_connection_a_lost_reply_and_a_reload(twinsift
         # The key in the place of U, on a Russian layout.
         page.locator("body").dispatch_event("keydown", {"code": "KeyU", "key": "г"})
         expect(page.locator("#save-state")).to_have_text("Not saved yet, retrying: 2")
-        page.unroute_all(behavior="ignoreErrors")
+        warnings = []
+        page.on("dialog", lambda dialog: (warnings.append(dialog.type), dialog.accept()))
         page.reload()
+        assert warnings == ["beforeunload"]
+        page.unroute_all(behavior="ignoreErrors")
         expect(page.locator("[data-open=audit]")).to_have_text("4")
         expect(page.locator("#save-state")).not_to_have_class("unsaved")
         open_tab(page, "Answers")

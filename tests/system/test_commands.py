@@ -58,6 +58,7 @@ def test_refusals_name_the_cause(twinsift, tmp_path):
     assert "absent.csv" in twinsift.refusal("import", "shop", tmp_path / "absent.csv")
     assert "does not exist" in twinsift.refusal("dedupe", records, "--out", tmp_path / "absent" / "out.csv")
     assert "cannot be read" in twinsift.refusal("import", "shop", records, "--schema", records)
+    assert "not a number" in twinsift.refusal("tune", "--min-precision", "nan", "shop")
     assert "TWINSIFT_HOME" in Installation(records / "home").refusal("datasets")
 
 

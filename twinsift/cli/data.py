@@ -116,8 +116,8 @@ def list_datasets() -> None:
 @options.dataset
 @options.matching
 @click.option("--method", type=click.Choice([method.value for method in Method]), help="How edges become clusters.")
-@click.option("--threshold", type=click.FloatRange(0.01, 0.99), help="The score from which a pair is an edge.")
-@click.option("--review-threshold", type=click.FloatRange(0, 0.99), help="The score from which a pair is reviewed.")
+@click.option("--threshold", type=options.Share(0.01, 0.99), help="The score from which a pair is an edge.")
+@click.option("--review-threshold", type=options.Share(0, 0.99), help="The score from which a pair is reviewed.")
 @click.option("--neighbours", type=click.IntRange(1, 1000), help="Candidates for each record.")
 @click.option("--fetch-photos/--no-fetch-photos", default=None, help="Download the photos that are web addresses.")
 @click.option("--geocode/--no-geocode", default=None, help="Look up missing positions at TWINSIFT_GEOCODER_URL.")

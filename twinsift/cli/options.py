@@ -1,5 +1,6 @@
 """Arguments and options that several commands take."""
 
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -21,6 +22,14 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
         return command
 
     return decorate
+
+
+class Share(click.FloatRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        share = super().convert(value, param, ctx)
+        if math.isnan(share):  # it passes every comparison with a bound
+            self.fail("it is not a number.", param, ctx)
+        return share
 
 
 def _destination(_context: click.Context, _option: click.Parameter, path: Path) -> Path:
@@ -61,6 +70,6 @@ importing = together(
     click.option("--source", help="The source of every row, for a file with no source column."),
     click.option("--photos", type=click.Path(exists=True, path_type=Path), help="A folder or archive of the photos."),
     click.option("--replace-source", is_flag=True, help="Withdraw the records that the file's sources no longer list."),
-    click.option("--force", is_flag=True, help="Let --replace-source withdraw most of a source."),
+    click.option("--force", is_flag=True, help="Go on although most of a source would be withdrawn, or added twice."),
     reading,
 )

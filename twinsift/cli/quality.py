@@ -24,7 +24,7 @@ def train(dataset: Dataset) -> None:
 @options.dataset
 @click.option(
     "--min-precision",
-    type=click.FloatRange(LEAST_TARGET, MOST_TARGET),
+    type=options.Share(LEAST_TARGET, MOST_TARGET),
     metavar="P",
     help="Find the most recall at this guaranteed precision, such as 0.95. Without it: the best F1.",
 )

@@ -59,8 +59,8 @@ def _create(name: str, generated: Generated, options: importing.Options) -> Data
 
 
 def _simulate_audit(dataset: Dataset, truth: Mapping[str, str]) -> None:
-    author = judgements.Author(None, Judgement.Channel.SIMULATED)
-    with transaction.atomic():
-        for task in queue.open_tasks(dataset, Purpose.AUDIT).select_related("left", "right"):
-            same = truth[task.left.key] == truth[task.right.key]
-            judgements.answer(dataset, author, task, Verdict.SAME if same else Verdict.DIFFERENT)
+    answers = [
+        judgements.Answer(task, Verdict.SAME if truth[task.left.key] == truth[task.right.key] else Verdict.DIFFERENT)
+        for task in queue.open_tasks(dataset, Purpose.AUDIT).select_related("left", "right")
+    ]
+    judgements.answer_all(dataset, judgements.Author(None, Judgement.Channel.SIMULATED), answers)

@@ -1,0 +1,37 @@
+"""Records that leave and come back. Both need the dataset's lock."""
+
+from django.db.models import OuterRef, Subquery
+
+from catalog import cluster_events, decisions, settled
+from catalog.bulk import batches
+from catalog.models import Dataset, Membership, Record
+from catalog.regrouping import Generation
+from catalog.signals import withdrawals_changed
+
+
+def withdraw(dataset: Dataset, records: list[int], change: int) -> None:
+    """The records leave their clusters and the queue, and keep their labels."""
+    live = Generation.live(dataset)
+    cluster = Membership.objects.filter(record=OuterRef("pk"), generation=live.number).values("cluster")
+    for ids in batches(records):
+        leaving = Record.objects.filter(pk__in=ids, withdrawn=False)
+        leaving.update(withdrawn=True, changed=change, last_cluster=Subquery(cluster))
+        live.remove(ids)
+    if records:
+        dataset.records_changed = change
+        dataset.save(update_fields=["records_changed"])
+        withdrawals_changed.send(Dataset, dataset=dataset)
+
+
+def readmit(dataset: Dataset, records: list[Record]) -> None:
+    """Each takes its old cluster id if that has lain unused, and rejoins the records that people tied it to."""
+    if not records:
+        return
+    live = Generation.live(dataset)
+    heirs = {record.last_cluster: record.pk for record in records}
+    ids = {record: number for number, record in heirs.items() if number and not cluster_events.resolve(dataset, number)}
+    others = [record.pk for record in records if record.pk not in ids]
+    live.add_members([*ids.items(), *zip(others, dataset.new_cluster_ids(len(others)), strict=True)])
+    tied = settled.around(record.pk for record in records).values()
+    decisions.regroup(live, [record for groups in tied for group in groups if len(group) > 1 for record in group])
+    withdrawals_changed.send(Dataset, dataset=dataset)
