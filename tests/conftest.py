@@ -1,4 +1,4 @@
-"""A fixed cast: `alice` and `bob` are people, `api` is Alice's program, and `shop` is a small matched dataset."""
+"""A fixed cast: `alice` is an admin, `bob` has no role yet, `api` is Alice's program, `shop` is a matched dataset."""
 
 import pytest
 from rest_framework.test import APIClient
@@ -9,7 +9,7 @@ from tests import support
 
 @pytest.fixture
 def alice(django_user_model):
-    return django_user_model.objects.create_user("alice")
+    return django_user_model.objects.create_user("alice", is_superuser=True)
 
 
 @pytest.fixture

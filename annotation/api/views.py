@@ -18,6 +18,7 @@ from annotation.models import Judgement, Task
 from catalog import browsing, cluster_events, records, uploads
 from catalog.api.base import DatasetView
 from catalog.api.serializers import FileSerializer
+from catalog.models import Role
 
 
 def _author(request: Request) -> judgements.Author:
@@ -59,6 +60,8 @@ class OneCluster(DatasetView):
 
 @extend_schema(tags=["clusters"])
 class Confirm(DatasetView):
+    needs = {"POST": Role.MODERATOR}
+
     @extend_schema(request=shapes.ConfirmSerializer, responses={201: shapes.LabelSerializer})
     def post(self, request: Request, name: str, id: int) -> Response:
         stamp = self.given(shapes.ConfirmSerializer)["stamp"]
@@ -67,6 +70,8 @@ class Confirm(DatasetView):
 
 @extend_schema(tags=["clusters"])
 class Split(DatasetView):
+    needs = {"POST": Role.MODERATOR}
+
     @extend_schema(request=shapes.SplitSerializer, responses={201: shapes.LabelSerializer})
     def post(self, request: Request, name: str, id: int) -> Response:
         given = self.given(shapes.SplitSerializer)
@@ -76,6 +81,8 @@ class Split(DatasetView):
 
 @extend_schema(tags=["clusters"])
 class Merge(DatasetView):
+    needs = {"POST": Role.MODERATOR}
+
     @extend_schema(request=shapes.MergeSerializer, responses={201: shapes.LabelSerializer})
     def post(self, request: Request, name: str, id: int) -> Response:
         given = self.given(shapes.MergeSerializer)
@@ -94,6 +101,8 @@ class AddToMasterList(DatasetView):
 
 @extend_schema(tags=["tasks"])
 class Tasks(DatasetView):
+    needs = {"GET": Role.MODERATOR}
+
     @extend_schema(parameters=[shapes.TaskQuerySerializer], responses=shapes.TaskSerializer(many=True))
     def get(self, request: Request, name: str) -> Response:
         """The open tasks, in serving order."""
@@ -103,6 +112,7 @@ class Tasks(DatasetView):
 
 @extend_schema(tags=["tasks"])
 class LeaseTasks(DatasetView):
+    needs = {"POST": Role.MODERATOR}
     pagination_class = None
 
     @extend_schema(request=shapes.LeaseSerializer, responses=shapes.TaskSerializer(many=True))
@@ -114,6 +124,8 @@ class LeaseTasks(DatasetView):
 
 @extend_schema(tags=["labels"])
 class Labels(DatasetView):
+    needs = {"POST": Role.MODERATOR}
+
     @extend_schema(responses=shapes.LabelSerializer(many=True))
     def get(self, request: Request, name: str) -> Response:
         """Every answer and correction, oldest first, with those that were undone."""
@@ -136,6 +148,7 @@ class Labels(DatasetView):
 
 @extend_schema(tags=["labels"])
 class ImportLabels(DatasetView):
+    needs = {"POST": Role.MODERATOR}
     parser_classes = [MultiPartParser]
 
     @extend_schema(request=FileSerializer, responses=shapes.LabelImportSerializer)
@@ -147,6 +160,8 @@ class ImportLabels(DatasetView):
 
 @extend_schema(tags=["labels"])
 class Undo(DatasetView):
+    needs = {"POST": Role.MODERATOR}
+
     @extend_schema(request=None, responses=shapes.LabelSerializer)
     def post(self, request: Request, name: str, id: int) -> Response:
         judgement = get_object_or_404(self.dataset.judgements, pk=id)

@@ -14,7 +14,7 @@ from annotation import judgements
 from annotation.label_files import import_labels
 from annotation.models import Judgement
 from catalog import records, uploads
-from catalog.models import Dataset, Record
+from catalog.models import Dataset, Record, Role
 from catalog.regrouping import Generation
 from catalog.views.base import back, chosen_file, dataset_page, page_of
 
@@ -59,7 +59,7 @@ def answers(request: HttpRequest, dataset: Dataset) -> HttpResponse:
 
 
 @require_POST
-@dataset_page
+@dataset_page(needs=Role.MODERATOR)
 def undo(request: HttpRequest, dataset: Dataset, judgement_id: int) -> HttpResponse:
     judgements.undo(dataset, get_object_or_404(dataset.judgements, pk=judgement_id), signed_in(request))
     messages.success(request, _("Undone."))
@@ -67,7 +67,7 @@ def undo(request: HttpRequest, dataset: Dataset, judgement_id: int) -> HttpRespo
 
 
 @require_POST
-@dataset_page
+@dataset_page(needs=Role.MODERATOR)
 def upload_labels(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     user = signed_in(request)
     messages.success(request, str(import_labels(dataset, uploads.read_now(chosen_file(request), user), user)))

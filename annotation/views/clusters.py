@@ -17,7 +17,7 @@ from annotation.views.answers import entries
 from catalog import browsing, cluster_events
 from catalog.browsing import ClusterView
 from catalog.comparison import compare
-from catalog.models import Dataset
+from catalog.models import Dataset, Role
 from catalog.regrouping import Generation
 from catalog.views.base import dataset_page
 
@@ -66,14 +66,14 @@ def cluster_page(request: HttpRequest, dataset: Dataset, number: int) -> HttpRes
 
 
 @require_POST
-@dataset_page
+@dataset_page(needs=Role.MODERATOR)
 def confirm(request: HttpRequest, dataset: Dataset, number: int) -> HttpResponse:
     judgement = corrections.confirm(dataset, _author(request), number, request.POST.get("stamp", ""))
     return _show_outcome(request, dataset, judgement, _("Confirmed: these records stay together."))
 
 
 @require_POST
-@dataset_page
+@dataset_page(needs=Role.MODERATOR)
 def split(request: HttpRequest, dataset: Dataset, number: int) -> HttpResponse:
     groups = defaultdict(list)
     for record in _live(dataset, number).record_ids:
@@ -89,7 +89,7 @@ def add_to_master_list(request: HttpRequest, dataset: Dataset, number: int) -> H
     return _show_outcome(request, dataset, judgement, _("The master list has a new place."))
 
 
-@dataset_page
+@dataset_page(needs=Role.MODERATOR)
 def merge(request: HttpRequest, dataset: Dataset, number: int, other: int) -> HttpResponse:
     if request.method == "POST":
         stamps = request.POST.get("stamp", ""), request.POST.get("other_stamp", "")

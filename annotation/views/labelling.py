@@ -12,7 +12,7 @@ from annotation.models import Purpose, Task
 from catalog import records
 from catalog.comparison import compare
 from catalog.downloads import download
-from catalog.models import Dataset, RecordVersion
+from catalog.models import Dataset, RecordVersion, Role
 from catalog.views.base import dataset_page
 
 LOADED_AHEAD = 12
@@ -23,14 +23,14 @@ def _purpose(request: HttpRequest) -> str:
     return purpose if purpose in Purpose.values else ""
 
 
-@dataset_page
+@dataset_page(needs=Role.MODERATOR)
 def label(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     context = {"dataset": dataset, "purpose": _purpose(request), "purposes": Purpose.choices, "keep": True}
     return render(request, "annotation/label.html", context)
 
 
 @require_POST
-@dataset_page
+@dataset_page(needs=Role.MODERATOR)
 def next_pairs(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     """The person's next tasks, with a card for each that the page does not have yet."""
     tasks = queue.lease(dataset, signed_in(request), LOADED_AHEAD, _purpose(request))
@@ -50,12 +50,12 @@ def _card(dataset: Dataset, task: Task, versions: list[RecordVersion]) -> dict[s
 
 
 @require_POST
-@dataset_page
+@dataset_page(needs=Role.MODERATOR)
 def release(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     queue.release(dataset, signed_in(request))
     return HttpResponse(status=204)
 
 
-@dataset_page
+@dataset_page(needs=Role.MODERATOR)
 def download_tasks(request: HttpRequest, dataset: Dataset) -> HttpResponseBase:
     return download(f"{dataset.name}-tasks", request.GET.get("type", "xlsx"), *task_table(dataset))

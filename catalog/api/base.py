@@ -1,16 +1,15 @@
 """What all API views share."""
 
-from functools import cached_property
 from typing import Any
 
 from django.core.exceptions import RequestDataTooBig
-from django.shortcuts import get_object_or_404
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework import generics, serializers, status, views
+from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.views import signed_in
-from catalog import jobs
+from catalog import access, jobs
 from catalog.api.serializers import JobSerializer
 from catalog.errors import Refusal
 from catalog.models import Dataset, Job
@@ -26,11 +25,7 @@ def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
     return views.exception_handler(error, context)
 
 
-class DatasetView(generics.GenericAPIView):
-    @cached_property
-    def dataset(self) -> Dataset:
-        return get_object_or_404(Dataset, name=self.kwargs["name"])
-
+class ApiView(generics.GenericAPIView):
     def given(self, serializer: type[serializers.Serializer]) -> dict[str, Any]:
         """The checked body of the request, or its query if it is a GET."""
         data = self.request.query_params.dict() if self.request.method == "GET" else self.request.data
@@ -38,12 +33,26 @@ class DatasetView(generics.GenericAPIView):
         checked.is_valid(raise_exception=True)
         return checked.validated_data
 
+    def listed(self, items: Any, serializer: type[serializers.BaseSerializer]) -> Response:
+        return self.get_paginated_response(serializer(self.paginate_queryset(items), many=True).data)
+
+
+class DatasetView(ApiView):
+    """Has its dataset, if the caller's role is high enough (see `access.admit`)."""
+
+    needs: access.Needs = {}
+    dataset: Dataset
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self.admit(request, kwargs["name"])
+
+    def admit(self, request: Request, name: str) -> None:
+        self.dataset = access.admit(request._request, name, self.needs)
+
     def start(self, kind: Job.Kind, **arguments: Any) -> Response:
         job = jobs.submit(self.dataset, kind, signed_in(self.request), **arguments)
         return Response(JobSerializer(job).data, status.HTTP_202_ACCEPTED)
-
-    def listed(self, items: Any, serializer: type[serializers.BaseSerializer]) -> Response:
-        return self.get_paginated_response(serializer(self.paginate_queryset(items), many=True).data)
 
 
 class BearerScheme(OpenApiAuthenticationExtension):

@@ -9,26 +9,28 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from accounts.admins import require_admin
 from accounts.views import signed_in
-from catalog import datasets, importing, jobs, photos, records, uploads
+from catalog import access, datasets, importing, jobs, photos, records, uploads
 from catalog.api import serializers as shapes
-from catalog.api.base import DatasetView
+from catalog.api.base import ApiView, DatasetView
 from catalog.downloads import download
 from catalog.explanations import explain_pair
 from catalog.exporting import export_table
 from catalog.files.reading import READING_OPTIONS, sheet_from_objects
-from catalog.models import Dataset, Job, Membership
+from catalog.models import Job, Membership
 
 
 @extend_schema(tags=["datasets"])
-class Datasets(DatasetView):
+class Datasets(ApiView):
     @extend_schema(operation_id="datasets_list", responses=shapes.DatasetSerializer(many=True))
     def get(self, request: Request) -> Response:
-        return self.listed(Dataset.objects.order_by("name"), shapes.DatasetSerializer)
+        return self.listed(access.visible_datasets(signed_in(request)), shapes.DatasetSerializer)
 
     @extend_schema(request=shapes.NewDatasetSerializer, responses={201: shapes.DatasetSerializer})
     def post(self, request: Request) -> Response:
-        """Create an empty dataset. Importing into a new name does this too."""
+        """Create an empty dataset. Importing into a new name does this too. For admins."""
+        require_admin(signed_in(request))
         settings = self.given(shapes.NewDatasetSerializer)
         with transaction.atomic():
             dataset = datasets.create(settings.pop("name"))
@@ -49,8 +51,15 @@ class OneDataset(DatasetView):
         return self.get(request, name)
 
 
+class ImportingView(DatasetView):
+    def admit(self, request: Request, name: str) -> None:
+        # An admin's import may be what creates the dataset.
+        if not (request.method == "POST" and signed_in(request).is_superuser):
+            super().admit(request, name)
+
+
 @extend_schema(tags=["records"])
-class Imports(DatasetView):
+class Imports(ImportingView):
     parser_classes = [MultiPartParser]
 
     @extend_schema(responses=shapes.ImportSerializer(many=True))
@@ -59,7 +68,7 @@ class Imports(DatasetView):
 
     @extend_schema(request=shapes.FileImportSerializer, responses={201: shapes.ImportSerializer})
     def post(self, request: Request, name: str) -> Response:
-        """Add and update records from a file, creating the dataset if need be."""
+        """Add and update records from a file. For an admin, it creates the dataset if need be."""
         given, user = self.given(shapes.FileImportSerializer), signed_in(request)
         reading = {option: given.pop(option) for option in ("file", *READING_OPTIONS) if option in given}
         sheet = uploads.read_now(user=user, **reading)
@@ -68,7 +77,7 @@ class Imports(DatasetView):
 
 
 @extend_schema(tags=["records"])
-class Records(DatasetView):
+class Records(ImportingView):
     @extend_schema(parameters=[shapes.RecordQuerySerializer], responses=shapes.ListedRecordSerializer(many=True))
     def get(self, request: Request, name: str) -> Response:
         asked = self.given(shapes.RecordQuerySerializer)
@@ -80,7 +89,7 @@ class Records(DatasetView):
 
     @extend_schema(request=shapes.RecordsImportSerializer, responses={201: shapes.ImportSerializer})
     def post(self, request: Request, name: str) -> Response:
-        """Add and update records, creating the dataset if need be. Send values as strings to keep their spelling."""
+        """Add and update records, as with a file. Send values as strings to keep their spelling."""
         given = self.given(shapes.RecordsImportSerializer)
         sheet = sheet_from_objects(given.pop("records"))
         batch = importing.import_sheet(name, sheet, "API", importing.Options(**given), signed_in(request))

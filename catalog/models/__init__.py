@@ -1,5 +1,6 @@
 from catalog.models.clusters import Cluster, ClusterEvent, Decision, DecisionMember, Membership
 from catalog.models.datasets import Dataset, Import, Record, RecordVersion, Upload
+from catalog.models.roles import Grant, Role
 from catalog.models.runs import Job, ModelVersion, Run
 
 __all__ = [
@@ -8,12 +9,14 @@ __all__ = [
     "Dataset",
     "Decision",
     "DecisionMember",
+    "Grant",
     "Import",
     "Job",
     "Membership",
     "ModelVersion",
     "Record",
     "RecordVersion",
+    "Role",
     "Run",
     "Upload",
 ]

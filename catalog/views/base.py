@@ -1,19 +1,19 @@
 """What every page of a dataset shares."""
 
 from collections.abc import Callable
-from functools import wraps
-from typing import Any
+from functools import partial, wraps
+from typing import Any, overload
 
 from django import forms
 from django.contrib import messages
 from django.core.files.uploadedfile import UploadedFile
 from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
-from django.shortcuts import get_object_or_404
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 
 from accounts.views import signed_in
+from catalog import access
 from catalog.errors import Refusal
 from catalog.models import Dataset, Job
 from dedup_engine.errors import EngineError
@@ -24,12 +24,21 @@ PAGE_SIZE = 30
 MOST_ANNOUNCED = 3
 
 
-def dataset_page(view: View) -> View:
-    """Gives the view its dataset. A refusal is shown on the page that the person came from."""
+@overload
+def dataset_page(view: View) -> View: ...
+@overload
+def dataset_page(*, needs: access.Needs) -> Callable[[View], View]: ...
+def dataset_page(view: View | None = None, *, needs: access.Needs | None = None) -> Any:
+    """Gives the view its dataset, if the person's role is high enough (see `access.admit`).
+
+    A refusal is shown on the page that the person came from.
+    """
+    if view is None:
+        return partial(dataset_page, needs=needs)
 
     @wraps(view)
     def page(request: HttpRequest, name: str, **kwargs: Any) -> HttpResponseBase:
-        dataset = get_object_or_404(Dataset, name=name)
+        dataset = access.admit(request, name, needs or {})
         if request.method == "GET" and not request.headers.get("HX-Request"):
             # Active jobs are read first: one that ends in between is then watched, rather than missed.
             _announce_jobs(request, dataset, still_active=dataset.active_jobs)

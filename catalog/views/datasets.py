@@ -5,13 +5,13 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from accounts.views import signed_in
-from catalog import datasets, forms, jobs, overview
+from catalog import access, datasets, forms, jobs, overview
 from catalog.downloads import FILE_TYPES, download
 from catalog.errors import Refusal
 from catalog.exporting import export_table
 from catalog.files.reading import READABLE
 from catalog.findings import findings
-from catalog.models import Dataset, Job
+from catalog.models import Dataset, Job, Role
 from catalog.views.base import dataset_page, page_of
 from dedup_engine.settings import Preset
 
@@ -19,7 +19,7 @@ MOST_SOURCES = 12
 
 
 def dataset_list(request: HttpRequest) -> HttpResponse:
-    listed = [(dataset, overview.totals(dataset)) for dataset in Dataset.objects.order_by("name")]
+    listed = [(dataset, overview.totals(dataset)) for dataset in access.visible_datasets(signed_in(request))]
     return render(request, "catalog/datasets.html", {"datasets": listed, "accept": ",".join(READABLE)})
 
 
@@ -61,7 +61,7 @@ def export(request: HttpRequest, dataset: Dataset) -> HttpResponseBase:
     return download(dataset.name, request.GET.get("type", "csv"), *table, raw="raw" in request.GET)
 
 
-@dataset_page
+@dataset_page(needs=Role.LEAD)
 def dataset_settings(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     initial = {name: getattr(dataset, name) for name in forms.SettingsForm.base_fields}
     if dataset.preset == Preset.places:

@@ -8,26 +8,34 @@ from uuid import UUID
 from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from accounts.admins import require_admin
 from accounts.views import signed_in
-from catalog import columns, datasets, forms, importing, jobs, photos, uploads
+from catalog import access, columns, datasets, forms, importing, jobs, photos, uploads
 from catalog.errors import Refusal
 from catalog.files.reading import Sheet, read_table
 from catalog.findings import COLUMN_WARNINGS
-from catalog.models import Dataset, Job, Upload
+from catalog.models import Dataset, Job, Role, Upload
 from catalog.views.base import chosen_file, cleaned, dataset_page
 from dedup_engine.schema import Kind, column_warnings
 
 EXAMPLES = 3
 
 
+def _destination(request: HttpRequest, name: str | None) -> Dataset | None:
+    """The dataset that the person may import into. With no name it is a new one, which takes an admin."""
+    if name:
+        return access.admit(request, name, Role.LEAD)
+    require_admin(signed_in(request))
+    return None
+
+
 @require_POST
 def upload(request: HttpRequest) -> HttpResponse:
-    name = request.POST.get("dataset")
-    dataset = get_object_or_404(Dataset, name=name) if name else None
+    dataset = _destination(request, request.POST.get("dataset"))
     if "file" not in request.FILES:
         messages.error(request, _("Choose a file first."))
         return redirect(dataset or "datasets")
@@ -49,6 +57,7 @@ def preview(request: HttpRequest, upload_id: UUID) -> HttpResponse:
     if upload is None:
         messages.info(request, _("That file has been imported already, or has waited too long. Upload it again."))
         return redirect("datasets")
+    _destination(request, upload.dataset.name if upload.dataset else None)  # the role may have gone since the upload
     reading = forms.ReadingForm(request.GET)
     form = forms.ImportForm(request.POST or None, initial=_initial(upload))
     if upload.dataset:
