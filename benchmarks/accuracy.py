@@ -72,9 +72,7 @@ def group(evidence: Evidence, scores: Floats, labels: Labels) -> Ints:
     return cluster(evidence.count, evidence.left, evidence.right, scores, constraints=labels.constraints(), **options)
 
 
-def teach(
-    table: Table, evidence: Evidence, model: Model, entities: Ints, seed: int = 0
-) -> Iterator[tuple[Labels, Ints]]:
+def teach(evidence: Evidence, model: Model, entities: Ints, seed: int = 0) -> Iterator[tuple[Labels, Ints]]:
     """The labels and clusters at the start and after each round. The truth only answers what is asked."""
     labels, asked = NO_LABELS, np.zeros(0, dtype=int)
     scores = model.score(evidence)
@@ -87,7 +85,7 @@ def teach(
         left, right = evidence.left[asked], evidence.right[asked]
         labels = Labels(left, right, entities[left] == entities[right])
         try:
-            challenger = train(table, evidence, labels).score(evidence)
+            challenger = train(evidence, labels).score(evidence)
         except EngineError:  # early labels may all be of one class
             continue
         scores = scores if contradicts_evidence(evidence, challenger) else challenger
@@ -100,7 +98,7 @@ def measure(folder: Path, options: argparse.Namespace) -> str:
     settings = Settings(infer_kinds(table.columns), options.preset, always_index=options.always_index)
     with tempfile.TemporaryDirectory() as workspace:
         evidence = gather_evidence(table, settings, workspace=Path(workspace))
-    rounds = teach(table, evidence, self_train(evidence), entities, options.seed)
+    rounds = teach(evidence, self_train(evidence), entities, options.seed)
     results = [next(rounds)]
     first_run = time.perf_counter() - start
     results += rounds

@@ -21,7 +21,6 @@ from dedup_engine.library import make_table
 from dedup_engine.pipeline import gather_evidence
 from dedup_engine.schema import infer_kinds
 from dedup_engine.settings import DEFAULT_THRESHOLD, Settings
-from dedup_engine.table import Table
 from dedup_engine.training import self_train, train
 from evaluation.stats.curves import project
 from evaluation.stats.estimates import Answers, estimate
@@ -40,7 +39,6 @@ TRAINING_LABELS = 500
 class Run:
     """A set matched with no labels, and its truth."""
 
-    table: Table
     entities: Ints
     evidence: Evidence
     scores: Floats
@@ -78,7 +76,7 @@ def match(folder: Path) -> Run:
     entities = np.unique([entity_of[record] for record in table.ids], return_inverse=True)[1]
     with tempfile.TemporaryDirectory() as workspace:
         evidence = gather_evidence(table, Settings(infer_kinds(table.columns)), workspace=Path(workspace))
-    return Run(table, entities, evidence, self_train(evidence).score(evidence))
+    return Run(entities, evidence, self_train(evidence).score(evidence))
 
 
 def read(path: Path) -> list[dict[str, str]]:
@@ -121,7 +119,7 @@ def print_gate(run: Run, audits: list[Answers]) -> None:
     sample = draw(run.frame, TRAINING_LABELS, seed=-1)
     same = together(run.entities, sample.left, sample.right)
     for name, taught in (("true", same), ("shuffled", np.random.default_rng(0).permutation(same))):
-        model = train(run.table, run.evidence, Labels(sample.left, sample.right, taught))
+        model = train(run.evidence, Labels(sample.left, sample.right, taught))
         challenger = run.clusters(model.score(run.evidence))
         gain = run.truth(challenger)[2] - run.truth(run.frame.clusters)[2]
         verdicts = Counter(compare(run.frame, answers, run.frame.clusters, challenger).verdict for answers in audits)

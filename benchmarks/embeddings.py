@@ -33,7 +33,7 @@ HARD_EDITS = ["the same, with a watermark", "10-20% cropped from each edge", "tu
 
 def quality(table: Table, settings: Settings, entities: Ints, work: Path) -> str:
     evidence = gather_evidence(table, settings, workspace=work)
-    rounds = list(accuracy.teach(table, evidence, self_train(evidence), entities))
+    rounds = list(accuracy.teach(evidence, self_train(evidence), entities))
     true = (entities[evidence.left] == entities[evidence.right])[evidence.kept]
     shown = rounds[0], rounds[2], rounds[-1]
     scores = [

@@ -65,7 +65,7 @@ def dedupe(
     with tempfile.TemporaryDirectory() as folder:
         evidence = gather_evidence(table, Settings(all_kinds, **settings), workspace=Path(folder), progress=progress)
     both = answers.same.any() and not answers.same.all()
-    model = train(table, evidence, answers, progress) if both else self_train(evidence, progress)
+    model = train(evidence, answers, progress) if both else self_train(evidence, progress)
     scores = model.score(evidence, progress)
     progress("clustering", 0)
     options = {"threshold": threshold, "method": method, "constraints": constraints, **evidence.cluster_options()}

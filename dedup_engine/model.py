@@ -45,8 +45,9 @@ class Model:
             progress("scoring", start / len(evidence.kept))
             rows = slice(start, start + BLOCK)
             kept = evidence.kept[rows]
-            # Raised past every dropped candidate, so that scores rank all pairs on one scale.
-            scores[kept] = DROPPED_SCALE + (1 - DROPPED_SCALE) * sigmoid(self.log_odds(evidence, rows))
+            # Raised past every dropped candidate, so that scores rank all pairs on one scale. The cheap score stays
+            # in, to order the many pairs at the prior's floor: an audit cannot split a tie into bands.
+            scores[kept] += DROPPED_SCALE + (1 - 2 * DROPPED_SCALE) * sigmoid(self.log_odds(evidence, rows))
         scores[evidence.kept[evidence.rulings == FORCED]] = 1
         scores[evidence.kept[evidence.rulings == VETOED]] = 0
         return scores

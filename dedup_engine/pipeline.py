@@ -11,8 +11,8 @@ from dedup_engine.embeddings.columns import Embeddings
 from dedup_engine.evidence import VETOED, Evidence
 from dedup_engine.measures import Measures
 from dedup_engine.photos.candidates import photo_pairs
-from dedup_engine.presets import DOMAINS
 from dedup_engine.presets.base import Domain
+from dedup_engine.presets.domains import DOMAINS
 from dedup_engine.progress import Progress, reporting, silent, within
 from dedup_engine.records import Records
 from dedup_engine.settings import Preset, Scope, Settings

@@ -12,7 +12,6 @@ from dedup_engine.labels import Labels
 from dedup_engine.linear import fit_linear
 from dedup_engine.model import PRIOR, Model, new_trees, prior_log_odds
 from dedup_engine.progress import Progress, reporting, silent
-from dedup_engine.table import Table
 
 __all__ = ["Labels", "contradicts_evidence", "self_train", "train"]
 
@@ -33,7 +32,7 @@ def self_train(evidence: Evidence, progress: Progress = silent) -> Model:
     return model
 
 
-def train(table: Table, evidence: Evidence, labels: Labels, progress: Progress = silent) -> Model:
+def train(evidence: Evidence, labels: Labels, progress: Progress = silent) -> Model:
     """A model that corrects the prior. Only pairs that it will score teach it: not dropped, forced or vetoed ones."""
     same = np.asarray(labels.same, dtype=bool)
     for name, found in (("same", same), ("different", ~same)):

@@ -15,7 +15,6 @@ from catalog.leases import Lease
 from catalog.models import Job, ModelVersion
 from catalog.pairs import RECORDS_FILE
 from catalog.positions import ABSENT, Positions
-from catalog.records import load_table
 from dedup_engine import training
 from dedup_engine.errors import EngineError
 from dedup_engine.evidence import Evidence
@@ -61,14 +60,12 @@ def _both_kinds(lease: Lease) -> dict[Pair, bool]:
 
 def _train_version(lease: Lease, folder: Path, labels: dict[Pair, bool]) -> ModelVersion:
     dataset, evidence = lease.dataset, Evidence.load(folder)
-    ids, table = load_table(dataset)
-    if not np.array_equal(ids, np.load(folder / RECORDS_FILE)):
-        raise Refusal(_("Records were imported while the model was being trained. Train again."))
+    ids = np.load(folder / RECORDS_FILE)
     rows = np.array([(*pair, same) for pair, same in sorted(labels.items())], dtype=np.int64)
     positions = np.sort(Positions(ids).of(rows[:, :2]), axis=1)
     present = positions[:, 0] != ABSENT
     rows, (left, right) = rows[present], positions[present].astype(np.int32).T
-    model = training.train(table, evidence, training.Labels(left, right, rows[:, 2] == 1), progress=lease.progress)
+    model = training.train(evidence, training.Labels(left, right, rows[:, 2] == 1), progress=lease.progress)
     version = ModelVersion(
         dataset=dataset,
         number=dataset.model_versions.count() + 1,

@@ -1,9 +1,9 @@
 from urllib.parse import urlsplit
 
 import pytest
-from sklearn.metrics.cluster import pair_confusion_matrix
 
 from dedup_engine import dedupe
+from tests.engine.samples import f1
 from twinsift.demo.catalogue import generate_catalogue
 
 
@@ -39,5 +39,4 @@ def test_exactly_the_stubs_are_flagged(demo, result):
 
 
 def test_the_first_run_is_good_but_leaves_work_for_people(demo, result):
-    (_, false), (missed, right) = pair_confusion_matrix(list(demo.truth.values()), result.clusters)
-    assert 0.93 < 2 * right / (2 * right + false + missed) < 1
+    assert 0.93 < f1(result.clusters, demo.truth.values()) < 1

@@ -1,9 +1,9 @@
 from collections import Counter
 
 import pytest
-from sklearn.metrics.cluster import pair_confusion_matrix
 
 from dedup_engine import dedupe
+from tests.engine.samples import f1
 from twinsift.demo.hotels import MASTER, generate_hotels
 
 
@@ -36,5 +36,4 @@ def test_offers_have_coarse_and_missing_positions_and_former_names(demo):
 
 def test_the_first_run_is_good_but_leaves_work_for_people(demo):
     clusters = dedupe(demo.rows, preset="places", reference=MASTER).clusters
-    (_, false), (missed, right) = pair_confusion_matrix(list(demo.truth.values()), clusters)
-    assert 0.93 < 2 * right / (2 * right + false + missed) < 1
+    assert 0.93 < f1(clusters, demo.truth.values()) < 1

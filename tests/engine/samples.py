@@ -59,5 +59,10 @@ def count_pairs(groups):
     return sum(size * (size - 1) // 2 for size in Counter(groups).values())
 
 
+def precision_and_recall(clusters, entities):
+    right = count_pairs(zip(clusters, entities, strict=True))
+    return right / count_pairs(clusters), right / count_pairs(entities)
+
+
 def f1(clusters, entities):
     return 2 * count_pairs(zip(clusters, entities, strict=True)) / (count_pairs(clusters) + count_pairs(entities))

@@ -7,8 +7,8 @@ from dedup_engine.arrays import pair_keys
 from dedup_engine.evidence import FORCED, VETOED, Evidence, Feature
 from dedup_engine.library import make_table
 from dedup_engine.pipeline import gather_evidence
-from dedup_engine.presets import DOMAINS
 from dedup_engine.presets.base import Domain
+from dedup_engine.presets.domains import DOMAINS
 from dedup_engine.schema import infer_kinds
 from dedup_engine.settings import Preset, Scope, Settings
 from dedup_engine.spelling import respell

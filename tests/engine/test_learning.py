@@ -10,21 +10,19 @@ from benchmarks.accuracy import NO_LABELS, group, pair_scores, teach
 from dedup_engine.constraints import Constraints
 from dedup_engine.errors import EngineError
 from dedup_engine.evidence import Evidence
-from dedup_engine.explain import explain
+from dedup_engine.explain import explain, explain_many
 from dedup_engine.library import make_table
 from dedup_engine.model import Model
 from dedup_engine.pipeline import gather_evidence
 from dedup_engine.schema import infer_kinds
 from dedup_engine.selection import choose_training_pairs
 from dedup_engine.settings import Settings
-from dedup_engine.table import Table
 from dedup_engine.training import Labels, contradicts_evidence, self_train, train
 from twinsift.demo.listings import generate_listings
 
 
 @dataclass
 class Sample:
-    table: Table
     evidence: Evidence
     entities: np.ndarray
 
@@ -39,7 +37,7 @@ class Sample:
 def sample_of(rows, truth, workspace):
     table, _ = make_table(rows)
     evidence = gather_evidence(table, Settings(infer_kinds(table.columns)), workspace=workspace)
-    return Sample(table, evidence, np.unique([truth.get(key, key) for key in table.ids], return_inverse=True)[1])
+    return Sample(evidence, np.unique([truth.get(key, key) for key in table.ids], return_inverse=True)[1])
 
 
 @pytest.fixture(scope="module")
@@ -50,12 +48,12 @@ def listings(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def rounds(listings):
-    return list(islice(teach(listings.table, listings.evidence, self_train(listings.evidence), listings.entities), 3))
+    return list(islice(teach(listings.evidence, self_train(listings.evidence), listings.entities), 3))
 
 
 @pytest.fixture(scope="module")
 def trained(listings, rounds):
-    return train(listings.table, listings.evidence, rounds[-1][0])
+    return train(listings.evidence, rounds[-1][0])
 
 
 @pytest.fixture
@@ -76,7 +74,7 @@ def test_the_first_round_helps_and_so_does_the_model_alone(listings, rounds, tra
 def test_easy_labels_do_no_harm(listings, count):
     evidence = listings.evidence
     ranked = evidence.kept[np.argsort(evidence.prior)]
-    model = train(listings.table, evidence, listings.answers(np.r_[ranked[:count], ranked[-count:]]))
+    model = train(evidence, listings.answers(np.r_[ranked[:count], ranked[-count:]]))
     assert listings.f1(model) > listings.f1(self_train(evidence)) - 1
 
 
@@ -107,20 +105,20 @@ def test_dropped_candidates_rank_below_the_kept_by_their_cheap_score(listings, t
 @pytest.mark.parametrize(("given", "missing"), [(True, "different"), (False, "same")])
 def test_one_class_is_refused_by_name(flats, given, missing):
     with pytest.raises(EngineError, match=missing):
-        train(flats.table, flats.evidence, Labels(np.array([0]), np.array([1]), np.array([given])))
+        train(flats.evidence, Labels(np.array([0]), np.array([1]), np.array([given])))
 
 
 def test_labels_on_pairs_that_are_no_candidates_change_nothing(listings):
     evidence = listings.evidence
     others = np.arange(1, evidence.count)
     strangers = others[evidence.find(0 * others, others) < 0][:2]
-    model = train(listings.table, evidence, Labels(0 * strangers, strangers, np.array([True, False])))
+    model = train(evidence, Labels(0 * strangers, strangers, np.array([True, False])))
     np.testing.assert_array_equal(model.score(evidence), self_train(evidence).score(evidence))
 
 
 def test_training_writes_nothing_to_the_current_folder(listings, rounds, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert train(listings.table, listings.evidence, rounds[1][0]).trees
+    assert train(listings.evidence, rounds[1][0]).trees
     assert not list(tmp_path.iterdir())
 
 
@@ -129,7 +127,7 @@ def test_only_a_model_from_shuffled_labels_contradicts_the_evidence(listings, tr
     likely = evidence.prior > 0.5
     labels = listings.answers(np.concatenate([rng.choice(evidence.kept[side], 150) for side in (likely, ~likely)]))
     rng.shuffle(labels.same)
-    assert contradicts_evidence(evidence, train(listings.table, evidence, labels).score(evidence))
+    assert contradicts_evidence(evidence, train(evidence, labels).score(evidence))
     assert not contradicts_evidence(evidence, trained.score(evidence))
     assert not contradicts_evidence(evidence, self_train(evidence).score(evidence))
 
@@ -164,7 +162,7 @@ def test_a_borderline_edge_between_two_groups_is_asked_about_first(listings):
 
 
 def test_a_small_table_is_explained_by_its_columns(flats):
-    reasons = explain(self_train(flats.evidence), flats.evidence, flats.evidence.find([0], [1])[0], most=20)
+    reasons = explain(self_train(flats.evidence), flats.evidence, flats.evidence.find([0], [1])[0])
     signs = {reason.column: reason.weight > 0 for reason in reasons}
     assert signs.items() >= {"title": True, "address": True, "floor": False}.items()
 
@@ -183,3 +181,20 @@ def test_a_dropped_candidate_says_so(listings, trained):
     (reason,) = explain(trained, listings.evidence, dropped)
     assert "not compared" in reason.text
     assert reason.weight < 0
+
+
+def test_many_pairs_are_explained_as_each_alone(listings, trained):
+    evidence = listings.evidence
+    dropped = np.setdiff1d(np.arange(len(evidence.left)), evidence.kept)[0]
+    pairs = [evidence.kept[evidence.prior.argmax()], dropped, evidence.kept[evidence.prior.argmin()]]
+    together = explain_many(trained, evidence, pairs, most=3)
+    assert together == [explain(trained, evidence, pair, most=3) for pair in pairs]
+    assert [reasons[0].weight > 0 for reasons in together] == [True, False, False]
+    assert explain_many(trained, evidence, []) == []
+
+
+def test_hopeless_pairs_do_not_tie(listings):
+    evidence = listings.evidence
+    hopeless = evidence.kept[evidence.prior < 1e-4]
+    scores = self_train(evidence).score(evidence)[hopeless]
+    assert np.corrcoef(scores, evidence.cheap[hopeless])[0, 1] > 0.999

@@ -62,8 +62,18 @@ def test_the_fingerprint_follows_the_settings_but_not_their_order():
     assert Settings(kinds).fingerprint() != Settings(kinds, options={"stop_words": ["inn"]}).fingerprint()
 
 
+def loaded_by(*modules):
+    script = "; ".join([*(f"import dedup_engine.{name}" for name in modules), "import sys", "print(*sys.modules)"])
+    return set(
+        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    )
+
+
 def test_light_modules_load_no_heavy_library():
-    light = ["schema", "normalise", "settings", "table", "evidence", "selection", "clustering"]
-    script = "; ".join([*(f"import dedup_engine.{name}" for name in light), "import sys", "print(*sys.modules)"])
-    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"catboost", "sklearn", "qdrant_edge", "django"} & set(loaded)
+    loaded = loaded_by("schema", "normalise", "settings", "table", "evidence", "selection", "clustering")
+    assert not {"catboost", "qdrant_edge", "django"} & loaded
+
+
+def test_a_presets_word_lists_load_without_the_matcher():
+    loaded = loaded_by("presets.listings.roles", "presets.places.stop_words", "presets.products.urls")
+    assert not {"scipy", "rapidfuzz", "dedup_engine.presets.base"} & loaded

@@ -1,10 +1,9 @@
 from typing import Any
 
-import numpy as np
 import pytest
-from sklearn.metrics.cluster import pair_confusion_matrix
 
 from dedup_engine import dedupe
+from tests.engine.samples import precision_and_recall
 from twinsift.demo.listings import generate_listings
 
 FLAT = {
@@ -101,7 +100,6 @@ def test_tables_with_little_in_them_run(rows: list[dict[str, str]]) -> None:
 def test_a_generated_market_is_matched_with_precision_first() -> None:
     market = generate_listings(750, seed=7)
     clusters = dedupe(market.rows, preset="listings").clusters
-    homes = np.unique(list(market.truth.values()), return_inverse=True)[1]
-    (_, false), (missed, right) = pair_confusion_matrix(homes, clusters)
-    assert right / (right + false) > 0.96
-    assert right / (right + missed) > 0.85
+    precision, recall = precision_and_recall(clusters, market.truth.values())
+    assert precision > 0.96
+    assert recall > 0.85
