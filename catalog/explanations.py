@@ -1,6 +1,8 @@
 """Why two records are, or are not, in one cluster."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from django.db.models import TextChoices
@@ -16,6 +18,8 @@ from catalog.positions import ABSENT
 from catalog.regrouping import Generation
 from dedup_engine.constraints import Constraints
 from dedup_engine.evidence import Evidence
+from dedup_engine.explain import explain_many, phrase
+from dedup_engine.model import Model
 from dedup_engine.settings import Scope
 
 MOST_REASONS = 6
@@ -49,7 +53,10 @@ def explain_pair(dataset: Dataset, left: Record, right: Record) -> Explanation:
     live = Generation.live(dataset)
     row = live.pairs.index(left.pk, right.pk)
     score = None if row is None else float(live.pairs.scores[row])
-    reasons = _by_model(live.run, row) if live.run and row is not None else _by_values(dataset, left, right)
+    if live.run and row is not None:
+        reasons = [(in_words(reason), reason["supports"]) for reason in _by_model(live.run, [row], MOST_REASONS)[0]]
+    else:
+        reasons = _by_values(dataset, left, right)
     return Explanation(
         _outcome(live, left, right, score),
         score,
@@ -57,6 +64,24 @@ def explain_pair(dataset: Dataset, left: Record, right: Record) -> Explanation:
         reasons_for=[text for text, supports in reasons if supports],
         reasons_against=[text for text, supports in reasons if not supports],
     )
+
+
+def reasons_for(
+    dataset: Dataset, pairs: Sequence[tuple[int, int]], most: int = 5
+) -> dict[tuple[int, int], list[dict[str, Any]]]:
+    """The live model's reasons for pairs of record ids, strongest first. A pair that is no candidate is left out.
+
+    Each reason fits JSON, and has `supports` and an English `text`. To show one in the reader's language, store it
+    whole and pass it to `in_words` when the page is rendered.
+    """
+    live = Generation.live(dataset)
+    rows = {pair: row for pair in pairs if (row := live.pairs.index(*pair)) is not None}
+    return dict(zip(rows, _by_model(live.run, list(rows.values()), most), strict=True)) if live.run and rows else {}
+
+
+def in_words(reason: Mapping[str, Any]) -> str:
+    """One of `reasons_for`'s reasons, in the active language."""
+    return phrase(reason["message"], reason["column"], reason["label"], _)
 
 
 def _outcome(live: Generation, left: Record, right: Record, score: float | None) -> Outcome:
@@ -77,13 +102,15 @@ def _outcome(live: Generation, left: Record, right: Record, score: float | None)
     return Outcome.OUT_OF_SCOPE if Evidence.load(live.run.evidence_folder).scope == ruled_out else Outcome.NO_CANDIDATE
 
 
-def _by_model(run: Run, row: int) -> list[tuple[str, bool]]:
-    from dedup_engine.explain import explain  # may load CatBoost, which no other page needs
-    from dedup_engine.model import Model
-
+def _by_model(run: Run, rows: list[int], most: int) -> list[list[dict[str, Any]]]:
     model = Model.load(model_folder(run.model, run.evidence_folder))
-    found = explain(model, Evidence.load(run.evidence_folder), row, MOST_REASONS)
-    return [(reason.text, reason.weight > 0) for reason in found]
+    return [
+        [
+            {"text": r.text, "supports": r.weight > 0, "message": r.message, "column": r.column, "label": r.label}
+            for r in reasons
+        ]
+        for reasons in explain_many(model, Evidence.load(run.evidence_folder), rows, most)
+    ]
 
 
 def _by_values(dataset: Dataset, left: Record, right: Record) -> list[tuple[str, bool]]:

@@ -6,6 +6,7 @@ from scipy import sparse
 from dedup_engine.arrays import Floats, Ints, in_blocks, run_starts
 from dedup_engine.evidence import Feature
 from dedup_engine.measures import Measured
+from dedup_engine.phrases import _
 from dedup_engine.tokens import dots
 
 MOST_COVERAGE = 0.97
@@ -96,10 +97,11 @@ class Rivalry:
 
     def features(self, name: str, scores: Floats) -> Measured:
         leads, overall = self.leads(scores), self.overall_leads(scores)
-        best, rival = "each is the other's best match", "another record matches one of them as well or better"
+        best, in_source = _("each is the other's best match"), _("each is the other's best match in its source")
+        rival = _("another record matches one of them as well or better")
         return {
             Feature(name, direction=1): scores,
-            Feature(f"{name}: smaller lead", "", f"{best} in its source", rival, 1, 1e-6): leads.min(axis=0),
+            Feature(f"{name}: smaller lead", "", in_source, rival, 1, 1e-6): leads.min(axis=0),
             Feature(f"{name}: larger lead", direction=1): leads.max(axis=0),
             Feature(f"{name}: smaller overall lead", "", best, rival, 1, 1e-6): overall.min(axis=0),
             Feature(f"{name}: larger overall lead", direction=1): overall.max(axis=0),
@@ -114,7 +116,7 @@ class Rivalry:
         common = np.concatenate([block for _, block in blocks])
         others = np.maximum(self.totals(likely)[self.ends].reshape(2, -1) - likely, common)
         fewer, more = others.min(axis=0), others.max(axis=0)
-        shared = "they match the same other records"
+        shared = _("they match the same other records")
         return {
             Feature("circle: shared by the smaller", direction=1): common / (fewer + 0.5),
             Feature("circle: shared by the larger", "", shared, "", 1, 0.4): common / (more + 0.5),

@@ -25,6 +25,7 @@ class Feature:
     opposes: str = ""  # and for "different"
     direction: int = 0  # 1 when a larger value speaks for "same", -1 for "different", 0 when either may
     pivot: float = 0.5  # the value at which `opposes` stops being a true thing to say, and `supports` starts
+    label: str = ""  # what "%(name)s" stands for in the phrases, if not for the column
 
 
 @dataclass

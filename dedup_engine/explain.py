@@ -1,8 +1,8 @@
 """Why a pair scored as it did, in plain words."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,24 +10,42 @@ from dedup_engine.arrays import Floats, Ints, sample_by_weight, sigmoid
 from dedup_engine.evidence import FORCED, Evidence, Feature
 from dedup_engine.linear import fit_linear
 from dedup_engine.model import Model
+from dedup_engine.phrases import _
 
 SAMPLE = 3000
 # With fewer pairs than this, there is too little to fit weights on, and every column weighs alike.
 LEAST_PAIRS = 100
 RULE_WEIGHT = 10.0
 LEAST_WEIGHT = 0.05
+_FLAGGED = {
+    "vague": _("a record says too little to be told apart"),
+    "refetch": _("a record is an error page, flagged for refetching"),
+}
 
 
 @dataclass(frozen=True)
 class Reason:
     feature: str  # "" for a rule
     column: str  # "" when it is about no single column
-    text: str
+    message: str  # in English, where "%(name)s" stands for the label or else the column
     weight: float  # roughly in log odds; positive speaks for "same"
+    label: str = ""
+
+    @property
+    def text(self) -> str:
+        return phrase(self.message, self.column, self.label)
+
+
+def phrase(message: str, column: str, label: str, translate: Callable[[str], str] = str) -> str:
+    """A reason as a sentence. A column's name is the user's own, and is never translated."""
+    return translate(message) % {"name": translate(label) if label else column}
 
 
 _DROPPED = Reason(
-    "", "", "at first sight they are far less alike than other pairs, so they were not compared in full", -RULE_WEIGHT
+    "",
+    "",
+    _("at first sight they are far less alike than other pairs, so they were not compared in full"),
+    -RULE_WEIGHT,
 )
 
 
@@ -55,7 +73,7 @@ def explain_many(
 
 def feature_shares(model: Model, evidence: Evidence) -> dict[str, float]:
     """Each feature's share in telling likely duplicates from near misses."""
-    sizes = np.abs(_contributions(model, evidence, _telling_rows(evidence)[0])).sum(axis=0)
+    sizes = np.abs(_contributions(model, evidence, _telling_rows(evidence))).sum(axis=0)
     return {name: float(size / sizes.sum()) for name, size in zip(evidence.feature_names, sizes, strict=True) if size}
 
 
@@ -64,7 +82,7 @@ def _by_topic(evidence: Evidence, row: int, weights: Floats) -> list[Reason]:
     by_topic = defaultdict(list)
     for feature, value, weight in zip(evidence.features, evidence.values[row].tolist(), weights.tolist(), strict=True):
         if text := _true_words(feature, value, weight):
-            by_topic[_topic(feature)].append(Reason(feature.name, feature.column, text, weight))
+            by_topic[_topic(feature)].append(Reason(feature.name, feature.column, text, weight, feature.label))
     summed: dict[str, Reason] = {}
     for reason in sorted(map(_sum_up, by_topic.values()), key=lambda reason: -abs(reason.weight)):
         if abs(reason.weight) > LEAST_WEIGHT:
@@ -91,12 +109,14 @@ def _rules(evidence: Evidence, flags: dict[str, set[int]], pair_index: int, row:
     ends = int(evidence.left[pair_index]), int(evidence.right[pair_index])
     ruling = evidence.rulings[row] if row >= 0 else 0
     if ruling == FORCED:
-        return [Reason("", "", "a rule of the preset makes them the same", RULE_WEIGHT)]
-    against = [f"a record is flagged as {why}" for why, flagged in flags.items() if flagged.intersection(ends)]
+        return [Reason("", "", _("a rule of the preset makes them the same"), RULE_WEIGHT)]
+    against = [
+        _FLAGGED.get(why, _("a record is flagged")) for why, flagged in flags.items() if flagged.intersection(ends)
+    ]
     if ruling and not against:
-        against.append("a rule of the preset keeps them apart")
+        against.append(_("a rule of the preset keeps them apart"))
     if evidence.apart[list(ends)].all():
-        against.append("both are on the master list")
+        against.append(_("both are on the master list"))
     return [Reason("", "", text, -RULE_WEIGHT) for text in against]
 
 
@@ -110,11 +130,11 @@ def _true_words(feature: Feature, value: float, weight: float) -> str:
 def _sum_up(reasons: list[Reason]) -> Reason:
     total = sum(reason.weight for reason in reasons)
     chief = max(reasons, key=lambda reason: reason.weight * total)
-    return Reason(chief.feature, chief.column, chief.text, total)
+    return replace(chief, weight=total)
 
 
-def _telling_rows(evidence: Evidence) -> tuple[Ints, Floats]:
-    return sample_by_weight(np.sqrt(evidence.prior), SAMPLE)
+def _telling_rows(evidence: Evidence) -> Ints:
+    return sample_by_weight(np.sqrt(evidence.prior), SAMPLE)[0]
 
 
 def _contributions(model: Model, evidence: Evidence, rows: Ints) -> Floats:
@@ -127,7 +147,7 @@ def _contributions(model: Model, evidence: Evidence, rows: Ints) -> Floats:
     worded = np.array([bool(feature.supports or feature.opposes) for feature in evidence.features])
     if len(evidence.kept) < LEAST_PAIRS:
         return _votes(evidence, rows, worded * directions)
-    sample, _ = _telling_rows(evidence)
+    sample = _telling_rows(evidence)
     targets = sigmoid(model.log_odds(evidence, sample))
     fitted = fit_linear(
         evidence.values[sample] * worded, directions, targets, np.full(len(sample), 1 / len(sample)), 0.005

@@ -11,6 +11,7 @@ from scipy.spatial import cKDTree
 from dedup_engine.arrays import Bools, Floats, Ints, ratio
 from dedup_engine.evidence import Feature
 from dedup_engine.measures import Measured
+from dedup_engine.phrases import _
 from dedup_engine.schema import Kind
 from dedup_engine.tokens import TokenSets, rarity
 
@@ -35,7 +36,7 @@ class Field:
 
     def __init__(self, column: str, kind: Kind, texts: Sequence[str]) -> None:
         self.column, self.kind = column, kind
-        self.label = "the position" if kind == Kind.position else column  # how explanations name it
+        self.label = _("the position") if kind == Kind.position else ""
         self.texts = np.array(texts, dtype=object)  # the normalised values; "" is missing
         self.codes = number_values(texts)
         self.present: Bools = self.codes >= 0
@@ -49,18 +50,17 @@ class Field:
 
     def measure(self, left: Ints, right: Ints) -> Measured:
         equal = (self.codes[left] == self.codes[right]) * self.rarity[left]
-        return {self.feature("equal", "is the same", "differs", pivot=1e-4): equal}
+        return {self.feature("equal", _("%(name)s is the same"), _("%(name)s differs"), pivot=1e-4): equal}
 
     def feature(self, measure: str, supports: str, opposes: str, direction: int = 1, pivot: float = 0.5) -> Feature:
-        supports, opposes = (words and f"{self.label} {words}" for words in (supports, opposes))
-        return Feature(f"{self.column}: {measure}", self.column, supports, opposes, direction, pivot)
+        return Feature(f"{self.column}: {measure}", self.column, supports, opposes, direction, pivot, self.label)
 
 
 class CodeField(Field):
     def measure(self, left: Ints, right: Ints) -> Measured:
         spelling = cpdist(self.texts[left], self.texts[right], scorer=OSA.normalized_similarity)
         return super().measure(left, right) | {
-            self.feature("spelling", "is nearly the same", "differs", pivot=0.8): spelling
+            self.feature("spelling", _("%(name)s is nearly the same"), _("%(name)s differs"), pivot=0.8): spelling
         }
 
 
@@ -74,8 +74,10 @@ class SetField(Field):
     def measure(self, left: Ints, right: Ints) -> Measured:
         overlap = self.items.overlap(left, right)
         return {
-            self.feature("overlap", "is largely the same", "differs"): overlap.cosine,
-            self.feature("rarest shared", "shares a rare entry", "shares nothing rare"): overlap.rarest,
+            self.feature("overlap", _("%(name)s is largely the same"), _("%(name)s differs")): overlap.cosine,
+            self.feature(
+                "rarest shared", _("%(name)s shares a rare entry"), _("%(name)s shares nothing rare")
+            ): overlap.rarest,
         }
 
 
@@ -95,9 +97,11 @@ class NumberField(Field):
         scale = gap + 270 if self.kind == Kind.date else np.maximum(np.abs(first), np.abs(second))
         between = np.maximum(self._up_to[left], self._up_to[right]) - np.minimum(self._below[left], self._below[right])
         return super().measure(left, right) | {
-            self.feature("difference", "is close", "differs", -1, 0.08): np.nan_to_num(ratio(gap, scale)),
+            self.feature("difference", _("%(name)s is close"), _("%(name)s differs"), -1, 0.08): np.nan_to_num(
+                ratio(gap, scale)
+            ),
             # Two values are close when few others lie between them, whatever the unit.
-            self.feature("closeness", "is unusually close", ""): rarity(between, int(self.present.sum())),
+            self.feature("closeness", _("%(name)s is unusually close"), ""): rarity(between, int(self.present.sum())),
         }
 
 
@@ -122,8 +126,10 @@ class PositionField(Field):
         metres = self.metres(left, right)
         closeness = rarity(np.sqrt(self._nearer(left, metres) * self._nearer(right, metres)), int(self.present.sum()))
         return {
-            self.feature("distance", "is close", "is far apart", -1, 2.3): np.log10(1 + metres),
-            self.feature("closeness", "is unusually close", "is not unusually close"): closeness,
+            self.feature("distance", _("%(name)s is close"), _("%(name)s is far apart"), -1, 2.3): np.log10(1 + metres),
+            self.feature(
+                "closeness", _("%(name)s is unusually close"), _("%(name)s is not unusually close")
+            ): closeness,
         }
 
     def _nearer(self, records: Ints, metres: Floats) -> Floats:

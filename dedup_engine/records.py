@@ -10,6 +10,7 @@ from dedup_engine.arrays import Floats, Ints
 from dedup_engine.fields import CodeField, Field, NumberField, PositionField, SetField, parse_each
 from dedup_engine.measures import Measured
 from dedup_engine.normalise import plain
+from dedup_engine.phrases import _
 from dedup_engine.progress import Progress, reporting, silent
 from dedup_engine.schema import Kind
 from dedup_engine.settings import Settings
@@ -78,7 +79,7 @@ class Records:
         brief = [field for field in worded if not is_prose(field)] or worded
         rows = zip([""] * self.count, *(field.texts for field in brief), strict=True)
         whole = TextField(WHOLE_RECORD, Kind.text, [" ".join(row) for row in rows])
-        whole.label = "the combined text"
+        whole.label = _("the combined text")
         return whole
 
     def _read_coordinates(self) -> list[Field]:

@@ -11,6 +11,7 @@ from dedup_engine.arrays import Floats, Ints
 from dedup_engine.fields import Field, parse_each
 from dedup_engine.measures import Measured
 from dedup_engine.normalise import plain, words
+from dedup_engine.phrases import _
 from dedup_engine.schema import Kind
 from dedup_engine.spelling import respell
 from dedup_engine.tokens import TokenSets
@@ -56,14 +57,26 @@ class TextField(Field):
         shared, grams = self.words.overlap(left, right), self.grams.overlap(left, right)
         numbers = self.numbers.overlap(left, right)
         return super().measure(left, right) | {
-            self.feature("letters", "is spelt alike", "is spelt differently"): grams.cosine,
-            self.feature("letters within", "of one is largely within the other's", "differs"): grams.most,
-            self.feature("letters in common", "has much in common", "has little in common"): grams.unweighted,
-            self.feature("words", "uses the same words", "uses different words"): shared.cosine,
-            self.feature("words within", "of one has its words in the other's", "differs on both sides"): shared.most,
-            self.feature("rarest shared", "shares a rare word", "shares no rare word"): shared.rarest,
-            self.feature("numbers", "has the same numbers", "has different numbers"): numbers.cosine,
-            self.feature("numbers within", "has no conflicting numbers", "has conflicting numbers"): numbers.most,
+            self.feature("letters", _("%(name)s is spelt alike"), _("%(name)s is spelt differently")): grams.cosine,
+            self.feature(
+                "letters within", _("%(name)s of one is largely within the other's"), _("%(name)s differs")
+            ): grams.most,
+            self.feature(
+                "letters in common", _("%(name)s has much in common"), _("%(name)s has little in common")
+            ): grams.unweighted,
+            self.feature("words", _("%(name)s uses the same words"), _("%(name)s uses different words")): shared.cosine,
+            self.feature(
+                "words within", _("%(name)s of one has its words in the other's"), _("%(name)s differs on both sides")
+            ): shared.most,
+            self.feature(
+                "rarest shared", _("%(name)s shares a rare word"), _("%(name)s shares no rare word")
+            ): shared.rarest,
+            self.feature(
+                "numbers", _("%(name)s has the same numbers"), _("%(name)s has different numbers")
+            ): numbers.cosine,
+            self.feature(
+                "numbers within", _("%(name)s has no conflicting numbers"), _("%(name)s has conflicting numbers")
+            ): numbers.most,
         }
 
 
@@ -89,17 +102,21 @@ class NameField(TextField):
         spelling = cpdist(self._squashed[left], self._squashed[right], scorer=fuzz.ratio) / 100
         feature = self.feature
         return super().measure(left, right) | {
-            feature("spelling", "reads alike", "reads differently"): spelling,
-            feature("own word", "has no rare word in just one", "has a rare word in just one", -1): np.maximum(
-                only_left, only_right
+            feature("spelling", _("%(name)s reads alike"), _("%(name)s reads differently")): spelling,
+            feature(
+                "own word", _("%(name)s has no rare word in just one"), _("%(name)s has a rare word in just one"), -1
+            ): np.maximum(only_left, only_right),
+            feature(
+                "own words", _("%(name)s has no conflicting words"), _("%(name)s has a word of its own in each"), -1
+            ): np.minimum(only_left, only_right),
+            feature("codes within", _("%(name)s has the same codes"), _("%(name)s has different codes")): codes.most,
+            feature("rarest code", _("%(name)s shares a rare code"), _("%(name)s shares no rare code")): codes.rarest,
+            feature("code found", _("%(name)s has the other's code"), _("%(name)s lacks the other's code")): np.fmax(
+                forward, backward
             ),
-            feature("own words", "has no conflicting words", "has a word of its own in each", -1): np.minimum(
-                only_left, only_right
+            feature("codes found", _("%(name)s has the same main code"), _("%(name)s has another main code")): np.fmin(
+                forward, backward
             ),
-            feature("codes within", "has the same codes", "has different codes"): codes.most,
-            feature("rarest code", "shares a rare code", "shares no rare code"): codes.rarest,
-            feature("code found", "has the other's code", "lacks the other's code"): np.fmax(forward, backward),
-            feature("codes found", "has the same main code", "has another main code"): np.fmin(forward, backward),
         }
 
     def _code_found(self, owners: Ints, others: Ints) -> Floats:

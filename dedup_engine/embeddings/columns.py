@@ -7,13 +7,14 @@ import numpy as np
 from dedup_engine.arrays import Floats, Ints, Pairs, in_blocks, pair_keys
 from dedup_engine.evidence import Feature
 from dedup_engine.measures import Measured
+from dedup_engine.phrases import _
 from dedup_engine.table import Table
 
 # These columns have no kind, so nothing else reads them.
 TEXT, PHOTOS = "(text embedding)", "(photo embedding)"
 _FEATURES = {
-    TEXT: Feature("text embedding", "", "the texts mean much the same", "the texts differ in meaning", 1, 0.8),
-    PHOTOS: Feature("photo embedding", "", "the photos look alike", "the photos look different", 1, 0.85),
+    TEXT: Feature("text embedding", "", _("the texts mean much the same"), _("the texts differ in meaning"), 1, 0.8),
+    PHOTOS: Feature("photo embedding", "", _("the photos look alike"), _("the photos look different"), 1, 0.85),
 }
 NEIGHBOURS = 3
 # The search compares every vector with every other. Beyond this many, embeddings only score what others find.

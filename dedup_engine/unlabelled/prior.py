@@ -10,6 +10,7 @@ from dedup_engine.context import Rivalry, ranks
 from dedup_engine.evidence import Feature
 from dedup_engine.linear import fit_linear
 from dedup_engine.measures import Measures
+from dedup_engine.phrases import _
 from dedup_engine.progress import Progress, reporting
 from dedup_engine.records import Records
 from dedup_engine.unlabelled.agreement import Agreement
@@ -30,9 +31,9 @@ COLUMNS_SHARE, BOLDNESS = 0.64, 0.35
 # Self-training drifts: the first guess keeps this share, and guesses are sharpened before they teach.
 ANCHOR, SHARPEN = 0.17, 1.6
 
-ONE_SOURCE = Feature("same source", "", "", "both come from one source", -1)
-CROWD = Feature("crowd", "", "few other records are like them", "many other records are like them", -1, 0.35)
-SHORTFALL = Feature("shortfall", "", "", "they have closer matches than each other", -1, 0.1)
+ONE_SOURCE = Feature("same source", "", "", _("both come from one source"), -1)
+CROWD = Feature("crowd", "", _("few other records are like them"), _("many other records are like them"), -1, 0.35)
+SHORTFALL = Feature("shortfall", "", "", _("they have closer matches than each other"), -1, 0.1)
 
 
 def general_prior(records: Records, pairs: Measures, cheap: Floats, progress: Progress) -> Floats:

@@ -5,13 +5,16 @@ import numpy as np
 from dedup_engine.arrays import Floats, Ints
 from dedup_engine.evidence import Feature
 from dedup_engine.measures import Measured, Measures
+from dedup_engine.phrases import _
 from dedup_engine.tokens import TokenSets, dots, row_maxima, row_sums, unit_rows, with_data
 
 # A word's own record counts for as much as the words like it once it has been seen in this many duplicates.
 SMOOTHING = 4
-_NONE, _SOME = "no telling word is in just one", "a telling word is in just one"
-SHARED = Feature("telling words: shared", "", "the telling words are the same", "the telling words differ", 1)
-EACH = Feature("telling words: in each", "", "no telling words conflict", "each has its own telling words", -1, 0.7)
+_NONE, _SOME = _("no telling word is in just one"), _("a telling word is in just one")
+SHARED = Feature("telling words: shared", "", _("the telling words are the same"), _("the telling words differ"), 1)
+EACH = Feature(
+    "telling words: in each", "", _("no telling words conflict"), _("each has its own telling words"), -1, 0.7
+)
 EITHER = Feature("telling words: in either", "", _NONE, _SOME, -1, 1)
 WORST = Feature("telling words: worst", "", _NONE, _SOME, -1, 1)
 

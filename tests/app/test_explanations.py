@@ -1,8 +1,11 @@
+import json
+
 import pytest
 
 from catalog import datasets, records
-from catalog.explanations import explain_pair
+from catalog.explanations import explain_pair, in_words, reasons_for
 from catalog.regrouping import Generation
+from dedup_engine.explain import phrase
 from tests.support import SHOP, load, pks, run, say
 from twinsift.demo.listings import generate_listings
 
@@ -23,6 +26,22 @@ def test_a_merged_pair_has_its_score_and_reasons_for(shop):
 def test_a_pair_that_scored_low_has_reasons_against(shop):
     found = why(shop, "a1 d1")
     assert (found.outcome, found.score < found.threshold, bool(found.reasons_against)) == ("scored-low", True, True)
+
+
+def test_a_batch_of_reasons_fits_json_and_leaves_out_unseen_pairs(shop):
+    load([{**SHOP[0], "id": "a0"}])
+    same, different, unseen = (tuple(pks(shop, keys)) for keys in ("b2 b1", "a1 d1", "a0 a1"))
+    found = reasons_for(shop, [same, unseen, different])
+    assert {pair: reasons[0]["supports"] for pair, reasons in found.items()} == {same: True, different: False}
+    stored = json.loads(json.dumps(found[same]))
+    assert [in_words(reason) for reason in stored] == [reason["text"] for reason in stored]
+    assert stored[0]["text"] == why(shop, "b2 b1").reasons_for[0]
+
+
+def test_a_reason_is_translated_but_not_the_name_of_its_column():
+    czech = {"%(name)s differs": "%(name)s se liší", "the position": "poloha"}.__getitem__
+    assert phrase("%(name)s differs", "100% wool", "", czech) == "100% wool se liší"
+    assert phrase("%(name)s differs", "lat, lon", "the position", czech) == "poloha se liší"
 
 
 def test_a_decision_is_named_also_through_a_third_record(shop):

@@ -10,6 +10,7 @@ from dedup_engine.evidence import VETOED, Feature
 from dedup_engine.fields import PositionField, parse_each
 from dedup_engine.measures import Measured, Measures
 from dedup_engine.normalise import plain, words
+from dedup_engine.phrases import _
 from dedup_engine.presets.base import Domain
 from dedup_engine.presets.places.addresses import Addresses
 from dedup_engine.presets.places.aliases import Aliases
@@ -24,21 +25,29 @@ from dedup_engine.schema import Kind
 from dedup_engine.settings import Settings
 from dedup_engine.table import Table
 
-NAME = Feature("place: name", "", "the names agree, word order and stop words aside", "the names differ", 1)
-RARE_WORDS = Feature("place: rare words", "", "the names share words that few places have", "no rare word is shared", 1)
-DISTANCE = Feature(
-    "place: distance", "", "the positions are close, given their accuracy", "the positions are too far apart", 1
+NAME = Feature("place: name", "", _("the names agree, word order and stop words aside"), _("the names differ"), 1)
+RARE_WORDS = Feature(
+    "place: rare words", "", _("the names share words that few places have"), _("no rare word is shared"), 1
 )
-STREET = Feature("place: street", "", "the street addresses agree", "the street addresses differ", 1)
-AREA = Feature("place: area", "", "the town or postcode is the same", "the town, postcode or country differs", 1)
-PHONE = Feature("place: phone", "", "they share a phone number", "the phone numbers differ", 1)
-SOURCE = Feature("place: source", "", "they come from different sources", "one source rarely lists a place twice", 1)
-RIVAL = Feature("place: rival", "", "neither has a better match", "one of them has a better match", 1)
-LOCATION = Feature("place: location", "", "they are in the same spot", "they are in different spots", 1)
-OVERALL = Feature("place: overall", "", "the records are alike overall", "the records are not much alike overall", 1)
+DISTANCE = Feature(
+    "place: distance", "", _("the positions are close, given their accuracy"), _("the positions are too far apart"), 1
+)
+STREET = Feature("place: street", "", _("the street addresses agree"), _("the street addresses differ"), 1)
+AREA = Feature("place: area", "", _("the town or postcode is the same"), _("the town, postcode or country differs"), 1)
+PHONE = Feature("place: phone", "", _("they share a phone number"), _("the phone numbers differ"), 1)
+SOURCE = Feature(
+    "place: source", "", _("they come from different sources"), _("one source rarely lists a place twice"), 1
+)
+RIVAL = Feature("place: rival", "", _("neither has a better match"), _("one of them has a better match"), 1)
+LOCATION = Feature("place: location", "", _("they are in the same spot"), _("they are in different spots"), 1)
+OVERALL = Feature(
+    "place: overall", "", _("the records are alike overall"), _("the records are not much alike overall"), 1
+)
 PARTS = (NAME, RARE_WORDS, LOCATION, OVERALL, SOURCE)
-SCORE = Feature("place: score", "", "name and location fit one place", "name and location do not fit one place", 1)
-KNOWN_NAME = Feature("place: known name", "", "the names are the same, or known aliases", "the names differ", 1)
+SCORE = Feature(
+    "place: score", "", _("name and location fit one place"), _("name and location do not fit one place"), 1
+)
+KNOWN_NAME = Feature("place: known name", "", _("the names are the same, or known aliases"), _("the names differ"), 1)
 
 # The parts must add up to this much for an even chance.
 MINIMUM = 3.0

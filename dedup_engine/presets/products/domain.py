@@ -5,6 +5,7 @@ import numpy as np
 from dedup_engine.arrays import Bools, Floats, Ints, Pairs, logit, sigmoid
 from dedup_engine.evidence import FORCED, VETOED, Feature
 from dedup_engine.measures import Measured, Measures
+from dedup_engine.phrases import _
 from dedup_engine.presets.base import Domain
 from dedup_engine.presets.products.keys import join_by_keys, pairs_within
 from dedup_engine.presets.products.offers import Offers
@@ -15,14 +16,18 @@ from dedup_engine.settings import Scope
 from dedup_engine.text_fields import numbers_in
 from dedup_engine.tokens import TokenSets
 
-URL = Feature("product: address", "", "both have the same canonical address", "the addresses differ", 1)
-GTIN = Feature("product: GTIN", "", "the barcodes are the same", "the barcodes differ", 1)
-SKU = Feature("product: SKU", "", "the SKUs are the same", "the SKUs differ", 1)
-TITLE_WEIGHT = Feature("product: title and size", "", "title and size are the same", "title or size differs", 1)
-FINGERPRINT = Feature("product: fingerprint", "", "title, size and description are the same", "the content differs", 1)
-SIZE = Feature("product: size", "", "the weight or volume is the same", "the weight or volume differs", 1)
-VARIANT = Feature("product: variant", "", "nothing marks them as variants", "they look like variants of a product", -1)
-VAGUE = Feature("product: vague", "", "the titles are specific", "the title could name many products", -1)
+URL = Feature("product: address", "", _("both have the same canonical address"), _("the addresses differ"), 1)
+GTIN = Feature("product: GTIN", "", _("the barcodes are the same"), _("the barcodes differ"), 1)
+SKU = Feature("product: SKU", "", _("the SKUs are the same"), _("the SKUs differ"), 1)
+TITLE_WEIGHT = Feature("product: title and size", "", _("title and size are the same"), _("title or size differs"), 1)
+FINGERPRINT = Feature(
+    "product: fingerprint", "", _("title, size and description are the same"), _("the content differs"), 1
+)
+SIZE = Feature("product: size", "", _("the weight or volume is the same"), _("the weight or volume differs"), 1)
+VARIANT = Feature(
+    "product: variant", "", _("nothing marks them as variants"), _("they look like variants of a product"), -1
+)
+VAGUE = Feature("product: vague", "", _("the titles are specific"), _("the title could name many products"), -1)
 
 # Log odds added to the any-table score where a feature agrees, and where it disagrees.
 ACROSS_SUPPLIERS = {URL: (6, 0), GTIN: (8, -5), SKU: (4, 0), TITLE_WEIGHT: (3, 0), FINGERPRINT: (3, 0), SIZE: (0, -3)}
