@@ -5,8 +5,8 @@ class AnnotationConfig(AppConfig):
     name = "annotation"
 
     def ready(self) -> None:
-        from annotation import queue, review
+        from annotation import review, task_states
         from catalog import signals
 
-        signals.withdrawals_changed.connect(queue.follow_withdrawals)
+        signals.withdrawals_changed.connect(task_states.follow_withdrawals)
         signals.run_published.connect(review.renew)

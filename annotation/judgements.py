@@ -1,6 +1,6 @@
 """Storing what people say, and taking it back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from django.db import transaction
@@ -8,12 +8,13 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts.models import User
-from annotation import queue
-from annotation.models import ANSWERS, Judgement, Purpose, Sighting, Task, Verdict
-from catalog import decisions, withdrawals
+from annotation import binding, signals, task_states
+from annotation.models import INDEFINITE, PASSES, Judgement, Policy, Purpose, Sighting, Task, Verdict
+from catalog import withdrawals
 from catalog.bulk import batches, insert_rows
 from catalog.errors import Refusal
 from catalog.models import Dataset, Record
+from dedup_engine.constraints import Groups
 
 
 @dataclass(frozen=True)
@@ -24,25 +25,52 @@ class Author:
 
 @dataclass(frozen=True)
 class Answer:
-    """To a task, or on any pair of records."""
+    """To a task, or on any records."""
 
-    question: Task | queue.Pair
+    question: Task | Sequence[int]
     verdict: str
     request_id: str = ""
     versions: Mapping[int, int] = field(default_factory=dict)  # those seen, where they may not be the current ones
+    groups: Groups = ()  # for SPLIT
+    matches: Sequence[int] = ()  # for MATCHES: the record's duplicates, listed or not
+    comment: str = ""
+    seconds: float | None = None
+    is_ruling: bool = False
 
     def as_judgement(self) -> Judgement:
         task = self.question if isinstance(self.question, Task) else None
-        left, right = self.question.pair if isinstance(self.question, Task) else sorted(self.question)
-        if left == right:
+        records = self.question.record_ids if isinstance(self.question, Task) else list(self.question)
+        if len(set(records)) < len(records) or records[0] in self.matches:
             raise Refusal(_("A record cannot be compared with itself."))
+        if self.verdict in INDEFINITE:
+            verdict, groups = self.verdict, [sorted(records)]
+        elif task and task.kind == Task.Kind.RECORD:
+            verdict, groups = self._choose(*records)
+        else:
+            verdict, groups = self._divide(sorted(records))
         return Judgement(
-            verdict=self.verdict,
-            groups=[[left], [right]] if self.verdict == Verdict.DIFFERENT else [[left, right]],
+            verdict=verdict,
+            groups=groups,
             purpose=task.purpose if task else Purpose.TRAIN,
             task=task,
             request_id=self.request_id,
+            comment=self.comment,
+            seconds=self.seconds,
+            is_test=bool(task and task.is_test),
+            is_ruling=self.is_ruling,
         )
+
+    def _choose(self, record: int, *listed: int) -> tuple[str, list[list[int]]]:
+        if self.verdict != Verdict.MATCHES:
+            raise Refusal(_("This task asks which records are duplicates of one record."))
+        return self.verdict, [[record, *sorted(set(self.matches))], sorted(set(listed) - set(self.matches))]
+
+    def _divide(self, records: list[int]) -> tuple[str, list[list[int]]]:
+        whole: dict[str, Groups] = {Verdict.SAME: [records], Verdict.DIFFERENT: [[record] for record in records]}
+        groups = sorted(sorted(group) for group in whole.get(self.verdict, self.groups) if group)
+        if sorted(record for group in groups for record in group) != records:
+            raise Refusal(_("Each record of the question must be in exactly one group."))
+        return next((verdict for verdict in whole if whole[verdict] == groups), Verdict.SPLIT), groups
 
 
 def answer(dataset: Dataset, author: Author, given: Answer) -> tuple[Judgement, bool]:
@@ -57,37 +85,55 @@ def answer_all(dataset: Dataset, author: Author, answers: Sequence[Answer]) -> l
         dataset.lock()
         earlier = _earlier(dataset, author, drafts)
         requests = {judgement.request_id: judgement for judgement in earlier if judgement.request_id}
-        standing = {_content(judgement): judgement for judgement in earlier if not judgement.retracted_at}
+        # Simulated moderators have no accounts, yet each is another person.
+        repeatable = () if author.channel == Judgement.Channel.SIMULATED else earlier
+        standing = {_content(one): one for one in repeatable if not (one.retracted_at or one.superseded_by_id)}
         kept = [requests.get(draft.request_id) or standing.setdefault(_content(draft), draft) for draft in drafts]
         if any(_content(judgement) != _content(draft) for judgement, draft in zip(kept, drafts, strict=True)):
             raise Refusal(_("That request id was used for another answer."))
         outcomes = [(judgement, judgement is draft) for judgement, draft in zip(kept, drafts, strict=True)]
         new = [judgement for judgement, is_new in outcomes if is_new]
-        for tasks in batches(judgement.task_id for judgement in new if judgement.task_id):
-            Task.objects.filter(pk__in=tasks).update(state=Task.State.ANSWERED, holder=None)
+        _refer(author, new)
         store(dataset, author, new, {record: seen for given in answers for record, seen in given.versions.items()})
+        if on_tasks := [judgement for judgement in new if judgement.task and not judgement.is_test]:
+            signals.answered.send(Judgement, dataset=dataset, judgements=on_tasks)
     return outcomes
 
 
 def _content(judgement: Judgement) -> tuple[object, ...]:
-    return judgement.task_id, judgement.verdict, *judgement.record_ids
+    return judgement.task_id, judgement.verdict, judgement.is_ruling, *map(tuple, judgement.groups)
 
 
 def _earlier(dataset: Dataset, author: Author, drafts: list[Judgement]) -> set[Judgement]:
     """The author's answers that any of these might repeat."""
     found = set()
     for some in batches(drafts):
-        on_records = Judgement.objects.filter(records__in={draft.record_ids[0] for draft in some}, verdict__in=ANSWERS)
+        on_records = Judgement.objects.filter(records__in={draft.record_ids[0] for draft in some})
         requested = dataset.judgements.filter(request_id__in={draft.request_id for draft in some} - {""})
         found |= {*on_records, *requested}
     return {judgement for judgement in found if judgement.user_id == (author.user and author.user.pk)}
+
+
+def _refer(author: Author, new: list[Judgement]) -> None:
+    """Mark those that leave their question to a lead. One that contradicts another is held, and gets there too."""
+    given = task_states.judgements_on(judgement.task_id for judgement in new if judgement.task_id)
+    for judgement in new:
+        others = given[judgement.task_id or 0]
+        if judgement.verdict == Verdict.SKIP:
+            skipped = [one for one in others if one.verdict == Verdict.SKIP and one.user != author.user]
+            judgement.referred = task_states.people(skipped) + 1 >= task_states.MOST_SKIPS
+        else:
+            judgement.referred = judgement.verdict in INDEFINITE and not judgement.is_ruling
+        if judgement.verdict == Verdict.MATCHES and not judgement.is_ruling:
+            judgement.referred = any(
+                one.verdict == Verdict.MATCHES and not one.agrees_with(judgement) for one in others
+            )
 
 
 def store(dataset: Dataset, author: Author, new: list[Judgement], seen: Mapping[int, int] | None = None) -> None:
     """Under the lock: keep judgements, and let each bind unless it contradicts earlier ones."""
     for judgement in new:
         judgement.dataset, judgement.user, judgement.channel = dataset, author.user, author.channel
-    _bind(dataset, [judgement for judgement in new if judgement.verdict != Verdict.UNSURE])
     Judgement.objects.bulk_create(new)
     versions = {
         record: min(current, (seen or {}).get(record, current))
@@ -99,41 +145,47 @@ def store(dataset: Dataset, author: Author, new: list[Judgement], seen: Mapping[
         ["judgement_id", "record_id", "version"],
         ((judgement.pk, record, versions[record]) for judgement in new for record in judgement.record_ids),
     )
+    if tasks := [judgement.task for judgement in new if judgement.task]:
+        _pick_for_overlap(dataset, tasks)
+        task_states.follow_answers(dataset, [task.pk for task in tasks])
+    binding.bind(dataset, new)
 
 
-def _bind(dataset: Dataset, judgements: list[Judgement]) -> None:
-    """Give each its decision, if it can have one. The caller saves them."""
-    held_out = [judgement.purpose == Purpose.AUDIT for judgement in judgements]
-    made = decisions.decide(dataset, [judgement.groups for judgement in judgements], held_out)
-    for judgement, decision in zip(judgements, made, strict=True):
-        judgement.decision = decision
-    queue.refresh_settled(record for judgement in judgements if judgement.decision for record in judgement.record_ids)
+def _pick_for_overlap(dataset: Dataset, tasks: Iterable[Task]) -> None:
+    """A task's token is random, so it serves as the draw, and the same task always draws the same."""
+    share = Policy.of(dataset).overlap_share
+    for ids in batches(task.pk for task in tasks if int(task.token[-6:], 16) < share * 16**6):
+        Task.objects.filter(pk__in=ids, overlap=1).update(overlap=2)
 
 
 def undo(dataset: Dataset, judgement: Judgement, user: User | None) -> None:
     """Retract one whole action. Its question returns to the queue, and answers that it blocked take effect."""
+    undo_all(dataset, [judgement.pk], user)
+    judgement.refresh_from_db()
+
+
+def undo_all(dataset: Dataset, judgement_ids: Iterable[int], user: User | None) -> int:
+    """Retract actions in one step, and count those that had not been yet."""
     with transaction.atomic():
         dataset.lock()
-        judgement.refresh_from_db()
-        if judgement.retracted_at:
-            return
-        judgement.retracted_at, judgement.retracted_by = timezone.now(), user
-        judgement.save(update_fields=["retracted_at", "retracted_by"])
-        if judgement.task and not judgement.task.judgements.standing().exists():
-            Task.objects.filter(pk=judgement.task.pk).update(state=Task.State.OPEN)
-            queue.follow_withdrawals(dataset)
-        if judgement.decision:
-            decisions.retract(dataset, judgement.decision)
-            held = list(dataset.judgements.held().order_by("pk"))
-            _bind(dataset, held)
-            Judgement.objects.bulk_update([freed for freed in held if freed.decision], ["decision"])
-        if judgement.added_record_id:
-            withdrawals.withdraw(dataset, [judgement.added_record_id], dataset.next_change())
-        queue.refresh_settled(judgement.record_ids)
+        standing = dataset.judgements.standing().select_related("decision")
+        going = [judgement for ids in batches(judgement_ids) for judgement in standing.filter(pk__in=ids)]
+        for ids in batches(judgement.pk for judgement in going):
+            Judgement.objects.filter(pk__in=ids).update(retracted_at=timezone.now(), retracted_by=user)
+        binding.unbind(dataset, going)
+        if added := [judgement.added_record_id for judgement in going if judgement.added_record_id]:
+            withdrawals.withdraw(dataset, added, dataset.next_change())
+        task_states.follow_answers(dataset, [judgement.task_id for judgement in going if judgement.task_id])
+    return len(going)
 
 
-def standing_against(judgement: Judgement) -> list[Judgement]:
-    """The chain of earlier judgements that a held one contradicts."""
-    chain = decisions.chain_against(judgement.groups)
-    found = Judgement.objects.filter(decision__in=chain).select_related("user")
-    return sorted(found, key=lambda earlier: chain.index(earlier.decision_id or 0))
+def final_answers(tasks: Iterable[int]) -> dict[int, Judgement]:
+    """For each answered task: a lead's ruling, or else its first definite answer, or else an unsure one."""
+    final = {}
+    for task, given in task_states.judgements_on(tasks).items():
+        overruling = [one.superseded_by for one in given if one.superseded_by and one.superseded_by.is_ruling]
+        rulings = [one for one in (*given, *overruling) if one.is_ruling]
+        answers = sorted((one for one in given if one.verdict not in PASSES), key=lambda one: one.verdict in INDEFINITE)
+        if rulings or answers:
+            final[task] = max(rulings, key=lambda ruling: ruling.pk) if rulings else answers[0]
+    return final

@@ -23,12 +23,12 @@ SIDES = ("left", "right")
 
 def task_table(dataset: Dataset) -> tuple[list[str], list[list[str]]]:
     """The open tasks, each column of the two records side by side. Nothing in it shows what the matcher thinks."""
-    tasks = list(queue.open_tasks(dataset))
+    tasks = list(queue.open_tasks(dataset).filter(kind=Task.Kind.PAIR))
     versions = records.current_versions(record for task in tasks for record in task.pair)
     shown = [name for name, kind in dataset.kinds.items() if kind != Kind.ignore]
     rows = []
     for task in tasks:
-        both = versions[task.left_id], versions[task.right_id]
+        both = [versions[record] for record in task.record_ids]
         names = [text for version in both for text in (version.record.key, version.record.source)]
         values = [version.values.get(name, "") for name in shown for version in both]
         rows.append([task.token, task.purpose, *names, "", *values])
@@ -101,6 +101,8 @@ def _question(dataset: Dataset, row: dict[str, str]) -> Task | queue.Pair:
     task = dataset.tasks.select_related("left", "right").filter(token=row["task"]).first()
     if task is None:
         raise Refusal(_("this dataset has no task “%(task)s”.") % {"task": row["task"]})
+    if task.right is None:
+        raise Refusal(_("the task “%(task)s” is not about a pair.") % {"task": row["task"]})
     if records.is_named(task.right, *named[0]) and records.is_named(task.left, *named[1]):
         return task
     for record, (key, source) in zip((task.left, task.right), named, strict=True):

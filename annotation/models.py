@@ -6,27 +6,44 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from catalog.models import Dataset, Decision, Record
+from dedup_engine.constraints import Groups
 
 
 class Purpose(models.TextChoices):
     """Why a question was asked, in the order in which the queue serves them."""
 
     AUDIT = "audit", _("Audit")
+    RECORD_AUDIT = "record-audit", _("Record audit")
+    COMPARE = "compare", _("Model comparison")
     TRAIN = "train", _("Training")
     REVIEW = "review", _("Review")
+
+
+# These measure the matcher, so they show nothing of what it thinks, and are asked even when the answer is known.
+BLIND = (Purpose.AUDIT, Purpose.RECORD_AUDIT, Purpose.COMPARE)
 
 
 class Verdict(models.TextChoices):
     SAME = "same", _("Same")
     DIFFERENT = "different", _("Different")
     UNSURE = "unsure", _("Unsure")
+    SKIP = "skip", _("Skipped")
+    FLAG = "flag", _("Bad data")
+    MATCHES = "matches", _("Duplicates chosen")
     CONFIRM = "confirm", _("Confirmed")
     SPLIT = "split", _("Split")
     MERGE = "merge", _("Merged")
+    TAKE_OUT = "take-out", _("Taken out")
+    MOVE = "move", _("Moved")
 
 
-# The verdicts on a pair. The others correct clusters.
+# The verdicts on a pair.
 ANSWERS = (Verdict.SAME.value, Verdict.DIFFERENT.value, Verdict.UNSURE.value)
+# The ways to pass a question on without answering it.
+PASSES = (Verdict.SKIP.value, Verdict.FLAG.value)
+INDEFINITE = (Verdict.UNSURE.value, *PASSES)
+# These are about one record, the first of the first group. They do not say that the second group belongs together.
+ABOUT_ONE = (Verdict.MATCHES.value, Verdict.TAKE_OUT.value, Verdict.MOVE.value)
 
 
 def new_token() -> str:
@@ -34,48 +51,101 @@ def new_token() -> str:
     return f"t-{secrets.token_hex(8)}"
 
 
+class Policy(models.Model):
+    """How a dataset's team labels."""
+
+    dataset = models.OneToOneField(Dataset, models.CASCADE, primary_key=True, related_name="+")
+    overlap_share = models.FloatField(default=0, help_text="The share of tasks that go to a second person.")
+    test_share = models.FloatField(default=0, help_text="How many tests are mixed in for each task.")
+    guidelines = models.TextField(blank=True)
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> "Policy":
+        return cls.objects.filter(dataset=dataset).first() or cls(dataset=dataset)
+
+
 class Task(models.Model):
-    """A question about two records."""
+    """A question: are two records the same, how does a group divide, or which records duplicate this one?"""
+
+    class Kind(models.TextChoices):
+        PAIR = "pair"
+        GROUP = "group"
+        RECORD = "record"
 
     class State(models.TextChoices):
         OPEN = "open"
+        SECOND = "second", "Waits for another person's answer"
+        TEST = "test", "Waits for its holder, and for nobody else"
         ANSWERED = "answered"
-        SETTLED = "settled", _("Settled by other answers")
-        WITHDRAWN = "withdrawn", _("A record is withdrawn")
+        SETTLED = "settled", "Settled by other answers"
+        WITHDRAWN = "withdrawn", "A record is withdrawn"
         RETIRED = "retired"
+
+    class Cause(models.TextChoices):
+        CLOSE = "close", _("A close call")
+        CUT = "cut", _("Alike, but their clusters do not fit")
+        BRIDGE = "bridge", _("The only link between two parts of a cluster")
+        LARGE = "large", _("From a suspiciously large cluster")
+        CHANGED = "changed", _("A record has changed since this was decided")
+        DOUBTED = "doubted", _("A second look")
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="tasks", db_index=False)
     token = models.CharField(max_length=20, unique=True, default=new_token)
     purpose = models.CharField(max_length=20, choices=Purpose)
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.PAIR)
+    cause = models.CharField(max_length=10, choices=Cause, blank=True, help_text="Why a review task was queued.")
     left = models.ForeignKey(Record, models.CASCADE, related_name="+")
-    right = models.ForeignKey(Record, models.CASCADE, related_name="+")
+    right = models.ForeignKey(Record, models.CASCADE, null=True, related_name="+", help_text="Only a pair has one.")
+    listed = models.JSONField(default=list, help_text="The rest of a group, or the records offered beside `left`.")
+    members = models.ManyToManyField(Record, related_name="+", help_text="A group's records, to find it by.")
+    earlier = models.ForeignKey(
+        "Judgement",
+        models.CASCADE,
+        null=True,
+        related_name="repeats",
+        help_text="The answer that a test expects, or that is doubted. Its author is not asked.",
+    )
+    is_test = models.BooleanField(default=False)
+    stage = models.PositiveSmallIntegerField(default=0, help_text="Its purpose's place in the serving order.")
     rank = models.PositiveIntegerField(help_text="Within a purpose, lower is asked first.")
+    overlap = models.PositiveSmallIntegerField(default=1, help_text="How many people should answer it.")
     state = models.CharField(max_length=20, choices=State, default=State.OPEN)
     holder = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     lease_ends = models.DateTimeField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
-        indexes = [models.Index(fields=["dataset", "state", "purpose", "rank"])]
+        indexes = [models.Index(fields=["dataset", "state", "stage", "rank"])]
+
+    @property
+    def record_ids(self) -> list[int]:
+        """In the order in which they are shown."""
+        return [self.left_id, *([self.right_id] if self.right_id else self.listed)]
 
     @property
     def pair(self) -> tuple[int, int]:
-        return min(self.left_id, self.right_id), max(self.left_id, self.right_id)
+        return min(self.record_ids), max(self.record_ids)
 
 
 class JudgementQuerySet(models.QuerySet["Judgement"]):
     def standing(self) -> Self:
         return self.filter(retracted_at=None)
 
+    def in_force(self) -> Self:
+        return self.standing().filter(superseded_by=None, is_test=False)
+
     def binding(self) -> Self:
-        return self.standing().exclude(decision=None)
+        return self.in_force().exclude(decision=None)
 
     def held(self) -> Self:
-        return self.standing().filter(decision=None).exclude(verdict=Verdict.UNSURE)
+        return self.in_force().filter(held=True)
+
+    def for_lead(self) -> Self:
+        return self.in_force().filter(models.Q(held=True) | models.Q(referred=True))
 
 
 class Judgement(models.Model):
-    """One action of a person: an answer on a pair, or a correction of clusters.
+    """One action of a person: an answer to a question, or a correction of clusters.
 
     What was said never changes, and no row is deleted: undo only marks it as retracted.
     """
@@ -88,7 +158,7 @@ class Judgement(models.Model):
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="judgements")
     verdict = models.CharField(max_length=20, choices=Verdict)
-    groups = models.JSONField(help_text="The records, grouped as the verdict says; an unsure pair is one group.")
+    groups = models.JSONField(help_text="The records, grouped as the verdict says; with no definite one, as one group.")
     records: "models.ManyToManyField[Record, Sighting]" = models.ManyToManyField(
         Record, through="Sighting", related_name="judgements"
     )
@@ -97,11 +167,16 @@ class Judgement(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     channel = models.CharField(max_length=20, choices=Channel)
     request_id = models.CharField(max_length=100, blank=True, help_text="Makes a repeated request count once.")
+    comment = models.TextField(blank=True)
+    seconds = models.FloatField(null=True, help_text="How long the question was on the screen.")
+    is_test = models.BooleanField(default=False, help_text="It measures its author, and binds nothing.")
+    is_ruling = models.BooleanField(default=False, help_text="A lead's last word on its question.")
     created_at = models.DateTimeField(auto_now_add=True)
 
-    decision = models.OneToOneField(
-        Decision, models.RESTRICT, null=True, help_text="Null when unsure, or held because it contradicts others."
-    )
+    decision = models.OneToOneField(Decision, models.RESTRICT, null=True, help_text="Null while it binds nothing.")
+    held = models.BooleanField(default=False, help_text="It contradicts others, so it has no decision.")
+    referred = models.BooleanField(default=False, help_text="It leaves its question to a lead.")
+    superseded_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="superseded")
     added_record = models.ForeignKey(
         Record,
         models.CASCADE,
@@ -115,15 +190,36 @@ class Judgement(models.Model):
     objects = JudgementQuerySet.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["dataset", "request_id"])]
+        indexes = [
+            models.Index(fields=["dataset", "request_id"]),
+            models.Index(
+                fields=["dataset", "id"], condition=models.Q(held=True) | models.Q(referred=True), name="for_lead"
+            ),
+        ]
 
     @property
     def record_ids(self) -> list[int]:
         return [record for group in self.groups for record in group]
 
     @property
+    def statements(self) -> list[Groups]:
+        """What it asserts. In each statement, the records of a group are the same, and the groups differ."""
+        if self.verdict in INDEFINITE:
+            return []
+        if self.verdict not in ABOUT_ONE:
+            return [self.groups]
+        same, others = self.groups
+        return [*([[same]] if len(same) > 1 else []), *([same[:1], [other]] for other in others)]
+
+    @property
     def is_held(self) -> bool:
-        return not (self.retracted_at or self.decision_id or self.verdict == Verdict.UNSURE)
+        return self.held and not (self.retracted_at or self.superseded_by_id)
+
+    def agrees_with(self, other: "Judgement") -> bool:
+        """Of two definite answers to one question."""
+        if self.verdict == Verdict.MATCHES:
+            return self.groups[0] == other.groups[0]
+        return self.groups == other.groups
 
 
 class Sighting(models.Model):

@@ -1,57 +1,103 @@
-"""The queue of questions: adding them, handing them out, and taking back those that need no answer."""
+"""The queue of questions: adding them and handing them out."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Case, Count, Max, Q, QuerySet, When
+from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from accounts.models import User
-from annotation.models import ANSWERS, Purpose, Task
-from catalog import settled
+from annotation import known_answers, task_states
+from annotation.models import BLIND, Judgement, Purpose, Task
 from catalog.bulk import batches
 from catalog.models import Dataset
-from dedup_engine.constraints import Constraints
 
 LEASE = timedelta(minutes=10)
+LARGEST_GROUP = 12
+WAITING = (Task.State.SECOND, Task.State.OPEN)
 
 Pair = tuple[int, int]
 
 
+def stage_of(purpose: str) -> int:
+    return Purpose.values.index(purpose)
+
+
 def open_tasks(dataset: Dataset, purpose: str = "") -> QuerySet[Task]:
-    """In serving order."""
-    tasks = dataset.tasks.filter(state=Task.State.OPEN)
-    if purpose:
-        return tasks.filter(purpose=purpose).order_by("rank")
-    by_purpose = Case(*(When(purpose=name, then=place) for place, name in enumerate(Purpose.values)))
-    return tasks.order_by(by_purpose, "rank")
+    """Those that nobody has answered, in serving order."""
+    tasks = dataset.tasks.filter(state=Task.State.OPEN).order_by("stage", "rank")
+    return tasks.filter(stage=stage_of(purpose)) if purpose else tasks
 
 
 def open_counts(dataset: Dataset) -> dict[str, int]:
-    counts = dict(dataset.tasks.filter(state=Task.State.OPEN).values_list("purpose").annotate(Count("pk")))
-    return {purpose: counts.get(purpose, 0) for purpose in Purpose.values}
+    """By purpose, with those that wait for a second person."""
+    counts = dict(dataset.tasks.filter(state__in=WAITING).values_list("stage").annotate(Count("pk")))
+    return {purpose: counts.get(stage, 0) for stage, purpose in enumerate(Purpose.values)}
 
 
 def asked_already(dataset: Dataset, waiting: Iterable[Purpose]) -> set[Pair]:
-    """The pairs that someone was unsure of, and those waiting in the queue for one of these purposes."""
-    pairs = {task.pair for task in open_tasks(dataset).filter(purpose__in=waiting)}
-    unsettling = dataset.judgements.standing().filter(decision=None, verdict__in=ANSWERS)
-    return pairs | {(min(judgement.record_ids), max(judgement.record_ids)) for judgement in unsettling}
+    """The pairs that were asked about and settled nothing, and those in the queue for one of these purposes."""
+    pairs = {task.pair for task in open_tasks(dataset).filter(purpose__in=waiting, kind=Task.Kind.PAIR)}
+    unsettling = (judgement.record_ids for judgement in dataset.judgements.in_force().filter(decision=None))
+    return pairs | {(min(records), max(records)) for records in unsettling if len(records) == 2}
 
 
 def add(dataset: Dataset, purpose: Purpose, pairs: Sequence[Pair]) -> list[Task]:
-    """Under the lock: queue pairs in this order. One that waits for review is asked for the new purpose instead."""
+    """Under the lock: queue pairs in this order. One that waits for review is asked for the new purpose instead.
+
+    A blind purpose gets a task for each pair. For the others, the pairs of a tight group become one question.
+    """
     wanted = {(min(pair), max(pair)) for pair in pairs}
-    retire([task.pk for task in open_tasks(dataset, Purpose.REVIEW) if task.pair in wanted])
-    first = dataset.tasks.filter(purpose=purpose).aggregate(last=Max("rank", default=0))["last"] + 1
-    tasks = Task.objects.bulk_create(
-        Task(dataset=dataset, purpose=purpose, left_id=left, right_id=right, rank=rank)
-        for rank, (left, right) in enumerate(pairs, first)
+    reviews = open_tasks(dataset, Purpose.REVIEW).filter(kind=Task.Kind.PAIR).exclude(cause__in=task_states.ASKED_AGAIN)
+    retire([task.pk for task in reviews if task.pair in wanted])
+    return enqueue(dataset, purpose, [question(records) for records in (pairs if purpose in BLIND else fold(pairs))])
+
+
+def add_records(dataset: Dataset, listings: Iterable[tuple[int, Sequence[int]]]) -> list[Task]:
+    """Under the lock: queue a record audit, each record with those that are offered as its duplicates."""
+    tasks = [Task(kind=Task.Kind.RECORD, left_id=record, listed=list(listed)) for record, listed in listings]
+    return enqueue(dataset, Purpose.RECORD_AUDIT, tasks)
+
+
+def question(records: Sequence[int], **details: object) -> Task:
+    """An unsaved task about two or more records."""
+    first, *rest = records
+    if len(rest) == 1:
+        return Task(left_id=first, right_id=rest[0], **details)
+    return Task(kind=Task.Kind.GROUP, left_id=first, listed=rest, **details)
+
+
+def fold(pairs: Sequence[Pair]) -> list[Sequence[int]]:
+    """Connected records that have more pairs than records become one group, in the place of their first pair."""
+    group_of: dict[int, set[int]] = {}
+    for pair in pairs:
+        smaller, larger = sorted((group_of.setdefault(record, {record}) for record in pair), key=len)
+        if smaller is not larger:
+            larger |= smaller
+            group_of |= dict.fromkeys(smaller, larger)
+    pairs_in = Counter(id(group_of[left]) for left, _right in pairs)
+    questions = (
+        tuple(sorted(group)) if len(group) < pairs_in[id(group)] and len(group) <= LARGEST_GROUP else tuple(pair)
+        for pair in pairs
+        for group in [group_of[pair[0]]]
     )
-    follow_withdrawals(dataset)
-    if purpose != Purpose.AUDIT:
-        refresh_settled({record for pair in pairs for record in pair})
+    return list(dict.fromkeys(questions))
+
+
+def enqueue(dataset: Dataset, purpose: Purpose, tasks: list[Task]) -> list[Task]:
+    """Under the lock: save tasks at the end of their purpose's queue."""
+    first = dataset.tasks.filter(purpose=purpose).aggregate(last=Max("rank", default=0))["last"] + 1
+    for rank, task in enumerate(tasks, first):
+        task.dataset, task.purpose, task.stage, task.rank = dataset, purpose, stage_of(purpose), rank
+    Task.objects.bulk_create(tasks)
+    member = Task.members.through
+    groups = (task for task in tasks if task.kind == Task.Kind.GROUP)
+    member.objects.bulk_create(member(task=task, record_id=record) for task in groups for record in task.record_ids)
+    task_states.follow_withdrawals(dataset)
+    if purpose not in BLIND:
+        task_states.refresh_settled(task.left_id for task in tasks)
     return tasks
 
 
@@ -61,40 +107,39 @@ def retire(tasks: Iterable[int]) -> None:
         Task.objects.filter(pk__in=ids).exclude(state=Task.State.ANSWERED).update(state=Task.State.RETIRED, holder=None)
 
 
-def follow_withdrawals(dataset: Dataset, **_signal: object) -> None:
-    """A question about a withdrawn record leaves the queue, and comes back if the record does."""
-    withdrawn = Q(left__withdrawn=True) | Q(right__withdrawn=True)
-    waiting = dataset.tasks.filter(state__in=(Task.State.OPEN, Task.State.SETTLED))
-    waiting.filter(withdrawn).update(state=Task.State.WITHDRAWN, holder=None)
-    returning = dataset.tasks.filter(state=Task.State.WITHDRAWN).exclude(withdrawn)
-    records = list(returning.values_list("left", flat=True))
-    returning.update(state=Task.State.OPEN)
-    refresh_settled(records)
-
-
-def refresh_settled(records: Iterable[int]) -> None:
-    """Near these records, drop the questions that other answers settle, and restore those they no longer do."""
-    records = set(records)
-    records |= {record for groups in settled.around(records).values() for group in groups for record in group}
-    waiting = Task.objects.filter(state__in=(Task.State.OPEN, Task.State.SETTLED)).exclude(purpose=Purpose.AUDIT)
-    tasks = {task for ids in batches(records) for task in waiting.filter(Q(left__in=ids) | Q(right__in=ids))}
-    constraints = Constraints(settled.around(record for task in tasks for record in task.pair).values())
-    for state, is_open in ((Task.State.OPEN, True), (Task.State.SETTLED, False)):
-        due = (task for task in tasks if task.state != state and (constraints.verdict(*task.pair) is None) == is_open)
-        for ids in batches(task.pk for task in due):
-            Task.objects.filter(pk__in=ids).update(state=state, holder=None)
+def ask_again(task: Task) -> None:
+    """Under the lock: have a second person answer it, blind to the first."""
+    if Task.objects.filter(pk=task.pk, overlap=1, is_test=False).update(overlap=2):
+        task_states.follow_answers(task.dataset, [task.pk])
 
 
 def lease(dataset: Dataset, user: User, count: int, purpose: str = "") -> list[Task]:
-    """The next tasks for this person, kept from everyone else for a while."""
+    """The tasks that this person holds, topped up with the next free ones, all kept from others for a while.
+
+    Record tasks have a screen of their own, so they come only when asked for.
+    """
     now = timezone.now()
+    tasks = Task.objects.filter(stage=stage_of(purpose)) if purpose else Task.objects.exclude(kind=Task.Kind.RECORD)
+    seen = Judgement.objects.standing().filter(user=user)
+    # Row locks that are never waited for: on PostgreSQL, handing out stalls behind no answer and no run.
+    tasks = (
+        tasks.filter(dataset=dataset)
+        .exclude(Exists(seen.filter(task=OuterRef("pk"))))
+        .exclude(Exists(seen.filter(pk=OuterRef("earlier"))))
+        .order_by("stage", "rank")
+        .select_for_update(skip_locked=True, no_key=True)
+    )
     with transaction.atomic():
-        dataset.lock()
-        free = open_tasks(dataset, purpose).filter(Q(holder=None) | Q(holder=user) | Q(lease_ends__lt=now))
-        tasks = list(free[:count])
-        Task.objects.filter(pk__in=[task.pk for task in tasks]).update(holder=user, lease_ends=now + LEASE)
-    return tasks
+        own = list(tasks.filter(holder=user, state__in=(*WAITING, Task.State.TEST))[:count])
+        free = tasks.filter(Q(holder=None) | Q(lease_ends__lt=now)).exclude(pk__in=[task.pk for task in own])
+        new: list[Task] = []
+        for state in WAITING:
+            new += free.filter(state=state)[: count - len(own) - len(new)]
+        Task.objects.filter(pk__in=[task.pk for task in own + new]).update(holder=user, lease_ends=now + LEASE)
+        return (own + known_answers.mix_in(dataset, user, new))[:count]
 
 
 def release(dataset: Dataset, user: User) -> None:
-    dataset.tasks.filter(state=Task.State.OPEN, holder=user).update(holder=None)
+    with transaction.atomic():
+        held = dataset.tasks.filter(state__in=WAITING, holder=user).select_for_update(skip_locked=True, no_key=True)
+        Task.objects.filter(pk__in=list(held.values_list("pk", flat=True))).update(holder=None)

@@ -19,7 +19,7 @@ def renew(dataset: Dataset, **_signal: object) -> None:
         dataset.lock()
         waiting = {task.pair: task.pk for task in queue.open_tasks(dataset, Purpose.REVIEW)}
         queue.retire(waiting[pair] for pair in waiting.keys() - set(wanted))
-        queue.add(dataset, Purpose.REVIEW, [pair for pair in wanted if pair not in waiting])
+        queue.enqueue(dataset, Purpose.REVIEW, [queue.question(pair) for pair in wanted if pair not in waiting])
 
 
 def _closest_calls(dataset: Dataset) -> list[queue.Pair]:

@@ -75,11 +75,19 @@ class Generation:
         labels = pairs.clusters(rule.method, rule.threshold, constraints)
         ids = self._name(labels, pairs.positions, before, preferred_ids)
         after = dict(zip(pairs.positions.records.tolist(), ids.tolist(), strict=True))
+        self._move(before, after)
+        self._replace_summaries(before.values(), summarise(ids, pairs, constraints))
+        return before, after
+
+    def reassign(self, before: Ids, after: Ids) -> None:
+        """Give the members of some whole clusters other ids."""
+        self._move(before, after)
+        self.summarise_again({*before.values(), *after.values()})
+
+    def _move(self, before: Ids, after: Ids) -> None:
         moved = [record for record in after if before[record] != after[record]]
         self._drop_members(moved)
         self.add_members((record, after[record]) for record in moved)
-        self._replace_summaries(before.values(), summarise(ids, pairs, constraints))
-        return before, after
 
     def remove(self, records: Sequence[int]) -> None:
         """Take withdrawn records out. Their cluster mates stay together until the next run."""

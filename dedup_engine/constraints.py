@@ -58,6 +58,19 @@ class Constraints:
         self._count += 1
         return True
 
+    def add_all(self, decisions: Sequence[Groups]) -> bool:
+        """Take all of them in, or none."""
+        if len(decisions) > 1:
+            trial, copies = Constraints(), dict[int, Bond]()
+            trial._count = self._count
+            for record in {record for groups in decisions for group in groups for record in group}:
+                if bond := self._bond_of.get(record):
+                    trial._bond_of[record] = copies.setdefault(id(bond), Bond([], dict(bond.sides)))
+                    trial._bond_of[record].members.append(record)
+            if not all(map(trial.add, decisions)):
+                return False
+        return all(map(self.add, decisions))
+
     def _bonds_of(self, group: Sequence[int]) -> list[Bond]:
         """The distinct bonds of some records, the largest first, so that joining them moves the fewest."""
         found = [self._bond_of.get(record) or Bond([record]) for record in group]

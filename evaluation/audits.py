@@ -55,7 +55,7 @@ class Snapshot:
     def drawn(self) -> Sample:
         positions = self.pairs.positions
         left = positions.of([item.task.left_id for item in self.items])
-        right = positions.of([item.task.right_id for item in self.items])
+        right = positions.of([item.task.record_ids[1] for item in self.items])
         return Sample(left, right, np.array([item.stratum for item in self.items], dtype=np.int64))
 
     @cached_property

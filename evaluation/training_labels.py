@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 
 from annotation.models import Judgement
 from annotation.queue import Pair
+from catalog import decisions
 from catalog.models import Dataset
 from evaluation import audits
 from evaluation.models import AuditItem
@@ -32,7 +33,7 @@ def training_labels(dataset: Dataset) -> dict[Pair, bool]:
 def release_replaced_audits(dataset: Dataset) -> None:
     """Let the matcher learn aliases, too, from the answers that training may now use."""
     usable = _usable(dataset, _measuring(dataset))
-    dataset.decisions.filter(held_out=True, pk__in=usable.values("decision")).update(held_out=False)
+    decisions.with_parts(usable.values("decision")).filter(held_out=True).update(held_out=False)
 
 
 def _measuring(dataset: Dataset) -> QuerySet[AuditItem]:

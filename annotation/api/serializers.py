@@ -57,7 +57,7 @@ class TaskSerializer(serializers.ModelSerializer):
 
     @extend_schema_field(RecordSerializer(many=True))
     def get_records(self, task: Task) -> Any:
-        return RecordSerializer([self.context["versions"][pk] for pk in (task.left_id, task.right_id)], many=True).data
+        return RecordSerializer([self.context["versions"][pk] for pk in task.record_ids], many=True).data
 
 
 class TaskQuerySerializer(serializers.Serializer):

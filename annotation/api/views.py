@@ -31,7 +31,7 @@ def _stored(judgement: Judgement, is_new: bool = True) -> Response:
 
 
 def _with_records(tasks: Sequence[Task]) -> Any:
-    versions = records.current_versions(record for task in tasks for record in task.pair)
+    versions = records.current_versions(record for task in tasks for record in task.record_ids)
     return shapes.TaskSerializer(tasks, many=True, context={"versions": versions}).data
 
 
@@ -137,12 +137,10 @@ class Labels(DatasetView):
         """Answer a task, or label any pair. An answer given before comes back with 200."""
         given = self.given(shapes.NewLabelSerializer)
         task = get_object_or_404(self.dataset.tasks, token=given["task"]) if "task" in given else None
-        if task:
-            left, right = task.left_id, task.right_id
-        else:
-            left, right = (records.find(self.dataset, **given[side]).pk for side in ("left", "right"))
-        versions = dict(zip((left, right), given.get("versions", []), strict=False))
-        answer = judgements.Answer(task or (left, right), given["label"], given["request_id"], versions)
+        sides = ("left", "right")
+        about = task.record_ids if task else [records.find(self.dataset, **given[side]).pk for side in sides]
+        versions = dict(zip(about, given.get("versions", []), strict=False))
+        answer = judgements.Answer(task or about, given["label"], given["request_id"], versions)
         return _stored(*judgements.answer(self.dataset, _author(request), answer))
 
 

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from accounts.views import signed_in
-from annotation import judgements
+from annotation import binding, judgements
 from annotation.label_files import import_labels
 from annotation.models import Judgement
 from catalog import records, uploads
@@ -52,7 +52,7 @@ def answers(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     listed = dataset.judgements.select_related("user", "retracted_by").order_by("-pk")
     page = page_of(request, listed)
     contradictions = [
-        entries(dataset, [held, *judgements.standing_against(held)]) for held in listed.held()[:SHOWN_CONTRADICTIONS]
+        entries(dataset, [held, *binding.standing_against(held)]) for held in listed.held()[:SHOWN_CONTRADICTIONS]
     ]
     context = {"dataset": dataset, "page": page, "entries": entries(dataset, page), "contradictions": contradictions}
     return render(request, "annotation/answers.html", context)

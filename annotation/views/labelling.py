@@ -35,8 +35,8 @@ def next_pairs(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     """The person's next tasks, with a card for each that the page does not have yet."""
     tasks = queue.lease(dataset, signed_in(request), LOADED_AHEAD, _purpose(request))
     new = [task for task in tasks if task.token not in request.POST.getlist("have")]
-    versions = records.current_versions(record for task in new for record in task.pair)
-    cards = {task.token: _card(dataset, task, [versions[task.left_id], versions[task.right_id]]) for task in new}
+    versions = records.current_versions(record for task in new for record in task.record_ids)
+    cards = {task.token: _card(dataset, task, [versions[record] for record in task.record_ids]) for task in new}
     return JsonResponse({"order": [task.token for task in tasks], "cards": cards, "open": queue.open_counts(dataset)})
 
 

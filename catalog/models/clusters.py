@@ -40,7 +40,9 @@ class Decision(models.Model):
     made = models.PositiveBigIntegerField(help_text="The change that made it.")
     retracted = models.PositiveBigIntegerField(null=True, help_text="The change that retracted it.")
     held_out = models.BooleanField(default=False, help_text="It measures quality, so it must teach nothing yet.")
-    ids_before = models.JSONField(default=list, help_text="[record, cluster id] where it moved records, for undo.")
+    parent = models.ForeignKey("self", models.CASCADE, null=True, help_text="It is made and retracted with this one.")
+    generation = models.PositiveIntegerField(null=True, help_text="The live one, when it was made by itself.")
+    moves = models.JSONField(default=list, help_text="[record, cluster id before, after] if any moved, for undo.")
 
     class Meta:
         indexes = [models.Index(fields=["dataset", "made"]), models.Index(fields=["dataset", "retracted"])]

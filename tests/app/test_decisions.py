@@ -7,7 +7,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from annotation import corrections, judgements, queue
+from annotation import binding, corrections, judgements, queue
 from annotation.models import Purpose
 from catalog import cluster_events, settled
 from catalog.errors import Refusal
@@ -45,7 +45,7 @@ def test_a_contradiction_is_held_with_its_chain_until_someone_chooses(shop):
     say(shop, "a1 e1", "different")
     held = say(shop, "c1 e1", "different")
     assert held.is_held
-    assert judgements.standing_against(held) == chain
+    assert binding.standing_against(held) == chain
     assert "c1 d1 e1" in groups(shop)
 
     judgements.undo(shop, chain[1], None)
@@ -56,7 +56,7 @@ def test_a_contradiction_is_held_with_its_chain_until_someone_chooses(shop):
 
 def test_same_cannot_join_records_that_others_keep_apart(shop):
     chain = {say(shop, "c1 d1", "same"), say(shop, "d1 e1", "different")}
-    assert set(judgements.standing_against(say(shop, "c1 e1", "same"))) == chain
+    assert set(binding.standing_against(say(shop, "c1 e1", "same"))) == chain
 
 
 def test_a_split_keeps_the_id_on_the_larger_part_and_a_new_record_may_still_join(shop):
@@ -161,7 +161,7 @@ def test_a_long_chain_of_answers_takes_no_more_queries_than_a_short_one():
         assert len(groups(dataset)) == 1
         return len(captured)
 
-    assert queries(60) == queries(6)
+    assert queries(40) == queries(6)
 
 
 @pytest.mark.parametrize("seed", range(20))

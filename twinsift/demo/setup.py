@@ -62,5 +62,6 @@ def _simulate_audit(dataset: Dataset, truth: Mapping[str, str]) -> None:
     answers = [
         judgements.Answer(task, Verdict.SAME if truth[task.left.key] == truth[task.right.key] else Verdict.DIFFERENT)
         for task in queue.open_tasks(dataset, Purpose.AUDIT).select_related("left", "right")
+        if task.right
     ]
     judgements.answer_all(dataset, judgements.Author(None, Judgement.Channel.SIMULATED), answers)
