@@ -19,7 +19,12 @@ def batches(items: Iterable[Item], size: int = 5000) -> Iterator[list[Item]]:
 def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Insert values that are already in the database's form: ten times as fast as `bulk_create`."""
     quote = connection.ops.quote_name
-    names, slots = ", ".join(map(quote, columns)), ", ".join(["%s"] * len(columns))
-    with connection.cursor() as cursor:
+    table, slots = f"{quote(model._meta.db_table)} ({', '.join(map(quote, columns))})", ", ".join(["%s"] * len(columns))
+    with connection.cursor() as cursor, connection.wrap_database_errors:
         for batch in batches(rows):
-            cursor.executemany(f"INSERT INTO {quote(model._meta.db_table)} ({names}) VALUES ({slots})", batch)  # type: ignore[arg-type]
+            if connection.vendor == "postgresql":
+                with cursor.copy(f"COPY {table} FROM STDIN") as copy:
+                    for row in batch:
+                        copy.write_row(row)
+            else:
+                cursor.executemany(f"INSERT INTO {table} VALUES ({slots})", batch)  # type: ignore[arg-type]

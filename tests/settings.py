@@ -1,4 +1,7 @@
-"""The product's settings, on a data folder that lasts for one test session."""
+"""The product's settings, on a data folder that lasts for one test session.
+
+With DATABASE_URL, the tests make a database of their own on that server.
+"""
 
 import atexit
 import os
@@ -11,6 +14,9 @@ atexit.register(shutil.rmtree, os.environ["TWINSIFT_HOME"], ignore_errors=True)
 from twinsift.settings import *  # noqa: E402, F403
 from twinsift.settings import DATABASES, HOME  # noqa: E402
 
-# A file, as in use, so that threads really contend for it.
-DATABASES["default"]["TEST"] = {"NAME": HOME / "test.sqlite3"}
+if "sqlite" in DATABASES["default"]["ENGINE"]:
+    # A file, as in use, so that threads really contend for it.
+    DATABASES["default"]["TEST"] = {"NAME": HOME / "test.sqlite3"}
+else:
+    DATABASES["default"]["TEST"] = {"NAME": f"twinsift_test_{os.getpid()}"}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

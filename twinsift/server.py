@@ -14,6 +14,7 @@ from typing import Self
 import psutil
 from django.conf import settings
 from filelock import FileLock, Timeout
+from kombu.exceptions import OperationalError
 from waitress.server import create_server
 
 from catalog import jobs
@@ -29,7 +30,7 @@ logger = logging.getLogger(__name__)
 
 
 class Server:
-    """Entering takes the port and the data folder, so that either is refused before any slow work."""
+    """Entering takes the port, the data folder and the broker, so that any of them is refused before any slow work."""
 
     def __init__(self, host: str, port: int) -> None:
         self.host, self.port = host, port
@@ -46,6 +47,7 @@ class Server:
             except OSError as error:
                 cause = f"Cannot listen on {self.host}, port {self.port}: {error.strerror}."
                 raise Refusal(f"{cause} Choose another with --port.") from error
+            _reset_broker()
             self._resources = stack.pop_all()
         self.port = self._socket.getsockname()[1]
         signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -67,7 +69,6 @@ class Server:
         from twinsift.wsgi import application
 
         settings.ALLOWED_HOSTS.extend(map(_in_url, _own_names() if self.host in EVERY_ADDRESS else [self.host]))
-        _reset_broker()
         for command in HELPERS:
             self._spawn(command)
         jobs.recover(older_than=timedelta())
@@ -100,6 +101,10 @@ def _reset_broker() -> None:
         path.unlink()
     # Processes that start together would race to create the broker's tables and queues.
     with app.connection_for_write() as connection:
+        try:
+            connection.ensure_connection(max_retries=0)
+        except OperationalError as error:
+            raise Refusal(f"The server in REDIS_URL cannot be used: {error}") from error
         for queue in (jobs.LONG, jobs.SHORT):
             connection.default_channel.queue_declare(queue)
 

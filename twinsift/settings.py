@@ -2,9 +2,8 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
-from twinsift import home
+from twinsift import backends, home
 
 HOME = home.locate()
 SECRET_KEY = home.secret_key(HOME)
@@ -68,15 +67,7 @@ TEMPLATES = [
     }
 ]
 
-DATABASES: dict[str, Any] = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": HOME / "twinsift.sqlite3",
-        "CONN_MAX_AGE": None,
-        # IMMEDIATE takes the write lock up front, so a busy database means a wait rather than an error.
-        "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 120, "init_command": "PRAGMA journal_mode=WAL"},
-    }
-}
+DATABASES = {"default": backends.database(HOME)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 LANGUAGE_CODE = "en"
@@ -146,7 +137,7 @@ JOB_HANDLERS = {
 }
 JOB_SENDER = "twinsift.celery.app"
 BROKER_FILE = HOME / "broker.sqlite3"
-CELERY_BROKER_URL = f"sqla+sqlite:///{BROKER_FILE}"
+CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT_OPTIONS = backends.broker(BROKER_FILE, SECRET_KEY)
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_DEFAULT_QUEUE = "short"
@@ -158,8 +149,9 @@ CELERY_BEAT_SCHEDULE_FILENAME = str(HOME / "schedule")
 CELERY_BEAT_SCHEDULE = {
     "recover jobs": {"task": "catalog.tasks.recover_jobs", "schedule": 15, "options": {"expires": 15}},
     "discard old uploads": {"task": "catalog.tasks.discard_old_uploads", "schedule": 3600},
-    "empty the broker": {"task": "twinsift.celery.delete_delivered_messages", "schedule": 3600},
 }
+if CELERY_BROKER_URL.startswith("sqla"):
+    CELERY_BEAT_SCHEDULE["empty the broker"] = {"task": "twinsift.celery.delete_delivered_messages", "schedule": 3600}
 
 ALLOW_PRIVATE_PHOTOS = os.environ.get("TWINSIFT_ALLOW_PRIVATE_PHOTOS") == "1"
 GEOCODER_URL = os.environ.get("TWINSIFT_GEOCODER_URL", "")

@@ -1,6 +1,7 @@
 """Twinsift as a user has it: real processes on a data folder of their own."""
 
 import csv
+import json
 import os
 import re
 import signal
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from urllib.request import Request, urlopen
 
 import psutil
 
@@ -41,7 +43,7 @@ class Installation:
     def __init__(self, home):
         self.home = home
         self.folder = next(parent for parent in home.parents if parent.is_dir())
-        self.environment = {**os.environ, "TWINSIFT_HOME": str(home)}
+        self.environment = {**os.environ, "TWINSIFT_HOME": str(home), "DATABASE_URL": "", "REDIS_URL": ""}
 
     def attempt(self, *words):
         return subprocess.run(
@@ -96,6 +98,17 @@ class Server:
     @property
     def url(self):
         return self.printed("running at").rstrip("/")
+
+    def api(self, token, dataset):
+        """A function that reads one of the dataset's calls, or posts a body to it."""
+        headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+
+        def ask(path, body=None):
+            data = None if body is None else json.dumps(body).encode()
+            with urlopen(Request(f"{self.url}/api/v1/datasets/{dataset}/{path}", data, headers)) as reply:
+                return json.load(reply)
+
+        return ask
 
     def helpers(self):
         return psutil.Process(self.process.pid).children()

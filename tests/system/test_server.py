@@ -1,6 +1,4 @@
-import json
 import signal
-from urllib.request import Request, urlopen
 
 import psutil
 
@@ -37,15 +35,8 @@ def test_the_server_listens_on_loopback_makes_its_secrets_once_and_stops_on_ctrl
 def test_a_run_finishes_although_its_worker_is_killed(twinsift, tmp_path):
     twinsift.call("import", "flats", write_csv(tmp_path / "in.csv", generate_listings(1000, seed=1).rows))
     with twinsift.serving("serve") as server:
-        headers = {"Authorization": f"Bearer {twinsift.call('token', 'admin').stdout.strip()}"}
-
-        def ask(path, method="GET"):
-            with urlopen(
-                Request(f"{server.url}/api/v1/datasets/flats/{path}", headers=headers, method=method)
-            ) as reply:
-                return json.load(reply)
-
-        job = f"jobs/{ask('runs/', 'POST')['id']}/"
+        ask = server.api(twinsift.call("token", "admin").stdout.strip(), "flats")
+        job = f"jobs/{ask('runs/', {})['id']}/"
         wait_for(lambda: ask(job)["stage"])
         next(helper for helper in server.helpers() if "long" in helper.cmdline()).kill()
         assert ask("")["live_run"] is None

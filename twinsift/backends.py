@@ -1,0 +1,41 @@
+"""Where the rows and the workers' messages go: the data folder, or the servers that the environment names."""
+
+import hashlib
+import os
+from pathlib import Path
+from typing import Any
+
+import dj_database_url
+from django.core.exceptions import ImproperlyConfigured
+
+
+def database(home: Path) -> dict[str, Any]:
+    if url := _url("DATABASE_URL", "postgresql://USER:PASSWORD@HOST/NAME", "postgresql", "postgres"):
+        try:
+            return dict(dj_database_url.parse(url, conn_max_age=None, conn_health_checks=True))
+        except ValueError as error:
+            raise ImproperlyConfigured("DATABASE_URL cannot be read. Percent-encode its user and password.") from error
+    return {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": home / "twinsift.sqlite3",
+        "CONN_MAX_AGE": None,
+        # IMMEDIATE takes the write lock up front, so a busy database means a wait rather than an error.
+        "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 120, "init_command": "PRAGMA journal_mode=WAL"},
+    }
+
+
+def broker(file: Path, secret_key: str) -> tuple[str, dict[str, Any]]:
+    """Celery's address and transport options."""
+    if url := _url("REDIS_URL", "redis://HOST:PORT/0", "redis", "rediss"):
+        # Installations that share a Redis must not take each other's messages.
+        installation = hashlib.sha256(f"broker {secret_key}".encode()).hexdigest()[:12]
+        return url, {"global_keyprefix": f"twinsift-{installation}:", "socket_connect_timeout": 5}
+    return f"sqla+sqlite:///{file}", {}
+
+
+def _url(variable: str, example: str, *schemes: str) -> str:
+    url = os.environ.get(variable, "").strip()
+    if url and url.partition("://")[0] not in schemes:
+        # The value is not repeated, as it may hold a password.
+        raise ImproperlyConfigured(f"{variable} must look like {example}. Unset it to use the data folder.")
+    return url
