@@ -10,6 +10,7 @@ from django.db.models import Count, F, Q, QuerySet
 from catalog import records
 from catalog.models import Cluster, Dataset, Membership, Record, RecordVersion
 from catalog.regrouping import Generation
+from catalog.search import search
 
 ORDERS = {
     "doubt": ("confirmed", F("confidence").asc(nulls_last=True), "number"),
@@ -82,7 +83,7 @@ def search_all(dataset: Dataset, query: str, most: int, *, alone: bool = False) 
 
 
 def _holding(dataset: Dataset, query: str) -> QuerySet[Membership]:
-    found = records.search(dataset, query).values("record")
+    found = search(dataset, query).values("record")
     return Membership.objects.filter(generation=dataset.generation, record__in=found)
 
 

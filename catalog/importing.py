@@ -18,7 +18,7 @@ from catalog.models import Dataset, Import, Record, RecordVersion
 from catalog.models.datasets import ID, SOURCE
 from catalog.regrouping import Generation
 from catalog.rows import Row, identify, is_made_up
-from dedup_engine.normalise import fold
+from catalog.search import searchable
 
 
 @dataclass(frozen=True)
@@ -162,7 +162,7 @@ def _add_versions(batch: Import, versions: Mapping[int, tuple[int, dict[str, str
         RecordVersion,
         ["record_id", "number", "origin_id", "values", "search_text"],
         (
-            (record, number, batch.pk, json.dumps(values, ensure_ascii=False), fold(" ".join(values.values())))
+            (record, number, batch.pk, json.dumps(values, ensure_ascii=False), searchable(values.values()))
             for record, (number, values) in versions.items()
         ),
     )

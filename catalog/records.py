@@ -4,7 +4,6 @@ import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
-from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from numpy.typing import NDArray
 
@@ -12,11 +11,8 @@ from catalog.bulk import batches
 from catalog.errors import Refusal
 from catalog.files.writing import unescape
 from catalog.models import Dataset, Record, RecordVersion
-from dedup_engine.normalise import fold
 from dedup_engine.schema import Kind
 from dedup_engine.table import Table
-
-MOST_SEARCH_WORDS = 12
 
 
 def current_versions(records: Iterable[int]) -> dict[int, RecordVersion]:
@@ -55,14 +51,6 @@ def find_pair(
     dataset: Dataset, left_id: str, right_id: str, left_source: str = "", right_source: str = ""
 ) -> tuple[Record, Record]:
     return find(dataset, left_id, left_source), find(dataset, right_id, right_source)
-
-
-def search(dataset: Dataset, text: str) -> QuerySet[RecordVersion]:
-    """The records that hold every word of `text`, ignoring case and accents."""
-    found = RecordVersion.objects.current().filter(record__dataset=dataset)
-    for word in fold(text.replace("\0", " ")).split()[:MOST_SEARCH_WORDS]:
-        found = found.filter(search_text__contains=word)
-    return found
 
 
 def title_column(dataset: Dataset) -> str | None:

@@ -19,6 +19,7 @@ from catalog.explanations import explain_pair
 from catalog.exporting import export_table
 from catalog.files.reading import READING_OPTIONS, sheet_from_objects
 from catalog.models import Job, Membership
+from catalog.search import search
 
 
 @extend_schema(tags=["datasets"])
@@ -83,7 +84,7 @@ class Records(ImportingView):
         asked = self.given(shapes.RecordQuerySerializer)
         lookups = {"id": "record__key", "source": "record__source"}
         live = Membership.objects.filter(record=OuterRef("record"), generation=self.dataset.generation)
-        found = records.search(self.dataset, asked.pop("q")).filter(**{lookups[key]: asked[key] for key in asked})
+        found = search(self.dataset, asked.pop("q")).filter(**{lookups[key]: asked[key] for key in asked})
         listed = found.select_related("record").annotate(cluster_id=Subquery(live.values("cluster")))
         return self.listed(listed.order_by("record_id"), shapes.ListedRecordSerializer)
 

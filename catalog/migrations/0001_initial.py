@@ -371,7 +371,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("number", models.PositiveIntegerField()),
                 ("values", models.JSONField(help_text="Column to text as typed; empty cells are left out.")),
-                ("search_text", models.TextField(help_text="The values without case or accents.")),
+                ("search_text", models.TextField(help_text="Its words without case or accents; see catalog.search.")),
                 (
                     "origin",
                     models.ForeignKey(

@@ -160,7 +160,7 @@ class RecordVersion(models.Model):
     number = models.PositiveIntegerField()
     origin = models.ForeignKey(Import, models.CASCADE, related_name="+")
     values = models.JSONField(help_text="Column to text as typed; empty cells are left out.")
-    search_text = models.TextField(help_text="The values without case or accents.")
+    search_text = models.TextField(help_text="Its words without case or accents; see catalog.search.")
 
     objects = RecordVersionQuerySet.as_manager()
 
