@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,17 +14,17 @@ from django.utils.translation import gettext_lazy
 from catalog import records, settled
 from catalog.comparison import compare
 from catalog.errors import Refusal
-from catalog.model_versions import model_folder
 from catalog.models import Dataset, Record, Run
+from catalog.pairs import SCORES_FILE, ScoredPairs
 from catalog.positions import ABSENT
 from catalog.regrouping import Generation
 from dedup_engine.constraints import Constraints
 from dedup_engine.evidence import Evidence
-from dedup_engine.explain import explain_many, phrase
-from dedup_engine.model import Model
+from dedup_engine.explain import Explainer, phrase
 from dedup_engine.settings import Scope
 
 MOST_REASONS = 6
+RUNS_KEPT_WARM = 4
 
 
 class Outcome(TextChoices):
@@ -33,7 +35,7 @@ class Outcome(TextChoices):
     WITHDRAWN = "withdrawn", gettext_lazy("Not merged: one of them is withdrawn.")
     NOT_MATCHED = "not-matched", gettext_lazy("Not merged: no run has seen both of them yet.")
     OUT_OF_SCOPE = "out-of-scope", gettext_lazy("Not merged: the dataset’s scope rules this pair of sources out.")
-    NO_CANDIDATE = "no-candidate", gettext_lazy("Not merged: they were never a candidate pair, so have no score.")
+    NO_CANDIDATE = "no-candidate", gettext_lazy("Not merged: they were never a candidate pair.")
     SCORED_LOW = "scored-low", gettext_lazy("Not merged: their score is below the threshold.")
     EDGE_CUT = "edge-cut", gettext_lazy("Not merged: they score enough, but their clusters as wholes do not fit.")
 
@@ -45,6 +47,7 @@ class Explanation:
     threshold: float | None
     reasons_for: list[str] = field(default_factory=list)
     reasons_against: list[str] = field(default_factory=list)
+    score_is_rough: bool = False  # no model compared the two, so their score comes from their overall similarity
 
 
 def explain_pair(dataset: Dataset, left: Record, right: Record) -> Explanation:
@@ -54,15 +57,18 @@ def explain_pair(dataset: Dataset, left: Record, right: Record) -> Explanation:
     row = live.pairs.index(left.pk, right.pk)
     score = None if row is None else float(live.pairs.scores[row])
     if live.run and row is not None:
-        reasons = [(in_words(reason), reason["supports"]) for reason in _by_model(live.run, [row], MOST_REASONS)[0]]
+        found = _by_model(_explainer(live.run)[1], row, MOST_REASONS)
+        reasons = [(in_words(reason), reason["supports"]) for reason in found]
     else:
         reasons = _by_values(dataset, left, right)
+    rough = _rough_score(live.run, left, right) if score is None else None
     return Explanation(
         _outcome(live, left, right, score),
-        score,
+        rough if score is None else score,
         live.run.threshold if live.run else None,
         reasons_for=[text for text, supports in reasons if supports],
         reasons_against=[text for text, supports in reasons if not supports],
+        score_is_rough=rough is not None,
     )
 
 
@@ -74,9 +80,10 @@ def reasons_for(
     Each reason fits JSON, and has `supports` and an English `text`. To show one in the reader's language, store it
     whole and pass it to `in_words` when the page is rendered.
     """
-    live = Generation.live(dataset)
-    rows = {pair: row for pair in pairs if (row := live.pairs.index(*pair)) is not None}
-    return dict(zip(rows, _by_model(live.run, list(rows.values()), most), strict=True)) if live.run and rows else {}
+    if not (run := dataset.live_run):
+        return {}
+    scored, explainer = _explainer(run)
+    return {pair: _by_model(explainer, row, most) for pair in pairs if (row := scored.index(*pair)) is not None}
 
 
 def in_words(reason: Mapping[str, Any]) -> str:
@@ -102,15 +109,30 @@ def _outcome(live: Generation, left: Record, right: Record, score: float | None)
     return Outcome.OUT_OF_SCOPE if Evidence.load(live.run.evidence_folder).scope == ruled_out else Outcome.NO_CANDIDATE
 
 
-def _by_model(run: Run, rows: list[int], most: int) -> list[list[dict[str, Any]]]:
-    model = Model.load(model_folder(run.model, run.evidence_folder))
+def _explainer(run: Run) -> tuple[ScoredPairs, Explainer]:
+    return _load(run.evidence_folder, run.folder)
+
+
+@lru_cache(RUNS_KEPT_WARM)
+def _load(evidence_folder: Path, run_folder: Path) -> tuple[ScoredPairs, Explainer]:
+    """A published run's files never change."""
+    pairs = ScoredPairs.load(evidence_folder, np.load(run_folder / SCORES_FILE, mmap_mode="r"))
+    return pairs, Explainer(Evidence.load(evidence_folder), pairs.scores)
+
+
+def _by_model(explainer: Explainer, row: int, most: int) -> list[dict[str, Any]]:
     return [
-        [
-            {"text": r.text, "supports": r.weight > 0, "message": r.message, "column": r.column, "label": r.label}
-            for r in reasons
-        ]
-        for reasons in explain_many(model, Evidence.load(run.evidence_folder), rows, most)
+        {"text": r.text, "supports": r.weight > 0, "message": r.message, "column": r.column, "label": r.label}
+        for r in explainer.reasons(row, most)
     ]
+
+
+def _rough_score(run: Run | None, left: Record, right: Record) -> float | None:
+    if run is None:
+        return None
+    pairs, explainer = _explainer(run)
+    places = pairs.positions.of([left.pk, right.pk]).tolist()
+    return None if ABSENT in places else explainer.rough_score(*places)
 
 
 def _by_values(dataset: Dataset, left: Record, right: Record) -> list[tuple[str, bool]]:

@@ -10,6 +10,7 @@ from dedup_engine.arrays import Bools, Floats, Ints, Pairs, distinct, in_blocks,
 from dedup_engine.clustering import components
 from dedup_engine.context import ranks
 from dedup_engine.index import Index, MatrixIndex, Search
+from dedup_engine.points import cheap_scores
 from dedup_engine.progress import Progress, within
 from dedup_engine.records import Records
 from dedup_engine.settings import Scope
@@ -90,10 +91,7 @@ def in_scope(records: Records, scope: Scope, keys: Ints) -> Pairs:
 def _scored(vectors: Vectors, left: Ints, right: Ints, progress: Progress) -> Candidates:
     def score(part: slice) -> tuple[Floats, Floats]:
         text = dots(vectors.text, left[part], right[part])
-        if not vectors.dense.shape[1]:
-            return text, np.zeros_like(text)
-        near = 1 / (1 + np.linalg.norm(vectors.dense[left[part]] - vectors.dense[right[part]], axis=1))
-        return np.where(np.isnan(near), text, 0.75 * text + 0.25 * near), np.nan_to_num(near)
+        return cheap_scores(text, vectors.dense[left[part]], vectors.dense[right[part]])
 
     scores = np.empty((2, len(left)), dtype=np.float32)
     for part, block in in_blocks(score, len(left), 20_000):

@@ -1,7 +1,7 @@
 """Everything known about a table's pairs before any label."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dedup_engine.arrays import Bools, Floats, Ints, locate, pair_keys
+from dedup_engine.points import Points
 from dedup_engine.settings import DEFAULT_NEIGHBOURS, Scope
 
 FORCED, VETOED = 1, -1
 _ARRAYS = ("sources", "apart", "left", "right", "cheap", "kept", "values", "prior", "rulings")
+_POINTS = [array.name for array in fields(Points)]
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Evidence:
     # For each record:
     sources: Ints  # its source, numbered
     apart: Bools  # whether it is on the master list
+    points: Points  # its vectors
     # For each candidate pair, sorted by (left, right):
     left: Ints
     right: Ints
@@ -75,8 +78,8 @@ class Evidence:
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        for name in _ARRAYS:
-            np.save(folder / f"{name}.npy", getattr(self, name), allow_pickle=False)
+        for name, array in ({name: getattr(self, name) for name in _ARRAYS} | vars(self.points)).items():
+            np.save(folder / f"{name}.npy", array, allow_pickle=False)
         facts = {name: getattr(self, name) for name in ("scope", "neighbours", "notes", "flags")}
         facts["features"] = [asdict(feature) for feature in self.features]
         (folder / "evidence.json").write_text(json.dumps(facts), encoding="utf-8")
@@ -85,4 +88,6 @@ class Evidence:
     def load(cls, folder: Path) -> "Evidence":
         facts = json.loads((folder / "evidence.json").read_text(encoding="utf-8"))
         facts.update(features=[Feature(**feature) for feature in facts["features"]], scope=Scope(facts["scope"]))
-        return cls(**{name: np.load(folder / f"{name}.npy", mmap_mode="r") for name in _ARRAYS}, **facts)
+        arrays = {name: np.load(folder / f"{name}.npy", mmap_mode="r") for name in (*_ARRAYS, *_POINTS)}
+        points = Points(*map(arrays.pop, _POINTS))
+        return cls(points=points, **arrays, **facts)

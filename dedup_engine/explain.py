@@ -1,14 +1,15 @@
 """Why a pair scored as it did, in plain words."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from dedup_engine.arrays import Floats, Ints, sample_by_weight, sigmoid
+from dedup_engine.arrays import Bools, Floats, Ints, sample_by_weight, sigmoid
 from dedup_engine.evidence import FORCED, Evidence, Feature
-from dedup_engine.linear import fit_linear
+from dedup_engine.linear import Linear, fit_linear
 from dedup_engine.model import Model
 from dedup_engine.phrases import _
 
@@ -17,6 +18,8 @@ SAMPLE = 3000
 LEAST_PAIRS = 100
 RULE_WEIGHT = 10.0
 LEAST_WEIGHT = 0.05
+# The log odds of "same" by the cheap score alone.
+USUAL_CURVE = Linear(centres=np.array([0.7]), slopes=np.array([10.0]), intercept=0)
 _FLAGGED = {
     "vague": _("a record says too little to be told apart"),
     "refetch": _("a record is an error page, flagged for refetching"),
@@ -49,31 +52,50 @@ _DROPPED = Reason(
 )
 
 
-def explain(model: Model, evidence: Evidence, pair_index: int, most: int = 5) -> list[Reason]:
-    """The strongest reasons for and against one candidate, at most one for each column."""
-    return explain_many(model, evidence, [pair_index], most)[0]
+class Explainer:
+    """Reasons and rough scores under one scoring of the candidates. It needs no model, and is quick once warm."""
 
+    def __init__(self, evidence: Evidence, scores: Floats) -> None:
+        self.evidence, self._scores = evidence, scores
+        self._flags = {why: set(flagged) for why, flagged in evidence.flags.items()}
 
-def explain_many(
-    model: Model, evidence: Evidence, pair_indexes: Sequence[int] | Ints, most: int = 5
-) -> list[list[Reason]]:
-    """What `explain` gives for each of some candidates, at little more than the cost of one."""
-    indexes = np.asarray(pair_indexes, dtype=np.int64)
-    rows = evidence.rows(indexes)
-    compared = rows[rows >= 0]
-    weights = iter(_contributions(model, evidence, compared) if len(compared) else ())
-    flags = {why: set(flagged) for why, flagged in evidence.flags.items()}
-    explained = []
-    for index, row in zip(indexes.tolist(), rows.tolist(), strict=True):
-        rules = _rules(evidence, flags, index, row)
-        reasons = [*rules, *_by_topic(evidence, row, next(weights))] if row >= 0 else rules or [_DROPPED]
-        explained.append(_both_sides(reasons, most))
-    return explained
+    def reasons(self, pair_index: int, most: int = 5) -> list[Reason]:
+        """The strongest reasons for and against one candidate, at most one for each column."""
+        evidence = self.evidence
+        (row,) = rows = evidence.rows([pair_index])
+        rules = _rules(evidence, self._flags, pair_index, row)
+        if row < 0:
+            return rules[:most] or [_DROPPED]
+        return _both_sides([*rules, *_by_topic(evidence, row, _contributions(evidence, self._fit, rows)[0])], most)
+
+    def rough_score(self, left: int, right: int) -> float:
+        """For two records that were never compared: what candidates that look as alike tend to score."""
+        cheap = np.array([self.evidence.points.cheap_score(left, right)])
+        return float(sigmoid(self._by_cheap_score.log_odds([cheap]))[0])
+
+    @cached_property
+    def _fit(self) -> Linear | None:
+        evidence, rows = self.evidence, _telling_rows(self.evidence)
+        # A ruling is a reason of its own, and must not be put down to the features.
+        targets = np.where(evidence.rulings[rows], evidence.prior[rows], self._scores[evidence.kept[rows]])
+        return _imitate(evidence, rows, targets)
+
+    @cached_property
+    def _by_cheap_score(self) -> Linear:
+        cheap = self.evidence.cheap
+        rows, chances = sample_by_weight(cheap**2 + 0.01, SAMPLE)
+        # Held near the usual curve, for a table with too few candidates to show its own.
+        usual = USUAL_CURVE.log_odds([cheap[rows]])
+        fitted = fit_linear(cheap[rows, None], np.zeros(1, dtype=int), self._scores[rows], 1 / chances, 3, usual)
+        slope = np.maximum(USUAL_CURVE.slopes + fitted.slopes, 0)
+        return Linear(fitted.centres, slope, fitted.intercept + float(USUAL_CURVE.log_odds([fitted.centres])[0]))
 
 
 def feature_shares(model: Model, evidence: Evidence) -> dict[str, float]:
     """Each feature's share in telling likely duplicates from near misses."""
-    sizes = np.abs(_contributions(model, evidence, _telling_rows(evidence))).sum(axis=0)
+    rows = _telling_rows(evidence)
+    fitted = _imitate(evidence, rows, sigmoid(model.log_odds(evidence, rows)))
+    sizes = np.abs(_contributions(evidence, fitted, rows)).sum(axis=0)
     return {name: float(size / sizes.sum()) for name, size in zip(evidence.feature_names, sizes, strict=True) if size}
 
 
@@ -137,21 +159,26 @@ def _telling_rows(evidence: Evidence) -> Ints:
     return sample_by_weight(np.sqrt(evidence.prior), SAMPLE)[0]
 
 
-def _contributions(model: Model, evidence: Evidence, rows: Ints) -> Floats:
-    """How far each feature moves each pair's log odds.
-
-    A score is a prior, perhaps a preset's, with corrections on top. One linear fit to the scores,
-    from the features that have words, explains them all.
-    """
-    directions = np.array([feature.direction for feature in evidence.features])
+def _worded_directions(evidence: Evidence) -> tuple[Bools, Ints]:
     worded = np.array([bool(feature.supports or feature.opposes) for feature in evidence.features])
+    return worded, np.array([feature.direction for feature in evidence.features])
+
+
+def _imitate(evidence: Evidence, rows: Ints, scores: Floats) -> Linear | None:
+    """A linear fit to the scores, from the features that have words.
+
+    A score is a prior, perhaps a preset's, with corrections on top. This one fit explains them all.
+    """
     if len(evidence.kept) < LEAST_PAIRS:
-        return _votes(evidence, rows, worded * directions)
-    sample = _telling_rows(evidence)
-    targets = sigmoid(model.log_odds(evidence, sample))
-    fitted = fit_linear(
-        evidence.values[sample] * worded, directions, targets, np.full(len(sample), 1 / len(sample)), 0.005
-    )
+        return None
+    worded, directions = _worded_directions(evidence)
+    return fit_linear(evidence.values[rows] * worded, directions, scores, np.full(len(rows), 1 / len(rows)), 0.005)
+
+
+def _contributions(evidence: Evidence, fitted: Linear | None, rows: Ints) -> Floats:
+    """How far each feature moves each pair's log odds."""
+    if fitted is None:
+        return _votes(evidence, rows, np.multiply(*_worded_directions(evidence)))
     return np.nan_to_num((evidence.values[rows] - fitted.centres) * fitted.slopes)
 
 

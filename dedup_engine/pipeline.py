@@ -11,6 +11,7 @@ from dedup_engine.embeddings.columns import Embeddings
 from dedup_engine.evidence import VETOED, Evidence
 from dedup_engine.measures import Measures
 from dedup_engine.photos.candidates import photo_pairs
+from dedup_engine.points import Points
 from dedup_engine.presets.base import Domain
 from dedup_engine.presets.domains import DOMAINS
 from dedup_engine.progress import Progress, reporting, silent, within
@@ -19,7 +20,7 @@ from dedup_engine.settings import Preset, Scope, Settings
 from dedup_engine.table import Table
 from dedup_engine.unlabelled.prior import general_prior
 from dedup_engine.vague import vague_records
-from dedup_engine.vectors import dense_parts, make_vectors
+from dedup_engine.vectors import Vectors, dense_parts, make_vectors
 
 
 def gather_evidence(table: Table, settings: Settings, *, workspace: Path, progress: Progress = silent) -> Evidence:
@@ -35,7 +36,9 @@ def gather_evidence(table: Table, settings: Settings, *, workspace: Path, progre
 
     embeddings = Embeddings(table)
     suggested = np.r_[photo_pairs(table, settings), embeddings.pairs()]
-    left, right, cheap, kept = _find_candidates(domain, suggested, scope, flagged, workspace, progress)
+    parts = domain.dense_parts(dense_parts(records))
+    vectors = reporting(progress, "candidates", 0, partial(make_vectors, records, parts))
+    left, right, cheap, kept = _find_candidates(domain, vectors, suggested, scope, flagged, workspace, progress)
     pairs = Measures(left[kept], right[kept])
     pairs.compute(
         lambda a, b: records.compare(a, b) | domain.compare(a, b) | embeddings.compare(a, b), within(progress, 0, 0.7)
@@ -45,6 +48,7 @@ def gather_evidence(table: Table, settings: Settings, *, workspace: Path, progre
     return Evidence(
         sources=records.sources.astype(np.int32),
         apart=records.apart,
+        points=Points(vectors.text.indptr, vectors.text.indices, vectors.text.data, vectors.dense),
         left=left,
         right=right,
         cheap=cheap,
@@ -61,12 +65,10 @@ def gather_evidence(table: Table, settings: Settings, *, workspace: Path, progre
 
 
 def _find_candidates(
-    domain: Domain, suggested: Ints, scope: Scope, flagged: Bools, workspace: Path, progress: Progress
+    domain: Domain, vectors: Vectors, suggested: Ints, scope: Scope, flagged: Bools, workspace: Path, progress: Progress
 ) -> tuple[Ints, Ints, Floats, Ints]:
     """All candidate pairs, their cheap scores, and the indexes of those to compare in full."""
     records = domain.records
-    parts = domain.dense_parts(dense_parts(records))
-    vectors = reporting(progress, "candidates", 0, partial(make_vectors, records, parts))
     extra = distinct(np.r_[pair_keys(*domain.extra_pairs()), suggested])
     found = find_candidates(records, vectors, scope, extra, workspace, progress)
     keep = reporting(progress, "candidates", 1, partial(worth_keeping, records, found))

@@ -135,7 +135,8 @@ class PairQuerySerializer(serializers.Serializer):
 
 class ExplanationSerializer(serializers.Serializer):
     outcome = serializers.ChoiceField(Outcome.choices)
-    score = serializers.FloatField(allow_null=True, help_text="Null when the pair was never a candidate.")
+    score = serializers.FloatField(allow_null=True, help_text="Null until a run has seen both records.")
+    score_is_rough = serializers.BooleanField(help_text="No model compared them: it is from their overall similarity.")
     threshold = serializers.FloatField(allow_null=True)
     reasons_for = serializers.ListField(child=serializers.CharField())
     reasons_against = serializers.ListField(child=serializers.CharField())

@@ -63,7 +63,15 @@ def test_records_that_no_run_compared_say_why(shop):
     assert [why(shop, keys).outcome for keys in ("a1 b1", "a0 a1")] == ["out-of-scope", "linked"]
 
 
-def test_a_pair_that_was_never_a_candidate_has_no_score_but_its_differences():
+def test_pairs_out_of_scope_are_scored_by_how_alike_they_are(shop):
+    datasets.configure(shop, scope="within-source")
+    run(shop)
+    alike, unlike = why(shop, "b1 b2"), why(shop, "a1 b2")
+    assert (alike.outcome, unlike.outcome) == ("out-of-scope", "out-of-scope")
+    assert unlike.score < 0.1 < alike.score
+
+
+def test_a_pair_that_was_never_a_candidate_has_a_rough_score_and_its_differences():
     rows = generate_listings(60, seed=1).rows
     dataset = load(rows)
     datasets.configure(dataset, neighbours=2)
@@ -71,7 +79,7 @@ def test_a_pair_that_was_never_a_candidate_has_no_score_but_its_differences():
     pairs = Generation.live(dataset).pairs
     keys = next(k for row in rows[1:] if pairs.index(*pks(dataset, k := f"{rows[0]['id']} {row['id']}")) is None)
     found = why(dataset, keys)
-    assert (found.outcome, found.score) == ("no-candidate", None)
+    assert (found.outcome, found.score_is_rough, found.score < 0.1) == ("no-candidate", True, True)
     assert "price" in found.reasons_against[0]
 
 

@@ -10,7 +10,7 @@ from benchmarks.accuracy import NO_LABELS, group, pair_scores, teach
 from dedup_engine.constraints import Constraints
 from dedup_engine.errors import EngineError
 from dedup_engine.evidence import Evidence
-from dedup_engine.explain import explain, explain_many
+from dedup_engine.explain import Explainer
 from dedup_engine.library import make_table
 from dedup_engine.model import Model
 from dedup_engine.pipeline import gather_evidence
@@ -161,6 +161,10 @@ def test_a_borderline_edge_between_two_groups_is_asked_about_first(listings):
     assert choose_training_pairs(evidence, scores, clusters, Constraints(), 1, 0, set()).tolist() == [borderline]
 
 
+def explain(model, evidence, pair):
+    return Explainer(evidence, model.score(evidence)).reasons(pair)
+
+
 def test_a_small_table_is_explained_by_its_columns(flats):
     reasons = explain(self_train(flats.evidence), flats.evidence, flats.evidence.find([0], [1])[0])
     signs = {reason.column: reason.weight > 0 for reason in reasons}
@@ -183,14 +187,14 @@ def test_a_dropped_candidate_says_so(listings, trained):
     assert reason.weight < 0
 
 
-def test_many_pairs_are_explained_as_each_alone(listings, trained):
-    evidence = listings.evidence
-    dropped = np.setdiff1d(np.arange(len(evidence.left)), evidence.kept)[0]
-    pairs = [evidence.kept[evidence.prior.argmax()], dropped, evidence.kept[evidence.prior.argmin()]]
-    together = explain_many(trained, evidence, pairs, most=3)
-    assert together == [explain(trained, evidence, pair, most=3) for pair in pairs]
-    assert [reasons[0].weight > 0 for reasons in together] == [True, False, False]
-    assert explain_many(trained, evidence, []) == []
+def test_a_rough_score_is_near_what_pairs_so_alike_score(listings, trained):
+    evidence, scores = listings.evidence, trained.score(listings.evidence)
+    explainer, pairs = Explainer(evidence, scores), np.arange(0, len(scores), 20)
+    ends = list(zip(evidence.left[pairs], evidence.right[pairs], strict=True))
+    assert [evidence.points.cheap_score(*pair) for pair in ends] == pytest.approx(evidence.cheap[pairs], abs=1e-5)
+    rough = np.array([explainer.rough_score(*pair) for pair in ends])
+    assert rough.mean() == pytest.approx(scores.mean(), rel=0.3)
+    assert rough[scores[pairs] > 0.5].mean() > 3 * rough.mean()
 
 
 def test_hopeless_pairs_do_not_tie(listings):

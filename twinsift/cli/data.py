@@ -97,7 +97,9 @@ def explain(dataset: Dataset, **pair: str) -> None:
     found = explain_pair(dataset, *records.find_pair(dataset, **pair))
     click.echo(found.outcome.label)
     if found.score is not None:
-        click.echo(f"Score {found.score:.3f}, threshold {found.threshold:g}")
+        click.echo(
+            f"{'Rough score' if found.score_is_rough else 'Score'} {found.score:.3f}, threshold {found.threshold:g}"
+        )
     for sign, reasons in (("+", found.reasons_for), ("-", found.reasons_against)):
         for reason in reasons:
             click.echo(f"  {sign} {reason}")
