@@ -1,6 +1,7 @@
 """Merges and splits, and where an absorbed id leads."""
 
 from collections.abc import Container, Mapping
+from dataclasses import dataclass
 
 from django.db import connection
 from django.db.models import Q
@@ -8,6 +9,13 @@ from django.utils import timezone
 
 from catalog.bulk import insert_rows
 from catalog.models import ClusterEvent, Dataset, Decision
+
+
+@dataclass(frozen=True)
+class FeedPage:
+    events: list[ClusterEvent]
+    cursor: int
+    more: bool
 
 
 def log(
@@ -31,6 +39,18 @@ def log(
         ((dataset.pk, dataset.generation, decision and decision.pk, now, *event) for event in events),
     )
     return {"merges": len(absorbed), "splits": len(events) - len(absorbed)}
+
+
+def feed(dataset: Dataset, cursor: int | None, most: int) -> FeedPage:
+    """The events after a cursor. With None, no events and the cursor of this moment.
+
+    Events are logged under the dataset's lock, so none can appear later behind a cursor that was given out.
+    """
+    events = dataset.events.order_by("pk")
+    if cursor is None:
+        return FeedPage([], events.values_list("pk", flat=True).last() or 0, more=False)
+    found = list(events.filter(pk__gt=cursor)[: most + 1])
+    return FeedPage(found[:most], found[:most][-1].pk if found else cursor, more=len(found) > most)
 
 
 def resolve(dataset: Dataset, number: int) -> int | None:

@@ -1,16 +1,18 @@
 from django.urls import include, path
 
-from catalog.views import clusters, datasets, jobs, uploads
+from catalog.views import clusters, datasets, jobs, merged_records, uploads
 
 dataset_pages = [
     path("", datasets.dataset_overview, name="overview"),
     path("clusters/", clusters.cluster_list, name="clusters"),
     path("clusters/why/", clusters.why, name="why"),
+    path("clusters/<int:number>/merged/", merged_records.merged_record, name="merged-record"),
     path("photo/", clusters.photo, name="photo"),
     path("photos/", uploads.upload_photos, name="upload-photos"),
     path("data/", datasets.data, name="data"),
     path("export/", datasets.export, name="export"),
     path("settings/", datasets.dataset_settings, name="settings"),
+    path("settings/merged-records/", merged_records.merge_rules, name="merge-rules"),
     path("delete/", datasets.delete, name="delete"),
     path("runs/", jobs.history, name="runs"),
     path("runs/start/", jobs.start_run, name="start-run"),

@@ -118,6 +118,7 @@ class RecordQuerySerializer(serializers.Serializer):
 class ExportQuerySerializer(serializers.Serializer):
     type = serializers.ChoiceField(FILE_TYPES, default="csv")
     raw = serializers.BooleanField(default=False, help_text="No apostrophe before what a spreadsheet would run.")
+    per_cluster = serializers.BooleanField(default=False, help_text="One merged record for each cluster.")
     flagged = serializers.ChoiceField(list(FLAGS), required=False, help_text="Only the records with this flag.")
 
 

@@ -103,7 +103,8 @@ class Export(DatasetView):
     def get(self, request: Request, name: str) -> HttpResponseBase:
         """Every record that is not withdrawn, with its `cluster_id`."""
         asked = self.given(shapes.ExportQuerySerializer)
-        return download(name, asked["type"], *export_table(self.dataset, asked.get("flagged")), raw=asked["raw"])
+        table = export_table(self.dataset, asked.get("flagged"), asked["per_cluster"])
+        return download(name, asked["type"], *table, raw=asked["raw"])
 
 
 @extend_schema(tags=["records"])

@@ -1,5 +1,6 @@
 from catalog.models.clusters import Cluster, ClusterEvent, Decision, DecisionMember, Membership
 from catalog.models.datasets import Dataset, Import, Record, RecordVersion, Upload
+from catalog.models.picks import Pick
 from catalog.models.roles import Grant, Role
 from catalog.models.runs import Job, ModelVersion, Run
 
@@ -14,6 +15,7 @@ __all__ = [
     "Job",
     "Membership",
     "ModelVersion",
+    "Pick",
     "Record",
     "RecordVersion",
     "Role",

@@ -75,4 +75,8 @@ class ClusterEvent(models.Model):
     created_at = models.DateTimeField()
 
     class Meta:
-        indexes = [models.Index(fields=["dataset", "origin"]), models.Index(fields=["dataset", "target"])]
+        indexes = [
+            models.Index(fields=["dataset", "origin"]),
+            models.Index(fields=["dataset", "target"]),
+            models.Index(fields=["dataset", "id"]),
+        ]

@@ -38,6 +38,7 @@ class Dataset(models.Model):
     method = models.CharField(max_length=20, default=Method.average.value)
     threshold = models.FloatField(default=DEFAULT_THRESHOLD)
     review_threshold = models.FloatField(default=DEFAULT_THRESHOLD / 2)
+    merge_rules = models.JSONField(default=dict, help_text="The fields of `merge_rules.Rules`.")
     active_model = models.ForeignKey("ModelVersion", models.SET_NULL, null=True, related_name="+")
 
     generation = models.PositiveIntegerField(default=0, help_text="The live run's number; 0 before the first run.")

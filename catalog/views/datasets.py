@@ -57,7 +57,7 @@ def data(request: HttpRequest, dataset: Dataset) -> HttpResponse:
 
 @dataset_page
 def export(request: HttpRequest, dataset: Dataset) -> HttpResponseBase:
-    table = export_table(dataset, request.GET.get("flagged"))
+    table = export_table(dataset, request.GET.get("flagged"), "per_cluster" in request.GET)
     return download(dataset.name, request.GET.get("type", "csv"), *table, raw="raw" in request.GET)
 
 

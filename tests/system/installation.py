@@ -57,6 +57,8 @@ class Installation:
         )
 
     def start(self, *words, **streams):
+        # A shell starts its background jobs with Ctrl-C ignored, and our children would inherit that.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         return subprocess.Popen([*COMMAND, *words], env=self.environment, cwd=self.folder, **streams)
 
     def call(self, *words):

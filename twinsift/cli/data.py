@@ -36,10 +36,10 @@ def _run(dataset: Dataset) -> None:
     say(*(f"{found.subject}: {found.value}" for found in findings(dataset.runs.get(number=dataset.generation))))
 
 
-def _export(dataset: Dataset, out: Path, raw: bool, flagged: str | None = None) -> None:
+def _export(dataset: Dataset, out: Path, raw: bool, per_cluster: bool, flagged: str | None = None) -> None:
     if overview.needs_run(dataset, dataset.live_run):
         say(f"The clusters do not reflect the latest changes. To match again: twinsift run {dataset.name}")
-    save_table(out, *export_table(dataset, flagged), raw=raw)
+    save_table(out, *export_table(dataset, flagged, per_cluster), raw=raw)
     say(f"Wrote {out}")
 
 
@@ -48,13 +48,14 @@ def _export(dataset: Dataset, out: Path, raw: bool, flagged: str | None = None) 
 @options.out
 @click.option("--dataset", "name", help="Keep the result as this dataset, to review it in the browser.")
 @options.raw
+@options.per_cluster
 @options.importing
-def dedupe(file: Path, out: Path, name: str | None, raw: bool, **given: Any) -> None:
+def dedupe(file: Path, out: Path, name: str | None, raw: bool, per_cluster: bool, **given: Any) -> None:
     """Import, match and export a file in one step."""
     dataset = _import(name or f"dedupe-{secrets.token_hex(4)}", file, given)
     try:
         _run(dataset)
-        _export(dataset, out, raw)
+        _export(dataset, out, raw, per_cluster)
     finally:
         if not name:
             datasets.delete(dataset)
@@ -80,10 +81,11 @@ def run(dataset: Dataset) -> None:
 @options.dataset
 @options.out
 @options.raw
+@options.per_cluster
 @click.option("--flagged", type=click.Choice(list(FLAGS)), help="Only the records that the run flagged so.")
-def export(dataset: Dataset, out: Path, raw: bool, flagged: str | None) -> None:
+def export(dataset: Dataset, out: Path, raw: bool, per_cluster: bool, flagged: str | None) -> None:
     """Write every record with its cluster_id."""
-    _export(dataset, out, raw, flagged)
+    _export(dataset, out, raw, per_cluster, flagged)
 
 
 @click.command()

@@ -46,6 +46,7 @@ out = click.option(
     callback=_destination,
     help="The file to write: .csv, .tsv, .xlsx or .jsonl.",
 )
+per_cluster = click.option("--per-cluster", is_flag=True, help="One merged record for each cluster.")
 raw = click.option("--raw", is_flag=True, help="Put no apostrophe before text that a spreadsheet would run.")
 reading = together(
     click.option("--sheet", help="The workbook's sheet to read."),
