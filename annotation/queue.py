@@ -44,15 +44,17 @@ def asked_already(dataset: Dataset, waiting: Iterable[Purpose]) -> set[Pair]:
     return pairs | {(min(records), max(records)) for records in unsettling if len(records) == 2}
 
 
-def add(dataset: Dataset, purpose: Purpose, pairs: Sequence[Pair]) -> list[Task]:
+def add(dataset: Dataset, purpose: Purpose, pairs: Sequence[Pair], *, folded: bool = True) -> list[Task]:
     """Under the lock: queue pairs in this order. One that waits for review is asked for the new purpose instead.
 
-    A blind purpose gets a task for each pair. For the others, the pairs of a tight group become one question.
+    A blind purpose gets a task for each pair. For the others, the pairs of a tight group become one question,
+    unless not `folded`: a spreadsheet can only ask about pairs.
     """
     wanted = {(min(pair), max(pair)) for pair in pairs}
     reviews = open_tasks(dataset, Purpose.REVIEW).filter(kind=Task.Kind.PAIR).exclude(cause__in=task_states.ASKED_AGAIN)
     retire([task.pk for task in reviews if task.pair in wanted])
-    return enqueue(dataset, purpose, [question(records) for records in (pairs if purpose in BLIND else fold(pairs))])
+    asked = fold(pairs) if folded and purpose not in BLIND else pairs
+    return enqueue(dataset, purpose, [question(records) for records in asked])
 
 
 def add_records(dataset: Dataset, listings: Iterable[tuple[int, Sequence[int]]]) -> list[Task]:

@@ -54,7 +54,7 @@ def _sample_training(lease: Lease, run: Run, count: int, seed: int) -> int:
     evidence = Evidence.load(run.evidence_folder)
     chosen = choose_training_pairs(evidence, pairs.scores, labels, constraints, count, seed, skip)
     with lease.writing():
-        return len(queue.add(dataset, Purpose.TRAIN, pairs.records_of(chosen)))
+        return len(queue.add(dataset, Purpose.TRAIN, pairs.records_of(chosen), folded=False))
 
 
 def _sample_audit(lease: Lease, run: Run, count: int, seed: int) -> int:
