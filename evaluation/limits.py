@@ -1,9 +1,12 @@
 """What a page, a command or an API call may ask for."""
 
-from annotation.models import Purpose
-
-SAMPLED = (Purpose.TRAIN.value, Purpose.AUDIT.value)
+SAMPLED = ("train", "audit", "record-audit")
 # In one draw. More than a team answers in a week.
 MOST_QUESTIONS = 10_000
 # The precision targets that can be asked for.
 LEAST_TARGET, MOST_TARGET = 0.5, 1.0
+# The thresholds that tuning tries, and those from which pairs can be sent to review.
+THRESHOLDS = [step / 100 for step in (*range(10, 96, 5), 98)]
+REVIEW_THRESHOLDS = [0.02, 0.05, *THRESHOLDS]
+# An undecided gate asks about this many of the pairs that only the old model merges, and as many for the new.
+COMPARED_PER_SIDE = 60

@@ -1,1 +1,1 @@
-"""The statistics of the pair audit, as plain functions on arrays. docs/evaluation.md explains the methods."""
+"""The statistics of audits, as plain functions on arrays. docs/evaluation.md explains the methods."""

@@ -46,12 +46,7 @@ class TruePairs:
         return in_bands._replace(most=in_bands.most + possible, high=in_bands.high + possible)
 
     def _cell(self, tally: Tally, stratum: int) -> Count:
-        size, asked, same, unsure = tally.cells[stratum]
-        estimate = size * (same / (asked - unsure) if asked > unsure else self._shares[stratum])
-        if not asked:
-            return Count(0, 0, estimate, size, size)
-        low, high = lower_count(size, asked, same, self._tail), upper_count(size, asked, same + unsure, self._tail)
-        return Count(low, size * same / asked, estimate, size * (same + unsure) / asked, high)
+        return count_in(tally.cells[stratum], self._tail, self._shares[stratum])
 
     def _rare(self, tally: Tally) -> Count:
         """Fay and Feuer's gamma interval over the bands.
@@ -67,6 +62,16 @@ class TruePairs:
         extra = self._unseen_weight
         high = counts.most - unseen + gamma_quantile(unseen + extra, variance + extra**2, 1 - self._tail)
         return counts._replace(low=min(low, counts.least), high=min(max(high, counts.most), counts.high))
+
+
+def count_in(cell: Cell, tail: float = TAIL, usual_share: float = 0) -> Count:
+    """The true pairs of a cell, from a simple random sample. With no decided answer, `usual_share` is the guess."""
+    size, asked, same, unsure = cell
+    estimate = size * (same / (asked - unsure) if asked > unsure else usual_share)
+    if not asked:
+        return Count(0, 0, estimate, size, size)
+    low, high = lower_count(size, asked, same, tail), upper_count(size, asked, same + unsure, tail)
+    return Count(low, size * same / asked, estimate, size * (same + unsure) / asked, high)
 
 
 def _moments(cells: Sequence[Cell], found: Sequence[float]) -> tuple[float, float]:

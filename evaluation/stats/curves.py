@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from evaluation.stats.counts import TruePairs
 from evaluation.stats.estimates import Quality, quality_of
 from evaluation.stats.frame import Frame, Ints
-from evaluation.stats.tallies import Answers, Tally, tally_frame, tally_merged
+from evaluation.stats.tallies import Answers, Clustered, Tally, tally_frame, tally_merged
 
 FLOOR_TAIL = 0.05
 
@@ -24,7 +24,7 @@ class Point:
     whole: Tally = field(repr=False)
 
 
-def project(frame: Frame, answers: Answers, clusters_at: Mapping[float, Ints]) -> list[Point]:
+def project(frame: Frame, answers: Answers, clusters_at: Mapping[float, Ints | Clustered]) -> list[Point]:
     """A point for each threshold, from the lowest up.
 
     The clusterings must be made under the constraints that held when the audit was drawn: under its own

@@ -51,17 +51,21 @@ def quality_of(merged: Tally, whole: Tally) -> Quality:
     found = true_pairs.among_merged(merged)
     precision = None
     if supports_precision(merged):
-        precision = _figure(lambda right: right / merged.size, [found], _decided(merged.cells))
+        precision = figure_of(lambda right: right / merged.size, [found], _decided(merged.cells))
     if not _supports_recall(whole):
         return Quality(precision, None, None)
     counts = [found, true_pairs.among_unmerged(whole.without(merged))]
-    recall = _figure(lambda right, missed: right / (right + missed) if right else 0.0, counts, _decided(whole.cells))
-    f1 = _figure(lambda right, missed: f1_score(right, merged.size, right + missed), counts, _decided(whole.cells))
+    recall = figure_of(recall_of, counts, _decided(whole.cells))
+    f1 = figure_of(lambda right, missed: f1_score(right, merged.size, right + missed), counts, _decided(whole.cells))
     return Quality(precision, recall, f1)
 
 
 def supports_precision(merged: Tally) -> bool:
     return merged.asked > 0 and _enough(merged.cells)
+
+
+def recall_of(right: float, missed: float) -> float:
+    return right / (right + missed) if right else 0.0
 
 
 def f1_score(right: float, merged: float, true: float) -> float:
@@ -110,6 +114,7 @@ def _supports_recall(whole: Tally) -> bool:
     return _enough([merged]) and _enough(bands) and every_band_asked and any(cell.same for cell in whole.cells)
 
 
-def _figure(formula: Callable[..., float], counts: Sequence[Count], labels: int) -> Figure:
+def figure_of(formula: Callable[..., float], counts: Sequence[Count], labels: int) -> Figure:
+    """A share that is computed from independent counts."""
     middle, low, high = (float(min(max(value, 0), 1)) for value in propagate(formula, counts))
     return Figure(middle, low, high, labels)

@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Bools = NDArray[np.bool_]
 Scope = Literal["all", "within-source", "across-sources"]
 
 MERGED = 0
@@ -47,14 +49,15 @@ class PairIndex:
 
 @dataclass(eq=False)
 class Frame:
-    """A frozen result: each record's cluster (-1 when withdrawn), and every candidate pair with its score."""
+    """A frozen result: each record's cluster (-1 when withdrawn), and the scored candidates, sorted by their ends."""
 
     clusters: Ints
     left: Ints
     right: Ints
-    scores: NDArray[np.floating[Any]]
+    scores: Floats
     sources: Ints | None = None
     scope: Scope = "all"
+    banded: bool = True  # False puts all unmerged candidates in one stratum: the uniform audit
 
     def __post_init__(self) -> None:
         if not len(self.left) == len(self.right) == len(self.scores):
@@ -71,14 +74,37 @@ class Frame:
     @cached_property
     def strata(self) -> Ints:
         """The stratum of each candidate pair; OUTSIDE when it is out of scope or has a withdrawn record."""
-        left, right = self.clusters[self.left], self.clusters[self.right]
-        inside = (left >= 0) & (right >= 0)
-        if self.sources is not None and self.scope != "all":
-            inside &= (self.sources[self.left] == self.sources[self.right]) == (self.scope == "within-source")
-        unmerged = inside & (left != right)
+        inside = self.covers(self.left, self.right)
+        unmerged = inside & (self.clusters[self.left] != self.clusters[self.right])
         strata = np.where(inside, MERGED, OUTSIDE).astype(np.int8)
-        strata[unmerged] = _bands(self.scores[unmerged], self._first_band_size(int(unmerged.sum())))
+        first_size = self._first_band_size(int(unmerged.sum()))
+        strata[unmerged] = _bands(self.scores[unmerged], first_size) if self.banded else 1
         return strata
+
+    @cached_property
+    def band_rows(self) -> dict[int, Ints]:
+        """The candidates of each band."""
+        return {band: np.flatnonzero(self.strata == band) for band in range(1, len(self.sizes))}
+
+    def covers(self, left: Ints, right: Ints) -> Bools:
+        """Which pairs, candidates or not, are in scope and between records of the frozen result."""
+        inside = (self.clusters[left] >= 0) & (self.clusters[right] >= 0) & (left != right)
+        if self.sources is not None and self.scope != "all":
+            inside &= (self.sources[left] == self.sources[right]) == (self.scope == "within-source")
+        return inside
+
+    def find(self, ones: Ints, others: Ints) -> Ints:
+        """Each pair's row among the candidates, or OUTSIDE. A binary search, so that it reads few of them."""
+        if not len(self.left):
+            return np.full(len(ones), OUTSIDE)
+        left, right = np.minimum(ones, others).astype(self.left.dtype), np.maximum(ones, others)
+        start, end = np.searchsorted(self.left, left), np.searchsorted(self.left, left, side="right")
+        low, high, last = start, end, len(self.left) - 1
+        while (searching := low < high).any():
+            middle = (low + high) // 2
+            before = self.right[np.minimum(middle, last)] < right
+            low, high = np.where(searching & before, middle + 1, low), np.where(searching & ~before, middle, high)
+        return np.where((low < end) & (self.right[np.minimum(low, last)] == right), low, OUTSIDE)
 
     @cached_property
     def sizes(self) -> Ints:
@@ -100,7 +126,7 @@ class Frame:
         return max(SMALLEST_BAND, FIRST_BAND_SHARE * expected)
 
 
-def together(clusters: Ints, left: Ints, right: Ints) -> NDArray[np.bool_]:
+def together(clusters: Ints, left: Ints, right: Ints) -> Bools:
     """Which pairs a clustering merges."""
     of_left = clusters[left]
     return (of_left >= 0) & (of_left == clusters[right])
@@ -113,7 +139,7 @@ def common_clusters(first: Ints, second: Ints) -> Ints:
     return np.where((first >= 0) & (second >= 0), numbered, OUTSIDE)
 
 
-def _bands(scores: NDArray[np.floating[Any]], first_size: float) -> Ints:
+def _bands(scores: Floats, first_size: float) -> Ints:
     """Each score's band, from 1. Equal scores share a band, so the order of the records decides nothing."""
     ends = np.cumsum(first_size * BAND_GROWTH ** np.arange(MOST_BANDS - 1)).astype(np.int64)
     # A remainder shorter than the bands before it joins the last of them.

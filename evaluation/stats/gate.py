@@ -1,15 +1,21 @@
 """Whether a new model may replace the active one, judged on the same audit answers."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
-from evaluation.stats.counts import TruePairs
+import numpy as np
+
+from evaluation.stats.counts import TruePairs, count_in
 from evaluation.stats.estimates import f1_score
-from evaluation.stats.frame import Frame, Ints, common_clusters
-from evaluation.stats.intervals import propagate
-from evaluation.stats.tallies import Answers, Tally, tally_frame, tally_merged
+from evaluation.stats.frame import Frame, Ints, PairIndex, common_clusters
+from evaluation.stats.intervals import Count, propagate
+from evaluation.stats.tallies import Answers, Cell, Tally, tally_frame, tally_merged
 
 Verdict = Literal["no worse", "worse", "undecided"]
+
+MARGIN = 0.01
+# Pairs out of scope are drawn and put aside, so this many are drawn for each that is wanted.
+SPARE_DRAWS = 200
 
 
 @dataclass(frozen=True)
@@ -23,40 +29,78 @@ class Comparison:
     labels: int
 
 
-def compare(frame: Frame, answers: Answers, champion: Ints, challenger: Ints, margin: float = 0.01) -> Comparison:
-    """Compares two clusterings of the frame's records, neither made with knowledge of the answers.
-
-    "No worse" rules out a loss of more than `margin`. "Worse" is a loss estimated at more than `margin`, when
-    the interval rules out a gain or the challenger surely drops most of the champion's true pairs. The second test
-    stops a model that merges at random: its pairs are too scattered for the audit to meet, so the interval cannot.
-    """
-    whole = tally_frame(frame, answers)
-    old, new = tally_merged(frame, answers, champion), tally_merged(frame, answers, challenger)
-    both = tally_merged(frame, answers, common_clusters(champion, challenger))
-    true_pairs = TruePairs(whole)
-    difference, low, high = f1_gain(old, new, both, true_pairs)
-    drops_most = true_pairs.among_merged(old.without(both)).low > true_pairs.among_merged(both).high
-    verdict: Verdict = "undecided"
-    if low >= -margin:
-        verdict = "no worse"
-    elif difference < -margin and (high < 0 or drops_most):
-        verdict = "worse"
-    return Comparison(verdict, difference, low, high, whole.asked)
-
-
-def f1_gain(old: Tally, new: Tally, both: Tally, true_pairs: TruePairs) -> tuple[float, float, float]:
-    """The estimate, low and high of the gain in F1 from merging the pairs of `new` instead of those of `old`.
+@dataclass(frozen=True)
+class Contest:
+    """How many pairs two clusterings merge, and how many of each kind are true.
 
     The comparison is paired: pairs that both treat alike are counted once, so their sampling error all but cancels.
     """
-    only_old, only_new = old.without(both), new.without(both)
-    counts = [true_pairs.among_merged(part) for part in (both, only_old, only_new)]
-    counts.append(true_pairs.among_unmerged(true_pairs.whole.without(old).without(only_new)))
 
-    def gain(kept: float, lost: float, won: float, missed: float) -> float:
-        true = kept + lost + won + missed
-        before = f1_score(kept + lost, both.size + only_old.size, true)
-        return f1_score(kept + won, both.size + only_new.size, true) - before
+    both: int
+    only_old: int
+    only_new: int
+    kept: Count
+    lost: Count
+    won: Count
+    missed: Count
+    labels: int
 
-    difference, low, high = propagate(gain, counts)
-    return float(difference), float(max(low, -1)), float(min(high, 1))
+    @classmethod
+    def of_tallies(cls, old: Tally, new: Tally, both: Tally, true_pairs: TruePairs) -> "Contest":
+        only_old, only_new, whole = old.without(both), new.without(both), true_pairs.whole
+        kept, lost, won = (true_pairs.among_merged(part) for part in (both, only_old, only_new))
+        missed = true_pairs.among_unmerged(whole.without(old).without(only_new))
+        return cls(both.size, only_old.size, only_new.size, kept, lost, won, missed, whole.asked)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Contest":
+        fields: dict[str, Any] = {name: Count(*one) if isinstance(one, list) else one for name, one in stored.items()}
+        return cls(**fields)
+
+    def with_answers(self, only_old: Cell, only_new: Cell) -> "Contest":
+        """With random samples of the pairs that only one of the two merges, in place of the audit's few."""
+        lost, won = (count_in(cell) if cell.asked else old for cell, old in ((only_old, self.lost), (only_new, self.won)))
+        return replace(self, lost=lost, won=won, labels=self.labels + only_old.asked + only_new.asked)
+
+    def gain(self) -> tuple[float, float, float]:
+        """The estimate, low and high of the gain in F1."""
+
+        def gain(kept: float, lost: float, won: float, missed: float) -> float:
+            true = kept + lost + won + missed
+            before = f1_score(kept + lost, self.both + self.only_old, true)
+            return f1_score(kept + won, self.both + self.only_new, true) - before
+
+        difference, low, high = propagate(gain, [self.kept, self.lost, self.won, self.missed])
+        return float(difference), float(max(low, -1)), float(min(high, 1))
+
+    def judge(self, margin: float = MARGIN) -> Comparison:
+        """The verdict is "no worse" when the interval rules out a loss of more than `margin`.
+
+        "Worse" is a loss estimated at more than `margin`, when the interval rules out a gain or the challenger surely
+        drops most of the champion's true pairs. The second test stops a model that merges at random: its pairs are too
+        scattered for the audit to meet, so the interval cannot.
+        """
+        difference, low, high = self.gain()
+        verdict: Verdict = "undecided"
+        if low >= -margin:
+            verdict = "no worse"
+        elif difference < -margin and (high < 0 or self.lost.low > self.kept.high):
+            verdict = "worse"
+        return Comparison(verdict, difference, low, high, self.labels)
+
+
+def contest(frame: Frame, answers: Answers, champion: Ints, challenger: Ints) -> Contest:
+    """Of two clusterings of the frame's records, neither made with knowledge of the answers."""
+    clusterings = champion, challenger, common_clusters(champion, challenger)
+    old, new, both = (tally_merged(frame, answers, clusters) for clusters in clusterings)
+    return Contest.of_tallies(old, new, both, TruePairs(tally_frame(frame, answers)))
+
+
+def draw_disagreements(frame: Frame, merging: Ints, other: Ints, count: int, seed: int) -> tuple[Ints, Ints]:
+    """A simple random sample of the in-scope pairs that `merging` merges and `other` does not."""
+    # With the other's clusters for sources, those pairs are the ones that lie across sources.
+    index = PairIndex(np.where(frame.clusters >= 0, merging, -1), other, "across-sources")
+    numbers = np.random.default_rng(seed).choice(index.size, min(index.size, SPARE_DRAWS * count), replace=False)
+    left, right = index.pairs(numbers)
+    covered = frame.covers(left, right)
+    return left[covered][:count], right[covered][:count]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evaluation.stats.frame import MERGED, Frame, Ints
+from evaluation.stats.frame import MERGED, Floats, Frame, Ints
 
 # Effort per band, from the highest scores down. It rises with the square root of a band's size, which is best when
 # bands hold similar numbers of misses. The deepest are so large that no affordable sample would meet a miss there,
@@ -36,8 +36,7 @@ def draw(frame: Frame, count: int, seed: int, drawn: Sample | None = None) -> Sa
     # A top-up with the same seed must not replay the first draw's random numbers.
     rng = np.random.default_rng([seed % 2**64, len(drawn)])
     taken = np.bincount(np.asarray(drawn.stratum, dtype=np.int64), minlength=len(frame.sizes))
-    strata = schedule(frame.sizes, taken, count)
-    strata = strata[np.lexsort((rng.random(len(strata)), np.arange(len(strata)) // BLOCK))]
+    strata = shuffled_in_blocks(schedule(frame.sizes, taken, count), rng)
     left, right = np.zeros((2, len(strata)), dtype=np.int64)
     for stratum in np.unique(strata):
         slots = np.flatnonzero(strata == stratum)
@@ -50,20 +49,31 @@ def draw(frame: Frame, count: int, seed: int, drawn: Sample | None = None) -> Sa
 def schedule(sizes: Ints, taken: Ints, count: int) -> Ints:
     """The strata of the next `count` questions, when `taken` pairs of each have been drawn already."""
     room = np.clip(sizes - taken, 0, max(count, 0))
-    bands = np.repeat(np.arange(1, len(sizes)), room[1:])
-    earlier_in_band = taken[bands] + np.arange(len(bands)) - np.searchsorted(bands, bands)
-    # Every band gets its first question before any gets a second, so that recall is supported early.
-    bands = bands[np.argsort(earlier_in_band / np.array(BAND_EFFORT)[bands - 1], kind="stable")]
+    bands = 1 + take_turns(room[1:], taken[1:], np.array(BAND_EFFORT))
     strata = np.concatenate([np.full(room[MERGED], MERGED), bands])
     turns = np.concatenate([np.arange(room[MERGED]), np.arange(len(bands))])
     return strata[np.argsort(turns, kind="stable")[:count]]
+
+
+def take_turns(room: Ints, taken: Ints, effort: Floats) -> Ints:
+    """Each stratum `room` times, in an order whose every prefix follows `effort`.
+
+    Every stratum gets its first question before any gets a second, so that a figure is supported early.
+    """
+    strata = np.repeat(np.arange(len(room)), room)
+    earlier = taken[strata] + np.arange(len(strata)) - np.searchsorted(strata, strata)
+    return strata[np.argsort(earlier / effort[strata], kind="stable")]
+
+
+def shuffled_in_blocks(strata: Ints, rng: np.random.Generator) -> Ints:
+    return strata[np.lexsort((rng.random(len(strata)), np.arange(len(strata)) // BLOCK))]
 
 
 def _random_pairs(frame: Frame, stratum: int, count: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
     numbers = rng.choice(int(frame.sizes[stratum]), count, replace=False)
     if stratum == MERGED:
         return frame.merged.pairs(numbers)
-    rows = np.flatnonzero(frame.strata == int(stratum))[numbers]
+    rows = frame.band_rows[int(stratum)][numbers]
     return frame.left[rows], frame.right[rows]
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from evaluation.stats.frame import MERGED, Frame, Ints, common_clusters, together
 
@@ -30,6 +31,29 @@ class Answers:
             raise ValueError("Every answer needs a left record, a right record, a stratum and a verdict.")
         if (np.abs(self.verdict) > 1).any():
             raise ValueError("A verdict is 1 (same), 0 (different) or -1 (unsure).")
+
+    def only(self, kept: ArrayLike) -> "Answers":
+        mask = np.asarray(kept, dtype=bool)
+        return Answers(self.left[mask], self.right[mask], self.stratum[mask], self.verdict[mask])
+
+
+class Clustered(NamedTuple):
+    """Some clustering of a frame's records, with the pairs that it merges in each stratum and outside the frame.
+
+    Counting these reads every candidate, but no answer, so it is done once.
+    """
+
+    clusters: Ints
+    sizes: Ints
+    outside: int
+
+    @classmethod
+    def of(cls, frame: Frame, clusters: Ints) -> "Clustered":
+        merged_pairs = frame.pairs_inside(clusters).size
+        strata = frame.strata[together(clusters, frame.left, frame.right)]
+        sizes = np.bincount(strata[strata > MERGED], minlength=len(frame.sizes))
+        sizes[MERGED] = frame.pairs_inside(common_clusters(frame.clusters, clusters)).size
+        return cls(clusters, sizes, merged_pairs - int(sizes.sum()))
 
 
 class Cell(NamedTuple):
@@ -81,14 +105,11 @@ def tally_frame(frame: Frame, answers: Answers) -> Tally:
     return Tally(cells)
 
 
-def tally_merged(frame: Frame, answers: Answers, clusters: Ints) -> Tally:
+def tally_merged(frame: Frame, answers: Answers, clustering: Ints | Clustered) -> Tally:
     """The pairs that some clustering of the frame's records merges."""
-    merged_pairs = frame.pairs_inside(clusters).size
-    strata = frame.strata[together(clusters, frame.left, frame.right)]
-    sizes = np.bincount(strata[strata > MERGED], minlength=len(frame.sizes))
-    sizes[MERGED] = frame.pairs_inside(common_clusters(frame.clusters, clusters)).size
+    clusters, sizes, outside = clustering if isinstance(clustering, Clustered) else Clustered.of(frame, clustering)
     among = together(clusters, answers.left, answers.right)
-    return Tally(_cells(sizes, answers.stratum[among], answers.verdict[among]), merged_pairs - int(sizes.sum()))
+    return Tally(_cells(sizes, answers.stratum[among], answers.verdict[among]), outside)
 
 
 def _cells(sizes: Ints, strata: Ints, verdicts: Ints) -> tuple[Cell, ...]:

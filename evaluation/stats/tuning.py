@@ -1,25 +1,22 @@
 """Choosing a threshold from the projected points."""
 
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import inf
 
-import numpy as np
-
 from evaluation.stats.counts import TruePairs
 from evaluation.stats.curves import Point, precision_floor
 from evaluation.stats.estimates import supports_precision
-from evaluation.stats.frame import MERGED
-from evaluation.stats.gate import f1_gain
-from evaluation.stats.sampling import schedule
-from evaluation.stats.tallies import Cell, Tally
+from evaluation.stats.frame import MERGED, Bools, Floats
+from evaluation.stats.gate import Contest
+from evaluation.stats.planning import fewest, grown, top_up_shares
+from evaluation.stats.tallies import Tally
 
 # Moving a threshold promises nothing and is easily undone, so it takes less proof than a reported figure.
 MOVE_TAIL = 0.25
 # This many answers, divided by the share of errors allowed, certify a target in spite of two wrong pairs.
 ANSWERS_FOR_TWO_ERRORS = 6.3
-MOST_MORE_LABELS = 10_000
+REVIEW_YIELD, FEWEST_FOR_REVIEW = 0.2, 5
 
 
 @dataclass(frozen=True)
@@ -43,13 +40,46 @@ def best_f1(points: Sequence[Point], current: float) -> Point | None:
     return max(measured, key=lambda point: round(_assured_gain(measured[0], point), 9))
 
 
-def for_precision(points: Sequence[Point], target: float) -> Choice:
+def least_cost(points: Sequence[Point], current: float, false_merge: float, miss: float) -> Point | None:
+    """As `best_f1`, for the surest saving at these prices of a wrongly merged pair and of a missed one."""
+    measured = [point for point in points if point.quality.f1_among_candidates]
+    if not measured:
+        return None
+    measured.sort(key=lambda point: abs(point.threshold - current))
+    return max(measured, key=lambda point: round(_assured_saving(measured[0], point, false_merge, miss), 9))
+
+
+def cost_of(point: Point, false_merge: float, miss: float) -> float:
+    """The estimated price of a point's false merges and of its misses among the candidates."""
+    true_pairs = TruePairs(point.whole)
+    wrong = point.merged.size - true_pairs.among_merged(point.merged).estimate
+    return false_merge * wrong + miss * true_pairs.among_unmerged(point.whole.without(point.merged)).estimate
+
+
+def review_from(scores: Floats, same: Bools, weights: Floats, choices: Sequence[float]) -> float | None:
+    """The lowest of `choices` from which one in five of the pairs left apart is a duplicate, by these answers on them.
+
+    Answers count only down to the last duplicate, so the band does not end in a stretch that has none.
+    """
+    useful = [
+        choice
+        for choice in choices
+        for band in [scores >= choice]
+        if band.sum() >= FEWEST_FOR_REVIEW and weights[band & same].sum() >= REVIEW_YIELD * weights[band].sum()
+    ]
+    if not useful:
+        return None
+    last_duplicate = scores[same & (scores >= min(useful))].min()
+    return max(choice for choice in choices if choice <= last_duplicate)
+
+
+def for_precision(points: Sequence[Point], target: float, *, plan: bool = True) -> Choice:
     """The point that merges most while its precision is at least `target`, with 95% confidence.
 
     Thresholds are tested from the strictest down, and the walk stops at the first that fails, so trying many spends
     no more confidence than trying one. Those with too few answers to pass are left out.
 
-    `more_labels` is the size of a top-up, of which half asks about merged pairs.
+    `more_labels` is the size of a top-up, of which half asks about merged pairs. `plan` asks for it.
     """
     if not 0 < target <= 1:
         raise ValueError("A precision target lies above 0 and at most at 1.")
@@ -64,14 +94,23 @@ def for_precision(points: Sequence[Point], target: float) -> Choice:
         certified.append(strictest_first[index])
     if certified:
         return Choice(max(certified, key=lambda point: point.merged_pairs), None)
-    return Choice(None, _more_labels(strictest_first, target))
+    return Choice(None, _more_labels(strictest_first, target) if plan else None)
 
 
 def _assured_gain(current: Point, other: Point) -> float:
     # A stricter threshold merges a subset of what a looser one does, or very nearly.
     both = min(current.merged, other.merged, key=lambda tally: tally.size)
     true_pairs = TruePairs(current.whole, MOVE_TAIL, outside_is_wrong=True)
-    return f1_gain(current.merged, other.merged, both, true_pairs)[1]
+    return Contest.of_tallies(current.merged, other.merged, both, true_pairs).gain()[1]
+
+
+def _assured_saving(current: Point, other: Point, false_merge: float, miss: float) -> float:
+    true_pairs = TruePairs(current.whole, MOVE_TAIL, outside_is_wrong=True)
+    if other.merged.size >= current.merged.size:
+        added = other.merged.without(current.merged)
+        return (miss + false_merge) * true_pairs.among_merged(added).low - false_merge * added.size
+    dropped = current.merged.without(other.merged)
+    return false_merge * dropped.size - (miss + false_merge) * true_pairs.among_merged(dropped).high
 
 
 def _walk(tallies: Sequence[Tally], whole: Tally, target: float) -> Iterator[int]:
@@ -104,40 +143,12 @@ def _more_labels(strictest_first: Sequence[Point], target: float) -> int | None:
     measured = [point.quality.precision.estimate for point in strictest_first if point.quality.precision]
     if measured and max(measured) < target:
         return None
-    too_few = 0
-    for enough in _top_ups():
-        if _would_certify(strictest_first, target, enough):
-            return bisect_left(
-                range(enough), True, too_few + 1, key=lambda n: _would_certify(strictest_first, target, n)
-            )
-        too_few = enough
-    return None
-
-
-def _top_ups() -> Iterator[int]:
-    more = 10
-    while more < MOST_MORE_LABELS:
-        yield more
-        more *= 2
-    yield MOST_MORE_LABELS
+    return fewest(lambda more: _would_certify(strictest_first, target, more))
 
 
 def _would_certify(strictest_first: Sequence[Point], target: float, more: int) -> bool:
-    whole = strictest_first[0].whole
-    sizes, asked = np.array([(cell.size, cell.asked) for cell in whole.cells]).T
-    added = np.bincount(schedule(sizes, asked, more), minlength=len(sizes))
-    shares = (added / np.maximum(sizes - asked, 1)).tolist()
-    grown_whole = _grown(whole, shares)
-    tallies = [_grown(point.merged, shares) for point in strictest_first]
-    start = next(_walk(tallies, grown_whole, target), None)
-    return start is not None and precision_floor(tallies[start], grown_whole) >= target
-
-
-def _grown(tally: Tally, shares: Sequence[float]) -> Tally:
-    """The tally once these shares of each stratum's remaining pairs are answered too. Unasked cells get the benefit."""
-    cells = []
-    for cell, share in zip(tally.cells, shares, strict=True):
-        asked = cell.asked + round(share * (cell.size - cell.asked))
-        same, unsure = (cell.same / cell.asked, cell.unsure / cell.asked) if cell.asked else (1, 0)
-        cells.append(Cell(cell.size, asked, same * asked, unsure * asked))
-    return Tally(tuple(cells), tally.outside)
+    shares = top_up_shares(strictest_first[0].whole, more)
+    whole = grown(strictest_first[0].whole, shares)
+    tallies = [grown(point.merged, shares) for point in strictest_first]
+    start = next(_walk(tallies, whole, target), None)
+    return start is not None and precision_floor(tallies[start], whole) >= target
