@@ -14,6 +14,7 @@ from catalog import withdrawals
 from catalog.bulk import batches, insert_rows
 from catalog.errors import Refusal
 from catalog.models import Dataset, Record
+from catalog.regrouping import Generation
 from dedup_engine.constraints import Groups
 
 
@@ -33,6 +34,7 @@ class Answer:
     versions: Mapping[int, int] = field(default_factory=dict)  # those seen, where they may not be the current ones
     groups: Groups = ()  # for SPLIT
     matches: Sequence[int] = ()  # for MATCHES: the record's duplicates, listed or not
+    doubtful: Sequence[int] = ()  # for MATCHES: the records that may or may not be
     comment: str = ""
     seconds: float | None = None
     is_ruling: bool = False
@@ -63,7 +65,9 @@ class Answer:
     def _choose(self, record: int, *listed: int) -> tuple[str, list[list[int]]]:
         if self.verdict != Verdict.MATCHES:
             raise Refusal(_("This task asks which records are duplicates of one record."))
-        return self.verdict, [[record, *sorted(set(self.matches))], sorted(set(listed) - set(self.matches))]
+        doubtful = sorted(set(self.doubtful) - {record, *self.matches})
+        groups = [[record, *sorted(set(self.matches))], sorted(set(listed) - {*self.matches, *doubtful})]
+        return self.verdict, [*groups, doubtful] if doubtful else groups
 
     def _divide(self, records: list[int]) -> tuple[str, list[list[int]]]:
         whole: dict[str, Groups] = {Verdict.SAME: [records], Verdict.DIFFERENT: [[record] for record in records]}
@@ -93,6 +97,7 @@ def answer_all(dataset: Dataset, author: Author, answers: Sequence[Answer]) -> l
             raise Refusal(_("That request id was used for another answer."))
         outcomes = [(judgement, judgement is draft) for judgement, draft in zip(kept, drafts, strict=True)]
         new = [judgement for judgement, is_new in outcomes if is_new]
+        _keep_parted(dataset, [judgement for judgement in new if judgement.verdict == Verdict.MATCHES])
         _refer(author, new)
         store(dataset, author, new, {record: seen for given in answers for record, seen in given.versions.items()})
         if on_tasks := [judgement for judgement in new if judgement.task and not judgement.is_test]:
@@ -101,7 +106,17 @@ def answer_all(dataset: Dataset, author: Author, answers: Sequence[Answer]) -> l
 
 
 def _content(judgement: Judgement) -> tuple[object, ...]:
-    return judgement.task_id, judgement.verdict, judgement.is_ruling, *map(tuple, judgement.groups)
+    groups = [judgement.groups[0], judgement.doubtful] if judgement.verdict == Verdict.MATCHES else judgement.groups
+    return judgement.task_id, judgement.verdict, judgement.is_ruling, *map(tuple, groups)
+
+
+def _keep_parted(dataset: Dataset, chosen: list[Judgement]) -> None:
+    """Leaving a record unticked is too slight an act to bind, unless it parts two that are merged."""
+    if chosen:
+        cluster = Generation.live(dataset).ids_of({record for one in chosen for record in one.record_ids}).get
+        for judgement in chosen:
+            (record, *_matches), unticked = judgement.groups[:2]
+            judgement.groups[1] = [other for other in unticked if cluster(other) == cluster(record)]
 
 
 def _earlier(dataset: Dataset, author: Author, drafts: list[Judgement]) -> set[Judgement]:

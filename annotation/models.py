@@ -208,8 +208,13 @@ class Judgement(models.Model):
             return []
         if self.verdict not in ABOUT_ONE:
             return [self.groups]
-        same, others = self.groups
+        same, others = self.groups[:2]
         return [*([[same]] if len(same) > 1 else []), *([same[:1], [other]] for other in others)]
+
+    @property
+    def doubtful(self) -> list[int]:
+        """The records offered in a record audit that its author could not decide on: a third group."""
+        return self.groups[2] if self.verdict == Verdict.MATCHES and len(self.groups) > 2 else []
 
     @property
     def is_held(self) -> bool:

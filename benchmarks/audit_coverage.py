@@ -28,7 +28,9 @@ def print_coverage(truths: dict[str, float], audits: list[Figures], names: list[
             continue
         truth, (middle, low, high, labels) = truths[name], np.array(measured).T
         held, width = np.sum((low - 1e-9 <= truth) & (truth <= high + 1e-9)) / len(audits), np.mean(high - low)
-        line = f"    {name:24} truth {truth:.3f}  held {held:6.1%}  width {width:.3f}  bias {middle.mean() - truth:+.3f}"
+        line = (
+            f"    {name:24} truth {truth:.3f}  held {held:6.1%}  width {width:.3f}  bias {middle.mean() - truth:+.3f}"
+        )
         holds &= held >= LEAST_COVERAGE or name not in MAIN_FIGURES
         if name == "precision":
             ratio = width / wilson_width(middle, labels).mean()

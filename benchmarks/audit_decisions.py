@@ -58,7 +58,9 @@ def gate_holds(matched: Matched, auditor: Auditor, audits: list[Answers]) -> boo
         gain = auditor.truth(challenger)["f1_among_candidates"] - auditor.truth(frame.clusters)["f1_among_candidates"]
         both = [verdicts(auditor, answers, challenger, seen, seed) for seed, answers in enumerate(audits)]
         first, last = (Counter(some) for some in zip(*both, strict=True))
-        print(f"  gate, {name} labels (real F1 {gain:+.3f}): {dict(first)}; after its questions {dict(last)}", flush=True)
+        print(
+            f"  gate, {name} labels (real F1 {gain:+.3f}): {dict(first)}; after its questions {dict(last)}", flush=True
+        )
         wrong = last["no worse"] if gain < -MARGIN else last["worse"] if gain > 0 else 0
         holds &= wrong <= MOST_MISSED * len(audits)
     return holds
@@ -75,7 +77,10 @@ def verdicts(auditor: Auditor, answers: Answers, challenger: Ints, seen: set[tup
     if (first := found.judge().verdict) != "undecided":
         return [first, first]
     cells = []
-    for size, one, other in ((found.only_old, frame.clusters, challenger), (found.only_new, challenger, frame.clusters)):
+    for size, one, other in (
+        (found.only_old, frame.clusters, challenger),
+        (found.only_new, challenger, frame.clusters),
+    ):
         left, right = draw_disagreements(frame, one, other, COMPARED_PER_SIDE, seed)
         true = together(auditor.entities, left, right)[unseen(left, right)]
         cells.append(Cell(size, len(true), int(true.sum()), 0))
@@ -88,7 +93,9 @@ def main() -> None:
     options = parser.parse_args()
     short = []
     for matched in chosen_sets(options):
-        print(f"{matched.name}: {options.replays} audits of {options.pairs} pairs, the first {GATE_REPLAYS} for the gate")
+        print(
+            f"{matched.name}: {options.replays} audits of {options.pairs} pairs, the first {GATE_REPLAYS} for the gate"
+        )
         auditor = Auditor(matched)
         audits = [auditor.pair_answers(options.pairs, seed) for seed in range(options.replays)]
         if not tuning_holds(matched, auditor, audits) & gate_holds(matched, auditor, audits[:GATE_REPLAYS]):

@@ -23,7 +23,15 @@ from dedup_engine.schema import infer_kinds
 from dedup_engine.settings import DEFAULT_THRESHOLD, Settings
 from evaluation.stats.frame import Frame
 
-ACCURACY_SETS = ("abt-buy", "amazon-google", "cora", "geo-settlements", "musicbrainz-20k", "poi-hangzhou", "pricerunner")
+ACCURACY_SETS = (
+    "abt-buy",
+    "amazon-google",
+    "cora",
+    "geo-settlements",
+    "musicbrainz-20k",
+    "poi-hangzhou",
+    "pricerunner",
+)
 
 
 @dataclass

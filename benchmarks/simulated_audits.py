@@ -6,11 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from benchmarks.matched_sets import Matched
-from evaluation.stats.frame import MERGED, Bools, Ints, common_clusters, together
+from evaluation.stats.frame import MERGED, Bools, Ints, together
 from evaluation.stats.record_answers import RecordAnswers
 from evaluation.stats.record_sampling import RecordFrame, draw_records, offers
 from evaluation.stats.sampling import draw
 from evaluation.stats.tallies import Answers
+from evaluation.stats.truth import true_figures
 
 
 @dataclass(frozen=True)
@@ -51,28 +52,11 @@ class Auditor:
         """For each record, the others offered, then the duplicates that a thorough search adds; and which are which."""
         order = np.argsort(self.entities, kind="stable")
         members = np.split(order, np.cumsum(np.bincount(self.entities))[:-1])
-        rows = []
+        rows: list[Ints] = []
         for record, listed in enumerate(offers(self.frame, np.arange(len(self.entities)), seed=0)):
             others = np.r_[listed, np.setdiff1d(members[self.entities[record]], np.r_[listed, record])]
             rows.append(np.array([others, np.arange(len(others)) < len(listed)], dtype=np.int64))
         return rows
 
     def truth(self, clusters: Ints) -> dict[str, float]:
-        """The real figures of a clustering. A true pair that the audit or this clustering merges was a candidate."""
-        frame, rightly = self.frame, common_clusters(clusters, self.entities)
-        merged, right = frame.pairs_inside(clusters).size, frame.pairs_inside(rightly).size
-        audited = common_clusters(frame.clusters, self.entities)
-        dropped = frame.pairs_inside(audited).size - frame.pairs_inside(common_clusters(audited, clusters)).size
-        apart = (frame.strata > MERGED) & ~together(clusters, frame.left, frame.right)
-        considered = right + dropped + int(together(self.entities, frame.left[apart], frame.right[apart]).sum())
-        true, shared = frame.pairs_inside(self.entities).size, np.bincount(rightly)[rightly]
-        return {
-            "precision": right / max(merged, 1),
-            "recall": right / true,
-            "f1": 2 * right / (merged + true),
-            "recall_among_candidates": right / considered,
-            "f1_among_candidates": 2 * right / (merged + considered),
-            "candidate_recall": considered / true,
-            "bcubed_precision": float(np.mean(shared / np.bincount(clusters)[clusters])),
-            "bcubed_recall": float(np.mean(shared / np.bincount(self.entities)[self.entities])),
-        }
+        return true_figures(self.frame, self.entities, clusters)

@@ -11,6 +11,9 @@ class EvaluationConfig(AppConfig):
     name = "evaluation"
 
     def ready(self) -> None:
+        from annotation.signals import answered
         from catalog.signals import model_outdated
+        from evaluation import second_looks
 
         model_outdated.connect(_retrain)
+        answered.connect(second_looks.follow_answers)

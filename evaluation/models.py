@@ -2,13 +2,14 @@ from pathlib import Path
 
 from django.conf import settings
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from annotation.models import Task
-from catalog.models import Dataset, ModelVersion, Run
+from catalog.models import Dataset, ModelVersion, Record, Run
 
 
 class Audit(models.Model):
-    """A random sample of a frozen result. The folder holds its clusters and the stratum of every candidate pair."""
+    """Random samples of a frozen result. The folder holds its clusters, and the stratum of every pair and record."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="audits")
     number = models.PositiveIntegerField()
@@ -16,6 +17,10 @@ class Audit(models.Model):
     change = models.PositiveBigIntegerField(help_text="The last change before it was frozen.")
     seeds = models.JSONField(default=list, help_text="One for each draw.")
     sizes = models.JSONField(help_text="Pairs in each stratum; an item's weight follows from this.")
+    record_sizes = models.JSONField(default=list, help_text="Records in each stratum.")
+    uniform = models.BooleanField(default=False, help_text="All unmerged candidates are one stratum.")
+    figures = models.JSONField(default=dict, help_text="As last worked out.")
+    figures_mark = models.JSONField(null=True, help_text="Identifies the answers that `figures` rest on.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -27,23 +32,143 @@ class Audit(models.Model):
 
 
 class AuditItem(models.Model):
-    """A drawn pair. Its task's rank is its place in the serving order."""
+    """A drawn pair or record. Its task's rank is its place in the serving order."""
 
     audit = models.ForeignKey(Audit, models.CASCADE, related_name="items")
     task = models.OneToOneField(Task, models.CASCADE, related_name="+")
     stratum = models.PositiveSmallIntegerField()
+    mates = models.JSONField(default=list, help_text="The task's other records that are merged with its first.")
+
+
+class Search(models.Model):
+    """Someone looked for a record's duplicates beyond those offered."""
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="+")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    kind = models.CharField(max_length=20)
+    created_at = models.DateTimeField(auto_now_add=True)
 
 
 class Proposal(models.Model):
     """Thresholds that an audit's answers suggest for one model."""
 
+    class Goal(models.TextChoices):
+        F1 = "f1"
+        PRECISION = "precision"
+        COST = "cost"
+        THRESHOLD = "threshold"
+
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="proposals")
     audit = models.ForeignKey(Audit, models.CASCADE, related_name="+")
     model = models.ForeignKey(ModelVersion, models.CASCADE, null=True, related_name="+")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
-    min_precision = models.FloatField(null=True, help_text="The goal; null for the best F1.")
+    goal = models.CharField(max_length=20, choices=Goal, default=Goal.F1)
+    min_precision = models.FloatField(null=True)
+    method = models.CharField(max_length=20, default="average")
     threshold = models.FloatField()
     review_threshold = models.FloatField()
     projection = models.JSONField(help_text="The figures at this threshold, and at the one it would replace.")
+    effects = models.JSONField(default=dict, help_text="The live clusters that would change, and the review load.")
     created_at = models.DateTimeField(auto_now_add=True)
     applied_at = models.DateTimeField(null=True)
+
+
+class Switch(models.Model):
+    """A change of the model, the thresholds or the settings in use, with what is needed to take it back."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="switches")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    before = models.JSONField()
+    after = models.JSONField()
+    created_at = models.DateTimeField(auto_now_add=True)
+    rolled_back_at = models.DateTimeField(null=True)
+
+
+class Challenge(models.Model):
+    """How a version compared with the model that was active when it was trained."""
+
+    version = models.OneToOneField(ModelVersion, models.CASCADE, primary_key=True, related_name="challenge")
+    champion = models.ForeignKey(ModelVersion, models.CASCADE, null=True, related_name="+")
+    settings = models.JSONField(default=dict, help_text="For a trial, the settings that it changes.")
+    trained_under = models.JSONField(default=dict, help_text="The preset, neighbours and options.")
+    unattended = models.BooleanField(default=False)
+    contest = models.JSONField(null=True, help_text="The counts of the paired comparison, where there was an audit.")
+    differences = models.JSONField(default=list, help_text="[record, record, same, now right] by the audit's answers.")
+    pins = models.JSONField(default=list, help_text="[record, record, same, right before, right now].")
+    contradicts = models.BooleanField(default=False, help_text="It gets the clearest pairs wrong.")
+    is_open = models.BooleanField(default=False, help_text="Its questions may still decide it.")
+
+
+class ComparedPair(models.Model):
+    """A question about a pair that only one of two models merges."""
+
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="questions")
+    task = models.OneToOneField(Task, models.CASCADE, related_name="+")
+    merged_by_challenger = models.BooleanField()
+
+
+class Pin(models.Model):
+    """A pair that every new version must get right."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="pins")
+    left = models.ForeignKey(Record, models.CASCADE, related_name="+")
+    right = models.ForeignKey(Record, models.CASCADE, related_name="+")
+    same = models.BooleanField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["left", "right"], name="one_pin_per_pair")]
+
+
+class Watch(models.Model):
+    """What the scheduler does for a dataset, and whom it tells. A blank number turns its part off."""
+
+    dataset = models.OneToOneField(Dataset, models.CASCADE, primary_key=True, related_name="+")
+    audit_days = models.PositiveSmallIntegerField(null=True, blank=True)
+    audit_size = models.PositiveSmallIntegerField(default=60)
+    audited_at = models.DateTimeField(null=True)
+    retrain_labels = models.PositiveIntegerField(null=True, blank=True)
+    retrain_days = models.PositiveSmallIntegerField(null=True, blank=True)
+    precision_target = models.FloatField(null=True, blank=True, help_text="In percent.")
+    recall_target = models.FloatField(null=True, blank=True, help_text="In percent.")
+    queue_days = models.PositiveSmallIntegerField(null=True, blank=True)
+    emails = models.TextField(blank=True)
+    webhook = models.CharField(max_length=2000, blank=True)
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> "Watch":
+        return cls.objects.filter(dataset=dataset).first() or cls(dataset=dataset)
+
+
+class Vitals(models.Model):
+    """What can be said of a run with no labels."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="+")
+    measures = models.JSONField()
+    ordinary = models.BooleanField(help_text="Later runs are compared with it.")
+
+
+class Alert(models.Model):
+    """One incident. It stays open, and is not raised again, for as long as its cause lasts."""
+
+    class Kind(models.TextChoices):
+        DRIFT = "drift", _("The data or the result has jumped")
+        TARGET = "target", _("Quality is below its target")
+        FALL = "fall", _("Quality has fallen")
+        MODEL = "model", _("The active model proved worse")
+        QUEUE = "queue", _("Questions are waiting too long")
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="alerts")
+    kind = models.CharField(max_length=10, choices=Kind)
+    findings = models.JSONField(help_text="[name, facts] for each thing noticed.")
+    created_at = models.DateTimeField(auto_now_add=True)
+    dismissed_at = models.DateTimeField(null=True)
+    closed_at = models.DateTimeField(null=True)
+    unsent = models.JSONField(default=dict, help_text="For each channel still to be told, why the last try failed.")
+    attempts = models.PositiveSmallIntegerField(default=0)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["dataset", "kind"], condition=models.Q(closed_at=None), name="one_open_alert_per_kind"
+            )
+        ]

@@ -5,50 +5,104 @@ from typing import Any
 
 import numpy as np
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
-from annotation.models import Judgement
+from annotation.models import Judgement, Task
 from catalog.models import Dataset
+from dedup_engine.evidence import Evidence
+from evaluation import audits, segments
 from evaluation.audits import Snapshot
-from evaluation.stats.estimates import Quality
+from evaluation.stats import breakdowns
+from evaluation.stats.end_to_end import Figures, funnel
+from evaluation.stats.estimates import Figure
+from evaluation.stats.shares import complement
 from evaluation.stats.tallies import UNSURE
 
+TITLES = {
+    "precision": gettext_lazy("Precision"),
+    "recall": gettext_lazy("Recall, end to end"),
+    "f1": gettext_lazy("F1"),
+    "recall_among_candidates": gettext_lazy("Recall among candidates"),
+    "f1_among_candidates": gettext_lazy("F1 among candidates"),
+    "candidate_recall": gettext_lazy("Candidate recall"),
+    "bcubed_precision": gettext_lazy("B-cubed precision"),
+    "bcubed_recall": gettext_lazy("B-cubed recall"),
+    "wrongly_assigned": gettext_lazy("Offers assigned wrongly"),
+}
+# Recall is an upper bound unless this share of the audited records were searched for.
+LEAST_SEARCHED = 0.5
+AUDITS_IN_TREND = 24
 
-def report(dataset: Dataset, snapshot: Snapshot | None) -> dict[str, Any]:
+
+def summary(dataset: Dataset, snapshot: Snapshot | None) -> dict[str, Any]:
+    """The figures, and the audit that they rest on."""
+    figures, audit = (snapshot.figures, _audit(snapshot)) if snapshot else (Figures(), None)
+    wrongly = _wrongly_assigned(snapshot) if snapshot else None
     return {
         "run": snapshot.audit.run.number if snapshot else None,
         "live_run": dataset.generation or None,
-        **asdict(snapshot.quality if snapshot else Quality(None, None, None)),
-        # These count the duplicates that were never candidates, which a sample of pairs cannot see.
-        "recall": None,
-        "candidate_recall": None,
-        "f1": None,
-        "recall_is_upper_bound": False,
-        "audit": _audit(snapshot) if snapshot else None,
+        **asdict(figures),
+        "wrongly_assigned": wrongly and asdict(wrongly),
+        "recall_is_upper_bound": bool(
+            audit and figures.recall and audit["records_searched"] < LEAST_SEARCHED * audit["records_answered"]
+        ),
+        "audit": audit,
+    }
+
+
+def report(dataset: Dataset, snapshot: Snapshot | None) -> dict[str, Any]:
+    """The summary, and where its errors lie."""
+    bins = breakdowns.calibration(snapshot.frame, snapshot.answers) if snapshot else []
+    return summary(dataset, snapshot) | {
+        "funnel": _funnel(snapshot) if snapshot else None,
+        "segments": [asdict(segment) for segment in segments.measured(snapshot)] if snapshot else [],
+        "calibration": [asdict(one) for one in bins],
+        "trend": [
+            {"audit": audit.number, "run": audit.run.number, "drawn_at": audit.created_at.isoformat(), **audit.figures}
+            for audit in audits.history(dataset, AUDITS_IN_TREND)
+        ],
     }
 
 
 def _audit(snapshot: Snapshot) -> dict[str, Any]:
-    given = snapshot.judgements.values()
+    given, records = snapshot.judgements, snapshot.record_answers
     return {
         "number": snapshot.audit.number,
         "drawn_at": snapshot.audit.created_at.isoformat(),
+        "uniform": snapshot.audit.uniform,
         "questions": len(snapshot.items),
         "answered": len(given),
-        "unsure_or_skipped": int(np.count_nonzero(snapshot.answers.verdict == UNSURE)),
-        "simulated": sum(judgement.channel == Judgement.Channel.SIMULATED for judgement in given),
+        "unsure_or_skipped": int(np.count_nonzero(snapshot.answers.verdict == UNSURE) + (~records.decided).sum()),
+        "records": len(snapshot.record_tasks),
+        "records_answered": sum(task.pk in given for task in snapshot.record_tasks),
+        "records_searched": snapshot.searched,
+        "awaiting_second_look": sum(item.task.state == Task.State.SECOND for item in snapshot.items),
+        "simulated": sum(judgement.channel == Judgement.Channel.SIMULATED for judgement in given.values()),
+    }
+
+
+def _wrongly_assigned(snapshot: Snapshot) -> Figure | None:
+    """An assigned offer is merged with one master record, so those pairs stand for the offers."""
+    is_master, answers = Evidence.load(snapshot.audit.run.evidence_folder).apart, snapshot.answers
+    assignments = is_master[answers.left] != is_master[answers.right]
+    return complement(breakdowns.precision_among(snapshot.frame, answers, assignments))
+
+
+def _funnel(snapshot: Snapshot) -> dict[str, Any] | None:
+    counts = funnel(snapshot.answers, snapshot.record_answers, snapshot.audit.run.threshold)
+    if counts is None or snapshot.figures.recall is None:
+        return None
+    true = sum(count.estimate for count in vars(counts).values())
+    return {
+        stage: {"pairs": round(estimate), "low": round(max(low, 0)), "high": round(high), "share": estimate / true}
+        for stage, (low, _least, estimate, _most, high) in vars(counts).items()
     }
 
 
 def figure_lines(figures: dict[str, Any]) -> list[str]:
-    """A line for each figure that `figures` has a place for."""
-    titles = {
-        "precision": _("Precision"),
-        "recall_among_candidates": _("Recall among candidates"),
-        "f1_among_candidates": _("F1 of those two"),
-        "recall": _("Recall, end to end"),
-        "candidate_recall": _("Candidate recall"),
-    }
-    return [f"{title:<25}{_in_words(figures[name])}" for name, title in titles.items() if name in figures]
+    """A line for each figure that `figures` has a place for. Only a dataset with a master list has offers."""
+    names = [name for name in TITLES if name in figures and (figures[name] or name != "wrongly_assigned")]
+    return [f"{TITLES[name]!s:<25}{_in_words(figures[name])}" for name in names]
 
 
 def _in_words(figure: dict[str, Any] | None) -> str:
@@ -62,7 +116,11 @@ def as_text(report: dict[str, Any]) -> str:
     if audit is None:
         notes = [_("No audit has enough answers yet. Draw one with: twinsift sample DATASET --purpose audit -n 300")]
     else:
-        notes = [_("Run %(run)s, with 95%% intervals. True recall may be lower than recall among candidates.") % report]
+        notes = [_("Run %(run)s, with 95%% intervals.") % report]
+        if report["recall"] is None:
+            notes.append(_("True recall may be lower than recall among candidates. A record audit measures it."))
+        if report["recall_is_upper_bound"]:
+            notes.append(_("Recall is an upper bound: there is little sign that moderators searched for duplicates."))
         if audit["simulated"]:
             notes.append(_("%(simulated)s of the %(answered)s answers were simulated.") % audit)
         if report["run"] != report["live_run"]:

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterator
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 
 from django.db.models import QuerySet
 
@@ -21,7 +21,12 @@ def training_labels(dataset: Dataset) -> dict[Pair, bool]:
     """Whether each labelled pair is the same."""
     items = _measuring(dataset)
     # A cluster that is confirmed after an audit corrected it would bring the audit's answers in by the back door.
-    drawn_at = {item.task.pair: item.task.created_at for item in items.select_related("task").order_by("-pk")}
+    drawn_at = {
+        (min(first, other), max(first, other)): item.task.created_at
+        for item in items.select_related("task").order_by("-pk")
+        for first, *others in [item.task.record_ids]
+        for other in others
+    }
     return {
         pair: same
         for judgement in _usable(dataset, items).order_by("pk")
@@ -48,13 +53,13 @@ def _usable(dataset: Dataset, measuring: QuerySet[AuditItem]) -> QuerySet[Judgem
 
 def _pairs(judgement: Judgement) -> Iterator[tuple[Pair, bool]]:
     rng = random.Random(judgement.pk)
-    groups = [rng.sample(group, len(group)) for group in rng.sample(judgement.groups, len(judgement.groups))]
-    same = [pair for group in groups for pair in pairwise(group)]
-    different = [
-        pair
-        for first, second in combinations(groups[:PAIRS_PER_CORRECTION], 2)
-        for pair in ((one, other) for one in first[:2] for other in second[:2])
-    ]
+    same: list[Pair] = []
+    different: list[Pair] = []
+    for statement in judgement.statements:
+        groups = [rng.sample(group, len(group)) for group in rng.sample(statement, len(statement))]
+        same += [pair for group in groups for pair in pairwise(group)]
+        for first, second in combinations(groups[:PAIRS_PER_CORRECTION], 2):
+            different += product(first[:2], second[:2])
     for pairs, verdict in ((same, True), (different, False)):
         yield from (
             ((min(pair), max(pair)), verdict) for pair in rng.sample(pairs, min(len(pairs), PAIRS_PER_CORRECTION))

@@ -12,8 +12,9 @@ from annotation.views.answers import entries
 from catalog import jobs, model_versions
 from catalog.models import Dataset, Job
 from catalog.views.base import back, cleaned, dataset_page
-from evaluation import audits, projections, reports, tuning
+from evaluation import audits, reports, tuning
 from evaluation.forms import SampleForm, TargetForm
+from evaluation.projections import Projection
 from evaluation.training_labels import training_labels
 
 MOST_WEIGHTY = 10
@@ -30,11 +31,13 @@ def quality(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     }
     if snapshot:
         run = snapshot.audit.run
-        curve = [tuning.describe(point) for point in projections.points(snapshot, run.model, run.method)]
+        curve = [tuning.describe(point) for point in Projection(snapshot, run.model, run.method).points()]
         context |= {
             "audit": snapshot.audit,
             "curve": curve,
-            "entries": entries(dataset, snapshot.weighty_judgements()[:MOST_WEIGHTY]),
+            "entries": entries(
+                dataset, [snapshot.judgements[task.pk] for task in snapshot.weighty_tasks()[:MOST_WEIGHTY]]
+            ),
         }
     return render(request, "evaluation/quality.html", context)
 

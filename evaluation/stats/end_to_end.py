@@ -82,7 +82,9 @@ def funnel(pairs: Answers, records: RecordAnswers, threshold: float) -> Funnel |
 def supports_recall(records: RecordAnswers) -> bool:
     """Ten decided records (of a small dataset: all, half of them decided), and a question in every stratum."""
     size = int(records.frame.sizes.sum())
-    enough = len(records.records) >= min(FEWEST_ANSWERS, size) and records.decided.sum() >= min(FEWEST_ANSWERS, size / 2)
+    enough = len(records.records) >= min(FEWEST_ANSWERS, size) and records.decided.sum() >= min(
+        FEWEST_ANSWERS, size / 2
+    )
     return bool(size and enough and records.asked.all())
 
 

@@ -59,7 +59,9 @@ class Contest:
 
     def with_answers(self, only_old: Cell, only_new: Cell) -> "Contest":
         """With random samples of the pairs that only one of the two merges, in place of the audit's few."""
-        lost, won = (count_in(cell) if cell.asked else old for cell, old in ((only_old, self.lost), (only_new, self.won)))
+        lost, won = (
+            count_in(cell) if cell.asked else old for cell, old in ((only_old, self.lost), (only_new, self.won))
+        )
         return replace(self, lost=lost, won=won, labels=self.labels + only_old.asked + only_new.asked)
 
     def gain(self) -> tuple[float, float, float]:

@@ -30,7 +30,9 @@ def weighty_questions(pairs: Answers, records: RecordAnswers) -> tuple[Ints, Int
     tried += (count + alone[pairs.stratum[alone] == MERGED][:MOST_TRIED]).tolist()
     figures = measure(pairs, records)
     shifts = {question: _shift(figures, measure(*_agreeing(pairs, records, question))) for question in tried}
-    notable = np.array([one for one in sorted(shifts, key=lambda one: -shifts[one]) if shifts[one] >= NOTABLE_SHIFT], int)
+    notable = np.array(
+        [one for one in sorted(shifts, key=lambda one: -shifts[one]) if shifts[one] >= NOTABLE_SHIFT], int
+    )
     return notable[notable >= count] - count, notable[notable < count]
 
 

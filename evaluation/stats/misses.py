@@ -47,7 +47,8 @@ class Misses:
         least, seen = float(self._weights[sure].sum()), int(sure.sum())
         # The lower bound does without the weightiest question, which may be a fluke or a slip.
         others = sure & (self.question != self._spreads(sure).argmax())
-        low = seen + int(gamma_quantile(*self._unseen(others), TAIL))
+        # Less a half, for continuity: the truth is often exactly the few misses that were seen.
+        low = seen + int(gamma_quantile(*self._unseen(others), TAIL)) - min(0.5, least - seen)
 
         unseen, variance = self._unseen(among)
         known = among.sum() + float((records.unsure_missed * (records.weights + 1) / 2)[~records.decided].sum())
@@ -67,7 +68,8 @@ class Misses:
     def _spreads(self, among: Bools) -> Floats:
         """What each question adds to the standard error. One record can bring many pairs to light at once."""
         weights = self._weights[among]
-        return np.bincount(self.question[among], np.sqrt(weights * (weights - 1)), len(self._question_strata))
+        spreads = np.bincount(self.question[among], np.sqrt(weights * (weights - 1)), len(self._question_strata))
+        return spreads.astype(np.float64)
 
     def _unseen(self, among: Bools) -> tuple[float, float]:
         """The estimate of the pairs like these that did not come to light, and its variance."""

@@ -35,9 +35,8 @@ class RecordAnswers:
         if len(self.records) != len(self.decided) or len({*map(len, (self.item, self.other, self.verdict))}) > 1:
             raise ValueError("Every record needs to be decided or not, and every row a record and a verdict.")
         covered = self.frame.pairs.covers(self.records[self.item], self.other)
-        self.item, self.other, self.verdict, self.offered = (
-            column[covered] for column in (self.item, self.other, self.verdict, self.offered)
-        )
+        self.item, self.other, self.verdict = self.item[covered], self.other[covered], self.verdict[covered]
+        self.offered = self.offered[covered]
 
     @classmethod
     def none(cls, frame: RecordFrame) -> "RecordAnswers":

@@ -95,7 +95,7 @@ def offers(frame: Frame, records: Ints, seed: int) -> list[Ints]:
     best_first = np.argsort(-np.tile(frame.scores[rows], 2), kind="stable")
     near_misses = _grouped(owners[best_first], others[best_first], records)
     members = _grouped(frame.clusters, np.arange(len(frame.clusters)), frame.clusters[records])
-    lists = []
+    lists: list[Ints] = []
     for record, near, cluster in zip(records.tolist(), near_misses, members, strict=True):
         mates = rng.permutation(cluster[frame.covers(np.full(len(cluster), record), cluster)])[:MOST_LISTED_MATES]
         lists.append(rng.permutation(np.r_[mates, near[: max(SHORTEST_LIST - len(mates), FEWEST_NEAR_MISSES)]]))

@@ -11,7 +11,8 @@ from annotation.models import Purpose
 from catalog import datasets, jobs, model_versions
 from catalog.errors import Refusal
 from catalog.models import Job
-from evaluation import audits, projections, reports, tuning
+from evaluation import audits, reports, tuning
+from evaluation.projections import Projection
 from evaluation.training_labels import training_labels
 from tests import support
 from tests.support import author, cluster_ids, groups, load, pks, run, say
@@ -81,8 +82,8 @@ def test_an_audit_of_every_merged_pair_gives_the_true_precision_of_the_frozen_cl
     assert (figures["recall"], figures["candidate_recall"]) == (None, None)
 
     snapshot = audits.current(flats)
-    curve = {point.threshold: point for point in projections.points(snapshot, None, flats.method)}
-    assert curve[0.5].quality == snapshot.quality
+    curve = {point.threshold: point for point in Projection(snapshot, None, flats.method).points()}
+    assert vars(curve[0.5].quality).items() <= vars(snapshot.figures).items()
     assert curve[0.1].merged_pairs > curve[0.5].merged_pairs > curve[0.98].merged_pairs
 
 

@@ -1,8 +1,12 @@
 import numpy as np
 import pytest
 
-from evaluation.stats.gate import Comparison, compare
+from evaluation.stats.gate import Comparison, contest
 from tests.stats.worlds import THRESHOLD, answered, couples
+
+
+def compare(*both):
+    return contest(*both).judge()
 
 
 def verdicts(world, champion, challenger, count, replays=30):

@@ -20,12 +20,14 @@ from twinsift.cli.terminal import perform, say
     "--purpose",
     required=True,
     type=click.Choice(SAMPLED),
-    help="train: where the model is unsure. audit: a random sample that measures quality.",
+    help="train: where the model is unsure. audit: random pairs that measure quality. "
+    "record-audit: random records, to find all their duplicates, which measures recall end to end.",
 )
 @click.option("-n", "count", type=click.IntRange(1, MOST_QUESTIONS), default=100, help="The most tasks to queue.")
 @click.option("--seed", type=click.IntRange(0, 2**63), help="Makes the draw repeatable.")
+@click.option("--uniform", is_flag=True, help="Audit all unmerged candidates with equal chance. Takes more labels.")
 def sample(dataset: Dataset, **arguments: Any) -> None:
-    """Queue pairs for people to label."""
+    """Queue questions for people to label."""
     perform(dataset, Job.Kind.SAMPLE, **arguments)
 
 
@@ -36,7 +38,7 @@ def tasks(dataset: Dataset, out: Path) -> None:
     """Write the open tasks, to label in a spreadsheet."""
     header, rows = task_table(dataset)
     save_table(out, header, rows)
-    say(f"Wrote {len(rows)} tasks to {out}. Fill the label column with same, different or unsure.")
+    say(f"Wrote {len(rows)} rows to {out}. Fill the label column with same, different or unsure.")
 
 
 @click.group()

@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping
 
 from django.db import transaction
 
-from annotation import judgements, queue
-from annotation.models import Judgement, Purpose, Verdict
+from annotation.models import Purpose
 from catalog import datasets, importing, jobs
 from catalog.files.reading import sheet_from_objects
 from catalog.files.writing import save_table
 from catalog.models import Dataset, Job
+from evaluation.simulated import Moderators
 from twinsift.demo.catalogue import generate_catalogue
 from twinsift.demo.generated import Generated
 from twinsift.demo.hotels import MASTER, generate_hotels
@@ -21,7 +21,7 @@ OTHERS = (
     ("demo-hotels", generate_hotels, importing.Options(preset="places", reference=MASTER)),
     ("demo-catalogue", generate_catalogue, importing.Options(preset="products")),
 )
-AUDIT_QUESTIONS, TRAINING_QUESTIONS, SEED = 400, 50, 1
+AUDIT_QUESTIONS, AUDIT_RECORDS, TRAINING_QUESTIONS, SEED = 400, 150, 50, 1
 
 
 def prepare_listings(perform: Callable[..., None], say: Callable[[str], None]) -> Dataset:
@@ -36,6 +36,7 @@ def prepare_listings(perform: Callable[..., None], say: Callable[[str], None]) -
     perform(dataset, Job.Kind.RUN)
     perform(dataset, Job.Kind.SAMPLE, purpose=Purpose.TRAIN, count=TRAINING_QUESTIONS, seed=SEED)
     perform(dataset, Job.Kind.SAMPLE, purpose=Purpose.AUDIT, count=AUDIT_QUESTIONS, seed=SEED)
+    perform(dataset, Job.Kind.SAMPLE, purpose=Purpose.RECORD_AUDIT, count=AUDIT_RECORDS, seed=SEED)
     say("Answering the audit from the generator's truth (simulated labels)...")
     _simulate_audit(dataset, generated.truth)
     return dataset
@@ -59,9 +60,6 @@ def _create(name: str, generated: Generated, options: importing.Options) -> Data
 
 
 def _simulate_audit(dataset: Dataset, truth: Mapping[str, str]) -> None:
-    answers = [
-        judgements.Answer(task, Verdict.SAME if truth[task.left.key] == truth[task.right.key] else Verdict.DIFFERENT)
-        for task in queue.open_tasks(dataset, Purpose.AUDIT).select_related("left", "right")
-        if task.right
-    ]
-    judgements.answer_all(dataset, judgements.Author(None, Judgement.Channel.SIMULATED), answers)
+    moderators = Moderators(dataset, {pk: truth[key] for pk, key in dataset.records.values_list("pk", "key")})
+    moderators.work(Purpose.AUDIT)
+    moderators.work(Purpose.RECORD_AUDIT)
