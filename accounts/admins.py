@@ -7,5 +7,5 @@ from accounts.models import User
 
 
 def require_admin(user: User) -> None:
-    if not user.is_superuser:
+    if not (user.is_superuser and user.is_active):
         raise PermissionDenied(_("Only an admin can do that."))

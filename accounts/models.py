@@ -3,7 +3,7 @@ from django.db import models
 
 
 class User(AbstractUser):
-    pass
+    language = models.CharField(max_length=10, blank=True, help_text="Blank for the browser's.")
 
 
 class Token(models.Model):

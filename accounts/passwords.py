@@ -25,7 +25,7 @@ sign_in_tokens = _SignInTokens()
 def reset_password(user: User) -> str:
     password = "-".join(get_random_string(5, _UNAMBIGUOUS) for _ in range(4))
     user.set_password(password)
-    user.save()
+    user.save(update_fields=["password"] if user.pk else None)
     return password
 
 

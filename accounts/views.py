@@ -1,5 +1,6 @@
 from typing import cast
 
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
@@ -42,18 +43,37 @@ def account(request: HttpRequest) -> HttpResponse:
         update_session_auth_hash(request, form.save())
         messages.success(request, _("Your password has been changed."))
         return redirect("account")
-    return render(request, "accounts/account.html", {"form": form, "tokens": user.tokens.order_by("-pk")})
+    context = {"form": form, "tokens": user.tokens.order_by("-pk"), "languages": settings.LANGUAGES}
+    return render(request, "accounts/account.html", context)
+
+
+@require_POST
+def choose_language(request: HttpRequest) -> HttpResponse:
+    language = request.POST.get("language", "")
+    if language in {"", *dict(settings.LANGUAGES)}:
+        User.objects.filter(pk=signed_in(request).pk).update(language=language)
+    else:
+        messages.error(request, _("Choose one of the languages offered."))
+    return redirect("account")
 
 
 @never_cache
 @require_POST
 def create_token(request: HttpRequest) -> HttpResponse:
-    name = request.POST.get("name", "").strip()[:100] or _("Unnamed")
-    return render(request, "accounts/new_token.html", {"secret": tokens.issue(signed_in(request), name)})
+    return show_new_token(request, signed_in(request), then=reverse("account"))
+
+
+def show_new_token(request: HttpRequest, owner: User, then: str) -> HttpResponse:
+    name = request.POST.get("name", "").replace("\0", "").strip()[:100] or _("Unnamed")
+    return render(request, "accounts/new_token.html", {"secret": tokens.issue(owner, name), "then": then})
 
 
 @require_POST
 def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
-    signed_in(request).tokens.filter(pk=token_id).delete()
-    messages.success(request, _("The token no longer works."))
+    revoke(request, signed_in(request), token_id)
     return redirect("account")
+
+
+def revoke(request: HttpRequest, owner: User, token_id: int) -> None:
+    owner.tokens.filter(pk=token_id).delete()
+    messages.success(request, _("The token no longer works."))

@@ -12,7 +12,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.utils import timezone
+from django.utils import timezone, translation
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
@@ -40,7 +40,9 @@ def submit(dataset: Dataset, kind: Job.Kind, user: User | None = None, **argumen
         dataset.lock()
         waiting = dataset.jobs.filter(kind=kind, state=Job.State.QUEUED, attended=False)
         job = next((job for job in waiting if job.arguments == arguments), None)
-        job = job or dataset.jobs.create(kind=kind, queue=_queue_of(kind), user=user, arguments=arguments)
+        job = job or dataset.jobs.create(
+            kind=kind, queue=_queue_of(kind), user=user, arguments=arguments, language=translation.get_language()
+        )
         # If the broker is down the row is still there, and `recover` sends it later.
         transaction.on_commit(lambda: _send(job), robust=True)
     return job
@@ -53,7 +55,8 @@ def _send(job: Job) -> None:
 def perform_queued(job_id: int) -> None:
     """A worker's part. A message that comes twice, or too early, does nothing."""
     if lease := leases.claim(job_id):
-        _perform(lease)
+        with translation.override(lease.job.language):
+            _perform(lease)
 
 
 def perform_here(

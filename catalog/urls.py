@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from catalog.views import clusters, datasets, jobs, merged_records, uploads
+from catalog.views import clusters, datasets, jobs, members, merged_records, uploads
 
 dataset_pages = [
     path("", datasets.dataset_overview, name="overview"),
@@ -13,6 +13,7 @@ dataset_pages = [
     path("export/", datasets.export, name="export"),
     path("settings/", datasets.dataset_settings, name="settings"),
     path("settings/merged-records/", merged_records.merge_rules, name="merge-rules"),
+    path("settings/members/", members.members, name="members"),
     path("delete/", datasets.delete, name="delete"),
     path("runs/", jobs.history, name="runs"),
     path("runs/start/", jobs.start_run, name="start-run"),

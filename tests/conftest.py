@@ -1,6 +1,7 @@
 """A fixed cast: `alice` is an admin, `bob` has no role yet, `api` is Alice's program, `shop` is a matched dataset."""
 
 import pytest
+from django.utils import translation
 from rest_framework.test import APIClient
 
 from accounts import tokens
@@ -13,6 +14,13 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.get_closest_marker("django_db") or {"db", "transactional_db"} & set(item.fixturenames):
             item.add_marker("database")
+
+
+@pytest.fixture(autouse=True)
+def _english():
+    """A request leaves its language active in the thread."""
+    yield
+    translation.deactivate()
 
 
 @pytest.fixture

@@ -109,6 +109,7 @@ class Job(models.Model):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="jobs")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     kind = models.CharField(max_length=20, choices=Kind)
+    language = models.CharField(max_length=10, default="en", help_text="Of its message: that of whoever asked.")
     arguments = models.JSONField(default=dict)
     queue = models.CharField(max_length=20)
     attended = models.BooleanField(default=False, help_text="A command does it, so no worker may take it over.")

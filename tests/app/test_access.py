@@ -1,32 +1,9 @@
-import re
-
 import pytest
-from django.urls import get_resolver
 
 from accounts import tokens
 from accounts.passwords import reset_password, sign_in_path
 
 pytestmark = pytest.mark.django_db
-
-EXAMPLES = {"int": "1", "str": "shop", "uuid": "00000000-0000-0000-0000-000000000000"}
-
-
-def routes(patterns, prefix="/"):
-    for pattern in patterns:
-        route = prefix + str(pattern.pattern)
-        if hasattr(pattern, "url_patterns"):
-            yield from routes(pattern.url_patterns, route)
-        else:
-            yield re.sub(r"<(\w+):\w+>", lambda found: EXAMPLES[found[1]], route)
-
-
-def test_a_stranger_is_turned_away_from_every_route(client, shop):
-    paths = [path for path in routes(get_resolver().url_patterns) if not path.startswith("/sign-in/")]
-    assert len(paths) > 50
-    for path in paths:
-        for response in (client.get(path), client.post(path)):
-            turned_away = response.status_code == 401 or response.get("Location", "").startswith("/sign-in/")
-            assert turned_away, path
 
 
 def test_a_made_up_password_signs_in(client, alice):

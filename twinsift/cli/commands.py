@@ -51,6 +51,7 @@ for command in (
     data.list_datasets,
     data.configure,
     people.user,
+    people.role,
     people.token,
     serving.worker,
     serving.scheduler,

@@ -57,6 +57,7 @@ def _explain_sign_in(url: str, query: str = "") -> str:
     else:
         admin = User.objects.filter(username="admin").first() or User(username="admin")
         admin.is_superuser = admin.is_active = True
+        admin.save()
         password = reset_password(admin)
     link = url + sign_in_path(admin) + query
     say(
