@@ -1,21 +1,18 @@
-"""Confirming, splitting and merging clusters. Each binds the present members only, so new records may still join."""
+"""Corrections of clusters. Each binds the present members only, so new records may still join."""
 
-import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from annotation import stamps
 from annotation.judgements import Author, store
 from annotation.models import Judgement, Purpose, Verdict
+from catalog import cluster_events
 from catalog.errors import Refusal
 from catalog.models import Dataset
+from catalog.records import version_numbers
 from catalog.regrouping import Generation
-
-
-def stamp(records: Iterable[int]) -> str:
-    """Stands for a cluster's members, so that a correction cannot apply to members its author never saw."""
-    return hashlib.blake2b(str(sorted(records)).encode(), digest_size=8).hexdigest()
 
 
 def confirm(dataset: Dataset, author: Author, cluster: int, seen: str | None = None) -> Judgement:
@@ -23,7 +20,7 @@ def confirm(dataset: Dataset, author: Author, cluster: int, seen: str | None = N
         members = members_of(dataset.lock(), cluster, seen)
         if len(members) < 2:
             raise Refusal(_("Cluster %(id)s has one record, so there is nothing to confirm.") % {"id": cluster})
-        earlier = Judgement.objects.standing().filter(records=members[0], verdict=Verdict.CONFIRM, user=author.user)
+        earlier = Judgement.objects.in_force().filter(records=members[0], verdict=Verdict.CONFIRM, user=author.user)
         repeated = next((judgement for judgement in earlier if judgement.groups == [members]), None)
         return repeated or correct(dataset, author, Verdict.CONFIRM, [members])
 
@@ -51,6 +48,39 @@ def merge(
         return correct(dataset, author, Verdict.MERGE, [sorted(members)])
 
 
+def take_out(dataset: Dataset, author: Author, cluster: int, record: int, seen: str | None = None) -> Judgement:
+    """The record differs from each of the others. Whether those belong together is left open."""
+    with transaction.atomic():
+        others = _others(dataset.lock(), cluster, record, seen)
+        if not others:
+            raise Refusal(_("That record is alone already."))
+        return correct(dataset, author, Verdict.TAKE_OUT, [[record], others])
+
+
+def move(
+    dataset: Dataset,
+    author: Author,
+    cluster: int,
+    record: int,
+    other: int,
+    seen: str | None = None,
+    other_seen: str | None = None,
+) -> Judgement:
+    """The record is the same as those of the other cluster, and differs from each that it leaves."""
+    if cluster == other:
+        raise Refusal(_("The record is in that cluster already."))
+    with transaction.atomic():
+        left_behind = _others(dataset.lock(), cluster, record, seen)
+        return correct(dataset, author, Verdict.MOVE, [[record, *members_of(dataset, other, other_seen)], left_behind])
+
+
+def _others(dataset: Dataset, cluster: int, record: int, seen: str | None) -> list[int]:
+    members = members_of(dataset, cluster, seen)
+    if record not in members:
+        raise Refusal(_("That record is not in cluster %(id)s.") % {"id": cluster})
+    return [member for member in members if member != record]
+
+
 def correct(dataset: Dataset, author: Author, verdict: Verdict, groups: list[list[int]], **details: int) -> Judgement:
     """Under the lock: store a correction whose groups have been checked."""
     judgement = Judgement(verdict=verdict, groups=groups, purpose=Purpose.REVIEW, **details)
@@ -61,10 +91,12 @@ def correct(dataset: Dataset, author: Author, verdict: Verdict, groups: list[lis
 def members_of(dataset: Dataset, cluster: int, seen: str | None) -> list[int]:
     members = sorted(Generation.live(dataset).members([cluster])) if 0 < cluster <= dataset.last_cluster else []
     if not members:
-        raise Refusal(_("There is no cluster %(id)s now. It may have been merged into another.") % {"id": cluster})
-    if seen is not None and seen != stamp(members):
-        raise Refusal(
-            _("Cluster %(id)s has changed since you opened it, and now has %(count)s records. Look at it again.")
-            % {"id": cluster, "count": len(members)}
-        )
+        if heir := cluster_events.resolve(dataset, cluster):
+            raise Refusal(
+                _("Cluster %(id)s has been merged into cluster %(heir)s, so nothing was done.")
+                % {"id": cluster, "heir": heir}
+            )
+        raise Refusal(_("There is no cluster %(id)s now.") % {"id": cluster})
+    if seen is not None:
+        stamps.check(dataset, cluster, version_numbers(members), seen)
     return members

@@ -8,12 +8,13 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts.models import User
-from annotation import binding, signals, task_states
+from annotation import binding, renewals, signals, task_states
 from annotation.models import INDEFINITE, PASSES, Judgement, Policy, Purpose, Sighting, Task, Verdict
 from catalog import withdrawals
 from catalog.bulk import batches, insert_rows
 from catalog.errors import Refusal
-from catalog.models import Dataset, Record
+from catalog.models import Dataset
+from catalog.records import version_numbers
 from catalog.regrouping import Generation
 from dedup_engine.constraints import Groups
 
@@ -71,6 +72,8 @@ class Answer:
 
     def _divide(self, records: list[int]) -> tuple[str, list[list[int]]]:
         whole: dict[str, Groups] = {Verdict.SAME: [records], Verdict.DIFFERENT: [[record] for record in records]}
+        if self.verdict == Verdict.MATCHES:
+            raise Refusal(_("This task asks whether its records are the same."))
         groups = sorted(sorted(group) for group in whole.get(self.verdict, self.groups) if group)
         if sorted(record for group in groups for record in group) != records:
             raise Refusal(_("Each record of the question must be in exactly one group."))
@@ -103,6 +106,21 @@ def answer_all(dataset: Dataset, author: Author, answers: Sequence[Answer]) -> l
         if on_tasks := [judgement for judgement in new if judgement.task and not judgement.is_test]:
             signals.answered.send(Judgement, dataset=dataset, judgements=on_tasks)
     return outcomes
+
+
+def change(dataset: Dataset, author: Author, given: Answer) -> tuple[Judgement, bool]:
+    """Give another answer to a task, in place of one's own."""
+    draft = given.as_judgement()
+    with transaction.atomic():
+        own = dataset.lock().judgements.filter(user=author.user, task=draft.task).exclude(task=None)
+        if not (given.request_id and own.filter(request_id=given.request_id).exists()):
+            replaced = [
+                one for one in own.standing() if _content(one) != _content(draft) or one.comment != draft.comment
+            ]
+            if any(one.superseded_by_id for one in replaced):
+                raise Refusal(_("That question has been decided again since, so your answer to it no longer counts."))
+            undo_all(dataset, [one.pk for one in replaced], author.user)
+        return answer(dataset, author, given)
 
 
 def _content(judgement: Judgement) -> tuple[object, ...]:
@@ -150,11 +168,8 @@ def store(dataset: Dataset, author: Author, new: list[Judgement], seen: Mapping[
     for judgement in new:
         judgement.dataset, judgement.user, judgement.channel = dataset, author.user, author.channel
     Judgement.objects.bulk_create(new)
-    versions = {
-        record: min(current, (seen or {}).get(record, current))
-        for ids in batches({record for judgement in new for record in judgement.record_ids})
-        for record, current in Record.objects.filter(pk__in=ids).values_list("pk", "version")
-    }
+    current = version_numbers({record for judgement in new for record in judgement.record_ids})
+    versions = {record: min(number, (seen or {}).get(record, number)) for record, number in current.items()}
     insert_rows(
         Sighting,
         ["judgement_id", "record_id", "version"],
@@ -164,6 +179,8 @@ def store(dataset: Dataset, author: Author, new: list[Judgement], seen: Mapping[
         _pick_for_overlap(dataset, tasks)
         task_states.follow_answers(dataset, [task.pk for task in tasks])
     binding.bind(dataset, new)
+    if late := [record for record in versions if versions[record] < current[record]]:
+        renewals.follow_late_answers(dataset, new, late)
 
 
 def _pick_for_overlap(dataset: Dataset, tasks: Iterable[Task]) -> None:

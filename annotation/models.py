@@ -45,6 +45,8 @@ INDEFINITE = (Verdict.UNSURE.value, *PASSES)
 # These are about one record, the first of the first group. They do not say that the second group belongs together.
 ABOUT_ONE = (Verdict.MATCHES.value, Verdict.TAKE_OUT.value, Verdict.MOVE.value)
 
+LONGEST_COMMENT = 2000
+
 
 def new_token() -> str:
     # The prefix stops a spreadsheet from reading it as a number or a date.
@@ -84,7 +86,7 @@ class Task(models.Model):
     class Cause(models.TextChoices):
         CLOSE = "close", _("A close call")
         CUT = "cut", _("Alike, but their clusters do not fit")
-        BRIDGE = "bridge", _("The only link between two parts of a cluster")
+        BRIDGE = "bridge", _("A link that holds a cluster together alone")
         LARGE = "large", _("From a suspiciously large cluster")
         CHANGED = "changed", _("A record has changed since this was decided")
         DOUBTED = "doubted", _("A second look")
@@ -139,6 +141,10 @@ class JudgementQuerySet(models.QuerySet["Judgement"]):
 
     def held(self) -> Self:
         return self.in_force().filter(held=True)
+
+    def shown_to(self, user: object) -> Self:
+        """Without colleagues' answers that wait for a second person, who must not have seen them."""
+        return self.filter(~models.Q(task__state=Task.State.SECOND) | models.Q(user=user))
 
     def for_lead(self) -> Self:
         return self.in_force().filter(models.Q(held=True) | models.Q(referred=True))

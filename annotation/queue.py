@@ -31,10 +31,16 @@ def open_tasks(dataset: Dataset, purpose: str = "") -> QuerySet[Task]:
     return tasks.filter(stage=stage_of(purpose)) if purpose else tasks
 
 
-def open_counts(dataset: Dataset) -> dict[str, int]:
-    """By purpose, with those that wait for a second person."""
-    counts = dict(dataset.tasks.filter(state__in=WAITING).values_list("stage").annotate(Count("pk")))
+def open_counts(dataset: Dataset, user: User | None = None) -> dict[str, int]:
+    """By purpose, with those that wait for a second person. Given a person, only those that they may be asked."""
+    tasks = dataset.tasks.filter(state__in=WAITING)
+    counts = dict((_new_to(user, tasks) if user else tasks).values_list("stage").annotate(Count("pk")))
     return {purpose: counts.get(stage, 0) for stage, purpose in enumerate(Purpose.values)}
+
+
+def _new_to(user: User, tasks: QuerySet[Task]) -> QuerySet[Task]:
+    seen = Judgement.objects.standing().filter(user=user)
+    return tasks.exclude(Exists(seen.filter(task=OuterRef("pk")))).exclude(Exists(seen.filter(pk=OuterRef("earlier"))))
 
 
 def asked_already(dataset: Dataset, waiting: Iterable[Purpose]) -> set[Pair]:
@@ -111,7 +117,7 @@ def retire(tasks: Iterable[int]) -> None:
 
 def ask_again(task: Task) -> None:
     """Under the lock: have a second person answer it, blind to the first."""
-    if Task.objects.filter(pk=task.pk, overlap=1, is_test=False).update(overlap=2):
+    if Task.objects.filter(pk=task.pk, overlap=1, is_test=False).update(overlap=2, cause=Task.Cause.DOUBTED):
         task_states.follow_answers(task.dataset, [task.pk])
 
 
@@ -122,15 +128,9 @@ def lease(dataset: Dataset, user: User, count: int, purpose: str = "") -> list[T
     """
     now = timezone.now()
     tasks = Task.objects.filter(stage=stage_of(purpose)) if purpose else Task.objects.exclude(kind=Task.Kind.RECORD)
-    seen = Judgement.objects.standing().filter(user=user)
     # Row locks that are never waited for: on PostgreSQL, handing out stalls behind no answer and no run.
-    tasks = (
-        tasks.filter(dataset=dataset)
-        .exclude(Exists(seen.filter(task=OuterRef("pk"))))
-        .exclude(Exists(seen.filter(pk=OuterRef("earlier"))))
-        .order_by("stage", "rank")
-        .select_for_update(skip_locked=True, no_key=True)
-    )
+    tasks = _new_to(user, tasks.filter(dataset=dataset)).order_by("stage", "rank")
+    tasks = tasks.select_for_update(skip_locked=True, no_key=True)
     with transaction.atomic():
         own = list(tasks.filter(holder=user, state__in=(*WAITING, Task.State.TEST))[:count])
         free = tasks.filter(Q(holder=None) | Q(lease_ends__lt=now)).exclude(pk__in=[task.pk for task in own])

@@ -1,23 +1,30 @@
-"""Listing and searching clusters, and what lies in and near one."""
+"""Listing and searching clusters."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-import numpy as np
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import Case, Count, F, FloatField, Q, QuerySet, When
+from django.db.models.functions import Coalesce
 
 from catalog import records
-from catalog.models import Cluster, Dataset, Membership, Record, RecordVersion
+from catalog.models import Cluster, Dataset, Membership, RecordVersion
 from catalog.regrouping import Generation
 from catalog.search import search
 
 ORDERS = {
+    "risk": ("-risk", "number"),
     "doubt": ("confirmed", F("confidence").asc(nulls_last=True), "number"),
     "size": ("-size", "number"),
     "id": ("number",),
 }
-LEAST_NEAR_SCORE = 0.02
+# About how many of a cluster's records do not belong in it, if the scores are to be believed.
+RISK = Case(
+    When(confirmed=True, then=0.0),
+    default=(F("size") - 1) * (1 - Coalesce("confidence", 0.0)),
+    output_field=FloatField(),
+)
+HIGH_RISK = 0.25
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,7 @@ class ClusterView:
     titles: list[str]
     confidence: float | None = None
     confirmed: bool = False
+    risk: float = 0
 
     @property
     def title(self) -> str:
@@ -37,6 +45,10 @@ class ClusterView:
     @property
     def other_title(self) -> str:
         return next((title for title in self.titles if title != self.title), "")
+
+    @property
+    def is_risky(self) -> bool:
+        return self.risk >= HIGH_RISK
 
     @property
     def size(self) -> int:
@@ -51,19 +63,20 @@ class ClusterView:
         return [member.record_id for member in self.members]
 
 
-@dataclass(frozen=True)
-class Link:
-    left: Record
-    right: Record
-    score: float
-    is_bridge: bool = False
-
-
 def cluster_numbers(
-    dataset: Dataset, *, query: str = "", source: str = "", confirmed: bool | None = None, order: str = "doubt"
+    dataset: Dataset,
+    *,
+    query: str = "",
+    source: str = "",
+    confirmed: bool | None = None,
+    least_size: int = 0,
+    least_risk: float = 0,
+    order: str = "risk",
 ) -> QuerySet[Cluster, int]:
     """The ids of the clusters with duplicates that pass the filters."""
-    clusters = dataset.clusters.filter(generation=dataset.generation)
+    clusters = dataset.clusters.filter(generation=dataset.generation, size__gte=least_size).alias(risk=RISK)
+    if least_risk:
+        clusters = clusters.filter(risk__gte=least_risk)
     if query.strip():
         clusters = clusters.filter(number__in=_holding(dataset, query).values("cluster"))
     if source:
@@ -71,7 +84,7 @@ def cluster_numbers(
         clusters = clusters.filter(number__in=members.values("cluster"))
     if confirmed is not None:
         clusters = clusters.filter(confirmed=confirmed)
-    return clusters.order_by(*ORDERS.get(order, ORDERS["doubt"])).values_list("number", flat=True)
+    return clusters.order_by(*ORDERS.get(order, ORDERS["risk"])).values_list("number", flat=True)
 
 
 def search_all(dataset: Dataset, query: str, most: int, *, alone: bool = False) -> list[int]:
@@ -96,7 +109,8 @@ def views(dataset: Dataset, numbers: Iterable[int]) -> list[ClusterView]:
     versions = records.current_versions(cluster_of).values()
     for version in sorted(versions, key=lambda version: (version.record.source, version.record.key)):
         members[cluster_of[version.record_id]].append(version)
-    summaries = {row[0]: row[1:] for row in live.summaries.filter(number__in=numbers).values_list(*_SUMMARY)}
+    listed = live.summaries.filter(number__in=numbers).annotate(risk=RISK)
+    summaries = {row[0]: row[1:] for row in listed.values_list("number", "confidence", "confirmed", "risk")}
     column = records.title_column(dataset)
     return [
         ClusterView(
@@ -107,54 +121,11 @@ def views(dataset: Dataset, numbers: Iterable[int]) -> list[ClusterView]:
     ]
 
 
-_SUMMARY = ("number", "confidence", "confirmed")
-
-
-def nearby(dataset: Dataset, cluster: ClusterView, most: int = 5) -> list[tuple[ClusterView, Link]]:
-    """The other clusters that came closest to joining this one, each with its best pair."""
-    live = Generation.live(dataset)
-    pairs = live.pairs
-    likely = np.flatnonzero(pairs.scores >= LEAST_NEAR_SCORE)
-    members = pairs.positions.of(cluster.record_ids)
-    crossing = likely[np.isin(pairs.left[likely], members) != np.isin(pairs.right[likely], members)]
-    crossing = crossing[np.argsort(-pairs.scores[crossing], kind="stable")]
-    ends = pairs.records_of(crossing)
-    cluster_of = live.ids_of({record for pair in ends for record in pair})
-    best: dict[int, tuple[tuple[int, int], float]] = {}
-    for pair, score in zip(ends, pairs.scores[crossing].tolist(), strict=True):
-        for number in {cluster_of.get(record, cluster.number) for record in pair} - {cluster.number}:
-            best.setdefault(number, (pair, score))
-    near = views(dataset, list(best)[:most])
-    record = {member.record_id: member.record for view in (cluster, *near) for member in view.members}
-    return [
-        (view, Link(record[left], record[right], score))
-        for view in near
-        for (left, right), score in [best[view.number]]
-    ]
-
-
-def weakest_links(dataset: Dataset, cluster: ClusterView, most: int = 6) -> list[Link]:
-    """The scored pairs inside a cluster: those that alone hold two parts together, then the lowest scores."""
-    from dedup_engine.bridges import weak_links  # loads networkx, which no command needs
-
-    live = Generation.live(dataset)
-    pairs = live.pairs.among(cluster.record_ids)
-    threshold = (live.run or dataset).threshold
-    bridges = weak_links(pairs.left, pairs.right, pairs.scores, threshold).tolist() if cluster.size > 2 else []
-    rows = list(dict.fromkeys([*bridges, *np.argsort(pairs.scores, kind="stable")[:most].tolist()]))[:most]
-    record = {member.record_id: member.record for member in cluster.members}
-    return [
-        Link(record[left], record[right], float(pairs.scores[row]), is_bridge=row in bridges)
-        for row, (left, right) in zip(rows, pairs.records_of(rows), strict=True)
-    ]
-
-
 def next_unchecked(dataset: Dataset, cluster: ClusterView) -> int | None:
-    """The unconfirmed cluster that follows this one, from the least sure up."""
-    unchecked = cluster_numbers(dataset, confirmed=False).exclude(number=cluster.number)
-    confidence = cluster.confidence or 0
-    later = unchecked.filter(Q(confidence__gt=confidence) | Q(confidence=confidence, number__gt=cluster.number))
-    return (None if cluster.confirmed else later.first()) or unchecked.first()
+    """The unconfirmed cluster that follows this one, from the riskiest down."""
+    unchecked = cluster_numbers(dataset, confirmed=False, order="risk").exclude(number=cluster.number)
+    later = unchecked.filter(Q(risk__lt=cluster.risk) | Q(risk=cluster.risk, number__gt=cluster.number))
+    return (later.first() if cluster.risk else None) or unchecked.first()
 
 
 def new_places(dataset: Dataset, query: str = "") -> QuerySet[Membership, int]:

@@ -15,6 +15,7 @@ from django.utils.translation import ngettext
 
 from catalog import photos
 from catalog.models import Dataset, RecordVersion
+from catalog.photos import Photo
 from dedup_engine import values
 from dedup_engine.normalise import fold, is_missing
 from dedup_engine.photos.references import split_references
@@ -39,7 +40,7 @@ EARTH_DIAMETER = 12_742_000
 class Cell:
     pieces: list[tuple[str, bool]]  # the text as typed, in runs that do or do not differ
     link: str = ""
-    photos: Sequence[str] = ()
+    photos: Sequence[Photo] = ()
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class Field:
     cells: list[Cell]
     state: str  # "same", "differs", or "partial" when those that have a value agree
     note: str = ""
+    places: Sequence[tuple[float, float] | None] = ()  # of a position, where it can be read
 
     @property
     def is_brief_and_same(self) -> bool:
@@ -92,13 +94,15 @@ def _join_coordinates(kinds: dict[str, Kind], columns: dict[str, list[str]]) -> 
 
 
 def _photos(dataset: Dataset, name: str, texts: list[str]) -> Field:
-    cells = []
-    for references in map(split_references, texts):
-        shown = [reference for reference in references if photos.can_show(dataset, reference)]
+    cells, listed = [], [split_references(text) for text in texts]
+    albums = photos.albums(dataset, listed)
+    for references, shown in zip(listed, albums, strict=True):
         absent = len(references) - len(shown)
         words = ngettext("%(count)s photo not at hand", "%(count)s photos not at hand", absent) % {"count": absent}
         cells.append(Cell([(words, False)] if absent else [], photos=shown))
-    return Field(name, Kind.photos, cells, "partial")
+    shared = len({photo.twin for album in albums for photo in album if photo.twin})
+    note = ngettext("%(count)s shared", "%(count)s shared", shared) % {"count": shared} if shared else ""
+    return Field(name, Kind.photos, cells, "partial", note)
 
 
 def _field(name: str, kind: Kind, texts: list[str]) -> Field:
@@ -116,9 +120,11 @@ def _field(name: str, kind: Kind, texts: list[str]) -> Field:
         else:
             pieces = [(text, parsed[text] not in usual)] if numeric else _runs(_WORD.split(text), usual)
         cells.append(Cell(pieces, text.strip() if _WEB_ADDRESS.fullmatch(text.strip()) else ""))
+    readable: dict[str, Any] = {text: value for text, value in parsed.items() if not np.isnan(value).any()}
+    places = [readable.get(text) for text in texts] if kind == Kind.position else []
     if any(content != contents[0] for content in contents):
-        return Field(name, kind, cells, "differs", _gap(kind, list(parsed.values())) if numeric else "")
-    return Field(name, kind, cells, "same" if len(present) == len(texts) else "partial")
+        return Field(name, kind, cells, "differs", _gap(kind, list(parsed.values())) if numeric else "", places)
+    return Field(name, kind, cells, "same" if len(present) == len(texts) else "partial", places=places)
 
 
 def _runs(parts: list[str], usual: Container[object]) -> list[tuple[str, bool]]:
@@ -133,7 +139,7 @@ def _runs(parts: list[str], usual: Container[object]) -> list[tuple[str, bool]]:
 def _gap(kind: Kind, numbers: list[Any]) -> str:
     if kind == Kind.position:
         metres = max(_metres(numbers[0], place) for place in numbers[1:])
-        return _("%(gap)s apart") % {"gap": f"{metres:.0f} m" if metres < 1000 else f"{metres / 1000:,.1f} km"}
+        return _("%(gap)s apart") % {"gap": distance_text(metres)}
     low, high = min(numbers), max(numbers)
     if kind == Kind.date:
         days = round(high - low)
@@ -142,6 +148,19 @@ def _gap(kind: Kind, numbers: list[Any]) -> str:
     # A share says little about a count of rooms or floors.
     share = f" ({(high - low) / high:.0%})" if low > 20 and high - low >= high / 200 else ""
     return _("%(gap)s apart") % {"gap": gap} + share
+
+
+def distance_text(metres: float) -> str:
+    if metres < 1000:
+        return _("%(count)s m") % {"count": f"{metres:.0f}"}
+    return _("%(count)s km") % {"count": f"{metres / 1000:,.1f}".removesuffix(".0")}
+
+
+def original_of(dataset: Dataset, version: RecordVersion) -> str:
+    """The record's own web page: the first web address in a URL column, or else in an ignored one."""
+    columns = sorted(dataset.kinds.items(), key=lambda column: column[1] != Kind.url)
+    texts = (version.values.get(name, "").strip() for name, kind in columns if kind in (Kind.url, Kind.ignore))
+    return next((text for text in texts if _WEB_ADDRESS.fullmatch(text)), "")
 
 
 def _position(text: str) -> tuple[float, float]:

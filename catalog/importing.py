@@ -10,7 +10,7 @@ from django.db.models import F
 from django.utils.translation import gettext as _
 
 from accounts.models import User
-from catalog import columns, datasets, withdrawals
+from catalog import columns, datasets, signals, withdrawals
 from catalog.bulk import batches, insert_rows
 from catalog.errors import Refusal
 from catalog.files.reading import Sheet
@@ -121,6 +121,10 @@ def _store(dataset: Dataset, batch: Import, rows: list[Row], options: Options) -
     _add_versions(batch, added | edited)
     Generation.live(dataset).add_members(zip(added, dataset.new_cluster_ids(len(added)), strict=True))
     withdrawals.readmit(dataset, returning)
+    if edits := {
+        old.record_id: (old.values, edited[old.record_id][1]) for old in known.values() if old.record_id in edited
+    }:
+        signals.records_edited.send(Dataset, dataset=dataset, edits=edits)
     batch.added, batch.updated, batch.unchanged = len(added), len(edited), len(known) - len(edited)
     if options.replace_source:
         batch.withdrawn = _withdraw_unlisted(dataset, rows, change, options.force)

@@ -1,6 +1,7 @@
 """A run's scored pairs, which live in files, and the clusters that they give."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -30,7 +31,13 @@ class ScoredPairs:
 
     @classmethod
     def of(cls, run: Run) -> Self:
-        return cls.load(run.evidence_folder, np.load(run.folder / SCORES_FILE, mmap_mode="r"))
+        return cls._opened(run.pk, run.evidence_folder, run.folder)
+
+    @classmethod
+    @lru_cache(maxsize=4)
+    def _opened(cls, _run: int, evidence_folder: Path, folder: Path) -> Self:
+        """A saved run's files never change, and every answer reads them."""
+        return cls.load(evidence_folder, np.load(folder / SCORES_FILE, mmap_mode="r"))
 
     @classmethod
     def load(cls, evidence_folder: Path, scores: Floats) -> Self:

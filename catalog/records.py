@@ -20,6 +20,11 @@ def current_versions(records: Iterable[int]) -> dict[int, RecordVersion]:
     return {version.record_id: version for ids in batches(set(records)) for version in versions.filter(record__in=ids)}
 
 
+def version_numbers(records: Iterable[int]) -> dict[int, int]:
+    numbers = Record.objects.values_list("pk", "version")
+    return {record: number for ids in batches(records) for record, number in numbers.filter(pk__in=ids)}
+
+
 def is_named(record: Record, key: str, source: str) -> bool:
     return record.key in _spellings(key) and (not source or record.source in _spellings(source))
 

@@ -1,6 +1,9 @@
 from django import template
 
+from catalog.comparison import original_of
+
 register = template.Library()
+register.simple_tag(original_of)
 
 
 @register.filter

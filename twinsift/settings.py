@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from twinsift import backends, home
 
@@ -92,10 +93,12 @@ CSRF_COOKIE_NAME = "twinsift_csrf"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 # Splitting a cluster posts a field per member, and the upload form one per column.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
+MAP_TILES = os.environ.get("TWINSIFT_MAP_TILES", "")
+MAP_CREDIT = os.environ.get("TWINSIFT_MAP_CREDIT", "© OpenStreetMap contributors") if MAP_TILES else ""
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": ["'self'"],
-        "img-src": ["'self'", "data:"],
+        "img-src": ["'self'", "data:", *(["{}://{}".format(*urlsplit(MAP_TILES))] if MAP_TILES else [])],
         "object-src": ["'none'"],
         "base-uri": ["'none'"],
         "form-action": ["'self'"],

@@ -3,12 +3,12 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from annotation import corrections
-from annotation.models import ANSWERS, Judgement, Purpose, Task
+from annotation import stamps
+from annotation.models import ANSWERS, LONGEST_COMMENT, PASSES, Judgement, Purpose, Task, Verdict
 from catalog.api.serializers import RecordNameSerializer, RecordSerializer
 from catalog.browsing import ORDERS, ClusterView
 
-_STAMP = "The cluster's `stamp` as you saw it. If its members have changed since, nothing is done."
+_STAMP = "The cluster's `stamp` as you saw it. If its records have changed since, nothing is done."
 
 
 class ClusterSerializer(serializers.Serializer):
@@ -16,11 +16,12 @@ class ClusterSerializer(serializers.Serializer):
     size = serializers.IntegerField()
     confidence = serializers.FloatField(allow_null=True, help_text="The mean score of its scored pairs.")
     confirmed = serializers.BooleanField()
+    risk = serializers.FloatField(help_text="About how many of its records do not belong, by their scores.")
     stamp = serializers.SerializerMethodField()
     records = RecordSerializer(source="members", many=True)
 
     def get_stamp(self, cluster: ClusterView) -> str:
-        return corrections.stamp(cluster.record_ids)
+        return stamps.stamp(cluster.members)
 
 
 class ClusterQuerySerializer(serializers.Serializer):
@@ -29,6 +30,8 @@ class ClusterQuerySerializer(serializers.Serializer):
     )
     source = serializers.CharField(required=False, allow_blank=True)  # type: ignore[assignment]
     confirmed = serializers.BooleanField(required=False)
+    least_size = serializers.IntegerField(required=False, min_value=0, max_value=10**9)
+    least_risk = serializers.FloatField(required=False, min_value=0)
     order = serializers.ChoiceField(list(ORDERS), default="id")
 
 
@@ -45,6 +48,14 @@ class MergeSerializer(ConfirmSerializer):
     other_stamp = serializers.CharField(default=None)
 
 
+class TakeOutSerializer(ConfirmSerializer):
+    record = RecordNameSerializer()
+
+
+class MoveSerializer(MergeSerializer, TakeOutSerializer):
+    pass
+
+
 class TaskSerializer(serializers.ModelSerializer):
     """Blind: it shows no score, cluster or earlier answer. The context has the records' `versions`."""
 
@@ -53,7 +64,7 @@ class TaskSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Task
-        fields = ["id", "purpose", "records"]
+        fields = ["id", "purpose", "kind", "records"]
 
     @extend_schema_field(RecordSerializer(many=True))
     def get_records(self, task: Task) -> Any:
@@ -69,32 +80,42 @@ class LeaseSerializer(TaskQuerySerializer):
 
 
 class NewLabelSerializer(serializers.Serializer):
-    label = serializers.ChoiceField(ANSWERS)  # type: ignore[assignment]
+    label = serializers.ChoiceField([*ANSWERS, *PASSES, Verdict.SPLIT.value, Verdict.MATCHES.value])  # type: ignore[assignment]
     task = serializers.CharField(required=False, help_text="A task's id. Without one, give `left` and `right`.")
     left = RecordNameSerializer(required=False)
     right = RecordNameSerializer(required=False)
     request_id = serializers.CharField(default="", max_length=100, help_text="A retry with the same one counts once.")
     versions = serializers.ListField(
         child=serializers.IntegerField(min_value=1),
-        min_length=2,
-        max_length=2,
         required=False,
-        help_text="The versions of the two records that were seen, if not the current ones.",
+        help_text="The version of each record that was seen, if not the current ones.",
     )
+    grouping = serializers.ListField(
+        child=serializers.IntegerField(), default=list, help_text="For `split`: a group number for each record."
+    )
+    matches = RecordNameSerializer(many=True, default=list, help_text="For `matches`: the first record's duplicates.")
+    comment = serializers.CharField(default="", allow_blank=True, max_length=LONGEST_COMMENT)
+    seconds = serializers.FloatField(default=None, min_value=0, help_text="How long the question was looked at.")
+    change = serializers.BooleanField(default=False, help_text="It replaces your own answer to the task.")
+    ruling = serializers.BooleanField(default=False, help_text="For leads: it replaces everyone's answers.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if attrs.keys() & {"task", "left", "right"} not in ({"task"}, {"left", "right"}):
             raise serializers.ValidationError("Give either `task`, or both `left` and `right`.")
+        if "task" not in attrs and (attrs["change"] or attrs["label"] not in ANSWERS):
+            raise serializers.ValidationError("Without a task, a label is same, different or unsure, and no change.")
         return attrs
 
 
 class LabelSerializer(serializers.ModelSerializer):
     id = serializers.CharField()
-    label = serializers.CharField(source="verdict", help_text="same, different, unsure, confirm, split or merge.")  # type: ignore[assignment]
+    label = serializers.CharField(source="verdict", help_text=", ".join(Verdict.values))  # type: ignore[assignment]
     task = serializers.CharField(source="task.token", allow_null=True)
     user = serializers.CharField(source="user.username", allow_null=True)
     groups = serializers.SerializerMethodField()
     held = serializers.BooleanField(source="is_held", help_text="It contradicts earlier decisions, and binds nothing.")
+    ruling = serializers.BooleanField(source="is_ruling")
+    superseded_by = serializers.CharField(source="superseded_by_id", allow_null=True)
 
     class Meta:
         model = Judgement
@@ -107,7 +128,10 @@ class LabelSerializer(serializers.ModelSerializer):
             "user",
             "channel",
             "request_id",
+            "comment",
             "held",
+            "ruling",
+            "superseded_by",
             "created_at",
             "retracted_at",
         ]

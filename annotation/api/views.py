@@ -15,9 +15,11 @@ from annotation import corrections, judgements, master_list, queue
 from annotation.api import serializers as shapes
 from annotation.label_files import import_labels
 from annotation.models import Judgement, Task
-from catalog import browsing, cluster_events, records, uploads
+from annotation.views.base import require_own, visible_judgements
+from catalog import access, browsing, cluster_events, records, uploads
 from catalog.api.base import DatasetView
 from catalog.api.serializers import FileSerializer
+from catalog.errors import Refusal
 from catalog.models import Role
 
 
@@ -91,6 +93,28 @@ class Merge(DatasetView):
 
 
 @extend_schema(tags=["clusters"])
+class TakeOut(DatasetView):
+    needs = {"POST": Role.MODERATOR}
+
+    @extend_schema(request=shapes.TakeOutSerializer, responses={201: shapes.LabelSerializer})
+    def post(self, request: Request, name: str, id: int) -> Response:
+        given = self.given(shapes.TakeOutSerializer)
+        record = records.find(self.dataset, **given["record"]).pk
+        return _stored(corrections.take_out(self.dataset, _author(request), id, record, given["stamp"]))
+
+
+@extend_schema(tags=["clusters"])
+class Move(DatasetView):
+    needs = {"POST": Role.MODERATOR}
+
+    @extend_schema(request=shapes.MoveSerializer, responses={201: shapes.LabelSerializer})
+    def post(self, request: Request, name: str, id: int) -> Response:
+        given = self.given(shapes.MoveSerializer)
+        record, stamps = records.find(self.dataset, **given["record"]).pk, (given["stamp"], given["other_stamp"])
+        return _stored(corrections.move(self.dataset, _author(request), id, record, int(given["other"]), *stamps))
+
+
+@extend_schema(tags=["clusters"])
 class AddToMasterList(DatasetView):
     @extend_schema(request=shapes.ConfirmSerializer, responses={201: shapes.LabelSerializer})
     def post(self, request: Request, name: str, id: int) -> Response:
@@ -129,7 +153,7 @@ class Labels(DatasetView):
     @extend_schema(responses=shapes.LabelSerializer(many=True))
     def get(self, request: Request, name: str) -> Response:
         """Every answer and correction, oldest first, with those that were undone."""
-        labels = self.dataset.judgements.select_related("task", "user").prefetch_related("records").order_by("pk")
+        labels = visible_judgements(request._request, self.dataset).prefetch_related("records").order_by("pk")
         return self.listed(labels, shapes.LabelSerializer)
 
     @extend_schema(request=shapes.NewLabelSerializer, responses=dict.fromkeys((200, 201), shapes.LabelSerializer))
@@ -139,9 +163,42 @@ class Labels(DatasetView):
         task = get_object_or_404(self.dataset.tasks, token=given["task"]) if "task" in given else None
         sides = ("left", "right")
         about = task.record_ids if task else [records.find(self.dataset, **given[side]).pk for side in sides]
-        versions = dict(zip(about, given.get("versions", []), strict=False))
-        answer = judgements.Answer(task or about, given["label"], given["request_id"], versions)
-        return _stored(*judgements.answer(self.dataset, _author(request), answer))
+        if given["ruling"]:
+            access.require(request._request, Role.LEAD)
+        answer = judgements.Answer(
+            task or about,
+            given["label"],
+            given["request_id"],
+            versions=_for_each(about, given.get("versions", [])),
+            groups=_groups(_for_each(about, given["grouping"])),
+            matches=[records.find(self.dataset, **match).pk for match in given["matches"]],
+            comment=given["comment"],
+            seconds=given["seconds"],
+            is_ruling=given["ruling"],
+        )
+        give = judgements.change if given["change"] else judgements.answer
+        return _stored(*give(self.dataset, _author(request), answer))
+
+
+def _for_each(about: Sequence[int], numbers: Sequence[int]) -> dict[int, int]:
+    if numbers and len(numbers) != len(about):
+        raise Refusal(f"`versions` and `grouping` need a number for each of the {len(about)} records.")
+    return dict(zip(about, numbers, strict=False))
+
+
+def _groups(group_of: dict[int, int]) -> list[list[int]]:
+    return [[record for record in group_of if group_of[record] == group] for group in set(group_of.values())]
+
+
+@extend_schema(tags=["labels"])
+class LabelsForLead(DatasetView):
+    needs = Role.LEAD
+
+    @extend_schema(responses=shapes.LabelSerializer(many=True))
+    def get(self, request: Request, name: str) -> Response:
+        """The answers that wait for a lead: held, unsure, flagged, or skipped twice. A `ruling` settles one."""
+        labels = visible_judgements(request._request, self.dataset).for_lead().prefetch_related("records")
+        return self.listed(labels.order_by("pk"), shapes.LabelSerializer)
 
 
 @extend_schema(tags=["labels"])
@@ -163,5 +220,6 @@ class Undo(DatasetView):
     @extend_schema(request=None, responses=shapes.LabelSerializer)
     def post(self, request: Request, name: str, id: int) -> Response:
         judgement = get_object_or_404(self.dataset.judgements, pk=id)
+        require_own(request._request, judgement)
         judgements.undo(self.dataset, judgement, signed_in(request))
         return _stored(judgement, is_new=False)

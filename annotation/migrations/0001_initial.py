@@ -207,7 +207,7 @@ class Migration(migrations.Migration):
                         choices=[
                             ("close", "A close call"),
                             ("cut", "Alike, but their clusters do not fit"),
-                            ("bridge", "The only link between two parts of a cluster"),
+                            ("bridge", "A link that holds a cluster together alone"),
                             ("large", "From a suspiciously large cluster"),
                             ("changed", "A record has changed since this was decided"),
                             ("doubted", "A second look"),

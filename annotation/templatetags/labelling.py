@@ -1,13 +1,20 @@
 from django import template
 
 from annotation import queue
+from annotation.models import Policy, Purpose
 from catalog.models import Dataset
 
 register = template.Library()
 
 
+@register.simple_tag(takes_context=True)
+def waiting_work(context: template.Context, dataset: Dataset) -> dict[str, int]:
+    """The tasks that the reader may be asked, by purpose and for the labelling page; and a lead's cases."""
+    counts = queue.open_counts(dataset, context.get("user"))
+    cases = dataset.judgements.for_lead().count() if context.get("can_lead") else 0
+    return {**counts, "tasks": sum(counts.values()) - counts[Purpose.RECORD_AUDIT], "cases": cases}
+
+
 @register.simple_tag
-def waiting_work(dataset: Dataset) -> dict[str, int]:
-    """Open tasks by purpose and in all, and the answers that are held."""
-    counts = queue.open_counts(dataset)
-    return {**counts, "tasks": sum(counts.values()), "held": dataset.judgements.held().count()}
+def guidelines(dataset: Dataset) -> str:
+    return Policy.of(dataset).guidelines

@@ -1,31 +1,38 @@
-"""The labelling page. Its script keeps a few pairs loaded ahead, and sends answers through the REST API."""
+"""The labelling page. Its script keeps a few tasks loaded ahead, and sends answers through the REST API."""
 
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
-from django.shortcuts import render
+from collections.abc import Sequence
+from typing import Any
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.shortcuts import get_object_or_404, render
 from django.template.loader import render_to_string
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from accounts.views import signed_in
-from annotation import queue
+from annotation import queue, review
 from annotation.label_files import task_table
-from annotation.models import Purpose, Task
-from catalog import records
-from catalog.comparison import compare
+from annotation.models import Judgement, Purpose, Task
+from catalog import records, side_by_side
 from catalog.downloads import download
-from catalog.models import Dataset, RecordVersion, Role
-from catalog.views.base import dataset_page
+from catalog.models import Dataset, Role
+from catalog.regrouping import Generation
+from catalog.views.base import back, dataset_page
 
-LOADED_AHEAD = 12
+LOADED_AHEAD = 8
+# The record audit has a screen of its own.
+PURPOSES = {purpose.value: purpose.label for purpose in Purpose if purpose != Purpose.RECORD_AUDIT}
 
 
 def _purpose(request: HttpRequest) -> str:
     purpose = request.GET.get("purpose", "")
-    return purpose if purpose in Purpose.values else ""
+    return purpose if purpose in PURPOSES else ""
 
 
 @dataset_page(needs=Role.MODERATOR)
 def label(request: HttpRequest, dataset: Dataset) -> HttpResponse:
-    context = {"dataset": dataset, "purpose": _purpose(request), "purposes": Purpose.choices, "keep": True}
+    context = {"dataset": dataset, "purpose": _purpose(request), "purposes": PURPOSES}
     return render(request, "annotation/label.html", context)
 
 
@@ -33,20 +40,70 @@ def label(request: HttpRequest, dataset: Dataset) -> HttpResponse:
 @dataset_page(needs=Role.MODERATOR)
 def next_pairs(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     """The person's next tasks, with a card for each that the page does not have yet."""
-    tasks = queue.lease(dataset, signed_in(request), LOADED_AHEAD, _purpose(request))
+    user = signed_in(request)
+    tasks = queue.lease(dataset, user, LOADED_AHEAD, _purpose(request))
     new = [task for task in tasks if task.token not in request.POST.getlist("have")]
-    versions = records.current_versions(record for task in new for record in task.record_ids)
-    cards = {task.token: _card(dataset, task, [versions[record] for record in task.record_ids]) for task in new}
-    return JsonResponse({"order": [task.token for task in tasks], "cards": cards, "open": queue.open_counts(dataset)})
+    counts = queue.open_counts(dataset, user)
+    return JsonResponse(
+        {
+            "order": [task.token for task in tasks],
+            "cards": {card["task"]: card for card in _cards(dataset, new)},
+            "open": {purpose: counts[purpose] for purpose in PURPOSES},
+        }
+    )
 
 
-def _card(dataset: Dataset, task: Task, versions: list[RecordVersion]) -> dict[str, object]:
-    context = {"task": task, "members": versions, "fields": compare(dataset, versions), "dataset": dataset}
-    return {
-        "html": render_to_string("annotation/pair_card.html", context),
-        "purpose": task.purpose,
-        "versions": [version.number for version in versions],
+@dataset_page(needs=Role.MODERATOR)
+def earlier_answers(request: HttpRequest, dataset: Dataset) -> HttpResponse:
+    """The person's own answers, newest first, from `upto` back."""
+    own = dataset.judgements.standing().filter(user=signed_in(request), superseded_by=None, is_ruling=False)
+    own = own.filter(task__kind__in=(Task.Kind.PAIR, Task.Kind.GROUP)).select_related("task").order_by("-pk")
+    upto = request.GET.get("upto", "")
+    found = list((own.filter(pk__lte=upto) if upto.isdecimal() and len(upto) < 19 else own)[:LOADED_AHEAD])
+    cards = _cards(dataset, [judgement.task for judgement in found if judgement.task])
+    answers = [{"card": card, "answer": _as_given(one)} for one, card in zip(found, cards, strict=True)]
+    return JsonResponse({"answers": answers, "next": str(found[-1].pk - 1) if len(found) == LOADED_AHEAD else None})
+
+
+def _as_given(judgement: Judgement) -> dict[str, Any]:
+    group_of = {record: number for number, group in enumerate(judgement.groups, 1) for record in group}
+    grouping = [group_of[record] for record in judgement.task.record_ids] if judgement.task else []
+    return {"label": judgement.verdict, "grouping": grouping, "comment": judgement.comment}
+
+
+def _cards(dataset: Dataset, tasks: Sequence[Task]) -> list[dict[str, Any]]:
+    versions = records.current_versions(record for task in tasks for record in task.record_ids)
+    cards = []
+    for task in tasks:
+        members = [versions[record] for record in task.record_ids]
+        context = {"dataset": dataset, "task": task, "groups": len(members) > 2, "explains": _is_explained(task)}
+        html = render_to_string("annotation/task_card.html", context | side_by_side.lay_out(dataset, members))
+        seen = [member.number for member in members]
+        cards.append({"task": task.token, "html": html, "purpose": task.purpose, "versions": seen})
+    return cards
+
+
+def _is_explained(task: Task) -> bool:
+    """A second look is at a person's answer, so it must not lean on the model either."""
+    return task.purpose == Purpose.REVIEW and task.kind == Task.Kind.PAIR and task.cause != Task.Cause.DOUBTED
+
+
+@dataset_page(needs=Role.MODERATOR)
+def reasons(request: HttpRequest, dataset: Dataset, token: str) -> HttpResponse:
+    """What the model makes of a review task. It comes after the card, which must not wait for the model."""
+    from catalog import explanations  # loads the matcher
+
+    task = get_object_or_404(dataset.tasks, token=token)
+    if not _is_explained(task):
+        raise Http404
+    pairs = Generation.live(dataset).pairs
+    row = pairs.index(*task.pair)
+    found = explanations.reasons_for(dataset, [task.pair]).get(task.pair, [])
+    context = {
+        "score": None if row is None else float(pairs.scores[row]),
+        "reasons": [(explanations.in_words(reason), reason["supports"]) for reason in found],
     }
+    return render(request, "annotation/reasons.html", context)
 
 
 @require_POST
@@ -54,6 +111,14 @@ def _card(dataset: Dataset, task: Task, versions: list[RecordVersion]) -> dict[s
 def release(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     queue.release(dataset, signed_in(request))
     return HttpResponse(status=204)
+
+
+@require_POST
+@dataset_page(needs=Role.MODERATOR)
+def find_more(request: HttpRequest, dataset: Dataset) -> HttpResponse:
+    if not review.renew(dataset):
+        messages.info(request, _("Nothing else is in doubt."))
+    return back(request, dataset)
 
 
 @dataset_page(needs=Role.MODERATOR)

@@ -1,8 +1,7 @@
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 
-from catalog import browsing, photos, records
-from catalog.comparison import compare
+from catalog import browsing, photos, records, side_by_side
 from catalog.errors import Refusal
 from catalog.explanations import explain_pair
 from catalog.forms import PairForm
@@ -11,16 +10,26 @@ from catalog.regrouping import Generation
 from catalog.views.base import dataset_page, page_of
 
 MOST_LONE_RECORDS = 10
+FILTERS = ("q", "source", "state", "size", "order")
+SIZES = ("3", "5", "10", "50")
 
 
 @dataset_page
 def cluster_list(request: HttpRequest, dataset: Dataset) -> HttpResponse:
-    query, source, state, order = (request.GET.get(name, "") for name in ("q", "source", "state", "order"))
+    query, source, state, size, order = (request.GET.get(name, "") for name in FILTERS)
     confirmed = {"confirmed": True, "unchecked": False}.get(state)
     if state == "new":
         numbers, alone = browsing.new_places(dataset, query), []
     else:
-        numbers = browsing.cluster_numbers(dataset, query=query, source=source, confirmed=confirmed, order=order)  # type: ignore[assignment]
+        numbers = browsing.cluster_numbers(  # type: ignore[assignment]
+            dataset,
+            query=query,
+            source=source,
+            confirmed=confirmed,
+            least_size=int(size) if size in SIZES else 0,
+            least_risk=browsing.HIGH_RISK if state == "risky" else 0,
+            order=order,
+        )
         alone = browsing.search_all(dataset, query, MOST_LONE_RECORDS, alone=True) if query.strip() else []
     page = page_of(request, numbers)
     context = {
@@ -29,7 +38,8 @@ def cluster_list(request: HttpRequest, dataset: Dataset) -> HttpResponse:
         "clusters": browsing.views(dataset, page),
         "alone": browsing.views(dataset, alone),
         "sources": dataset.records.exclude(source="").order_by("source").values_list("source", flat=True).distinct(),
-        "is_filtered": bool(query or source or state),
+        "sizes": SIZES,
+        "is_filtered": bool(query or source or state or size),
     }
     return render(request, "catalog/clusters.html", context)
 
@@ -37,7 +47,7 @@ def cluster_list(request: HttpRequest, dataset: Dataset) -> HttpResponse:
 @dataset_page
 def why(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     form = PairForm(request.GET or None)
-    context: dict[str, object] = {"dataset": dataset, "form": form, "keep": True}
+    context: dict[str, object] = {"dataset": dataset, "form": form}
     if form.is_valid():
         try:
             left, right = records.find_pair(dataset, **form.cleaned_data)
@@ -48,7 +58,7 @@ def why(request: HttpRequest, dataset: Dataset) -> HttpResponse:
             versions = records.current_versions([left.pk, right.pk])
             members = [versions[left.pk], versions[right.pk]]
             clusters = sorted(set(Generation.live(dataset).ids_of(versions).values()))
-            context |= {"members": members, "fields": compare(dataset, members), "clusters": clusters}
+            context |= {"clusters": clusters, **side_by_side.lay_out(dataset, members)}
     return render(request, "catalog/why.html", context)
 
 

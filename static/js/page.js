@@ -1,4 +1,4 @@
-// What every page has: the theme, one-key shortcuts, and files that upload once chosen.
+// What every page has: the theme, one-key shortcuts, dialogs, and files that upload once chosen.
 // Loaded before the page is drawn, so that the wrong theme never flashes.
 const root = document.documentElement;
 if (localStorage.theme) root.dataset.theme = localStorage.theme;
@@ -10,12 +10,27 @@ document.addEventListener("click", ({ target }) => {
   document.dispatchEvent(new Event("themechange"));
 });
 
+document.addEventListener("click", ({ target }) => {
+  const button = target.closest("[data-dialog], [data-expand]");
+  if (button?.dataset.dialog) document.getElementById(button.dataset.dialog).showModal();
+  else if (button) button.ariaPressed = root.classList.toggle("expanded");
+});
+
 // By the key's place rather than its letter, so that any keyboard layout works.
 document.addEventListener("keydown", (event) => {
-  const typing = event.target.closest("input, select, textarea");
+  const typing = event.target.closest(":is(input, select, textarea):not(dialog:not([open]) *)");
+  const dialog = document.querySelector("dialog[open]");
+  // Out of a field, the other keys work again.
+  const leaves = event.code === "Escape" || (event.code === "Enter" && typing?.matches("[data-leave], #pair *"));
+  if (typing && leaves && !dialog) {
+    event.preventDefault();
+    typing.blur();
+  }
   if (typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey || !event.code) return;
-  const control = document.querySelector(`[data-key="${CSS.escape(event.code)}"]`);
-  if (!control) return;
+  const control = (dialog ?? document).querySelector(
+    `[data-key="${CSS.escape(event.code)}"]:not(dialog:not([open]) *, [data-answer][hidden])`,
+  );
+  if (!control || control.disabled) return;
   event.preventDefault();
   if (control.matches("input")) control.focus();
   else control.click();

@@ -1,0 +1,51 @@
+"""How the team labels, and how well."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from accounts.views import signed_in
+from annotation import judgements, known_answers, team
+from annotation.forms import PolicyForm, RetractionForm
+from annotation.models import Policy
+from annotation.views.entries import entries
+from catalog.models import Dataset, Role
+from catalog.views.base import cleaned, dataset_page
+
+SHOWN_OF_RETRACTION = 10
+
+
+@dataset_page(needs=Role.LEAD)
+def team_page(request: HttpRequest, dataset: Dataset) -> HttpResponse:
+    form = PolicyForm(request.POST or None, instance=Policy.of(dataset))
+    if form.is_valid():
+        form.save()
+        messages.success(request, _("Saved."))
+        return redirect("team", dataset.name)
+    context = {
+        "dataset": dataset,
+        "report": team.report(dataset),
+        "pace": team.pace(dataset),
+        "known": known_answers.known(dataset).values("task").distinct().count(),
+        "policy": form,
+        "retraction": RetractionForm(dataset),
+    }
+    return render(request, "annotation/team.html", context)
+
+
+@dataset_page(needs=Role.LEAD)
+def retract(request: HttpRequest, dataset: Dataset) -> HttpResponse:
+    """Shows what would go, and then retracts no more than that."""
+    given = cleaned(RetractionForm(dataset, request.POST if request.method == "POST" else request.GET))
+    found = team.answers_of(dataset, given["person"], given["first"], given["last"]).order_by("-pk")
+    if request.method == "POST":
+        seen = found.filter(pk__lte=given["newest"] or 0).values_list("pk", flat=True)
+        count = judgements.undo_all(dataset, seen, signed_in(request))
+        done = ngettext("%(count)s answer was retracted.", "%(count)s answers were retracted.", count)
+        messages.success(request, done % {"count": count})
+        return redirect("team", dataset.name)
+    listed = entries(dataset, found.select_related("user", "task")[:SHOWN_OF_RETRACTION])
+    context = {"dataset": dataset, "count": found.count(), "entries": listed, **given}
+    return render(request, "annotation/retract.html", context)

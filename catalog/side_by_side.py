@@ -1,0 +1,23 @@
+"""What `parts/evidence.html` needs to show some records together."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from catalog import maps
+from catalog.comparison import compare
+from catalog.models import Dataset, RecordVersion
+
+MOST_COLUMNS = 4
+
+
+def lay_out(dataset: Dataset, members: Sequence[RecordVersion]) -> dict[str, Any]:
+    """A few records get a column each; more get a row each."""
+    fields = compare(dataset, members)
+    varying = [field for field in fields if not field.is_brief_and_same]
+    rows = [(member, [field.cells[at] for field in varying]) for at, member in enumerate(members)]
+    return {
+        "members": members,
+        "fields": fields,
+        "rows": rows if len(members) > MOST_COLUMNS else None,
+        "map": maps.draw(dataset, members, fields),
+    }
