@@ -4,9 +4,9 @@ import csv
 import io
 from collections import defaultdict
 
-from annotation import judgements
+from annotation import judgements, stamps
 from annotation.models import Judgement
-from catalog import importing, jobs
+from catalog import importing, jobs, records
 from catalog.files.reading import sheet_from_objects
 from catalog.models import Job
 
@@ -28,8 +28,8 @@ e1,west,Cordless drill Brontek D18,88
 """)
 
 
-def load(records, name="shop", **options):
-    return importing.import_sheet(name, sheet_from_objects(records), "test.csv", importing.Options(**options)).dataset
+def load(objects, name="shop", **options):
+    return importing.import_sheet(name, sheet_from_objects(objects), "test.csv", importing.Options(**options)).dataset
 
 
 def run(dataset, watcher=None):
@@ -57,6 +57,10 @@ def groups(dataset):
 
 def pks(dataset, keys):
     return [dataset.records.get(key=key).pk for key in keys.split()]
+
+
+def stamp(dataset, keys):
+    return stamps.stamp(records.current_versions(pks(dataset, keys)).values())
 
 
 def author(user=None):

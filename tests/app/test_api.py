@@ -35,7 +35,7 @@ def test_the_whole_loop(api):
 
     finished(api, api.post(f"{ROOT}samples/", {"purpose": "audit", "count": 100, "seed": 1}))
     for task in api.post(f"{ROOT}tasks/lease/", {"purpose": "audit", "count": 100}).data:
-        assert set(task) == {"id", "purpose", "records"}, "an audit is blind"
+        assert set(task) == {"id", "purpose", "kind", "records"}, "an audit is blind"
         assert set(task["records"][0]) == {"id", "source", "version", "values"}
         same = len({record["id"][0] for record in task["records"]}) == 1
         assert (

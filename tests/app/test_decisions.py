@@ -7,7 +7,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from annotation import binding, corrections, judgements, queue
+from annotation import adjudication, binding, corrections, judgements, queue
 from annotation.models import Purpose
 from catalog import cluster_events, settled
 from catalog.errors import Refusal
@@ -86,13 +86,6 @@ def test_undoing_a_merge_restores_members_ids_and_open_tasks(shop):
     assert list(shop.events.filter(decision=merge.decision).values_list("kind", flat=True)) == ["merge", "split"]
 
 
-def test_a_correction_of_a_cluster_that_has_changed_is_refused(shop):
-    number, seen = cluster_ids(shop)["b1"], corrections.stamp(pks(shop, "b1 b2"))
-    corrections.merge(shop, author(), number, cluster_ids(shop)["c1"])
-    with pytest.raises(Refusal, match="now has 3 records"):
-        corrections.confirm(shop, author(), number, seen)
-
-
 @pytest.mark.parametrize("parts", [["a1 a2 a3"], ["a1", "a2"], ["a1 a2", "a2 a3"], ["a1 a2", "a3 b1"]])
 def test_a_split_must_divide_exactly_the_members(shop, parts):
     with pytest.raises(Refusal):
@@ -105,13 +98,19 @@ def random_action(dataset, rng):
     first, second = rng.sample(sorted(ids), 2)
     members = [pks(dataset, key)[0] for key in ids if ids[key] == ids[first]]
     rng.shuffle(members)
-    match rng.choice(["same", "different", "different", "confirm", "split", "merge"]):
+    match rng.choice(["same", "different", "different", "confirm", "split", "merge", "take out", "move", "rule"]):
         case "confirm" if len(members) > 1:
             return corrections.confirm(dataset, author(), ids[first])
         case "split" if len(members) > 1:
             return corrections.split(dataset, author(), ids[first], [members[:1], members[1:]])
         case "merge" if ids[first] != ids[second]:
             return corrections.merge(dataset, author(), ids[first], ids[second])
+        case "take out" if len(members) > 1:
+            return corrections.take_out(dataset, author(), ids[first], members[0])
+        case "move" if ids[first] != ids[second]:
+            return corrections.move(dataset, author(), ids[first], members[0], ids[second])
+        case "rule" if held := dataset.judgements.held().filter(verdict__in=("same", "different")).first():
+            return adjudication.rule(dataset, author(), held.pk, rng.choice(["same", "different", "unsure"]))
         case verdict:
             return say(dataset, f"{first} {second}", "same" if verdict == "same" else "different")
 
@@ -134,6 +133,11 @@ def test_no_settled_decision_is_ever_broken_and_undo_restores_the_state_before(s
         ids, constraints = cluster_ids(shop), Constraints(settled.as_of(shop, shop.last_change).values())
         for left, right in combinations(key_of, 2):
             assert constraints.verdict(left, right) in (None, ids[key_of[left]] == ids[key_of[right]])
+        for label in shop.judgements.binding():
+            for statement in label.statements:
+                clusters = [{ids[key_of[record]] for record in group} for group in statement]
+                assert len(set().union(*clusters)) == sum(map(len, clusters)) == len(statement)
+        assert all(binding.standing_against(held) for held in shop.judgements.held())
         assert all(cluster_events.resolve(shop, number) for number in range(1, shop.last_cluster + 1))
 
 

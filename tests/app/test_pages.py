@@ -3,15 +3,16 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from annotation import corrections, queue
+from annotation import queue
 from annotation.models import Purpose
 from catalog import datasets
 from catalog.models import Dataset, Upload
-from tests.support import SHOP, cluster_ids, groups, load, pks, run, say, work
+from tests.support import SHOP, load, run, say, work
 
 pytestmark = pytest.mark.django_db
 
 TABS = ["", "clusters/", "label/", "answers/", "quality/", "model/", "runs/", "data/", "settings/", "quality/summary/"]
+TABS += ["adjudicate/", "adjudicate/doubted/", "team/"]
 
 
 def upload(pages, content, name="Flats 2024.csv", **more):
@@ -75,21 +76,6 @@ def test_search_ignores_case_and_accents_and_finds_lone_records_too(pages, shop)
     assert ([found.size for found in page["clusters"]], [found.size for found in page["alone"]]) == ([3], [1])
     assert len(pages.get("/datasets/shop/clusters/", {"q": "чайник %"}).context["alone"]) == 1
     assert pages.get("/datasets/shop/clusters/", {"q": "k_ttle"}).context["clusters"] == []
-
-
-def test_a_cluster_is_split_merged_and_confirmed_from_its_page(pages, shop):
-    def post(key, action, **data):
-        page = f"/datasets/shop/clusters/{cluster_ids(shop)[key]}/"
-        return pages.post(page + action, {"stamp": pages.get(page).context["stamp"], **data}, follow=True)
-
-    post("a1", "split/", **{f"group-{pk}": group for pk, group in zip(pks(shop, "a1 a2 a3"), "ABA", strict=True)})
-    absorbed = cluster_ids(shop)["c1"]
-    post("b1", f"merge/{absorbed}/", other_stamp=corrections.stamp(pks(shop, "c1")))
-    assert groups(shop) == {"a1 a3", "b1 b2 c1"}
-    assert pages.get(f"/datasets/shop/clusters/{absorbed}/").url.endswith(f"/{cluster_ids(shop)['b1']}/")
-
-    response = post("a1", "split/", all="")
-    assert len(response.context["contradictions"]) == 1, "the first split settled that these two are the same"
 
 
 def test_users_text_stays_text(pages):

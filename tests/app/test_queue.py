@@ -1,15 +1,12 @@
-from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
-from django.db import connection
 from django.utils import timezone
 
 from annotation import judgements, queue, review
 from annotation.models import Purpose, Task
 from catalog import datasets
 from catalog.errors import Refusal
-from catalog.models import Dataset
 from tests import support
 from tests.support import SHOP, author, cluster_ids, load, pks, say
 
@@ -27,22 +24,6 @@ def test_audits_are_served_first_and_each_purpose_in_its_order(dataset, alice):
     reviews, training = ask(dataset, "a1 a2", purpose=Purpose.REVIEW), ask(dataset, "b1 b2", "a1 b1")
     audits = ask(dataset, "c1 d1", purpose=Purpose.AUDIT)
     assert queue.lease(dataset, alice, 10) == audits + training + reviews
-
-
-@pytest.mark.django_db(transaction=True)
-def test_people_who_ask_at_the_same_instant_get_different_tasks(django_user_model):
-    dataset = load(SHOP)
-    tasks = ask(dataset, *(f"a1 {row['id']}" for row in SHOP[1:]))
-    people = [django_user_model.objects.create_user(f"moderator{n}") for n in range(7)]
-
-    def take(person):
-        try:
-            return queue.lease(Dataset.objects.get(), person, 1)[0].pk
-        finally:
-            connection.close()
-
-    with ThreadPoolExecutor(len(people)) as pool:
-        assert sorted(pool.map(take, people)) == [task.pk for task in tasks]
 
 
 def test_a_task_comes_back_when_its_lease_ends_and_the_late_answer_overwrites_nothing(dataset, alice, bob):

@@ -32,7 +32,10 @@ def label_until_finished(page):
         expect(pair.or_(finished)).to_be_visible()
         if finished.count():
             return answers
-        left, right = shown_pair(page)
+        left, right, *others = shown_pair(page)
+        if others:
+            page.keyboard.press("k")
+            continue
         answers[left, right] = GENERATED.truth[left] == GENERATED.truth[right]
         page.keyboard.press("s" if answers[left, right] else "d")
 
@@ -67,8 +70,8 @@ def test_the_whole_loop(twinsift, page, tmp_path):
         open_tab(page, "Clusters")
         page.locator(".clusters a").first.click()
         parted, *rest = page.locator(".member .id").all_inner_texts()
-        page.get_by_label(f"Group of {parted}").select_option("B")
-        press(page, "Split into groups")
+        page.get_by_label(f"Group of {parted}").fill("2")
+        page.keyboard.press("Enter")
         expect(page.get_by_text(re.compile("Split into 2 clusters|contradicts an earlier"))).to_be_visible()
         while page.locator(".contradiction").count():
             with page.expect_navigation():
