@@ -2,13 +2,9 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
+from catalog.bulk import batches
+from catalog.findings import flagged_records
 from catalog.models import RecordVersion, Run
-from catalog.pairs import RECORDS_FILE
-from dedup_engine.evidence import Evidence
-
-RECORDS_PER_QUERY = 5000
 
 
 @dataclass(frozen=True, order=True)
@@ -26,18 +22,11 @@ def flagged_addresses(run: Run | None, source: str | None = None) -> list[Flagge
 
     if run is None or not run.summary.get("flags", {}).get(REFETCH):
         return []
-    records = np.load(run.evidence_folder / RECORDS_FILE, mmap_mode="r")
-    flagged = records[Evidence.load(run.evidence_folder).flags[REFETCH]].tolist()
     versions = RecordVersion.objects.current().filter(record__withdrawn=False, record__changed__lte=run.change)
     if source is not None:
         versions = versions.filter(record__source=source)
-    rows = [
-        row
-        for start in range(0, len(flagged), RECORDS_PER_QUERY)
-        for row in versions.filter(record__in=flagged[start : start + RECORDS_PER_QUERY]).values_list(
-            "record__source", "record__key", "values"
-        )
-    ]
+    listed = versions.values_list("record__source", "record__key", "values")
+    rows = [row for ids in batches(flagged_records(run, REFETCH)) for row in listed.filter(record__in=ids)]
     # Of several columns with addresses, the product's own is the one that varies most.
     columns = url_columns(run.dataset.kinds)
     column = max(columns, key=lambda name: len({values.get(name) for _, _, values in rows}), default="")
