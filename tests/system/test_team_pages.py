@@ -20,11 +20,12 @@ def sign_in(page, name, password):
 def arrive(page, heading):
     expect(page.get_by_role("heading", level=1)).to_have_text(heading)
     assert_accessible(page)
-    #SHOT
 
 
 def test_an_admin_adds_a_moderator_who_picks_a_value_and_a_language(twinsift, page, tmp_path):
-    twinsift.call("dedupe", write_csv(tmp_path / "in.csv", SHOP), "--dataset", "shop", "--per-cluster", "--out", "out.csv")
+    twinsift.call(
+        "dedupe", write_csv(tmp_path / "in.csv", SHOP), "--dataset", "shop", "--per-cluster", "--out", "out.csv"
+    )
     assert [row["cluster_size"] for row in read_csv(twinsift.folder / "out.csv")] == ["3", "2", "1", "1", "1"]
     with twinsift.serving("serve") as server:
         page.goto(server.url)
@@ -61,7 +62,6 @@ def test_an_admin_adds_a_moderator_who_picks_a_value_and_a_language(twinsift, pa
         expect(merged).to_contain_text("Picked by vera")
         expect(merged.get_by_label("title")).to_be_focused()
         assert_accessible(page)
-        #SHOT
 
         press(page, "link", "vera")
         arrive(page, "Your account")
