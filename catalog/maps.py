@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import product
 
 from django.conf import settings
+from django.utils.translation import gettext as _
 
 from catalog.comparison import Field, distance_text
 from catalog.models import Dataset, RecordVersion
@@ -17,6 +18,7 @@ WIDTH, HEIGHT, MARGIN, TILE = 320, 220, 34, 256
 EQUATOR = 40_075_017
 CLOSEST_ZOOM = 17
 FURTHEST_NORTH = 85
+MOST_NUMBERED, HEAD = 12, 20
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Pin:
     number: int  # its record's place, from 1
     x: int
     y: int
+    head: tuple[int, int]  # where its number goes
     radius: int
     accuracy: str
     link: str
@@ -63,20 +66,31 @@ def draw(dataset: Dataset, versions: Sequence[RecordVersion], fields: Sequence[F
         round((lows[0] + highs[0]) * world / 2 - WIDTH / 2),
         round((lows[1] + highs[1]) * world / 2 - HEIGHT / 2),
     )
+    points = [(round(x * world) - left, round(y * world) - top) for x, y, _radius in spots]
     pins = [
         Pin(
             number,
-            round(x * world) - left,
-            round(y * world) - top,
-            round(radius * world),
+            *point,
+            head,
+            round(accuracy / ground * world),
             distance_text(accuracy) if accuracy else "",
             f"https://www.openstreetmap.org/?mlat={place[0]:.6f}&mlon={place[1]:.6f}&zoom={CLOSEST_ZOOM}",
         )
-        for (number, place, accuracy), (x, y, radius) in zip(known, spots, strict=True)
+        for (number, place, accuracy), point, head in zip(known, points, _heads(points), strict=True)
     ]
     bar = _round_down(ground / world * WIDTH / 4)
-    gap = field.note if len(known) > 1 else ""
+    gap = field.note or (_("At the same spot") if len(known) > 1 and field.state != "differs" else "")
     return Map(pins, _tiles(zoom, left, top), settings.MAP_CREDIT, gap, round(bar * world / ground), distance_text(bar))
+
+
+def _heads(points: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """A free place near each point, so that pins on one spot can all be read."""
+    heads: list[tuple[int, int]] = []
+    for x, y in points[:MOST_NUMBERED]:
+        turns = ((reach * HEAD, turn * math.pi / 6) for reach in (1, 2, 3) for turn in sorted(range(-5, 7), key=abs))
+        around = [(round(x + reach * math.sin(angle)), round(y - reach * math.cos(angle))) for reach, angle in turns]
+        heads.append(next((at for at in around if all(math.dist(at, head) >= HEAD - 1 for head in heads)), around[0]))
+    return heads + points[MOST_NUMBERED:]
 
 
 def _accuracy_column(dataset: Dataset) -> str:
