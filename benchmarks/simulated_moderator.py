@@ -1,0 +1,142 @@
+"""A moderator who sends what the pages send, and notes what came back."""
+
+import json
+import re
+import time
+from collections import defaultdict
+from dataclasses import dataclass, field
+from http.cookiejar import CookieJar
+from random import Random
+from threading import Event
+from typing import Any
+from urllib.error import HTTPError
+from urllib.parse import urlencode
+from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
+
+from benchmarks.team_installation import DATASET
+
+PAGES, API = f"/datasets/{DATASET}/", f"/api/v1/datasets/{DATASET}/"
+CORRECTING, UNDOING, MISTAKEN = 0.08, 0.02, 0.03  # shares of a moderator's turns
+TIMEOUT = 30  # seconds, after which the page gives a request up
+NEXT_TASK = "answer to next task"
+
+
+class Failure(Exception):
+    pass
+
+
+@dataclass
+class Notes:
+    timings: list[tuple[str, float, float]] = field(default_factory=list)  # what, when it began, seconds
+    acknowledged: dict[int, str] = field(default_factory=dict)  # a label's id to its verdict
+    undone: set[int] = field(default_factory=set)
+    held: list[tuple[str, float, float]] = field(default_factory=list)  # a task, and a time when it was surely ours
+    failures: list[str] = field(default_factory=list)
+    stale: int = 0
+    idle: int = 0
+
+
+class Browser:
+    def __init__(self, address: str, sign_in_path: str) -> None:
+        self.address, self.cookies, self.notes = address, CookieJar(), Notes()
+        self.opener = build_opener(ProxyHandler({}), HTTPCookieProcessor(self.cookies))
+        self.send("", sign_in_path)
+        self.send("", PAGES + "label/")
+
+    def send(self, what: str, path: str, body: object = None) -> Any:
+        """A dict is posted as JSON, and a list of pairs as a form."""
+        headers = {"X-CSRFToken": next((one.value or "" for one in self.cookies if "csrf" in one.name), "")}
+        data = urlencode(body).encode() if isinstance(body, list) else None
+        if isinstance(body, dict):
+            data, headers["Content-Type"] = json.dumps(body).encode(), "application/json"
+        began = time.monotonic()
+        try:
+            with self.opener.open(Request(self.address + path, data, headers), timeout=TIMEOUT) as reply:
+                text = reply.read().decode()
+        except OSError as error:
+            detail = error.read()[:200] if isinstance(error, HTTPError) else ""
+            raise Failure(f"{path}: {error} {detail!r}") from error
+        if what:
+            self.notes.timings.append((what, began, time.monotonic() - began))
+        return json.loads(text) if "json" in reply.headers["Content-Type"] else text
+
+
+class Moderator(Browser):
+    def __init__(self, address: str, sign_in_path: str, truth: dict[str, str], seed: int, purpose: str) -> None:
+        super().__init__(address, sign_in_path)
+        self.truth, self.random, self.purpose = truth, Random(seed), purpose
+        self.cards: dict[str, dict[str, Any]] = {}
+        self.received: dict[str, float] = {}
+
+    def work(self, pace: float, clusters: list[str], stop: Event) -> None:
+        """One turn every `pace` seconds on average."""
+        due = time.monotonic() + self.random.uniform(0, pace)
+        while not stop.wait(due - time.monotonic()):
+            due = max(due + pace * self.random.uniform(0.5, 1.5), time.monotonic())
+            try:
+                if not self.cards:
+                    self._refill()
+                self._answer()
+                if self.random.random() < CORRECTING:
+                    self._correct(self.random.choice(clusters))
+            except Failure as failure:
+                self.notes.failures.append(str(failure))
+
+    def _refill(self) -> None:
+        asked = time.monotonic()
+        have = [("have", task) for task in self.cards]
+        reply = self.send("next tasks", f"{PAGES}label/next/?purpose={self.purpose}", have)
+        self.cards = {task: (self.cards | reply["cards"])[task] for task in reply["order"]}
+        self.received = {task: self.received.get(task, time.monotonic()) for task in self.cards}
+        self.notes.held += [(task, since, asked) for task, since in self.received.items() if since < asked]
+        if self.purpose and not self.cards:
+            self.purpose = ""
+            self._refill()
+
+    def _answer(self) -> None:
+        if not self.cards:
+            self.notes.idle += 1
+            return
+        card = self.cards.pop(next(iter(self.cards)))
+        del self.received[card["task"]]
+        if reasons := re.search(r'data-reasons="([^"]+)"', card["html"]):
+            self.send("the model's reasons", reasons[1])
+        entities = [self.truth[key] for key in dict.fromkeys(re.findall(r'class="id">(\d+)<', card["html"]))]
+        answer = {"task": card["task"], "versions": card["versions"], "request_id": f"{self.random.getrandbits(64):x}"}
+        if len(entities) > 2:
+            answer |= {"label": "split", "grouping": [entities.index(entity) + 1 for entity in entities]}
+        else:
+            is_same = (entities[0] == entities[1]) != (self.random.random() < MISTAKEN)
+            answer["label"] = "same" if is_same else "different"
+        began = time.monotonic()
+        label = self._store("answer", "labels/", answer)
+        self._refill()
+        self.notes.timings.append((NEXT_TASK, began, time.monotonic() - began))
+        if self.random.random() < UNDOING:
+            self.send("undo", f"{API}labels/{label}/undo/", {})
+            self.notes.undone.add(label)
+
+    def _correct(self, number: str) -> None:
+        self.send("cluster page", f"{PAGES}clusters/{number}/")
+        cluster = self.send("", f"{API}clusters/{number}/")
+        path, groups = f"clusters/{cluster['id']}/", defaultdict(list)
+        self.send("cluster graph", f"{PAGES}{path}graph/")
+        self.send("merged record", f"{PAGES}{path}merged/")
+        for record in cluster["records"]:
+            groups[self.truth[record["id"]]].append({"id": record["id"]})
+        try:
+            if len(groups) > 1:
+                self._store("correction", path + "split/", {"stamp": cluster["stamp"], "groups": [*groups.values()]})
+            elif cluster["size"] > 1:
+                self._store("correction", path + "confirm/", {"stamp": cluster["stamp"]})
+        except Failure as failure:
+            # It is rightly refused if a colleague or the run has changed the cluster meanwhile.
+            now = self.send("", API + path)
+            if "Error 400" not in str(failure) or (now["id"], now["stamp"]) == (cluster["id"], cluster["stamp"]):
+                raise
+            self.notes.stale += 1
+
+    def _store(self, what: str, path: str, body: dict[str, Any]) -> int:
+        label = self.send(what, API + path, body)
+        self.notes.acknowledged[int(label["id"])] = label["label"]
+        return int(label["id"])
