@@ -145,7 +145,8 @@ def measure(folder: Path, truth: dict[str, str], options: argparse.Namespace) ->
     notes = [one.notes for one in (lead, *team)]
     print_latencies(notes, run)
     print(
-        f"Acknowledged: {sum(len(one.acknowledged) for one in notes):,}. Undone: {sum(len(one.undone) for one in notes)}.",
+        f"Acknowledged: {sum(len(one.acknowledged) for one in notes):,}.",
+        f"Undone: {sum(len(one.undone) for one in notes)}.",
         f"Stale corrections refused: {sum(one.stale for one in notes)}.",
         f"Turns with no task left: {sum(one.idle for one in notes)}.",
     )
