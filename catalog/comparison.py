@@ -31,6 +31,7 @@ _PARSERS: dict[Kind, Callable[[str], Any]] = {
     Kind.date: values.parse_date,
     Kind.position: lambda text: _position(text),
 }
+_PLACES = {Kind("name"): 0, Kind.address: 1, Kind.position: 1, Kind.code: 1, Kind.list: 5, Kind.url: 5}
 COORDINATES = " · "
 LONG_TEXT = 60
 EARTH_DIAMETER = 12_742_000
@@ -63,23 +64,42 @@ class Field:
             and len(first.pieces[0][0]) <= LONG_TEXT
         )
 
+    @property
+    def is_brief_and_lone(self) -> bool:
+        """Whether only one record has a value, so that there is nothing to line up."""
+        filled = [cell for cell in self.cells if cell.pieces or cell.photos]
+        return (
+            self.kind not in (Kind("name"), Kind.photos)
+            and len(filled) == 1
+            and len(filled[0].pieces[0][0]) <= LONG_TEXT
+        )
+
 
 def compare(dataset: Dataset, versions: Sequence[RecordVersion]) -> list[Field]:
     """A field for each compared column that any of the records fills.
 
-    Long texts come last, so that the short values keep their place on the screen from one pair to the next.
+    What identifies a record comes first. Short values come before photos and long texts, so that they keep their
+    place on the screen from one pair to the next.
     """
     kinds: dict[str, Kind] = {name: kind for name, kind in dataset.kinds.items() if kind != Kind.ignore}
     columns = {name: [version.values.get(name, "") for version in versions] for name in kinds}
     titles = _join_coordinates(kinds, columns)
     filled = [name for name, texts in columns.items() if not all(map(is_missing, texts))]
-    filled.sort(key=lambda name: kinds[name] == Kind.text and max(map(len, columns[name])) > LONG_TEXT)
-    return [
+    fields = [
         _photos(dataset, name, columns[name])
         if kinds[name] == Kind.photos
         else _field(titles.get(name, name), kinds[name], columns[name])
         for name in filled
     ]
+    return sorted(fields, key=_place)
+
+
+def _place(field: Field) -> int:
+    if field.kind == Kind.photos:
+        return 3 if any(cell.photos for cell in field.cells) else 5
+    if field.kind == Kind.text and any(sum(len(text) for text, _differs in c.pieces) > LONG_TEXT for c in field.cells):
+        return 4
+    return _PLACES.get(field.kind, 2)
 
 
 def _join_coordinates(kinds: dict[str, Kind], columns: dict[str, list[str]]) -> dict[str, str]:
