@@ -1,5 +1,6 @@
 """One process that serves the pages, and looks after the workers and the scheduler."""
 
+import gc
 import logging
 import signal
 import socket
@@ -9,6 +10,7 @@ import threading
 import time
 from contextlib import ExitStack, suppress
 from datetime import timedelta
+from importlib import import_module
 from typing import Self
 
 import psutil
@@ -25,6 +27,10 @@ HELPERS = (("worker", "--queue", jobs.LONG), ("worker", "--queue", jobs.SHORT), 
 EVERY_ADDRESS = ("0.0.0.0", "::")
 THREADS = 8
 CHECK_SECONDS = 2
+# Commands put off loading these. Here the first answer would load them while it holds its dataset's lock.
+PRELOADED = ("twinsift.urls", "dedup_engine.clustering", "dedup_engine.bridges", "catalog.cluster_graph")
+# A request that holds a dataset's lock gives up the GIL at each of its queries, and by default would wait 5 ms for it.
+SWITCH_SECONDS = 0.0005
 
 logger = logging.getLogger(__name__)
 
@@ -72,6 +78,7 @@ class Server:
         for command in HELPERS:
             self._spawn(command)
         jobs.recover(older_than=timedelta())
+        _prepare_for_requests()
         web = create_server(application, sockets=[self._socket], threads=THREADS, ident="twinsift")
         threading.Thread(target=web.run, daemon=True).start()
 
@@ -93,6 +100,14 @@ class Server:
             stdin=subprocess.PIPE,
             start_new_session=True,
         )
+
+
+def _prepare_for_requests() -> None:
+    for module in PRELOADED:
+        import_module(module)
+    sys.setswitchinterval(SWITCH_SECONDS)
+    gc.collect()
+    gc.freeze()  # or every full collection would stop all requests to walk the modules
 
 
 def _reset_broker() -> None:
