@@ -8,11 +8,23 @@ from django.utils.translation import gettext as _
 from catalog.errors import Refusal
 from catalog.evidence_store import SELF_TRAINED
 from catalog.models import Dataset, ModelVersion
+from dedup_engine.model import Model
+
+SHOWN_FEATURES = 12
 
 
 def model_folder(version: ModelVersion | None, evidence_folder: Path) -> Path:
     """With no version, the model that taught itself on this evidence."""
     return version.folder if version else evidence_folder / SELF_TRAINED
+
+
+def importance(version: ModelVersion | None, evidence_folder: Path) -> list[tuple[str, float, float]]:
+    """The features that a model relies on most: the name, its share, and that as a part of the largest."""
+    if version:
+        shares = version.importance
+    else:
+        shares = list(Model.load(model_folder(None, evidence_folder)).importance().items())[:SHOWN_FEATURES]
+    return [(name, share, share / shares[0][1]) for name, share in shares]
 
 
 def activate(dataset: Dataset, number: int) -> None:

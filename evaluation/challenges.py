@@ -55,6 +55,16 @@ def answered(challenge: Challenge) -> list[tuple[ComparedPair, int]]:
     return [(question, verdict_on(question.task.pair, given.get(question.task_id))) for question in done]
 
 
+def differences(challenge: Challenge) -> list[list[int]]:
+    """[record, record, same, the challenger is right] for the answered pairs that only one of the two merges."""
+    asked = [
+        [*question.task.pair, verdict == SAME, question.merged_by_challenger == (verdict == SAME)]
+        for question, verdict in answered(challenge)
+        if verdict != UNSURE
+    ]
+    return list({tuple(row[:2]): row for row in (*challenge.differences, *asked)}.values())
+
+
 def revisit(dataset: Dataset) -> None:
     """Judge again the versions whose questions are all answered. Looking sooner would spend the confidence."""
     waiting = ComparedPair.objects.filter(challenge__is_open=True, task__state=Task.State.OPEN).values("challenge")

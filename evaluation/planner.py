@@ -5,10 +5,12 @@ from math import ceil
 from statistics import median
 
 from django.db.models import Count
+from django.utils.translation import gettext as _
 
 from annotation import queue, team
 from annotation.models import Purpose
 from catalog import overview
+from catalog.errors import Refusal
 from catalog.models import Dataset
 from evaluation.audits import Snapshot
 from evaluation.stats.planning import pairs_for_precision, records_for_recall
@@ -22,6 +24,7 @@ MANY_CANDIDATES = 10**9
 @dataclass(frozen=True)
 class Plan:
     purpose: Purpose
+    margin: float
     answers: int | None  # None when no feasible number would do
     waiting: int
     seconds: float
@@ -35,9 +38,35 @@ class Plan:
     def to_queue(self) -> int:
         return max((self.answers or 0) - self.waiting, 0)
 
+    @property
+    def sentence(self) -> str:
+        is_precision = self.purpose == Purpose.AUDIT
+        if self.answers is None:
+            text = _("%(figure)s cannot be measured to within %(points)g points with any feasible number of answers.")
+        elif not self.answers:
+            text = _("%(figure)s is known to within %(points)g points.")
+        elif is_precision:
+            text = _("For precision to within %(points)g points you need about %(answers)s more answers, %(time)s.")
+        else:
+            text = _(
+                "For recall to within %(points)g points you need about %(answers)s more records audited, %(time)s."
+            )
+        if self.is_timed:
+            time = _("about %(minutes)s minutes at your team’s pace")
+        else:
+            time = _("about %(minutes)s minutes at a guessed %(seconds)s seconds each")
+        return text % {
+            "figure": _("Precision") if is_precision else _("Recall"),
+            "points": 100 * self.margin,
+            "answers": f"{self.answers or 0:,}",
+            "time": time % {"minutes": f"{self.minutes:,}", "seconds": self.seconds},
+        }
+
 
 def plans(dataset: Dataset, margin: float) -> list[Plan]:
     """For precision and for recall, each to within `margin` either way."""
+    if not dataset.generation:
+        raise Refusal(_("This dataset has not been matched yet. Run it first."))
     audit = dataset.audits.filter(run__number=dataset.generation).order_by("number").last()
     snapshot, totals = Snapshot(audit) if audit else None, overview.totals(dataset)
     whole = tally_frame(snapshot.frame, snapshot.answers) if snapshot else _unaudited(dataset)
@@ -51,12 +80,18 @@ def plans(dataset: Dataset, margin: float) -> list[Plan]:
         Purpose.RECORD_AUDIT: records_for_recall(size, duplicated, asked, recall, margin) if size else None,
     }
     return [
-        Plan(purpose, answers, queue.open_tasks(dataset, purpose).count() if audit else 0, *pace(dataset, purpose))
+        Plan(
+            purpose,
+            margin,
+            answers,
+            queue.open_tasks(dataset, purpose).count() if audit else 0,
+            *pace(dataset, purpose),
+        )
         for purpose, answers in needed.items()
     ]
 
 
-def pace(dataset: Dataset, purpose: Purpose) -> tuple[float, bool]:
+def pace(dataset: Dataset, purpose: Purpose = Purpose.AUDIT) -> tuple[float, bool]:
     """Seconds for an answer, and whether they are the team's own."""
     if purpose == Purpose.RECORD_AUDIT:
         timed = dataset.judgements.filter(purpose=purpose).order_by("-pk").values_list("seconds", flat=True)

@@ -13,6 +13,7 @@ from catalog.errors import Refusal
 from catalog.evidence_store import current_evidence
 from catalog.folders import written_whole
 from catalog.leases import Lease
+from catalog.model_versions import SHOWN_FEATURES
 from catalog.models import Job, ModelVersion
 from catalog.pairs import RECORDS_FILE
 from catalog.positions import ABSENT, Positions
@@ -22,8 +23,6 @@ from dedup_engine.evidence import Evidence
 from evaluation import audits, challenges, gate, switches
 from evaluation.models import Challenge
 from evaluation.training_labels import release_replaced_audits, training_labels
-
-SHOWN_FEATURES = 12
 
 
 def train(lease: Lease, then_run: bool = False, unattended: bool = False, trial: dict[str, Any] | None = None) -> str:
@@ -112,7 +111,7 @@ def _train_version(
         review_threshold=dataset.review_threshold,
         same_labels=int(rows[:, 2].sum()),
         different_labels=int((1 - rows[:, 2]).sum()),
-        importance=sorted(model.importance().items(), key=lambda item: -item[1])[:SHOWN_FEATURES],
+        importance=list(model.importance().items())[:SHOWN_FEATURES],
     )
     challenge.trained_under = {
         name: challenge.settings.get(name, getattr(dataset, name)) for name in ("preset", "neighbours", "options")

@@ -4,6 +4,7 @@ import hashlib
 import os
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
@@ -33,9 +34,20 @@ def broker(file: Path, secret_key: str) -> tuple[str, dict[str, Any]]:
     return f"sqla+sqlite:///{file}", {}
 
 
+def mail_server() -> tuple[str, int, str, str, bool, bool]:
+    """Host, port, user, password, and whether to use STARTTLS or TLS. A password is never sent in the clear."""
+    url = urlsplit(_url("TWINSIFT_SMTP_URL", "smtp://USER:PASSWORD@HOST:PORT", "smtp", "smtps"))
+    user, password, is_tls = unquote(url.username or ""), unquote(url.password or ""), url.scheme == "smtps"
+    try:
+        port = url.port or (465 if is_tls else 587 if user else 25)
+    except ValueError as error:
+        raise ImproperlyConfigured("TWINSIFT_SMTP_URL cannot be read. Percent-encode its user and password.") from error
+    return url.hostname or "", port, user, password, bool(user) and not is_tls, is_tls
+
+
 def _url(variable: str, example: str, *schemes: str) -> str:
     url = os.environ.get(variable, "").strip()
     if url and url.partition("://")[0] not in schemes:
         # The value is not repeated, as it may hold a password.
-        raise ImproperlyConfigured(f"{variable} must look like {example}. Unset it to use the data folder.")
+        raise ImproperlyConfigured(f"{variable} must look like {example}. Unset it to do without.")
     return url

@@ -157,11 +157,16 @@ CELERY_WORKER_REDIRECT_STDOUTS = False
 CELERY_BEAT_SCHEDULE_FILENAME = str(HOME / "schedule")
 CELERY_BEAT_SCHEDULE = {
     "recover jobs": {"task": "catalog.tasks.recover_jobs", "schedule": 15, "options": {"expires": 15}},
+    "watch quality": {"task": "evaluation.tasks.watch", "schedule": 60, "options": {"expires": 60}},
     "discard old uploads": {"task": "catalog.tasks.discard_old_uploads", "schedule": 3600},
 }
 if CELERY_BROKER_URL.startswith("sqla"):
     CELERY_BEAT_SCHEDULE["empty the broker"] = {"task": "twinsift.celery.delete_delivered_messages", "schedule": 3600}
 
+EMAIL_HOST, EMAIL_PORT, EMAIL_HOST_USER, EMAIL_HOST_PASSWORD, EMAIL_USE_TLS, EMAIL_USE_SSL = backends.mail_server()
+EMAIL_TIMEOUT = 20
+DEFAULT_FROM_EMAIL = os.environ.get("TWINSIFT_MAIL_FROM", "twinsift@localhost")
+ALLOW_PRIVATE_WEBHOOKS = os.environ.get("TWINSIFT_ALLOW_PRIVATE_WEBHOOKS") == "1"
 ALLOW_PRIVATE_PHOTOS = os.environ.get("TWINSIFT_ALLOW_PRIVATE_PHOTOS") == "1"
 GEOCODER_URL = os.environ.get("TWINSIFT_GEOCODER_URL", "")
 GEOCODER_DELAY = float(os.environ.get("TWINSIFT_GEOCODER_DELAY", "1"))

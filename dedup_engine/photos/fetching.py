@@ -18,6 +18,7 @@ MOST_REDIRECTS = 5
 _REDIRECTS = {301, 302, 303, 307, 308}
 _PORTS = {"http": 80, "https": 443}
 _HEADERS = {"User-Agent": "Twinsift", "Accept": "image/jpeg, image/png, image/webp, image/*;q=0.5"}
+_JSON_HEADERS = {"User-Agent": "Twinsift", "Content-Type": "application/json"}
 _NAT64 = ip_network("64:ff9b::/96")
 
 Guard = Callable[[str], bool]
@@ -48,6 +49,16 @@ def download(url: str, allows: Guard = is_public, most_bytes: int = MOST_BYTES, 
     raise PhotoError(Problem.missing, "too many redirects")
 
 
+def post(url: str, json: bytes, allows: Guard = is_public, seconds: float = MOST_SECONDS) -> None:
+    """Send JSON under the same guard. A redirect is not followed."""
+    try:
+        with _get(url, allows, time.monotonic() + seconds, json) as response:
+            if not 200 <= response.status < 300:
+                raise PhotoError(Problem.missing, f"the server answered {response.status}")
+    except (OSError, HTTPException, ValueError) as error:
+        raise PhotoError(Problem.missing, str(error) or type(error).__name__) from error
+
+
 def _body(response: HTTPResponse, most_bytes: int, deadline: float) -> bytes:
     if response.status != 200:
         raise PhotoError(Problem.missing, f"the server answered {response.status}")
@@ -59,7 +70,7 @@ def _body(response: HTTPResponse, most_bytes: int, deadline: float) -> bytes:
 
 
 @contextmanager
-def _get(url: str, allows: Guard, deadline: float) -> Iterator[HTTPResponse]:
+def _get(url: str, allows: Guard, deadline: float, json: bytes | None = None) -> Iterator[HTTPResponse]:
     parts = urlsplit(url)
     if parts.scheme not in _PORTS or not parts.hostname:
         raise PhotoError(Problem.refused, "not an http or https address")
@@ -72,7 +83,8 @@ def _get(url: str, allows: Guard, deadline: float) -> Iterator[HTTPResponse]:
         connection = stack.enter_context(closing(HTTPConnection(parts.hostname, port)))
         connection.sock, connection.default_port = link, _PORTS[parts.scheme]
         target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
-        connection.request("GET", quote(target, safe="%/?&=:;,+@!$'()*~[]"), headers=_HEADERS)
+        method, headers = ("GET", _HEADERS) if json is None else ("POST", _JSON_HEADERS)
+        connection.request(method, quote(target, safe="%/?&=:;,+@!$'()*~[]"), json, headers)
         yield stack.enter_context(connection.getresponse())
 
 

@@ -1,14 +1,27 @@
+import math
+from typing import Any
+
 from rest_framework import serializers
 
 from catalog.models import ModelVersion
+from dedup_engine.settings import Method, Preset
+from evaluation import alerts, limits
 from evaluation.limits import LEAST_TARGET, MOST_QUESTIONS, MOST_TARGET, SAMPLED
-from evaluation.models import Proposal
+from evaluation.models import Alert, Proposal
+
+
+class Finite(serializers.FloatField):
+    def to_internal_value(self, data: Any) -> float:
+        if math.isnan(number := super().to_internal_value(data)):  # it passes every comparison with a bound
+            self.fail("invalid")
+        return number
 
 
 class SampleSerializer(serializers.Serializer):
     purpose = serializers.ChoiceField(SAMPLED)
     count = serializers.IntegerField(min_value=1, max_value=MOST_QUESTIONS)
     seed = serializers.IntegerField(min_value=0, max_value=2**53, required=False)
+    uniform = serializers.BooleanField(default=False, help_text="Draw all unmerged candidates with equal chance.")
 
 
 class FigureSerializer(serializers.Serializer):
@@ -24,6 +37,11 @@ class AuditSerializer(serializers.Serializer):
     questions = serializers.IntegerField()
     answered = serializers.IntegerField()
     unsure_or_skipped = serializers.IntegerField()
+    uniform = serializers.BooleanField()
+    records = serializers.IntegerField()
+    records_answered = serializers.IntegerField()
+    records_searched = serializers.IntegerField()
+    awaiting_second_look = serializers.IntegerField()
     simulated = serializers.IntegerField()
 
 
@@ -36,6 +54,13 @@ class ReportSerializer(serializers.Serializer):
     recall = FigureSerializer(allow_null=True)
     candidate_recall = FigureSerializer(allow_null=True)
     f1 = FigureSerializer(allow_null=True)
+    bcubed_precision = FigureSerializer(allow_null=True)
+    bcubed_recall = FigureSerializer(allow_null=True)
+    wrongly_assigned = FigureSerializer(allow_null=True, help_text="Of the offers assigned to the master list.")
+    funnel = serializers.DictField(allow_null=True, help_text="The true pairs, by where they ended up.")
+    segments = serializers.ListField(child=serializers.DictField(), help_text="By source, category and cluster size.")
+    calibration = serializers.ListField(child=serializers.DictField())
+    trend = serializers.ListField(child=serializers.DictField(), help_text="The figures of each recent audit.")
     recall_is_upper_bound = serializers.BooleanField()
     audit = AuditSerializer(allow_null=True)
 
@@ -52,16 +77,60 @@ class TrainSerializer(serializers.Serializer):
     then_run = serializers.BooleanField(default=False, help_text="Start a run if the new model is activated.")
 
 
+class TrialSerializer(serializers.Serializer):
+    kinds = serializers.DictField(child=serializers.CharField(), required=False, help_text="Column to kind.")
+    preset = serializers.ChoiceField([preset.value for preset in Preset], required=False)
+    neighbours = serializers.IntegerField(min_value=1, max_value=1000, required=False)
+    stop_words = serializers.ListField(child=serializers.CharField(), required=False)
+
+
+class MarginSerializer(serializers.Serializer):
+    points = Finite(min_value=limits.LEAST_POINTS, max_value=limits.MOST_POINTS, default=limits.USUAL_POINTS)
+
+
+class PlanSerializer(serializers.Serializer):
+    purpose = serializers.CharField()
+    answers = serializers.IntegerField(allow_null=True, help_text="Null when no feasible number would do.")
+    to_queue = serializers.IntegerField(help_text="Those of them that are not queued yet.")
+    minutes = serializers.IntegerField()
+    is_timed = serializers.BooleanField(help_text="The pace is the team's own, and no guess.")
+
+
+class AlertSerializer(serializers.ModelSerializer):
+    id = serializers.CharField()
+    kind = serializers.CharField()
+    sentences = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Alert
+        fields = ["id", "kind", "sentences", "created_at", "dismissed_at", "closed_at"]
+
+    def get_sentences(self, alert: Alert) -> list[str]:
+        return alerts.sentences(alert)
+
+
 class TuneSerializer(serializers.Serializer):
-    min_precision = serializers.FloatField(
-        min_value=LEAST_TARGET, max_value=MOST_TARGET, default=None, help_text="Without it, the best F1."
+    min_precision = Finite(
+        min_value=LEAST_TARGET, max_value=MOST_TARGET, default=None, help_text="With no goal, the best F1."
     )
+    false_merge_cost = Finite(
+        min_value=limits.LEAST_COST, max_value=limits.MOST_COST, default=None, help_text="In missed pairs."
+    )
+    threshold = Finite(min_value=limits.LEAST_THRESHOLD, max_value=limits.MOST_THRESHOLD, default=None)
+    method = serializers.ChoiceField([method.value for method in Method], required=False)
 
 
 class ProposalSerializer(serializers.ModelSerializer):
     id = serializers.CharField()
     projection = serializers.DictField()
+    effects = serializers.SerializerMethodField()
 
     class Meta:
         model = Proposal
-        fields = ["id", "min_precision", "threshold", "review_threshold", "projection", "created_at", "applied_at"]
+        fields = [
+            *("id", "goal", "min_precision", "method", "threshold", "review_threshold"),
+            *("projection", "effects", "created_at", "applied_at"),
+        ]
+
+    def get_effects(self, proposal: Proposal) -> dict[str, int]:
+        return {name: proposal.effects[name] for name in ("merges", "splits", "review_load")}

@@ -5,6 +5,10 @@ from evaluation.api import views
 urlpatterns = [
     path("samples/", views.Samples.as_view()),
     path("report/", views.Report.as_view()),
+    path("plans/", views.Plans.as_view()),
+    path("alerts/", views.Alerts.as_view()),
+    path("trials/", views.Trials.as_view()),
+    path("rollback/", views.Rollback.as_view()),
     path("models/", views.Models.as_view()),
     path("models/<int:number>/activate/", views.Activate.as_view()),
     path("proposals/", views.Proposals.as_view()),

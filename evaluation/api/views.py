@@ -3,11 +3,11 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from catalog import model_versions
+from accounts.views import signed_in
 from catalog.api.base import DatasetView
 from catalog.api.serializers import DatasetSerializer, JobSerializer
 from catalog.models import Job
-from evaluation import audits, reports, tuning
+from evaluation import audits, planner, reports, switches, trials, tuning
 from evaluation.api import serializers as shapes
 
 
@@ -44,7 +44,7 @@ class Activate(DatasetView):
     @extend_schema(request=None, responses=DatasetSerializer)
     def post(self, request: Request, name: str, number: int) -> Response:
         """Use a version and its thresholds from the next run on. Number 0 is the self-trained model."""
-        model_versions.activate(self.dataset, number)
+        switches.activate(self.dataset, number, signed_in(request))
         return Response(DatasetSerializer(self.dataset).data)
 
 
@@ -65,5 +65,40 @@ class Apply(DatasetView):
     @extend_schema(request=None, responses=DatasetSerializer)
     def post(self, request: Request, name: str, id: int) -> Response:
         """Use a proposal's thresholds from the next run on."""
-        tuning.apply(self.dataset, get_object_or_404(self.dataset.proposals, pk=id))
+        tuning.apply(self.dataset, get_object_or_404(self.dataset.proposals, pk=id), signed_in(request))
         return Response(DatasetSerializer(self.dataset).data)
+
+
+@extend_schema(tags=["learning"])
+class Trials(DatasetView):
+    @extend_schema(request=shapes.TrialSerializer, responses={202: JobSerializer})
+    def post(self, request: Request, name: str) -> Response:
+        """Train a version under other settings. They go live only when it is activated."""
+        return self.start(Job.Kind.TRAIN, trial=trials.changes(self.dataset, **self.given(shapes.TrialSerializer)))
+
+
+@extend_schema(tags=["learning"])
+class Rollback(DatasetView):
+    @extend_schema(request=None, responses=DatasetSerializer)
+    def post(self, request: Request, name: str) -> Response:
+        """Take back the last change of model or thresholds, from the next run on."""
+        switches.roll_back(self.dataset)
+        return Response(DatasetSerializer(self.dataset).data)
+
+
+@extend_schema(tags=["reports"])
+class Plans(DatasetView):
+    pagination_class = None
+
+    @extend_schema(parameters=[shapes.MarginSerializer], responses=shapes.PlanSerializer(many=True))
+    def get(self, request: Request, name: str) -> Response:
+        """The answers that precision and recall need, to be known to within some points."""
+        plans = planner.plans(self.dataset, self.given(shapes.MarginSerializer)["points"] / 100)
+        return Response(shapes.PlanSerializer(plans, many=True).data)
+
+
+@extend_schema(tags=["reports"])
+class Alerts(DatasetView):
+    @extend_schema(responses=shapes.AlertSerializer(many=True))
+    def get(self, request: Request, name: str) -> Response:
+        return self.listed(self.dataset.alerts.order_by("-pk"), shapes.AlertSerializer)

@@ -4,13 +4,40 @@ The statistics load scipy, so they are imported by the commands that use them.
 """
 
 import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
 
 import click
 
+from catalog import datasets, importing
+from catalog.columns import read_schema
+from catalog.errors import Refusal
+from catalog.files.reading import read_table
 from catalog.models import Dataset, Job
-from evaluation.limits import LEAST_TARGET, MOST_TARGET
+from dedup_engine.settings import Method
+from evaluation import limits, switches, trials
 from twinsift.cli import options
 from twinsift.cli.terminal import perform, say
+
+
+def _page(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
+    if path and (path.suffix.lower() not in (".html", ".htm") or not path.parent.is_dir()):
+        raise click.BadParameter("it must be an .html file in a folder that exists.")
+    return path
+
+
+def _save(path: Path, html: str) -> None:
+    try:
+        path.write_text(html, encoding="utf-8")
+    except OSError as error:
+        raise Refusal(f"{path} cannot be written: {error.strerror}.") from error
+    say(f"Wrote {path}.")
+
+
+html_option = click.option(
+    "--html", type=click.Path(dir_okay=False, path_type=Path), callback=_page, help="Write one page with the charts."
+)
 
 
 @click.command()
@@ -20,23 +47,62 @@ def train(dataset: Dataset) -> None:
     perform(dataset, Job.Kind.TRAIN)
 
 
+@click.command("try")
+@options.dataset
+@click.option("--schema", type=click.Path(path_type=Path), help="A TOML file of column kinds.")
+@click.option("--stop-words", type=datasets.split_words, metavar="WORDS", help="For places.")
+@click.option("--neighbours", type=click.IntRange(1, 1000), help="Candidates per record.")
+def try_(dataset: Dataset, schema: Path | None, **settings: Any) -> None:
+    """Put other settings through the gate, and change nothing."""
+    perform(dataset, Job.Kind.TRAIN, trial=trials.changes(dataset, read_schema(schema) if schema else {}, **settings))
+    say(f"To use it: twinsift activate {dataset.name} {dataset.model_versions.count()}")
+
+
+@click.command()
+@options.dataset
+@click.argument("number", type=click.IntRange(0, 2**31 - 1))
+def activate(dataset: Dataset, number: int) -> None:
+    """Use a model version, and cluster again. 0 is the self-trained one."""
+    switches.activate(dataset, number, None)
+    perform(dataset, Job.Kind.RUN)
+
+
+@click.command()
+@options.dataset
+def rollback(dataset: Dataset) -> None:
+    """Take back the last change of model or thresholds, and cluster again."""
+    before = switches.roll_back(dataset).before
+    say(f"Back to model {before['model']} and threshold {before['threshold']:g}.")
+    perform(dataset, Job.Kind.RUN)
+
+
 @click.command()
 @options.dataset
 @click.option(
     "--min-precision",
-    type=options.Share(LEAST_TARGET, MOST_TARGET),
+    type=options.Share(limits.LEAST_TARGET, limits.MOST_TARGET),
     metavar="P",
-    help="Find the most recall at this guaranteed precision, such as 0.95. Without it: the best F1.",
+    help="Find the most recall at this guaranteed precision, such as 0.95. With no goal: the best F1.",
 )
+@click.option(
+    "--false-merge-cost",
+    type=options.Share(limits.LEAST_COST, limits.MOST_COST),
+    metavar="N",
+    help="Find the least cost, when a false merge costs as much as N missed pairs.",
+)
+@click.option("--threshold", type=options.Share(limits.LEAST_THRESHOLD, limits.MOST_THRESHOLD), help="Try this one.")
+@click.option("--method", type=click.Choice([method.value for method in Method]), help="The clustering method.")
 @click.option("--apply", is_flag=True, help="Use the proposed thresholds, and cluster again.")
-def tune(dataset: Dataset, min_precision: float | None, apply: bool) -> None:
+def tune(dataset: Dataset, apply: bool, **goal: Any) -> None:
     """Propose thresholds from the audit's answers."""
     from evaluation import reports, tuning
 
-    perform(dataset, Job.Kind.TUNE, min_precision=min_precision)
+    perform(dataset, Job.Kind.TUNE, **goal)
     proposal = dataset.proposals.latest("pk")
     click.echo(f"Threshold {proposal.threshold:g}, review from {proposal.review_threshold:g}. Projected:")
     click.echo("\n".join(reports.figure_lines(proposal.projection["proposed"])))
+    click.echo("{merges} clusters would form by merging, {splits} would split.".format(**proposal.effects), nl=False)
+    click.echo(" {review_load} pairs would be left to review.".format(**proposal.effects))
     if apply:
         tuning.apply(dataset, proposal)
         perform(dataset, Job.Kind.RUN)
@@ -47,9 +113,88 @@ def tune(dataset: Dataset, min_precision: float | None, apply: bool) -> None:
 @click.command()
 @options.dataset
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with null for what was not measured.")
-def report(dataset: Dataset, as_json: bool) -> None:
+@html_option
+def report(dataset: Dataset, as_json: bool, html: Path | None) -> None:
     """Print precision and recall by the latest audit."""
-    from evaluation import audits, reports
+    from evaluation import audits, report_pages, reports
 
     figures = reports.report(dataset, audits.current(dataset))
     click.echo(json.dumps(figures, indent=2) if as_json else reports.as_text(figures))
+    if html:
+        _save(html, report_pages.as_html(dataset))
+
+
+@click.command()
+@options.dataset
+@click.option(
+    "--points",
+    type=options.Share(limits.LEAST_POINTS, limits.MOST_POINTS),
+    default=limits.USUAL_POINTS,
+    show_default=True,
+    help="The margin either way, in percentage points.",
+)
+def plan(dataset: Dataset, points: float) -> None:
+    """Say how many more answers precision and recall need."""
+    from evaluation import planner
+
+    for one in planner.plans(dataset, points / 100):
+        click.echo(one.sentence)
+        if one.to_queue:
+            click.echo(f"  twinsift sample {dataset.name} --purpose {one.purpose} -n {one.to_queue}")
+
+
+@click.command()
+@options.dataset
+def watch(dataset: Dataset) -> None:
+    """Do the scheduler's round once, and print the open alerts."""
+    from evaluation import alerts, watching
+
+    watching.look_after(dataset)
+    showing = alerts.showing(dataset)
+    for alert, sentences in showing:
+        click.echo("\n  ".join([alert.get_kind_display(), *sentences]))
+    say(f"Open alerts: {len(showing)}.")
+
+
+@click.command()
+@options.file
+@click.option("--truth", required=True, metavar="COLUMN", help="Records with equal values in it are duplicates.")
+@click.option("--rounds", type=click.IntRange(0, 100), default=6, show_default=True, help="Of training.")
+@click.option("--labels", type=click.IntRange(1, limits.MOST_QUESTIONS), default=50, show_default=True, help="A round.")
+@click.option(
+    "--pairs", type=click.IntRange(0, limits.MOST_QUESTIONS), default=400, show_default=True, help="To audit."
+)
+@click.option(
+    "--records", type=click.IntRange(0, limits.MOST_QUESTIONS), default=200, show_default=True, help="To audit."
+)
+@click.option("--error-rate", type=options.Share(0, 0.5), default=0, help="The share of wrong verdicts, such as 0.02.")
+@click.option("--second-look/--no-second-look", default=True, help="At audit answers that disagree with the clusters.")
+@click.option("--seed", type=click.IntRange(0, 2**32), default=0)
+@click.option("--keep", is_flag=True, help="Keep the scratch dataset, to look at in the app.")
+@click.option("--json", "as_json", is_flag=True, help="Print every step as JSON.")
+@html_option
+@options.matching
+@options.reading
+def simulate(file: Path, truth: str, keep: bool, as_json: bool, html: Path | None, **given: Any) -> None:
+    """Replay the whole loop with simulated moderators, on a file with known truth."""
+    from evaluation import simulation
+
+    def take(*names: str) -> dict[str, Any]:
+        return {name: given.pop(name) for name in names}
+
+    script = simulation.Script(**take(*simulation.Script.__annotations__))
+    sheet = read_table(file, **take("sheet", "encoding", "delimiter", "header_row"))
+    with simulation.scratch(sheet, truth, importing.Options(**given), keep) as (dataset, entities):
+        outcome = simulation.replay(dataset, entities, script, say)
+    if as_json:
+        click.echo(json.dumps(asdict(outcome), indent=2))
+    else:
+        for one in simulation.verdicts(outcome):
+            line = "{title!s:<25}{estimate:.1%}, between {low:.1%} and {high:.1%}; the truth is {truth:.1%}"
+            click.echo(line.format(**one) + ("" if one["held"] else " (outside)"))
+        if outcome.tuned:
+            click.echo("With the audit's corrections, at threshold {threshold:g}: F1 {f1:.1%}".format(**outcome.tuned))
+    if html:
+        _save(html, simulation.as_html(outcome, file.name))
+    if keep:
+        say(f"Kept the dataset {dataset.name}.")

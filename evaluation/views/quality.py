@@ -1,0 +1,71 @@
+"""The report, its gallery of mistakes, and the label planner."""
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST
+
+from accounts.views import signed_in
+from annotation.models import Purpose, Task
+from annotation.views.answers import entries
+from catalog import access, jobs
+from catalog.models import Dataset, Job, Role
+from catalog.views.base import cleaned, dataset_page
+from evaluation import alerts, audits, gallery, planner, report_pages, reports
+from evaluation.forms import MarginForm, SampleForm
+from evaluation.limits import USUAL_POINTS
+
+MOST_WEIGHTY = 10
+
+
+@dataset_page
+def quality(request: HttpRequest, dataset: Dataset) -> HttpResponse:
+    snapshot, is_lead = audits.current(dataset), access.has_role(request, Role.LEAD)
+    points = cleaned(MarginForm(request.GET))["points"] if "points" in request.GET else USUAL_POINTS
+    context = report_pages.context(dataset, snapshot) | {
+        "alerts": alerts.showing(dataset),
+        "points": points,
+        "plans": planner.plans(dataset, points / 100) if dataset.generation else [],
+        "can_top_up": dataset.audits.filter(run__number=dataset.generation).exists(),
+    }
+    if snapshot:
+        weighty = [task for task in snapshot.weighty_tasks() if is_lead or task.state != Task.State.SECOND]
+        context["entries"] = entries(dataset, [snapshot.judgements[task.pk] for task in weighty[:MOST_WEIGHTY]])
+    return render(request, "evaluation/quality.html", context)
+
+
+@dataset_page
+def summary(request: HttpRequest, dataset: Dataset) -> HttpResponse:
+    """The overview's card, loaded after the page because it reads the audit's files."""
+    context = {"report": reports.summary(dataset, audits.current(dataset)), "alerts": alerts.showing(dataset)}
+    return render(request, "evaluation/summary.html", {"dataset": dataset, **context})
+
+
+@dataset_page
+def mistakes(request: HttpRequest, dataset: Dataset) -> HttpResponse:
+    found = None
+    if snapshot := audits.current(dataset):
+        is_lead = access.has_role(request, Role.LEAD)
+        found = gallery.mistakes(snapshot, () if is_lead else report_pages.under_second_look(snapshot))
+    return render(request, "evaluation/mistakes.html", {"dataset": dataset, "mistakes": found})
+
+
+@dataset_page
+def download(request: HttpRequest, dataset: Dataset, suffix: str) -> HttpResponse:
+    if suffix == "json":
+        response: HttpResponse = JsonResponse(reports.report(dataset, audits.current(dataset)))
+    else:
+        response = HttpResponse(report_pages.as_html(dataset, access.has_role(request, Role.LEAD)))
+    response["Content-Disposition"] = str(content_disposition_header(True, f"{dataset.name}-quality.{suffix}"))
+    return response
+
+
+@require_POST
+@dataset_page
+def sample(request: HttpRequest, dataset: Dataset) -> HttpResponse:
+    asked = cleaned(SampleForm(request.POST))
+    jobs.submit(dataset, Job.Kind.SAMPLE, signed_in(request), **asked)
+    if asked["purpose"] == Purpose.RECORD_AUDIT:
+        return redirect("record-audit", dataset.name)
+    return redirect(f"{reverse('label', args=[dataset.name])}?purpose={asked['purpose']}")

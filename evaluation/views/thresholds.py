@@ -1,0 +1,85 @@
+"""The tuning page."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from accounts.views import signed_in
+from catalog import jobs, records
+from catalog.forms import METHODS
+from catalog.models import Dataset, Job
+from catalog.views.base import back, cleaned, dataset_page
+from evaluation import audits, charts, planner, switches, tuning
+from evaluation.forms import GoalForm
+from evaluation.models import Proposal
+from evaluation.projections import Projection
+
+
+@dataset_page
+def page(request: HttpRequest, dataset: Dataset) -> HttpResponse:
+    snapshot = audits.current(dataset)
+    context: dict[str, Any] = {"dataset": dataset, "audited": bool(snapshot), "switch": switches.last(dataset)}
+    if snapshot:
+        proposal = dataset.proposals.filter(model=dataset.active_model, audit=snapshot.audit).order_by("pk").last()
+        method = proposal.method if proposal else dataset.method
+        projection = Projection(snapshot, dataset.active_model, method)
+        curve = [tuning.describe(point) for point in projection.points()] if projection.exists else []
+        context |= {
+            "methods": METHODS,
+            "method": method,
+            "method_name": METHODS[method],
+            "curve": curve,
+            "start": (proposal or dataset).threshold,
+            "chart": charts.thresholds(curve, dataset.threshold),
+            **(_preview(dataset, proposal) if proposal else {}),
+        }
+    return render(request, "evaluation/tuning.html", context)
+
+
+def _preview(dataset: Dataset, proposal: Proposal) -> dict[str, Any]:
+    examples = {name: proposal.effects.get(f"{name}_shown", []) for name in ("merges", "splits")}
+    versions = records.current_versions(part[0] for groups in examples.values() for parts in groups for part in parts)
+    column, seconds = records.title_column(dataset), planner.pace(dataset)[0]
+    return {
+        "proposal": proposal,
+        "in_use": all(getattr(proposal, name) == getattr(dataset, name) for name in switches.ALWAYS_KEPT),
+        "review_minutes": round(proposal.effects.get("review_load", 0) * seconds / 60),
+        **{
+            name: [
+                [(versions[record].record, records.title(versions[record], column), size - 1) for record, size in parts]
+                for parts in groups
+            ]
+            for name, groups in examples.items()
+        },
+    }
+
+
+@require_POST
+@dataset_page
+def tune(request: HttpRequest, dataset: Dataset) -> HttpResponse:
+    jobs.submit(dataset, Job.Kind.TUNE, signed_in(request), **cleaned(GoalForm(request.POST)))
+    return back(request, dataset)
+
+
+@require_POST
+@dataset_page
+def apply(request: HttpRequest, dataset: Dataset, proposal_id: int) -> HttpResponse:
+    tuning.apply(dataset, get_object_or_404(dataset.proposals, pk=proposal_id), signed_in(request))
+    jobs.submit(dataset, Job.Kind.RUN, signed_in(request))
+    messages.success(request, _("The threshold is now %(threshold)g.") % {"threshold": dataset.threshold})
+    return back(request, dataset)
+
+
+@require_POST
+@dataset_page
+def roll_back(request: HttpRequest, dataset: Dataset, switch_id: int) -> HttpResponse:
+    switches.roll_back(dataset, switch_id)
+    jobs.submit(dataset, Job.Kind.RUN, signed_in(request))
+    messages.success(
+        request, _("Rolled back. The threshold is %(threshold)g again.") % {"threshold": dataset.threshold}
+    )
+    return back(request, dataset)
