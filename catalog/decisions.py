@@ -10,6 +10,7 @@ from catalog import cluster_events, settled
 from catalog.bulk import batches, insert_rows
 from catalog.models import Dataset, Decision, DecisionMember
 from catalog.regrouping import Generation, Ids
+from catalog.signals import decisions_changed
 from dedup_engine.constraints import Constraints, Groups, contradicted
 
 
@@ -47,6 +48,7 @@ def decide(dataset: Dataset, proposals: Sequence[Proposal]) -> list[Decision | N
     if not admitted:
         return [None] * len(proposals)
     made = dict(zip(admitted, _save(dataset, list(admitted.values())), strict=True))
+    _announce(dataset, made.values())
     statements = [groups for proposal in admitted.values() for groups in proposal.statements]
     live = Generation.live(dataset)
     ids = live.ids_of(_records(statements))
@@ -90,6 +92,7 @@ def retract(dataset: Dataset, decisions: Sequence[Decision]) -> None:
     for ids in batches(decision.pk for decision in decisions):
         with_parts(ids).update(retracted=change)
         records |= set(DecisionMember.objects.filter(decision__in=with_parts(ids)).values_list("record_id", flat=True))
+    _announce(dataset, decisions)
     latest_first = sorted(decisions, key=lambda decision: -decision.pk)
     earlier = {record: before for decision in latest_first for record, before, _after in decision.moves}
     live, cause = Generation.live(dataset), decisions[0] if len(decisions) == 1 else None
@@ -122,6 +125,11 @@ def regroup(
     before, after = live.regroup(records, preferred_ids or {})
     _log(live, before, after, cause)
     return before, after
+
+
+def _announce(dataset: Dataset, decisions: Iterable[Decision]) -> None:
+    if dataset.streams:
+        decisions_changed.send(Dataset, dataset=dataset, decisions=[decision.pk for decision in decisions])
 
 
 def _log(live: Generation, before: Ids, after: Ids, cause: Decision | None) -> None:

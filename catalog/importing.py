@@ -50,7 +50,7 @@ def import_sheet(name: str, sheet: Sheet, file_name: str, options: Options, user
             batch.notes.append(_("There is no id column, so a row that is edited later will count as a new record."))
         dataset.columns = [[column, kind] for column, kind in layout.kind_of.items()]
         dataset.save(update_fields=["columns"])
-        _store(dataset, batch, rows, options)
+        store(dataset, batch, rows, options)
         datasets.configure(dataset, preset=options.preset, scope=options.scope, reference=options.reference)
     return batch
 
@@ -101,7 +101,8 @@ def _refuse_doubling(dataset: Dataset, rows: list[Row]) -> None:
             )
 
 
-def _store(dataset: Dataset, batch: Import, rows: list[Row], options: Options) -> None:
+def store(dataset: Dataset, batch: Import, rows: list[Row], options: Options) -> None:
+    """Under the lock: add and update records, and count them in `batch`."""
     change = dataset.next_change()
     known = _known_versions(dataset, rows)
     fresh = [row for row in rows if (row.source, row.key) not in known]
@@ -119,13 +120,17 @@ def _store(dataset: Dataset, batch: Import, rows: list[Row], options: Options) -
         Record.objects.filter(pk__in=ids).update(version=F("version") + 1, withdrawn=False, changed=change)
     added = _add_records(dataset, fresh, change)
     _add_versions(batch, added | edited)
-    Generation.live(dataset).add_members(zip(added, dataset.new_cluster_ids(len(added)), strict=True))
+    live, clusters = Generation.live(dataset), dataset.new_cluster_ids(len(added))
+    live.add_members(zip(added, clusters, strict=True))
+    live.announce(clusters, awaiting=change)
     withdrawals.readmit(dataset, returning)
     if edits := {
         old.record_id: (old.values, edited[old.record_id][1]) for old in known.values() if old.record_id in edited
     }:
         signals.records_edited.send(Dataset, dataset=dataset, edits=edits)
-    batch.added, batch.updated, batch.unchanged = len(added), len(edited), len(known) - len(edited)
+    batch.added += len(added)
+    batch.updated += len(edited)
+    batch.unchanged += len(known) - len(edited)
     if options.replace_source:
         batch.withdrawn = _withdraw_unlisted(dataset, rows, change, options.force)
     batch.save()

@@ -23,7 +23,7 @@ from catalog.leases import Cancelled, Lease, LeaseLost
 from catalog.models import Dataset, Job
 from dedup_engine.errors import EngineError
 
-LONG, SHORT = "long", "short"
+LONG, SHORT, REPLAY = "long", "short", "replay"
 MOST_ATTEMPTS = 3
 RESEND_AFTER = timedelta(seconds=10)
 
@@ -31,7 +31,7 @@ logger = logging.getLogger(__name__)
 
 
 def _queue_of(kind: Job.Kind) -> str:
-    return SHORT if kind == Job.Kind.SAMPLE else LONG
+    return {Job.Kind.SAMPLE: SHORT, Job.Kind.REPLAY: REPLAY}.get(kind, LONG)
 
 
 def submit(dataset: Dataset, kind: Job.Kind, user: User | None = None, **arguments: Any) -> Job:

@@ -20,6 +20,7 @@ from catalog.leases import Lease
 from catalog.models import Dataset, DecisionMember, Membership, Run
 from catalog.pairs import ScoredPairs
 from catalog.regrouping import Generation, fill_ids, summarise
+from catalog.signals import run_going_live
 from dedup_engine.constraints import Constraints
 from dedup_engine.identity import NO_ID, inherit_ids
 
@@ -45,6 +46,8 @@ def publish(lease: Lease, run: Run, pairs: ScoredPairs, labels: NDArray[np.int64
             new.add_summaries(summaries)
     with lease.writing():
         _replay(run, old, new)
+        if dataset.streams:
+            run_going_live.send(Run, dataset=dataset, run=run, since=old.run.change if old.run else 0)
         dataset.generation = run.number
         dataset.save(update_fields=["generation"])
         run.summary |= _log_moves(old, new) | overview.totals(dataset)
@@ -70,6 +73,7 @@ def _log_moves(old: Generation, new: Generation) -> dict[str, int]:
     target = Membership.objects.filter(record=OuterRef("record"), generation=new.number).values("cluster")
     moved = old.memberships.annotate(target=Subquery(target)).exclude(target=F("cluster"))
     moves = Counter(moved.values_list("cluster", "target"))
+    new.announce(cluster for move in moves for cluster in move)
     surviving = set(new.members(origin for origin, _target in moves).values())
     return cluster_events.log(new.dataset, moves, surviving)
 

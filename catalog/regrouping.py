@@ -12,6 +12,7 @@ from catalog.bulk import batches, insert_rows
 from catalog.models import Cluster, Dataset, Membership, Run
 from catalog.pairs import ScoredPairs
 from catalog.positions import Positions
+from catalog.signals import clusters_changed
 from dedup_engine.constraints import Constraints
 from dedup_engine.identity import NO_ID, inherit_ids
 
@@ -88,12 +89,23 @@ class Generation:
         moved = [record for record in after if before[record] != after[record]]
         self._drop_members(moved)
         self.add_members((record, after[record]) for record in moved)
+        self.announce(ids[record] for ids in (before, after) for record in moved)
 
     def remove(self, records: Sequence[int]) -> None:
         """Take withdrawn records out. Their cluster mates stay together until the next run."""
         clusters = self.ids_of(records).values()
         self._drop_members(records)
         self.summarise_again(clusters)
+        self.announce(clusters)
+
+    def announce(self, clusters: Iterable[int], awaiting: int = 0) -> None:
+        """Tell the stream of clusters that changed. Whoever calls `add_members` on the live generation calls this."""
+        if self._is_streamed and (numbers := set(clusters)):
+            clusters_changed.send(Dataset, dataset=self.dataset, numbers=numbers, awaiting=awaiting)
+
+    @property
+    def _is_streamed(self) -> bool:
+        return self.dataset.streams and self.number == self.dataset.generation
 
     def summarise_again(self, clusters: Collection[int]) -> None:
         members = self.members(clusters)
@@ -120,9 +132,14 @@ class Generation:
             Membership.objects.filter(generation=self.number, record__in=ids).delete()
 
     def _replace_summaries(self, outdated: Iterable[int], summaries: Iterable[Summary]) -> None:
+        summaries, confirmed = list(summaries), set[int]()
         for numbers in batches(set(outdated)):
-            self.summaries.filter(number__in=numbers).delete()
+            stale = self.summaries.filter(number__in=numbers)
+            if self._is_streamed:
+                confirmed.update(stale.filter(confirmed=True).values_list("number", flat=True))
+            stale.delete()
         self.add_summaries(summaries)
+        self.announce(confirmed ^ {number for number, _size, _confidence, is_confirmed in summaries if is_confirmed})
 
 
 def fill_ids(dataset: Dataset, inherited: NDArray[np.int64], labels: NDArray[np.int64]) -> NDArray[np.int64]:

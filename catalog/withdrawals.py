@@ -31,7 +31,9 @@ def readmit(dataset: Dataset, records: list[Record]) -> None:
     heirs = {record.last_cluster: record.pk for record in records}
     ids = {record: number for number, record in heirs.items() if number and not cluster_events.resolve(dataset, number)}
     others = [record.pk for record in records if record.pk not in ids]
-    live.add_members([*ids.items(), *zip(others, dataset.new_cluster_ids(len(others)), strict=True)])
+    ids.update(zip(others, dataset.new_cluster_ids(len(others)), strict=True))
+    live.add_members(ids.items())
+    live.announce(ids.values(), awaiting=dataset.last_change)
     tied = settled.around(record.pk for record in records).values()
     decisions.regroup(live, [record for groups in tied for group in groups if len(group) > 1 for record in group])
     withdrawals_changed.send(Dataset, dataset=dataset)

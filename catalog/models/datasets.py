@@ -39,6 +39,7 @@ class Dataset(models.Model):
     threshold = models.FloatField(default=DEFAULT_THRESHOLD)
     review_threshold = models.FloatField(default=DEFAULT_THRESHOLD / 2)
     merge_rules = models.JSONField(default=dict, help_text="The fields of `merge_rules.Rules`.")
+    streams = models.BooleanField(default=False, help_text="Changes to its clusters are published.")
     active_model = models.ForeignKey("ModelVersion", models.SET_NULL, null=True, related_name="+")
 
     generation = models.PositiveIntegerField(default=0, help_text="The live run's number; 0 before the first run.")

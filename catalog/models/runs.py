@@ -96,6 +96,9 @@ class Job(models.Model):
         SAMPLE = "sample", _("Sampling")
         TRAIN = "train", _("Training")
         TUNE = "tune", _("Tuning")
+        LOAD = "load", _("Loading the inbox")
+        REPORT = "report", _("Reporting")
+        REPLAY = "replay", _("Replaying")
 
     class State(models.TextChoices):
         QUEUED = "queued", _("Queued")
