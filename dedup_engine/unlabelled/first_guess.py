@@ -20,12 +20,14 @@ WORDING = {
     "name numbers": 1.2,
     "code found": 3.0,
     "name numbers differ": -1.0,
+    "codes differ": -1.5,
 }
 FACTS = {
     "record within": 1.8,
     "other text": 0.5,
     "other numbers differ": -1.2,
     "position": 2.6,
+    "far apart": -3.0,
     "figures": 2.0,
     "figures in all": 2.2,
     "conflicts": -0.7,
@@ -35,6 +37,8 @@ FACTS = {
 }
 # A value that two random records share this often is a choice among few, where a difference is no slip of the pen.
 DISCRETE = 0.02
+# Below this closeness, a good part of the table lies nearer than the two positions do to each other.
+FAR_APART = 0.15
 
 
 def informativeness(field: Field) -> float:
@@ -72,6 +76,7 @@ class _Reader:
 
 def _wording(records: Records, reader: _Reader, cheap: Floats) -> dict[str, Floats]:
     names = records.of_kind(Kind.name)
+    code_found = reader.each(names, "code found") > 0.999
     return {
         "similarity": cheap - 0.5,
         "name letters": reader.mean(names, "letters", 0.5),
@@ -80,7 +85,8 @@ def _wording(records: Records, reader: _Reader, cheap: Floats) -> dict[str, Floa
         "own words": reader.mean(names, "own words", 0.3),
         "name numbers": reader.mean(names, "numbers within", 0.5),
         "name numbers differ": _any(reader.each(names, "numbers within") < 0.999),
-        "code found": _any(reader.each(names, "code found") > 0.999),
+        "code found": _any(code_found),
+        "codes differ": _any((reader.each(names, "codes within") < 0.999) & ~code_found),
     }
 
 
@@ -99,6 +105,7 @@ def _facts(records: Records, reader: _Reader) -> dict[str, Floats]:
         "other text": reader.mean(texts, "letters within", 0.5),
         "other numbers differ": np.minimum((reader.each(texts, "numbers within") == 0).sum(axis=0), 2),
         "position": reader.mean(records.of_kind(Kind.position), "closeness", 0.5),
+        "far apart": _any(reader.each(records.of_kind(Kind.position), "closeness") < FAR_APART),
         "figures": reader.mean(figures, "closeness", 0.3),
         "figures in all": np.nansum(reader.each(figures, "closeness") - 0.25, axis=0),
         "conflicts": np.minimum(conflicts, 2),

@@ -14,6 +14,7 @@ from dedup_engine.phrases import _
 from dedup_engine.progress import Progress, reporting
 from dedup_engine.records import Records
 from dedup_engine.unlabelled.agreement import Agreement
+from dedup_engine.unlabelled.coincidence import Coincidence
 from dedup_engine.unlabelled.copies import copy_probabilities
 from dedup_engine.unlabelled.first_guess import first_guess, richness
 from dedup_engine.unlabelled.telling_words import TellingWords
@@ -34,6 +35,7 @@ ANCHOR, SHARPEN = 0.17, 1.6
 ONE_SOURCE = Feature("same source", "", "", _("both come from one source"), -1)
 CROWD = Feature("crowd", "", _("few other records are like them"), _("many other records are like them"), -1, 0.35)
 SHORTFALL = Feature("shortfall", "", "", _("they have closer matches than each other"), -1, 0.1)
+BEYOND_CHANCE = Feature("beyond chance", "", "", _("so much can agree by chance in a table of this size"), 1, 0)
 
 
 def general_prior(records: Records, pairs: Measures, cheap: Floats, progress: Progress) -> Floats:
@@ -61,6 +63,8 @@ class _SelfTraining:
         self.guess, self.repeats = self._guess_in_context()
         # Log odds of each pair judged on its own, and among its rivals.
         self.alone, self.log_odds = self.guess, rivalry.compete(self.guess, self.repeats)
+        self.coincidence = Coincidence(records, pairs, rivalry.totals(sigmoid(self.log_odds)))
+        self.ceiling: Floats = np.full(len(pairs), np.inf, dtype=np.float32)
 
     def _guess_in_context(self) -> tuple[Floats, float]:
         """The first guess, given sources and rivals; and how readily a record has two duplicates in one source."""
@@ -90,8 +94,10 @@ class _SelfTraining:
         )
 
     def improve(self) -> None:
-        self.alone = self._refit()
-        self.log_odds = self.rivalry.compete(self.alone, self.repeats, self.rivalry.coverage(sigmoid(self.log_odds)))
+        probabilities = sigmoid(self.log_odds)
+        self.ceiling = self.coincidence.ceiling(probabilities, self._per_record(probabilities))
+        self.alone = np.minimum(self._refit(), self.ceiling)
+        self.log_odds = self.rivalry.compete(self.alone, self.repeats, self.rivalry.coverage(probabilities))
 
     def conclude(self) -> Floats:
         probabilities = np.maximum(sigmoid(self.log_odds), copy_probabilities(self.records, self.pairs, self.cheap))
@@ -99,7 +105,7 @@ class _SelfTraining:
         # These restate the result, so they have no words: as reasons they would crowd out the columns behind it.
         likeness = self.rivalry.features("likeness", sigmoid(self.alone / 4))
         self.pairs.add({replace(feature, supports="", opposes=""): found for feature, found in likeness.items()})
-        self.pairs.add(self.rivalry.circles(probabilities))
+        self.pairs.add(self.rivalry.circles(probabilities) | {BEYOND_CHANCE: np.arcsinh(self.ceiling / 4)})
         return probabilities
 
     def weigh_words(self) -> None:

@@ -51,6 +51,22 @@ class Firms:
         return rows
 
 
+def people(count, seed=0):
+    """Distinct people in a table so thin that many share two of their four values."""
+    rng, words = Random(seed), Firms(seed)
+    given, family, towns = ([words.word() for _ in range(size)] for size in (60, 300, 80))
+    return [
+        {
+            "entity": number,
+            "first name": rng.choice(given),
+            "surname": rng.choice(family),
+            "town": rng.choice(towns),
+            "postcode": str(rng.randrange(10_000, 100_000)),
+        }
+        for number in range(count)
+    ]
+
+
 def without_truth(rows):
     return [{key: value for key, value in row.items() if key != "entity"} for row in rows]
 

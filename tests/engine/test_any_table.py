@@ -6,7 +6,7 @@ import pytest
 
 from dedup_engine import dedupe
 from dedup_engine.errors import EngineError
-from tests.engine.samples import CYRILLIC, DEVANAGARI, GREEK, HAN, Firms, count_pairs, f1, without_truth
+from tests.engine.samples import CYRILLIC, DEVANAGARI, GREEK, HAN, Firms, count_pairs, f1, people, without_truth
 from twinsift.demo.listings import generate_listings
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -42,6 +42,18 @@ def test_a_table_without_duplicates_gets_none(sources):
 
 def test_a_few_duplicates_among_many_unique_rows():
     assert accuracy(Firms().table(800, repeated=0.02)) > 0.9
+
+
+def test_namesakes_among_many_people_stay_apart():
+    rows = people(1500)
+    rows += [row | {"surname": row["surname"][:-1]} for row in rows[:40]]
+    assert accuracy(rows) > 0.9
+
+
+def test_names_in_each_others_columns_still_agree():
+    rows = [row | {"source": "a"} for row in people(600)]
+    swapped = [row | {"first name": row["surname"], "surname": row["first name"]} for row in rows[:40]]
+    assert accuracy(rows + [row | {"source": "b"} for row in swapped + rows[40:]]) > 0.99
 
 
 def test_one_entity_with_hundreds_of_variant_records():
