@@ -52,6 +52,7 @@ def sentences(alert: Alert) -> list[str]:
             "Model %(number)s is in use, but its questions show it to be worse. Roll it back on the Model page."
         ),
         "queue": _("%(count)s questions have waited for more than %(days)s days."),
+        "failed": "%(subject)s: %(cause)s",
     }
     return [
         wording[name]

@@ -156,6 +156,8 @@ class Alert(models.Model):
         FALL = "fall", _("Quality has fallen")
         MODEL = "model", _("The active model proved worse")
         QUEUE = "queue", _("Questions are waiting too long")
+        INBOX = "inbox", _("A file in the inbox was not loaded")
+        DAILY = "daily", _("The daily pipeline failed")
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="alerts")
     kind = models.CharField(max_length=10, choices=Kind)
