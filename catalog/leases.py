@@ -35,6 +35,7 @@ class Lease:
         self.dataset = job.dataset
         self._watcher = watcher
         self._reported = 0.0
+        self._timed = time.monotonic()
 
     def _held(self) -> QuerySet[Job]:
         return Job.objects.filter(pk=self.job.pk, attempt=self.job.attempt, state=Job.State.RUNNING)
@@ -47,10 +48,16 @@ class Lease:
         """Show how far the job is. Raises when it should stop."""
         if stage == self.job.stage and time.monotonic() - self._reported < REPORT_SECONDS:
             return
+        self._time_stage()
         self.job.stage, self.job.progress, self._reported = stage, fraction, time.monotonic()
-        self._renew(stage=stage, progress=fraction)
+        self._renew(stage=stage, progress=fraction, timings=self.job.timings)
         if self._watcher:
             self._watcher(self.job)
+
+    def _time_stage(self) -> None:
+        began, self._timed = self._timed, time.monotonic()
+        if stage := self.job.stage:
+            self.job.timings[stage] = round(self.job.timings.get(stage, 0) + self._timed - began, 3)
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -61,7 +68,9 @@ class Lease:
             yield
 
     def finish(self, state: Job.State, message: str) -> None:
-        self._held().update(state=state, message=message, finished_at=timezone.now(), lease_ends=None, holder=None)
+        self._time_stage()
+        ended = {"finished_at": timezone.now(), "timings": self.job.timings, "lease_ends": None, "holder": None}
+        self._held().update(state=state, message=message, **ended)
         self.job.state, self.job.message = state, message
 
     @contextmanager

@@ -48,8 +48,8 @@ def publish(lease: Lease, run: Run, pairs: ScoredPairs, labels: NDArray[np.int64
         _replay(run, old, new)
         if dataset.streams:
             run_going_live.send(Run, dataset=dataset, run=run, since=old.run.change if old.run else 0)
-        dataset.generation = run.number
-        dataset.save(update_fields=["generation"])
+        dataset.generation, dataset.matched_change = run.number, run.change
+        dataset.save(update_fields=["generation", "matched_change"])
         run.summary |= _log_moves(old, new) | overview.totals(dataset)
         run.published_at = timezone.now()
         run.save()

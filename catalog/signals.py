@@ -18,3 +18,5 @@ decisions_changed = Signal()
 run_going_live = Signal()
 # Sent after the run's transaction.
 run_published = Signal()
+# Sent under the lock, with `pairs`: (record, record, score) for each pair that was scored between runs.
+pairs_scored = Signal()

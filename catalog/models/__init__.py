@@ -1,10 +1,12 @@
 from catalog.models.clusters import Cluster, ClusterEvent, Decision, DecisionMember, Membership
 from catalog.models.datasets import Dataset, Import, Record, RecordVersion, Upload
+from catalog.models.live import LivePair, LiveRecord, MatchRequest
 from catalog.models.picks import Pick
 from catalog.models.roles import Grant, Role
-from catalog.models.runs import Job, ModelVersion, Run
+from catalog.models.runs import Chunk, Job, ModelVersion, Run
 
 __all__ = [
+    "Chunk",
     "Cluster",
     "ClusterEvent",
     "Dataset",
@@ -13,6 +15,9 @@ __all__ = [
     "Grant",
     "Import",
     "Job",
+    "LivePair",
+    "LiveRecord",
+    "MatchRequest",
     "Membership",
     "ModelVersion",
     "Pick",

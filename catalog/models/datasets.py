@@ -45,6 +45,8 @@ class Dataset(models.Model):
     generation = models.PositiveIntegerField(default=0, help_text="The live run's number; 0 before the first run.")
     last_change = models.PositiveBigIntegerField(default=0, help_text="Counts imports, decisions and retractions.")
     records_changed = models.PositiveBigIntegerField(default=0, help_text="The last change that touched a record.")
+    wanted_change = models.PositiveBigIntegerField(default=0, help_text="Records should be matched up to this change.")
+    matched_change = models.PositiveBigIntegerField(default=0, help_text="And they have been up to this one.")
     last_cluster = models.PositiveBigIntegerField(default=0, help_text="The highest cluster id given out.")
 
     def get_absolute_url(self) -> str:
@@ -106,6 +108,11 @@ class Dataset(models.Model):
         self.last_change += 1
         self.save(update_fields=["last_change"])
         return self.last_change
+
+    def want_matching(self) -> None:
+        """Under the lock: ask that the records stored so far be matched, without waiting for a run."""
+        self.wanted_change = self.records_changed
+        self.save(update_fields=["wanted_change"])
 
     def note_inputs(self, **marks: object) -> None:
         """Under the lock: evidence gathered under other marks is out of date."""

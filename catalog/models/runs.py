@@ -120,6 +120,7 @@ class Job(models.Model):
     state = models.CharField(max_length=20, choices=State, default=State.QUEUED, db_index=True)
     stage = models.CharField(max_length=40, blank=True)
     progress = models.FloatField(default=0, help_text="The finished share of the stage.")
+    timings = models.JSONField(default=dict, help_text="Seconds by stage.")
     message = models.TextField(blank=True, help_text="What came of it, or why it failed.")
     cancel_requested = models.BooleanField(default=False)
     announced = models.BooleanField(default=False, help_text="Its user has been shown how it ended.")
@@ -140,3 +141,16 @@ class Job(models.Model):
     @property
     def stage_label(self) -> str:
         return str(STAGES.get(self.stage, self.stage))
+
+
+class Chunk(models.Model):
+    """A part of a job's stage that any worker may take. The row goes when its result is in the job's folder."""
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="chunks")
+    work = models.TextField(help_text="The stage's name.")
+    number = models.PositiveIntegerField()
+    folder = models.TextField(help_text="Where its inputs and result are, inside the dataset's folder.")
+    attempt = models.PositiveIntegerField(default=0)
+    holder = models.JSONField(null=True)
+    lease_ends = models.DateTimeField(null=True)
+    error = models.TextField(blank=True)
