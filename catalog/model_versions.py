@@ -1,5 +1,6 @@
 """Which model scores a dataset's pairs."""
 
+from collections import defaultdict
 from pathlib import Path
 
 from django.db import transaction
@@ -10,7 +11,7 @@ from catalog.evidence_store import SELF_TRAINED
 from catalog.models import Dataset, ModelVersion
 from dedup_engine.model import Model
 
-SHOWN_FEATURES = 12
+SHOWN_SUBJECTS = 10
 
 
 def model_folder(version: ModelVersion | None, evidence_folder: Path) -> Path:
@@ -19,12 +20,19 @@ def model_folder(version: ModelVersion | None, evidence_folder: Path) -> Path:
 
 
 def importance(version: ModelVersion | None, evidence_folder: Path) -> list[tuple[str, float, float]]:
-    """The features that a model relies on most: the name, its share, and that as a part of the largest."""
-    if version:
-        shares = version.importance
-    else:
-        shares = list(Model.load(model_folder(None, evidence_folder)).importance().items())[:SHOWN_FEATURES]
-    return [(name, share, share / shares[0][1]) for name, share in shares]
+    """What a model relies on most: the subject, its features' share, and that as a part of the largest.
+
+    A feature is named "subject: measure", and its subject is usually a column.
+    """
+    features = version.importance if version else Model.load(model_folder(None, evidence_folder)).importance().items()
+    in_words = dict.fromkeys(("circle", "similarity", "rivals"), _("the records around the pair"))
+    in_words |= {"the record": _("all the text together"), "telling words": _("words that tell records apart")}
+    shares: dict[str, float] = defaultdict(float)
+    for name, share in features:
+        subject = name.rpartition(": ")[0] or name
+        shares[in_words.get(subject, subject)] += share
+    largest = sorted(shares.items(), key=lambda item: -item[1])[:SHOWN_SUBJECTS]
+    return [(name, share, share / largest[0][1]) for name, share in largest if share]
 
 
 def activate(dataset: Dataset, number: int) -> None:

@@ -51,7 +51,7 @@ def sentences(alert: Alert) -> list[str]:
         "model": _(
             "Model %(number)s is in use, but its questions show it to be worse. Roll it back on the Model page."
         ),
-        "queue": _("%(count)s questions have waited for more than %(days)s days."),
+        "queue": _("Questions that have waited too long: %(count)s. The limit in days is %(days)s."),
         "failed": "%(subject)s: %(cause)s",
     }
     return [

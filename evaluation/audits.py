@@ -189,6 +189,12 @@ class Snapshot:
             for task, one in answered
         )
 
+    @cached_property
+    def under_second_look(self) -> set[int]:
+        """The records that someone may yet be asked about blind."""
+        return {item.task.left_id for item in self.items if item.task.state == Task.State.SECOND}
+
+    @cached_property
     def weighty_tasks(self) -> list[Task]:
         """Those whose answer alone moves a figure by two points."""
         pairs, records = weighty_questions(self.answers, self.record_answers)

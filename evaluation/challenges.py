@@ -65,6 +65,12 @@ def differences(challenge: Challenge) -> list[list[int]]:
     return list({tuple(row[:2]): row for row in (*challenge.differences, *asked)}.values())
 
 
+def fixes_and_breaks(challenge: Challenge, is_lead: bool) -> tuple[list[list[int]], list[list[int]]]:
+    """Seeing which model merges a pair would bias whoever is asked about it next, so only a lead sees them early."""
+    rows = differences(challenge) if is_lead or not challenge.is_open else []
+    return [row for row in rows if row[3]], [row for row in rows if not row[3]]
+
+
 def revisit(dataset: Dataset) -> None:
     """Judge again the versions whose questions are all answered. Looking sooner would spend the confidence."""
     waiting = ComparedPair.objects.filter(challenge__is_open=True, task__state=Task.State.OPEN).values("challenge")

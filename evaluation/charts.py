@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from evaluation.reports import TITLES
 
 Chart = dict[str, Any]
-COLOURS = {"precision": "accent", "recall": "good", "recall_among_candidates": "warn"}
+COLOURS = {"precision": "accent", "recall": "good", "recall_among_candidates": "group-1"}
 
 
 def chart(x_title: str, *lines: Chart, **layout: Any) -> Chart | None:
@@ -17,7 +17,7 @@ def chart(x_title: str, *lines: Chart, **layout: Any) -> Chart | None:
 
 
 def line(name: object, colour: str, points: Iterable[Sequence[float]], style: str = "line") -> Chart:
-    """The style is line, band, bars (error bars) or dashed."""
+    """The style is line, band, bars (a line with error bars), dots (error bars alone) or dashed."""
     return {"name": str(name), "colour": colour, "points": list(points), "style": style}
 
 
@@ -35,7 +35,7 @@ def thresholds(curve: list[dict[str, Any]], in_use: float) -> Chart | None:
 
 
 def calibration(bins: list[dict[str, Any]]) -> Chart | None:
-    seen = line(_("True duplicates"), "accent", [(one["score"], *_interval(one["share"])) for one in bins], "bars")
+    seen = line(_("True duplicates"), "accent", [(one["score"], *_interval(one["share"])) for one in bins], "dots")
     ideal = line(_("If scores were exact chances"), "muted", [(0, 0), (1, 1)], "dashed")
     return chart(_("Score"), seen, ideal, x_step=0.2) if bins else None
 
@@ -48,5 +48,7 @@ def trend(audits: list[dict[str, Any]]) -> Chart | None:
 def duplicate_share(runs: Sequence[tuple[int, Mapping[str, int]]]) -> Chart | None:
     shares = [(number, counts["duplicates"] / max(counts["records"], 1)) for number, counts in runs]
     return (
-        chart(_("Run"), line(_("Duplicates among the records"), "accent", shares), x_whole=True) if runs[1:] else None
+        chart(_("Run"), line(_("Duplicates among the records"), "accent", shares), x_whole=True, from_zero=True)
+        if runs[1:]
+        else None
     )

@@ -7,10 +7,19 @@ from django.utils.translation import gettext_lazy as _
 
 from annotation.models import Verdict
 from catalog.datasets import split_words
+from catalog.errors import Refusal
 from catalog.forms import METHODS, PRESETS, PairForm
 from catalog.models import Dataset
 from evaluation import limits
 from evaluation.models import Proposal, Watch
+
+WEIGHT_LABELS = {
+    "position": _("Weight of position, ×"),
+    "price": _("Weight of price, ×"),
+    "area": _("Weight of area, ×"),
+    "rooms": _("Weight of rooms, ×"),
+    "floor": _("Weight of floor, ×"),
+}
 
 
 def _named(values: Any) -> list[tuple[str, str]]:
@@ -41,7 +50,8 @@ class RecordAnswerForm(forms.Form):
 
     def __init__(self, data: QueryDict, dataset: Dataset) -> None:
         super().__init__(data)
-        self.fields["matches"] = RecordsField(dataset.records, label=_("Duplicates"), required=False)
+        # Not "matches": an input of that name would hide its form's own method from scripts.
+        self.fields["duplicates"] = RecordsField(dataset.records, label=_("Duplicates"), required=False)
 
 
 class GoalForm(forms.Form):
@@ -90,6 +100,18 @@ class TrialForm(forms.Form):
         super().__init__(data, initial=initial)
         if dataset.preset != "places":
             del self.fields["stop_words"]
+        for name in limits.WEIGHTED if dataset.preset == "listings" else ():
+            self.fields[name] = forms.FloatField(
+                label=WEIGHT_LABELS[name],
+                initial=dataset.options.get("weights", {}).get(name, 1),
+                min_value=0,
+                max_value=limits.MOST_FACTOR,
+            )
+
+    def clean(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        weights = {name: given.pop(name) for name in limits.WEIGHTED if name in given}
+        return given | {"weights": weights}
 
     def clean_stop_words(self) -> list[str] | None:
         words = split_words(self.cleaned_data["stop_words"])
@@ -100,14 +122,33 @@ def _optional(label: Any, most: int, help_text: Any = "") -> forms.IntegerField:
     return forms.IntegerField(label=label, required=False, min_value=1, max_value=most, help_text=help_text)
 
 
+WATCH_PARTS = (
+    (
+        _("Auditing"),
+        _("A small audit on a schedule keeps the figures fresh. An alert comes when one is surely below its target."),
+        ("audit_days", "audit_size", "precision_target", "recall_target"),
+    ),
+    (
+        _("Retraining"),
+        _("A model that is retrained unattended is used only once an audit shows it to be no worse."),
+        ("retrain_labels", "retrain_days"),
+    ),
+    (
+        _("Whom to tell"),
+        _("Each incident is announced once, here and at these addresses."),
+        ("emails", "webhook", "queue_days"),
+    ),
+)
+
+
 class WatchForm(forms.ModelForm):
-    audit_days = _optional(_("Top up the audit every … days"), 365)
-    audit_size = forms.IntegerField(label=_("… with this many pairs"), min_value=20, max_value=limits.MOST_QUESTIONS)
-    retrain_labels = _optional(_("Retrain after … new labels"), 10**6, _("An audit’s answers do not count"))
-    retrain_days = _optional(_("Retrain every … days"), 365, _("If there are new labels"))
+    audit_days = _optional(_("Days between top-ups"), 365)
+    audit_size = forms.IntegerField(label=_("Pairs in a top-up"), min_value=20, max_value=limits.MOST_QUESTIONS)
+    retrain_labels = _optional(_("After this many new labels"), 10**6, _("An audit’s answers do not count"))
+    retrain_days = _optional(_("Or after this many days"), 365, _("If there are new labels"))
     precision_target = forms.FloatField(label=_("Precision target, in %"), required=False, min_value=1, max_value=100)
     recall_target = forms.FloatField(label=_("Recall target, in %"), required=False, min_value=1, max_value=100)
-    queue_days = _optional(_("A question may wait … days"), 365)
+    queue_days = _optional(_("Days that a question may wait"), 365)
     emails = forms.CharField(label=_("E-mail alerts to"), required=False, help_text=_("Separated by commas"))
     webhook = forms.CharField(
         label=_("Post alerts to"),
@@ -119,10 +160,22 @@ class WatchForm(forms.ModelForm):
 
     class Meta:
         model = Watch
-        fields = (
-            *("audit_days", "audit_size", "retrain_labels", "retrain_days"),
-            *("precision_target", "recall_target", "queue_days", "emails", "webhook"),
-        )
+        fields = [name for _title, _about, names in WATCH_PARTS for name in names]
+
+    def parts(self) -> list[tuple[Any, Any, dict[str, Any]]]:
+        """For each card of the page: a title, what it does, and its fields."""
+        return [
+            (title, about, {"visible_fields": [self[name] for name in names]}) for title, about, names in WATCH_PARTS
+        ]
+
+    @classmethod
+    def change(cls, dataset: Dataset, **given: Any) -> Watch:
+        """Save some of the settings, and keep the others."""
+        watch = Watch.of(dataset)
+        form = cls(forms.model_to_dict(watch) | given, instance=watch)
+        if not form.is_valid():
+            raise Refusal(" ".join(f"{name}: {error}" for name, errors in form.errors.items() for error in errors))
+        return form.save()
 
     def clean_emails(self) -> str:
         addresses = split_words(self.cleaned_data["emails"])

@@ -1,15 +1,16 @@
 """The false merges and misses that an audit met, grouped by their leading reason."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from django.utils.translation import gettext as _
 
 from catalog import records
 from catalog.comparison import Field, compare
-from catalog.models import Dataset, RecordVersion
+from catalog.models import Dataset, Record, RecordVersion
 from dedup_engine.evidence import Evidence
 from dedup_engine.explain import Explainer, Reason, phrase
 from evaluation.audits import Snapshot
@@ -28,6 +29,10 @@ class Shown:
     fields: list[Field]
     same: bool
 
+    def as_json(self) -> dict[str, Any]:
+        left, right = (name_of(member.record) for member in self.members)
+        return {"left": left, "right": right, "same": self.same}
+
 
 @dataclass(frozen=True)
 class Group:
@@ -35,6 +40,13 @@ class Group:
     count: int
     share: float
     examples: list[Shown]
+
+    def as_json(self) -> dict[str, Any]:
+        return vars(self) | {"examples": [pair.as_json() for pair in self.examples]}
+
+
+def name_of(record: Record) -> dict[str, str]:
+    return {"id": record.key, "source": record.source}
 
 
 def show(dataset: Dataset, pairs: Iterable[Sequence[int]]) -> list[Shown]:
@@ -48,8 +60,9 @@ def show(dataset: Dataset, pairs: Iterable[Sequence[int]]) -> list[Shown]:
     ]
 
 
-def mistakes(snapshot: Snapshot, hidden: Container[int] = ()) -> dict[str, list[Group]]:
-    """The commonest reason first. Pairs with a `hidden` record are left out."""
+def mistakes(snapshot: Snapshot, is_lead: bool = True) -> dict[str, list[Group]]:
+    """The commonest reason first. Only a lead sees the answers that still wait for a blind second look."""
+    hidden = set() if is_lead else snapshot.under_second_look
     frame, run, ids = snapshot.frame, snapshot.audit.run, snapshot.pairs.positions.records
     left, right, verdict = snapshot.answered_pairs
     wrong = (verdict != UNSURE) & (together(frame.clusters, left, right) != (verdict == SAME))

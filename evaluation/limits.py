@@ -13,5 +13,7 @@ COMPARED_PER_SIDE = 60
 LEAST_THRESHOLD, MOST_THRESHOLD = 0.01, 0.99
 # The price of a false merge, in missed pairs.
 LEAST_COST, MOST_COST = 0.01, 1000
+# What a trial may multiply the listings' weights by.
+WEIGHTED, MOST_FACTOR = ("position", "price", "area", "rooms", "floor"), 100
 # The planner's margin, either way, in percentage points.
 LEAST_POINTS, USUAL_POINTS, MOST_POINTS = 0.1, 2, 25

@@ -5,13 +5,19 @@ from django.utils.translation import gettext as _
 from catalog.errors import Refusal
 from catalog.models import Dataset, Record
 from catalog.pairs import ScoredPairs
+from evaluation.models import Pin
 
 
-def pin(dataset: Dataset, one: Record, other: Record, same: bool) -> None:
+def pin(dataset: Dataset, one: Record, other: Record, same: bool) -> Pin:
     if one == other:
         raise Refusal(_("A record cannot be compared with itself."))
     left, right = sorted((one, other), key=lambda record: record.pk)
-    dataset.pins.update_or_create(left=left, right=right, defaults={"same": same})
+    return dataset.pins.update_or_create(left=left, right=right, defaults={"same": same})[0]
+
+
+def unpin(dataset: Dataset, one: Record, other: Record) -> None:
+    if not dataset.pins.filter(left=min(one.pk, other.pk), right=max(one.pk, other.pk)).delete()[0]:
+        raise Refusal(_("That pair is not pinned."))
 
 
 def check(dataset: Dataset, old: ScoredPairs, new: ScoredPairs) -> list[list[int]]:

@@ -6,6 +6,7 @@ from statistics import median
 
 from django.db.models import Count
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from annotation import queue, team
 from annotation.models import Purpose
@@ -40,27 +41,49 @@ class Plan:
 
     @property
     def sentence(self) -> str:
-        is_precision = self.purpose == Purpose.AUDIT
-        if self.answers is None:
-            text = _("%(figure)s cannot be measured to within %(points)g points with any feasible number of answers.")
-        elif not self.answers:
-            text = _("%(figure)s is known to within %(points)g points.")
-        elif is_precision:
-            text = _("For precision to within %(points)g points you need about %(answers)s more answers, %(time)s.")
-        else:
-            text = _(
-                "For recall to within %(points)g points you need about %(answers)s more records audited, %(time)s."
-            )
-        if self.is_timed:
-            time = _("about %(minutes)s minutes at your team’s pace")
-        else:
-            time = _("about %(minutes)s minutes at a guessed %(seconds)s seconds each")
-        return text % {
-            "figure": _("Precision") if is_precision else _("Recall"),
+        facts = {
+            "figure": _("Precision") if self.purpose == Purpose.AUDIT else _("Recall"),
             "points": 100 * self.margin,
             "answers": f"{self.answers or 0:,}",
-            "time": time % {"minutes": f"{self.minutes:,}", "seconds": self.seconds},
+            "time": self._time,
         }
+        if self.answers is None:
+            return _("%(figure)s cannot be measured to ±%(points)g points with any feasible number of answers.") % facts
+        if not self.answers:
+            return _("%(figure)s is known to ±%(points)g points.") % facts
+        if self.purpose == Purpose.AUDIT:
+            return (
+                ngettext(
+                    "For precision to within %(points)g points you need about %(answers)s more answer, %(time)s.",
+                    "For precision to within %(points)g points you need about %(answers)s more answers, %(time)s.",
+                    self.answers,
+                )
+                % facts
+            )
+        return (
+            ngettext(
+                "For recall to within %(points)g points you need about %(answers)s more record audited, %(time)s.",
+                "For recall to within %(points)g points you need about %(answers)s more records audited, %(time)s.",
+                self.answers,
+            )
+            % facts
+        )
+
+    @property
+    def _time(self) -> str:
+        text = (
+            _("%(duration)s at your team’s pace")
+            if self.is_timed
+            else _("%(duration)s at a guessed %(seconds)s s each")
+        )
+        return text % {"duration": duration(self.minutes), "seconds": self.seconds}
+
+
+def duration(minutes: int) -> str:
+    if minutes < 2 * 60:
+        return ngettext("about %(count)s minute", "about %(count)s minutes", minutes) % {"count": minutes}
+    hours = round(minutes / 60)
+    return ngettext("about %(count)s hour", "about %(count)s hours", hours) % {"count": hours}
 
 
 def plans(dataset: Dataset, margin: float) -> list[Plan]:

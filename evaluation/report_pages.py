@@ -8,7 +8,6 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotation.models import Task
 from catalog.model_versions import importance
 from catalog.models import Dataset
 from evaluation import audits, charts, gallery, reports, tuning
@@ -20,23 +19,17 @@ STYLES = ("css/base.css", "css/parts.css", "css/records.css", "css/quality.css",
 SCRIPTS = ("vendor/plotly/plotly-basic.min.js", "js/charts.js")
 
 
-def context(dataset: Dataset, snapshot: Snapshot | None) -> dict[str, Any]:
-    report = reports.report(dataset, snapshot)
+def context(dataset: Dataset, snapshot: Snapshot | None, is_lead: bool) -> dict[str, Any]:
+    report = reports.report(dataset, snapshot, is_lead)
     if snapshot is None:
         return {"dataset": dataset, "report": report}
     runs = dataset.runs.exclude(published_at=None).order_by("-number").values_list("number", "summary")
-    stages = {
-        "found": _("Merged"),
-        "cut_by_clustering": _("Kept apart by clustering"),
-        "scored_low": _("Scored too low"),
-        "never_candidates": _("Never candidates"),
-    }
     run = snapshot.audit.run
     return {
         "dataset": dataset,
         "report": report,
         "audit": snapshot.audit,
-        "funnel": [(title, report["funnel"][name]) for name, title in stages.items()] if report["funnel"] else [],
+        "funnel": _waterfall(report["funnel"]) if report["funnel"] else [],
         "importance": importance(run.model, run.evidence_folder),
         "calibration": charts.calibration(report["calibration"]),
         "trend": charts.trend(report["trend"]),
@@ -44,19 +37,29 @@ def context(dataset: Dataset, snapshot: Snapshot | None) -> dict[str, Any]:
     }
 
 
-def under_second_look(snapshot: Snapshot) -> set[int]:
-    """The records that someone may yet be asked about blind."""
-    return {item.task.left_id for item in snapshot.items if item.task.state == Task.State.SECOND}
+def _waterfall(funnel: dict[str, Any]) -> list[tuple[str, dict[str, Any], float]]:
+    """The stages in a pair's order, each with the percentage of true pairs that is left for the later ones."""
+    titles = {
+        "never_candidates": _("Never candidates"),
+        "scored_low": _("Scored too low"),
+        "cut_by_clustering": _("Kept apart by clustering"),
+        "found": _("Merged"),
+    }
+    stages = [funnel[name] for name in titles]
+    return [
+        (title, stages[at], 100 * sum(later["share"] for later in stages[at + 1 :]))
+        for at, title in enumerate(titles.values())
+    ]
 
 
 def as_html(dataset: Dataset, is_lead: bool = True) -> str:
     snapshot = audits.current(dataset)
-    facts = context(dataset, snapshot)
+    facts = context(dataset, snapshot, is_lead)
     if snapshot:
         run = snapshot.audit.run
-        facts["mistakes"] = gallery.mistakes(snapshot, () if is_lead else under_second_look(snapshot))
-        if (projection := Projection(snapshot, run.model, run.method)).exists:
-            facts["thresholds"] = charts.thresholds(list(map(tuning.describe, projection.points())), run.threshold)
+        facts["mistakes"] = gallery.mistakes(snapshot, is_lead)
+        curve = tuning.curve(Projection(snapshot, run.model, run.method))
+        facts["thresholds"] = charts.thresholds(curve, run.threshold)
     return standalone("evaluation/report_file.html", facts)
 
 

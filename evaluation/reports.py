@@ -7,10 +7,11 @@ import numpy as np
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from annotation.models import Judgement, Task
-from catalog.models import Dataset
+from annotation.models import Judgement, Task, Verdict
+from catalog.model_versions import importance
+from catalog.models import Dataset, Record
 from dedup_engine.evidence import Evidence
-from evaluation import audits, segments
+from evaluation import audits, gallery, segments
 from evaluation.audits import Snapshot
 from evaluation.stats import breakdowns
 from evaluation.stats.end_to_end import Figures, funnel
@@ -31,7 +32,7 @@ TITLES = {
 }
 # Recall is an upper bound unless this share of the audited records were searched for.
 LEAST_SEARCHED = 0.5
-AUDITS_IN_TREND = 24
+AUDITS_IN_TREND, MOST_WEIGHTY = 24, 10
 
 
 def summary(dataset: Dataset, snapshot: Snapshot | None) -> dict[str, Any]:
@@ -50,13 +51,18 @@ def summary(dataset: Dataset, snapshot: Snapshot | None) -> dict[str, Any]:
     }
 
 
-def report(dataset: Dataset, snapshot: Snapshot | None) -> dict[str, Any]:
+def report(dataset: Dataset, snapshot: Snapshot | None, is_lead: bool = True) -> dict[str, Any]:
     """The summary, and where its errors lie."""
+    run = snapshot and snapshot.audit.run
+    relied_on = importance(run.model, run.evidence_folder) if run else []
     bins = breakdowns.calibration(snapshot.frame, snapshot.answers) if snapshot else []
     return summary(dataset, snapshot) | {
         "funnel": _funnel(snapshot) if snapshot else None,
         "segments": [asdict(segment) for segment in segments.measured(snapshot)] if snapshot else [],
         "calibration": [asdict(one) for one in bins],
+        "importance": [{"of": name, "share": share} for name, share, _part in relied_on],
+        "strata": _strata(snapshot) if snapshot else [],
+        "weighty_answers": [_weighty(one) for one in weighty_answers(snapshot, is_lead)] if snapshot else [],
         "trend": [
             {"audit": audit.number, "run": audit.run.number, "drawn_at": audit.created_at.isoformat(), **audit.figures}
             for audit in audits.history(dataset, AUDITS_IN_TREND)
@@ -64,11 +70,49 @@ def report(dataset: Dataset, snapshot: Snapshot | None) -> dict[str, Any]:
     }
 
 
+def with_mistakes(dataset: Dataset, is_lead: bool = True) -> dict[str, Any]:
+    """All that the report's pages show, for programs."""
+    snapshot = audits.current(dataset)
+    found = gallery.mistakes(snapshot, is_lead) if snapshot else {"false_merges": [], "misses": []}
+    mistakes = {name: [group.as_json() for group in groups] for name, groups in found.items()}
+    return report(dataset, snapshot, is_lead) | mistakes
+
+
+def weighty_answers(snapshot: Snapshot, is_lead: bool) -> list[Judgement]:
+    """Only a lead sees those that still wait for a blind second look."""
+    tasks = [task for task in snapshot.weighty_tasks if is_lead or task.state != Task.State.SECOND]
+    return [snapshot.judgements[task.pk] for task in tasks[:MOST_WEIGHTY]]
+
+
+def _weighty(judgement: Judgement) -> dict[str, Any]:
+    """Of a record audit's answer, the record and the duplicates ticked."""
+    about = judgement.groups[0] if judgement.verdict == Verdict.MATCHES else judgement.record_ids
+    found = Record.objects.in_bulk(about)
+    names = [gallery.name_of(found[record]) for record in about]
+    return {"label_id": str(judgement.pk), "label": judgement.verdict, "records": names}
+
+
+def _strata(snapshot: Snapshot) -> list[dict[str, Any]]:
+    """An item's chance of inclusion is that of its stratum, and grows as more of it are served."""
+    audit, pairs = snapshot.audit, snapshot.answers
+    samples = {
+        "pairs": (audit.sizes, np.bincount(pairs.stratum, minlength=len(audit.sizes))),
+        "records": (audit.record_sizes, snapshot.record_answers.asked),
+    }
+    return [
+        {"of": name, "stratum": stratum, "size": size, "served": served, "inclusion_probability": served / size}
+        for name, (sizes, counts) in samples.items()
+        for stratum, (size, served) in enumerate(zip(sizes, counts.tolist(), strict=True))
+        if size
+    ]
+
+
 def _audit(snapshot: Snapshot) -> dict[str, Any]:
     given, records = snapshot.judgements, snapshot.record_answers
     return {
         "number": snapshot.audit.number,
         "drawn_at": snapshot.audit.created_at.isoformat(),
+        "seeds": [str(seed) for seed in snapshot.audit.seeds],
         "uniform": snapshot.audit.uniform,
         "questions": len(snapshot.items),
         "answered": len(given),
@@ -123,6 +167,9 @@ def as_text(report: dict[str, Any]) -> str:
             notes.append(_("Recall is an upper bound: there is little sign that moderators searched for duplicates."))
         if audit["simulated"]:
             notes.append(_("%(simulated)s of the %(answered)s answers were simulated.") % audit)
+        for answer in report["weighty_answers"]:
+            ids = ", ".join(record["id"] for record in answer["records"])
+            notes.append(_("The answer on %(ids)s alone moves a figure by two points or more.") % {"ids": ids})
         if report["run"] != report["live_run"]:
             notes.append(_("Run %(live_run)s is live now. Draw a fresh audit to measure it.") % report)
     return "\n".join([*figure_lines(report), "", *notes])

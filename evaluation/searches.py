@@ -9,6 +9,8 @@ from functools import cached_property, lru_cache
 import numpy as np
 from django.utils.translation import gettext as _
 
+from accounts.models import User
+from annotation.models import Task
 from catalog import photos, records
 from catalog.comparison import EARTH_DIAMETER
 from catalog.errors import Refusal
@@ -21,9 +23,11 @@ from dedup_engine.photos.hashing import Hashes, distance
 from dedup_engine.photos.problems import PhotoError
 from dedup_engine.photos.references import split_references
 from dedup_engine.photos.search import MOST_DISTANCE
+from dedup_engine.presets.listings.roles import find_roles
 from dedup_engine.schema import Kind
+from evaluation.models import Search
 
-MOST_FOUND, MOST_WORDS, MOST_COLUMNS = 200, 8, 5
+MOST_FOUND, MOST_WORDS, MOST_COLUMNS = 200, 8, 4
 RADII = (100, 1000)  # metres
 SOUGHT_BY_VALUE = (Kind.phone, Kind.code, Kind.address, Kind.category)
 
@@ -41,13 +45,21 @@ def suggestions(dataset: Dataset, subject: RecordVersion) -> Iterator[Suggestion
     for word in list(dict.fromkeys(word for word in words(title) if len(word) > 1))[:MOST_WORDS]:
         yield Suggestion("words", word, word)
     columns = [name for wanted in SOUGHT_BY_VALUE for name, kind in filled.items() if kind == wanted]
-    for name in columns[:MOST_COLUMNS]:
+    seller = find_roles({name: [subject.values[name]] for name in filled}, filled, {}).get("seller")
+    for name in list(dict.fromkeys(filter(None, [seller, *columns])))[:MOST_COLUMNS]:
         yield Suggestion("column", name, _("Same %(column)s") % {"column": name})
     if not np.isnan(_position(dataset, subject.values)).any():
         for metres in RADII:
             yield Suggestion("radius", str(metres), _("Within %(metres)s m") % {"metres": metres})
     if Kind.photos in filled.values():
         yield Suggestion("photo", "", _("Same photo"))
+
+
+def look_for(task: Task, user: User, kind: str, text: str) -> list[int]:
+    """The records found besides the task's own. The search is logged, as evidence that someone looked."""
+    found = find(task.dataset, records.current_versions([task.left_id])[task.left_id], kind, text)
+    Search.objects.create(task=task, user=user, kind=kind)
+    return [record for record in found if record not in task.record_ids]
 
 
 def find(dataset: Dataset, subject: RecordVersion, kind: str, text: str) -> list[int]:

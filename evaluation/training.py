@@ -13,7 +13,6 @@ from catalog.errors import Refusal
 from catalog.evidence_store import current_evidence
 from catalog.folders import written_whole
 from catalog.leases import Lease
-from catalog.model_versions import SHOWN_FEATURES
 from catalog.models import Job, ModelVersion
 from catalog.pairs import RECORDS_FILE
 from catalog.positions import ABSENT, Positions
@@ -59,7 +58,7 @@ def _describe(version: ModelVersion, challenge: Challenge, is_active: bool) -> s
     else:
         message = _("Model %(number)s is not shown to be as good (%(verdict)s), so the active one stays.")
     if challenge.is_open:
-        message += " " + _("%(questions)s questions that can decide it are queued.")
+        message += " " + _("Questions queued to decide it: %(questions)s.")
     return message % {
         "number": version.number,
         "labels": version.same_labels + version.different_labels,
@@ -111,7 +110,7 @@ def _train_version(
         review_threshold=dataset.review_threshold,
         same_labels=int(rows[:, 2].sum()),
         different_labels=int((1 - rows[:, 2]).sum()),
-        importance=list(model.importance().items())[:SHOWN_FEATURES],
+        importance=list(model.importance().items()),
     )
     challenge.trained_under = {
         name: challenge.settings.get(name, getattr(dataset, name)) for name in ("preset", "neighbours", "options")

@@ -93,6 +93,11 @@ def _for_target(points: list[Point], target: float) -> Point:
     raise Refusal(message % {"target": 100 * target, "more": choice.more_labels})
 
 
+def curve(projection: Projection) -> list[dict[str, Any]]:
+    """Empty until a job has clustered at each threshold."""
+    return [describe(point) for point in projection.points()] if projection.exists else []
+
+
 def describe(point: Point) -> dict[str, Any]:
     facts = {"threshold": point.threshold, "merged_pairs": point.merged_pairs, "precision_floor": point.precision_floor}
     return facts | asdict(point.quality)

@@ -3,11 +3,13 @@ from typing import Any
 
 from rest_framework import serializers
 
+from catalog.api.serializers import RecordNameSerializer
 from catalog.models import ModelVersion
 from dedup_engine.settings import Method, Preset
 from evaluation import alerts, limits
+from evaluation.forms import WatchForm
 from evaluation.limits import LEAST_TARGET, MOST_QUESTIONS, MOST_TARGET, SAMPLED
-from evaluation.models import Alert, Proposal
+from evaluation.models import Alert, Proposal, Watch
 
 
 class Finite(serializers.FloatField):
@@ -37,6 +39,7 @@ class AuditSerializer(serializers.Serializer):
     questions = serializers.IntegerField()
     answered = serializers.IntegerField()
     unsure_or_skipped = serializers.IntegerField()
+    seeds = serializers.ListField(child=serializers.CharField(), help_text="One for each draw.")
     uniform = serializers.BooleanField()
     records = serializers.IntegerField()
     records_answered = serializers.IntegerField()
@@ -60,6 +63,11 @@ class ReportSerializer(serializers.Serializer):
     funnel = serializers.DictField(allow_null=True, help_text="The true pairs, by where they ended up.")
     segments = serializers.ListField(child=serializers.DictField(), help_text="By source, category and cluster size.")
     calibration = serializers.ListField(child=serializers.DictField())
+    importance = serializers.ListField(child=serializers.DictField(), help_text="What the audited model relies on.")
+    strata = serializers.ListField(child=serializers.DictField(), help_text="Sizes and inclusion probabilities.")
+    weighty_answers = serializers.ListField(child=serializers.DictField(), help_text="Each moves a figure by 2 points.")
+    false_merges = serializers.ListField(child=serializers.DictField(), help_text="Grouped by their leading reason.")
+    misses = serializers.ListField(child=serializers.DictField())
     trend = serializers.ListField(child=serializers.DictField(), help_text="The figures of each recent audit.")
     recall_is_upper_bound = serializers.BooleanField()
     audit = AuditSerializer(allow_null=True)
@@ -73,6 +81,45 @@ class ModelVersionSerializer(serializers.ModelSerializer):
         fields = ["number", "verdict", "comparison", "same_labels", "different_labels", "outdated", "created_at"]
 
 
+class ModelDetailSerializer(serializers.Serializer):
+    version = ModelVersionSerializer()
+    champion = serializers.IntegerField(help_text="The model that it was compared with; 0 is the self-trained one.")
+    settings = serializers.DictField(help_text="Those that it was trained under.")
+    importance = serializers.DictField(child=serializers.FloatField())
+    fixes = serializers.ListField(child=serializers.DictField(), help_text="Answered pairs that only it gets right.")
+    breaks = serializers.ListField(child=serializers.DictField())
+    broken_pins = serializers.ListField(child=serializers.DictField())
+
+
+class PinSerializer(serializers.Serializer):
+    id = serializers.CharField(read_only=True)
+    left = RecordNameSerializer()
+    right = RecordNameSerializer()
+    same = serializers.BooleanField()
+
+
+class SearchSerializer(serializers.Serializer):
+    kind = serializers.ChoiceField(["words", "column", "radius", "photo"], default="words")
+    text = serializers.CharField(
+        default="", allow_blank=True, help_text="Words, a column's name, or 100 or 1000 metres."
+    )
+
+
+class PointSerializer(serializers.Serializer):
+    threshold = serializers.FloatField()
+    merged_pairs = serializers.IntegerField()
+    precision = FigureSerializer(allow_null=True)
+    precision_floor = serializers.FloatField(allow_null=True, help_text="The one-sided 95% lower bound.")
+    recall_among_candidates = FigureSerializer(allow_null=True)
+    f1_among_candidates = FigureSerializer(allow_null=True)
+
+
+class WatchSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Watch
+        fields = WatchForm.Meta.fields
+
+
 class TrainSerializer(serializers.Serializer):
     then_run = serializers.BooleanField(default=False, help_text="Start a run if the new model is activated.")
 
@@ -81,7 +128,10 @@ class TrialSerializer(serializers.Serializer):
     kinds = serializers.DictField(child=serializers.CharField(), required=False, help_text="Column to kind.")
     preset = serializers.ChoiceField([preset.value for preset in Preset], required=False)
     neighbours = serializers.IntegerField(min_value=1, max_value=1000, required=False)
-    stop_words = serializers.ListField(child=serializers.CharField(), required=False)
+    stop_words = serializers.ListField(child=serializers.CharField(), required=False, help_text="For places.")
+    weights = serializers.DictField(
+        child=Finite(), required=False, help_text="For listings: a weight's name to a factor."
+    )
 
 
 class MarginSerializer(serializers.Serializer):

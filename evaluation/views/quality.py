@@ -7,7 +7,7 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from accounts.views import signed_in
-from annotation.models import Purpose, Task
+from annotation.models import Purpose
 from annotation.views.answers import entries
 from catalog import access, jobs
 from catalog.models import Dataset, Job, Role
@@ -16,22 +16,19 @@ from evaluation import alerts, audits, gallery, planner, report_pages, reports
 from evaluation.forms import MarginForm, SampleForm
 from evaluation.limits import USUAL_POINTS
 
-MOST_WEIGHTY = 10
-
 
 @dataset_page
 def quality(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     snapshot, is_lead = audits.current(dataset), access.has_role(request, Role.LEAD)
     points = cleaned(MarginForm(request.GET))["points"] if "points" in request.GET else USUAL_POINTS
-    context = report_pages.context(dataset, snapshot) | {
+    context = report_pages.context(dataset, snapshot, is_lead) | {
         "alerts": alerts.showing(dataset),
         "points": points,
         "plans": planner.plans(dataset, points / 100) if dataset.generation else [],
         "can_top_up": dataset.audits.filter(run__number=dataset.generation).exists(),
     }
     if snapshot:
-        weighty = [task for task in snapshot.weighty_tasks() if is_lead or task.state != Task.State.SECOND]
-        context["entries"] = entries(dataset, [snapshot.judgements[task.pk] for task in weighty[:MOST_WEIGHTY]])
+        context["entries"] = entries(dataset, reports.weighty_answers(snapshot, is_lead))
     return render(request, "evaluation/quality.html", context)
 
 
@@ -44,19 +41,18 @@ def summary(request: HttpRequest, dataset: Dataset) -> HttpResponse:
 
 @dataset_page
 def mistakes(request: HttpRequest, dataset: Dataset) -> HttpResponse:
-    found = None
-    if snapshot := audits.current(dataset):
-        is_lead = access.has_role(request, Role.LEAD)
-        found = gallery.mistakes(snapshot, () if is_lead else report_pages.under_second_look(snapshot))
+    snapshot = audits.current(dataset)
+    found = snapshot and gallery.mistakes(snapshot, access.has_role(request, Role.LEAD))
     return render(request, "evaluation/mistakes.html", {"dataset": dataset, "mistakes": found})
 
 
 @dataset_page
 def download(request: HttpRequest, dataset: Dataset, suffix: str) -> HttpResponse:
+    is_lead = access.has_role(request, Role.LEAD)
     if suffix == "json":
-        response: HttpResponse = JsonResponse(reports.report(dataset, audits.current(dataset)))
+        response: HttpResponse = JsonResponse(reports.with_mistakes(dataset, is_lead))
     else:
-        response = HttpResponse(report_pages.as_html(dataset, access.has_role(request, Role.LEAD)))
+        response = HttpResponse(report_pages.as_html(dataset, is_lead))
     response["Content-Disposition"] = str(content_disposition_header(True, f"{dataset.name}-quality.{suffix}"))
     return response
 

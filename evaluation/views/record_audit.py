@@ -19,7 +19,6 @@ from catalog.models import Dataset, RecordVersion, Role
 from catalog.views.base import cleaned, dataset_page
 from evaluation import searches
 from evaluation.forms import RecordAnswerForm
-from evaluation.models import Search
 
 SHOWN_RESULTS = 20
 
@@ -73,12 +72,10 @@ def search(request: HttpRequest, dataset: Dataset, token: str) -> HttpResponse:
     task, kind = _task(dataset, token), request.POST.get("kind", "words")
     subject = records.current_versions([task.left_id])[task.left_id]
     try:
-        found = searches.find(dataset, subject, kind, request.POST.get("text", ""))
+        found = searches.look_for(task, signed_in(request), kind, request.POST.get("text", ""))
     except Refusal as refusal:
         return render(request, "evaluation/found.html", {"refusal": refusal})
-    Search.objects.create(task=task, user=signed_in(request), kind=kind)
-    on_screen = {*map(str, task.record_ids), *request.POST.getlist("matches")}
-    new = [record for record in found if str(record) not in on_screen]
+    new = [record for record in found if str(record) not in request.POST.getlist("duplicates")]
     context = {"dataset": dataset, "cards": _cards(dataset, subject, new[:SHOWN_RESULTS]), "more": new[SHOWN_RESULTS:]}
     return render(request, "evaluation/found.html", context)
 
@@ -94,7 +91,7 @@ def answer(request: HttpRequest, dataset: Dataset, token: str) -> HttpResponse:
         judgements.Answer(
             task,
             given["verdict"],
-            matches=[record.pk for record in given["matches"]] if given["verdict"] == Verdict.MATCHES else (),
+            matches=[record.pk for record in given["duplicates"]] if given["verdict"] == Verdict.MATCHES else (),
             versions={task.left_id: given["version"]},
             seconds=seconds if 0 < seconds < queue.LEASE.total_seconds() else None,
         ),

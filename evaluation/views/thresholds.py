@@ -1,5 +1,6 @@
 """The tuning page."""
 
+from math import ceil
 from typing import Any
 
 from django.contrib import messages
@@ -26,8 +27,7 @@ def page(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     if snapshot:
         proposal = dataset.proposals.filter(model=dataset.active_model, audit=snapshot.audit).order_by("pk").last()
         method = proposal.method if proposal else dataset.method
-        projection = Projection(snapshot, dataset.active_model, method)
-        curve = [tuning.describe(point) for point in projection.points()] if projection.exists else []
+        curve = tuning.curve(Projection(snapshot, dataset.active_model, method))
         context |= {
             "methods": METHODS,
             "method": method,
@@ -47,7 +47,7 @@ def _preview(dataset: Dataset, proposal: Proposal) -> dict[str, Any]:
     return {
         "proposal": proposal,
         "in_use": all(getattr(proposal, name) == getattr(dataset, name) for name in switches.ALWAYS_KEPT),
-        "review_minutes": round(proposal.effects.get("review_load", 0) * seconds / 60),
+        "review_time": planner.duration(ceil(proposal.effects.get("review_load", 0) * seconds / 60)),
         **{
             name: [
                 [(versions[record].record, records.title(versions[record], column), size - 1) for record, size in parts]

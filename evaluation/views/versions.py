@@ -40,11 +40,7 @@ def model_page(request: HttpRequest, dataset: Dataset) -> HttpResponse:
 @dataset_page
 def version_page(request: HttpRequest, dataset: Dataset, number: int) -> HttpResponse:
     challenge = get_object_or_404(Challenge, version__dataset=dataset, version__number=number)
-    # Seeing which model merges a pair would bias whoever is asked about it next.
-    differences = (
-        challenges.differences(challenge) if access.has_role(request, Role.LEAD) or not challenge.is_open else []
-    )
-    fixed, broken = ([row for row in differences if row[3] == is_right] for is_right in (True, False))
+    fixed, broken = challenges.fixes_and_breaks(challenge, access.has_role(request, Role.LEAD))
     context = {
         "dataset": dataset,
         "version": challenge.version,

@@ -18,9 +18,10 @@ function traces({ name, colour: token, points, style }) {
   };
   if (style === "dashed") return [{ ...main, mode: "lines", line: { color: colour(token), width: 1.5, dash: "dash" } }];
   if (style === "line") return [main];
-  if (style === "bars") {
+  if (style === "bars" || style === "dots") {
     const [array, arrayminus] = [high, low].map((ends) => ends.map((end, at) => Math.abs(end - y[at])));
-    return [{ ...main, error_y: { array, arrayminus, color: colour(token, 0.6), thickness: 1.5 } }];
+    const mode = style === "dots" ? "markers" : main.mode;
+    return [{ ...main, mode, error_y: { array, arrayminus, color: colour(token, 0.6), thickness: 1.5 } }];
   }
   const band = { x, mode: "lines", line: { width: 0 }, hoverinfo: "skip", showlegend: false, legendgroup: name };
   return [{ ...band, y: low }, { ...band, y: high, fill: "tonexty", fillcolor: colour(token, 0.14) }, main];
@@ -43,7 +44,7 @@ function draw(element) {
     showlegend: true,
     legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
     xaxis: { ...axis, title: { text: chart.x_title }, dtick: chart.x_whole ? wholeStep : chart.x_step, showgrid: false },
-    yaxis: { ...axis, tickformat: ".1~%" },
+    yaxis: { ...axis, tickformat: ".1~%", rangemode: chart.from_zero ? "tozero" : "normal" },
     shapes: [
       ...(chart.mark ? [upright(chart.mark.x, { color: colour("muted"), width: 1, dash: "dot" })] : []),
       ...(cursor ? [upright(Number(cursor), { color: colour("text", 0.35), width: 3 })] : []),

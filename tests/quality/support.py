@@ -4,7 +4,7 @@ from annotation import queue
 from annotation.models import Purpose
 from catalog import jobs
 from catalog.models import Job
-from evaluation import audits, reports
+from evaluation import reports
 from evaluation.simulated import Moderators
 from twinsift.demo.listings import generate_listings
 
@@ -33,4 +33,4 @@ def audit(dataset, pairs=200, records=0):
 
 def report(dataset):
     dataset.refresh_from_db()
-    return reports.report(dataset, audits.current(dataset))
+    return reports.with_mistakes(dataset)

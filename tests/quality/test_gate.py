@@ -4,7 +4,7 @@ import pytest
 
 from annotation import queue
 from annotation.models import Purpose
-from catalog import jobs
+from catalog import datasets, jobs
 from catalog.errors import Refusal
 from catalog.models import Job, Record
 from catalog.pairs import ScoredPairs
@@ -12,7 +12,7 @@ from evaluation import challenges, pins, switches, trials, watching
 from evaluation.simulated import Moderators
 from evaluation.training_labels import training_labels
 from tests import support
-from tests.quality.support import audit, entities, label
+from tests.quality.support import GENERATED, audit, entities, label
 from tests.support import run
 
 
@@ -92,3 +92,26 @@ def test_settings_on_trial_change_nothing_until_they_are_used_and_can_be_rolled_
     assert (flats.live_run.model, flats.columns, flats.neighbours) == (version, version.columns, 20)
     switches.roll_back(flats)
     assert (flats.columns, flats.neighbours, flats.active_model) == (columns, 100, None)
+
+
+def test_weights_on_trial_choose_other_candidates(db):
+    dataset = support.load(GENERATED.rows[:200], name="flats", preset="listings")
+    datasets.configure(dataset, neighbours=4)
+    run(dataset)
+    audit(dataset, 40)
+    for wrong in (
+        {"weights": {"price": -1}},
+        {"weights": {"colour": 2}},
+        {"weights": {"price": 1}},
+        {"stop_words": []},
+    ):
+        with pytest.raises(Refusal):
+            trials.changes(dataset, **wrong)
+    before = ScoredPairs.of(dataset.live_run).right.tolist()
+    version = train(dataset, trial=trials.changes(dataset, weights={"position": 0, "price": 50}))
+    assert dataset.options == {}
+    switches.activate(dataset, version.number, None)
+    run(dataset)
+    assert ScoredPairs.of(dataset.live_run).right.tolist() != before
+    switches.roll_back(dataset)
+    assert dataset.options == {}

@@ -129,16 +129,16 @@ def test_a_skipped_question_counts_as_unsure(flats, alice):
     assert report(flats)["audit"]["unsure_or_skipped"] == 1
 
 
-def test_searches_find_by_word_phone_distance_and_photo(db):
+def test_searches_find_by_word_phone_seller_distance_and_photo(db):
     dataset = load(
         rows("""\
-id,title,phone,lat,lon,photos
-1,Blue heron inn,+420 601 234 567,50.0000,14.0,a.jpg
-2,Heron house,777 000 111,51.0000,14.0,c.jpg
-3,Old mill,601-234567,52.0000,14.0,
-4,Far barn,777 000 222,50.0050,14.0,
-5,Near barn,777 000 333,50.0005,14.0,
-6,Lake view,777 000 444,,,b.jpg
+id,title,phone,lat,lon,photos,agency
+1,Blue heron inn,+420 601 234 567,50.0000,14.0,a.jpg,Quill and Co
+2,Heron house,777 000 111,51.0000,14.0,c.jpg,
+3,Old mill,601-234567,52.0000,14.0,,
+4,Far barn,777 000 222,50.0050,14.0,,Quill and Co
+5,Near barn,777 000 333,50.0005,14.0,,
+6,Lake view,777 000 444,,,b.jpg,
 """),
         kinds={"title": "name", "phone": "phone", "lat": "latitude", "lon": "longitude", "photos": "photos"},
     )
@@ -150,6 +150,7 @@ id,title,phone,lat,lon,photos
         one.label: searches.find(dataset, subject, one.kind, one.text) for one in searches.suggestions(dataset, subject)
     }
     wanted = {"heron": "1 2", "Same phone": "1 3", "Within 100 m": "1 5", "Within 1000 m": "1 5 4", "Same photo": "1 6"}
+    wanted["Same agency"] = "1 4"
     assert {name: found[name] for name in wanted} == {name: pks(dataset, keys) for name, keys in wanted.items()}
 
 
@@ -164,9 +165,9 @@ def test_the_screen_logs_searches_stores_an_answer_and_takes_it_back(pages, shop
     given = {"verdict": "matches", "shown": "0", "version": "1"}
     stranger = load(rows("id,title\n1,Lamp\n"), name="other").records.get()
     for wrong in (stranger.pk, task.left_id, "x", 10**30):
-        pages.post(f"{screen}{task.token}/", given | {"matches": wrong})
+        pages.post(f"{screen}{task.token}/", given | {"duplicates": wrong})
     assert not shop.judgements.exists()
-    pages.post(f"{screen}{task.token}/", given | {"matches": task.listed[:1]})
+    pages.post(f"{screen}{task.token}/", given | {"duplicates": task.listed[:1]})
     assert "No records are waiting" in pages.get(screen).text
     pages.post(f"{screen}answers/{shop.judgements.get().pk}/undo/")
     assert pages.get(screen).context["task"] == task

@@ -2,11 +2,11 @@ import re
 
 import pytest
 
-from annotation.models import Purpose
+from annotation.models import Purpose, Task
 from catalog import datasets, jobs
 from catalog.errors import Refusal
 from catalog.models import Job
-from evaluation import audits, gallery, planner, switches, tuning
+from evaluation import audits, gallery, planner, report_pages, reports, switches, tuning
 from evaluation.simulated import Moderators
 from tests import support
 from tests.quality.support import GENERATED, audit, entities, label, report, sample
@@ -22,7 +22,26 @@ def test_the_gallery_shows_each_wrong_pair_on_its_own_side(flats):
         assert {len({entity[one.record_id] for one in pair.members}) == 1 for pair in shown} == {same}
         counts = [group.count for group in found[name]]
         assert counts == sorted(counts, reverse=True)
-    assert gallery.mistakes(audits.current(flats), hidden=set(entity)) == {"false_merges": [], "misses": []}
+    flats.tasks.update(state=Task.State.SECOND)
+    assert gallery.mistakes(audits.current(flats)) == found
+    for_others = reports.with_mistakes(flats, is_lead=False)
+    assert for_others["false_merges"] == for_others["misses"] == for_others["weighty_answers"] == []
+
+
+def test_a_slip_that_stands_for_many_pairs_is_named(flats, alice):
+    tasks = sample(flats, Purpose.AUDIT, 200)
+    deepest = flats.audits.get().items.order_by("stratum").last().task
+    support.answer(flats, support.author(alice), deepest, "same")
+    Moderators(flats, entities(flats)).work(Purpose.AUDIT)
+    found = report(flats)
+    assert {one["id"] for one in found["weighty_answers"][0]["records"]} == {deepest.left.key, deepest.right.key}
+    assert deepest.left.key in reports.as_text(found)
+    assert (
+        deepest.left.key
+        in report_pages.as_html(flats).partition("Answers that weigh most")[2].partition("</section")[0]
+    )
+    pairs = [one for one in found["strata"] if one["of"] == "pairs"]
+    assert sum(one["size"] * one["inclusion_probability"] for one in pairs) == pytest.approx(len(tasks))
 
 
 def test_the_report_file_loads_nothing_and_keeps_text_as_text(pages, db):
@@ -110,12 +129,3 @@ def test_a_dearer_false_merge_gives_a_stricter_threshold(flats):
     assert cheap.threshold <= 0.5 < dear.threshold
     with pytest.raises(Refusal, match="one goal"):
         jobs.perform_here(flats, Job.Kind.TUNE, false_merge_cost=2, min_precision=0.9)
-
-
-def test_the_api_gives_the_whole_report_and_refuses_what_is_no_number(api, flats):
-    audit(flats, 60, 30)
-    assert api.get("/api/v1/datasets/flats/report/").json() == report(flats)
-    assert [plan["purpose"] for plan in api.get("/api/v1/datasets/flats/plans/").json()] == ["audit", "record-audit"]
-    assert api.get("/api/v1/datasets/flats/plans/?points=nan").status_code == 400
-    assert api.post("/api/v1/datasets/flats/proposals/", {"threshold": "nan"}).status_code == 400
-    assert api.post("/api/v1/datasets/flats/rollback/").status_code == 400

@@ -80,7 +80,7 @@ def test_a_failed_channel_is_shown_and_tried_again_and_a_private_webhook_needs_l
     shop.tasks.update(created_at=timezone.now() - timedelta(days=3))
     look_after(shop)
     page = pages.get("/datasets/shop/quality/watching/").text
-    assert all(words in page for words in ("more than 2 days", "address is private", "TWINSIFT_SMTP_URL is not set"))
+    assert all(words in page for words in ("waited too long: 1.", "address is private", "TWINSIFT_SMTP_URL is not set"))
     assert webhook.posted == []
 
     settings.ALLOW_PRIVATE_WEBHOOKS = True

@@ -8,7 +8,7 @@ from django.db import OperationalError
 from catalog.errors import Refusal
 from dedup_engine.errors import EngineError
 from twinsift import installation
-from twinsift.cli import data, labelling, people, quality, serving
+from twinsift.cli import data, labelling, people, quality, serving, versions
 
 
 class Twinsift(click.Group):
@@ -46,10 +46,12 @@ for command in (
     labelling.tasks,
     labelling.labels,
     quality.plan,
-    quality.train,
-    quality.try_,
-    quality.activate,
-    quality.rollback,
+    versions.train,
+    versions.try_,
+    versions.models,
+    versions.pin,
+    versions.activate,
+    versions.rollback,
     quality.tune,
     quality.report,
     quality.watch,

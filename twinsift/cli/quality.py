@@ -10,13 +10,12 @@ from typing import Any
 
 import click
 
-from catalog import datasets, importing
-from catalog.columns import read_schema
+from catalog import importing
 from catalog.errors import Refusal
 from catalog.files.reading import read_table
 from catalog.models import Dataset, Job
 from dedup_engine.settings import Method
-from evaluation import limits, switches, trials
+from evaluation import limits
 from twinsift.cli import options
 from twinsift.cli.terminal import perform, say
 
@@ -38,42 +37,6 @@ def _save(path: Path, html: str) -> None:
 html_option = click.option(
     "--html", type=click.Path(dir_okay=False, path_type=Path), callback=_page, help="Write one page with the charts."
 )
-
-
-@click.command()
-@options.dataset
-def train(dataset: Dataset) -> None:
-    """Train a model on the labels, and activate it unless it is worse."""
-    perform(dataset, Job.Kind.TRAIN)
-
-
-@click.command("try")
-@options.dataset
-@click.option("--schema", type=click.Path(path_type=Path), help="A TOML file of column kinds.")
-@click.option("--stop-words", type=datasets.split_words, metavar="WORDS", help="For places.")
-@click.option("--neighbours", type=click.IntRange(1, 1000), help="Candidates per record.")
-def try_(dataset: Dataset, schema: Path | None, **settings: Any) -> None:
-    """Put other settings through the gate, and change nothing."""
-    perform(dataset, Job.Kind.TRAIN, trial=trials.changes(dataset, read_schema(schema) if schema else {}, **settings))
-    say(f"To use it: twinsift activate {dataset.name} {dataset.model_versions.count()}")
-
-
-@click.command()
-@options.dataset
-@click.argument("number", type=click.IntRange(0, 2**31 - 1))
-def activate(dataset: Dataset, number: int) -> None:
-    """Use a model version, and cluster again. 0 is the self-trained one."""
-    switches.activate(dataset, number, None)
-    perform(dataset, Job.Kind.RUN)
-
-
-@click.command()
-@options.dataset
-def rollback(dataset: Dataset) -> None:
-    """Take back the last change of model or thresholds, and cluster again."""
-    before = switches.roll_back(dataset).before
-    say(f"Back to model {before['model']} and threshold {before['threshold']:g}.")
-    perform(dataset, Job.Kind.RUN)
 
 
 @click.command()
@@ -116,9 +79,9 @@ def tune(dataset: Dataset, apply: bool, **goal: Any) -> None:
 @html_option
 def report(dataset: Dataset, as_json: bool, html: Path | None) -> None:
     """Print precision and recall by the latest audit."""
-    from evaluation import audits, report_pages, reports
+    from evaluation import report_pages, reports
 
-    figures = reports.report(dataset, audits.current(dataset))
+    figures = reports.with_mistakes(dataset)
     click.echo(json.dumps(figures, indent=2) if as_json else reports.as_text(figures))
     if html:
         _save(html, report_pages.as_html(dataset))
@@ -145,15 +108,34 @@ def plan(dataset: Dataset, points: float) -> None:
 
 @click.command()
 @options.dataset
-def watch(dataset: Dataset) -> None:
-    """Do the scheduler's round once, and print the open alerts."""
-    from evaluation import alerts, watching
+@click.option("--audit-days", metavar="N", help="Top up the audit every N days.")
+@click.option("--audit-size", metavar="N", help="With this many pairs.")
+@click.option("--retrain-labels", metavar="N", help="Retrain after N new labels.")
+@click.option("--retrain-days", metavar="N", help="Retrain every N days, if there are new labels.")
+@click.option("--precision-target", metavar="PERCENT", help="Alert when precision is surely below it.")
+@click.option("--recall-target", metavar="PERCENT")
+@click.option("--queue-days", metavar="N", help="Alert when a question has waited longer.")
+@click.option("--emails", metavar="ADDRESSES", help="Separated by commas.")
+@click.option("--webhook", metavar="URL")
+@click.option("--dismiss", is_flag=True, help="Dismiss the alerts after printing them.")
+def watch(dataset: Dataset, dismiss: bool, **settings: str | None) -> None:
+    """Set schedules and targets, do the scheduler's round once, and print the open alerts.
 
+    An option given as "" is turned off.
+    """
+    from evaluation import alerts, watching
+    from evaluation.forms import WatchForm
+
+    if given := {name: value for name, value in settings.items() if value is not None}:
+        WatchForm.change(dataset, **given)
+        say("Saved.")
     watching.look_after(dataset)
     showing = alerts.showing(dataset)
     for alert, sentences in showing:
         click.echo("\n  ".join([alert.get_kind_display(), *sentences]))
-    say(f"Open alerts: {len(showing)}.")
+        if dismiss:
+            alerts.dismiss(alert)
+    say(f"{'Dismissed' if dismiss else 'Open'} alerts: {len(showing)}.")
 
 
 @click.command()

@@ -25,7 +25,8 @@ class Listings(Domain):
         self.notes["roles"] = self._facts.roles
 
     def dense_parts(self, parts: dict[str, Floats]) -> dict[str, Floats]:
-        return listing_vector(self._facts, self._comparison.places.points)
+        factors = self.records.settings.options.get("weights", {})
+        return listing_vector(self._facts, self._comparison.places.points, factors)
 
     def extra_pairs(self) -> Pairs:
         return self._comparison.phrases.pairs(LEAST_SHARED_PHRASES)

@@ -1,5 +1,6 @@
 """The dense vector in which a listing's candidates are its nearest neighbours."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -31,10 +32,14 @@ WEIGHTS = {
 }
 
 
-def listing_vector(facts: Facts, points: Floats) -> dict[str, Floats]:
-    """An unknown figure is taken as typical. Where others have a position, a listing without one is not searched."""
+def listing_vector(facts: Facts, points: Floats, factors: Mapping[str, float]) -> dict[str, Floats]:
+    """An unknown figure is taken as typical. Where others have a position, a listing without one is not searched.
+
+    `factors` multiply the weights of those names, in every category.
+    """
     categories = np.nan_to_num(facts.category.value).astype(int)
-    weights = np.array([WEIGHTS[name] for name in CATEGORIES])[categories].T[:, :, None]
+    scaled = np.array([WEIGHTS[name] for name in CATEGORIES]) * [factors.get(name, 1) for name in Weights._fields]
+    weights = scaled[categories].T[:, :, None]
     position, *figure_weights = weights
     figures = facts.log_price, facts.log_area.value, facts.rooms.value, facts.floor.value
     parts = {

@@ -1,0 +1,90 @@
+"""Commands that train, compare and switch model versions."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from catalog import datasets, records
+from catalog.columns import read_schema
+from catalog.models import Dataset, Job
+from evaluation import limits, pins, switches, trials
+from twinsift.cli import options
+from twinsift.cli.terminal import perform, say
+
+
+@click.command()
+@options.dataset
+def train(dataset: Dataset) -> None:
+    """Train a model on the labels, and activate it unless it is worse."""
+    perform(dataset, Job.Kind.TRAIN)
+
+
+@click.command("try")
+@options.dataset
+@click.option("--schema", type=click.Path(path_type=Path), help="A TOML file of column kinds.")
+@click.option("--stop-words", type=datasets.split_words, metavar="WORDS", help="For places.")
+@click.option(
+    "--weight",
+    "weights",
+    type=(click.Choice(limits.WEIGHTED), float),
+    multiple=True,
+    callback=lambda _context, _option, pairs: dict(pairs),
+    metavar="NAME FACTOR",
+    help=f"For listings: multiply the weight of {', '.join(limits.WEIGHTED)} among candidates.",
+)
+@click.option("--neighbours", type=click.IntRange(1, 1000), help="Candidates per record.")
+def try_(dataset: Dataset, schema: Path | None, **settings: Any) -> None:
+    """Put other settings through the gate, and change nothing."""
+    perform(dataset, Job.Kind.TRAIN, trial=trials.changes(dataset, read_schema(schema) if schema else {}, **settings))
+    say(f"To use it: twinsift activate {dataset.name} {dataset.model_versions.count()}")
+
+
+@click.command()
+@options.dataset
+@click.argument("number", type=click.IntRange(0, 2**31 - 1))
+def activate(dataset: Dataset, number: int) -> None:
+    """Use a model version, and cluster again. 0 is the self-trained one."""
+    switches.activate(dataset, number, None)
+    perform(dataset, Job.Kind.RUN)
+
+
+@click.command()
+@options.dataset
+def rollback(dataset: Dataset) -> None:
+    """Take back the last change of model or thresholds, and cluster again."""
+    before = switches.roll_back(dataset).before
+    say(f"Back to model {before['model']} and threshold {before['threshold']:g}.")
+    perform(dataset, Job.Kind.RUN)
+
+
+@click.command()
+@options.dataset
+def models(dataset: Dataset) -> None:
+    """List the model versions and their verdicts. A star marks the active one."""
+    for version in dataset.model_versions.order_by("-number"):
+        labels, star = version.same_labels + version.different_labels, "*" * (version == dataset.active_model)
+        gain = (
+            "\tF1 {difference:+.1%} ({low:+.1%} to {high:+.1%})".format(**found)
+            if (found := version.comparison)
+            else ""
+        )
+        click.echo(f"{version.number}{star}\t{labels} labels\t{version.verdict}{gain}")
+    click.echo(f"0{'' if dataset.active_model else '*'}\tself-trained")
+
+
+@click.command()
+@options.dataset
+@click.argument("left_id")
+@click.argument("right_id")
+@click.argument("verdict", type=click.Choice(["same", "different", "none"]))
+@click.option("--left-source", default="", help="Where several sources use that id.")
+@click.option("--right-source", default="")
+def pin(dataset: Dataset, verdict: str, **pair: str) -> None:
+    """Have every new version checked on a pair. "none" unpins it."""
+    ends = records.find_pair(dataset, **pair)
+    if verdict == "none":
+        pins.unpin(dataset, *ends)
+    else:
+        pins.pin(dataset, *ends, verdict == "same")
+    say(f"Pinned pairs: {dataset.pins.count()}.")
