@@ -31,20 +31,25 @@ def free_held(dataset: Dataset) -> None:
             bind(dataset, [judgement])
 
 
-def replaced_by(judgement: Judgement) -> list[Judgement]:
+def may_replace(judgement: Judgement) -> bool:
     """A ruling replaces the earlier answers to its question, and so does a definite answer after a record changed."""
-    task = judgement.task
-    if judgement.is_ruling:
-        return same_question(judgement)
-    if task and task.cause == Task.Cause.CHANGED and judgement.verdict not in INDEFINITE:
-        return [earlier for earlier in same_question(judgement) if earlier.created_at < task.created_at]
-    return []
+    asked_again = judgement.task is not None and judgement.task.cause == Task.Cause.CHANGED
+    return judgement.is_ruling or (asked_again and judgement.verdict not in INDEFINITE)
+
+
+def replaced_by(judgement: Judgement) -> list[Judgement]:
+    others = same_question(judgement) if may_replace(judgement) else []
+    if judgement.task and not judgement.is_ruling:
+        return [earlier for earlier in others if earlier.created_at < judgement.task.created_at]
+    return others
 
 
 def same_question(judgement: Judgement) -> list[Judgement]:
     """The other judgements in force on its task, or on exactly its records; oldest first."""
     records = set(judgement.record_ids)
-    near = Judgement.objects.in_force().filter(records=judgement.record_ids[0]).exclude(pk=judgement.pk)
+    # Of a record task's records, only the first is in every answer.
+    shared = judgement.task.left_id if judgement.task else judgement.record_ids[0]
+    near = Judgement.objects.in_force().filter(records=shared).exclude(pk=judgement.pk)
     return [
         other
         for other in near.select_related("user", "decision").order_by("pk")

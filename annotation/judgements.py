@@ -94,7 +94,7 @@ def answer_all(dataset: Dataset, author: Author, answers: Sequence[Answer]) -> l
         requests = {judgement.request_id: judgement for judgement in earlier if judgement.request_id}
         # Simulated moderators have no accounts, yet each is another person.
         repeatable = () if author.channel == Judgement.Channel.SIMULATED else earlier
-        standing = {_content(one): one for one in repeatable if not (one.retracted_at or one.superseded_by_id)}
+        standing = {_content(one): one for one in repeatable if _still_says_it(one)}
         kept = [requests.get(draft.request_id) or standing.setdefault(_content(draft), draft) for draft in drafts]
         if any(_content(judgement) != _content(draft) for judgement, draft in zip(kept, drafts, strict=True)):
             raise Refusal(_("That request id was used for another answer."))
@@ -126,6 +126,13 @@ def change(dataset: Dataset, author: Author, given: Answer) -> tuple[Judgement, 
 def _content(judgement: Judgement) -> tuple[object, ...]:
     groups = [judgement.groups[0], judgement.doubtful] if judgement.verdict == Verdict.MATCHES else judgement.groups
     return judgement.task_id, judgement.verdict, judgement.is_ruling, *map(tuple, groups)
+
+
+def _still_says_it(judgement: Judgement) -> bool:
+    """A ruling is not the last word on an answer that came after it, so the same ruling can be given again."""
+    if judgement.retracted_at or judgement.superseded_by_id:
+        return False
+    return not (judgement.is_ruling and any(other.pk > judgement.pk for other in binding.same_question(judgement)))
 
 
 def _keep_parted(dataset: Dataset, chosen: list[Judgement]) -> None:

@@ -239,3 +239,17 @@ class Sighting(models.Model):
     judgement = models.ForeignKey(Judgement, models.CASCADE, related_name="sightings")
     record = models.ForeignKey(Record, models.CASCADE, related_name="+")
     version = models.PositiveIntegerField()
+
+
+class Retraction(models.Model):
+    """A lead's taking back of what one person said over some days."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="retractions")
+    person = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    first = models.DateField()
+    last = models.DateField()
+    judgement_ids = models.JSONField()
+    lead = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    undone_at = models.DateTimeField(null=True)
+    undone_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")

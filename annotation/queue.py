@@ -1,7 +1,7 @@
 """The queue of questions: adding them and handing them out."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from datetime import timedelta
 
 from django.db import transaction
@@ -141,7 +141,15 @@ def lease(dataset: Dataset, user: User, count: int, purpose: str = "") -> list[T
         return (own + known_answers.mix_in(dataset, user, new))[:count]
 
 
-def release(dataset: Dataset, user: User) -> None:
+def keep(task: Task, user: User) -> None:
+    """Lease this very task, if it is free."""
+    now = timezone.now()
+    free = Task.objects.filter(Q(holder=None) | Q(lease_ends__lt=now), pk=task.pk, state__in=WAITING)
+    free.update(holder=user, lease_ends=now + LEASE)
+
+
+def release(dataset: Dataset, user: User, but: Container[str] = ()) -> None:
+    """End a person's leases, but for the tasks with these tokens."""
     with transaction.atomic():
         held = dataset.tasks.filter(state__in=WAITING, holder=user).select_for_update(skip_locked=True, no_key=True)
-        Task.objects.filter(pk__in=list(held.values_list("pk", flat=True))).update(holder=None)
+        Task.objects.filter(pk__in=[task.pk for task in held if task.token not in but]).update(holder=None)

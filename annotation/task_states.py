@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from itertools import combinations
 
-from django.db.models import Q
+from django.db.models import Case, Exists, OuterRef, Q, When
 
 from annotation.models import BLIND, PASSES, Judgement, Task, Verdict
 from catalog import settled
@@ -56,16 +56,17 @@ def _due(task: Task, given: list[Judgement]) -> State:
 
 
 def _move(tasks: Iterable[Task], due: Callable[[Task], State]) -> list[Task]:
-    """Give each task its due state and end its lease. Returns those that wait now."""
+    """Give each task its due state. Returns those that wait now."""
+    answered = Exists(Judgement.objects.standing().filter(task=OuterRef("pk"), user=OuterRef("holder")))
+    # A task that still waits may be on its holder's screen. A test keeps its holder, to whom undo gives it back.
+    keeps_holder = {state: Q(is_test=True) | ~answered for state in (State.OPEN, State.SECOND)}
     by_state = defaultdict(list)
     for task in tasks:
         by_state[due(task)].append(task)
     for state, moving in by_state.items():
         for ids in batches(task.pk for task in moving):
-            # A test keeps its holder, to whom undo gives it back.
-            Task.objects.filter(pk__in=ids, is_test=False).update(state=state, holder=None)
-        if tests := [task.pk for task in moving if task.is_test]:
-            Task.objects.filter(pk__in=tests).update(state=state)
+            holder = Case(When(keeps_holder.get(state, Q(is_test=True)), then="holder"))
+            Task.objects.filter(pk__in=ids).update(state=state, holder=holder)
     return [task for state in (State.OPEN, State.SECOND) for task in by_state.get(state, ())]
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import timedelta
 from statistics import median
 
 from django.db.models import Count, F, Q, QuerySet
@@ -60,12 +60,15 @@ def report(dataset: Dataset) -> Report:
     this_week = Q(created_at__gt=timezone.now() - WEEK)
     # A ruling that came out as the answer did is no overruling.
     overruled = Q(superseded_by__is_ruling=True, verdict__in=DEFINITE) & ~Q(superseded_by__verdict=F("verdict"))
+    # A test whose expected answer has been undone or reversed says nothing about who took it.
+    upheld = Q(task__earlier__superseded_by=None) | Q(task__earlier__superseded_by__verdict=F("task__earlier__verdict"))
+    tested = Q(upheld, is_test=True, task__earlier__retracted_at=None)
     counts = given.values("user").annotate(
         answers=Count("pk"),
         this_week=Count("pk", filter=this_week),
         unsure=Count("pk", filter=Q(verdict=Verdict.UNSURE)),
-        tests=Count("pk", filter=Q(is_test=True)),
-        passed=Count("pk", filter=Q(is_test=True, verdict=F("task__earlier__verdict"))),
+        tests=Count("pk", filter=tested),
+        passed=Count("pk", filter=Q(tested, verdict=F("task__earlier__verdict"))),
         overruled=Count("pk", filter=overruled),
     )
     seconds = defaultdict(list)
@@ -105,8 +108,3 @@ def _answered_twice(given: QuerySet[Judgement]) -> list[dict[int, str]]:
     for task, user, verdict in drawn.values_list("task", "user", "verdict"):
         tasks[task].setdefault(user, verdict)
     return [answers for answers in tasks.values() if len(answers) > 1]
-
-
-def answers_of(dataset: Dataset, user: User, first: date, last: date) -> QuerySet[Judgement]:
-    """What a person said from one day to another, both included, and has not taken back."""
-    return dataset.judgements.standing().filter(user=user, created_at__date__range=(first, last))

@@ -19,6 +19,7 @@ urlpatterns = [
     path("adjudicate/<int:judgement_id>/rule/", adjudication.rule, name="rule"),
     path("team/", team.team_page, name="team"),
     path("team/retract/", team.retract, name="retract"),
+    path("team/retractions/<int:retraction_id>/undo/", team.undo_retraction, name="undo-retraction"),
     path("clusters/<int:number>/", clusters.cluster_page, name="cluster"),
     path("clusters/<int:number>/graph/", clusters.graph, name="cluster-graph"),
     path("clusters/<int:number>/confirm/", corrections.confirm, name="confirm"),

@@ -1,3 +1,4 @@
+import math
 from typing import Any
 
 from drf_spectacular.utils import extend_schema_field
@@ -99,12 +100,21 @@ class NewLabelSerializer(serializers.Serializer):
     change = serializers.BooleanField(default=False, help_text="It replaces your own answer to the task.")
     ruling = serializers.BooleanField(default=False, help_text="For leads: it replaces everyone's answers.")
 
+    def validate_seconds(self, seconds: float | None) -> float | None:
+        if seconds is not None and not math.isfinite(seconds):
+            raise serializers.ValidationError("Give a finite number.")
+        return seconds
+
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if attrs.keys() & {"task", "left", "right"} not in ({"task"}, {"left", "right"}):
             raise serializers.ValidationError("Give either `task`, or both `left` and `right`.")
         if "task" not in attrs and (attrs["change"] or attrs["label"] not in ANSWERS):
             raise serializers.ValidationError("Without a task, a label is same, different or unsure, and no change.")
         return attrs
+
+
+class UndoSerializer(serializers.Serializer):
+    keep_task = serializers.BooleanField(default=False, help_text="Lease its task to you, to answer it again.")
 
 
 class LabelSerializer(serializers.ModelSerializer):

@@ -1,6 +1,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from django.db import transaction
 from django.http import Http404, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
@@ -217,9 +218,13 @@ class ImportLabels(DatasetView):
 class Undo(DatasetView):
     needs = {"POST": Role.MODERATOR}
 
-    @extend_schema(request=None, responses=shapes.LabelSerializer)
+    @extend_schema(request=shapes.UndoSerializer, responses=shapes.LabelSerializer)
     def post(self, request: Request, name: str, id: int) -> Response:
         judgement = get_object_or_404(self.dataset.judgements, pk=id)
         require_own(request._request, judgement)
-        judgements.undo(self.dataset, judgement, signed_in(request))
+        keep_task = self.given(shapes.UndoSerializer)["keep_task"]
+        with transaction.atomic():
+            judgements.undo(self.dataset, judgement, signed_in(request))
+            if keep_task and judgement.task:
+                queue.keep(judgement.task, signed_in(request))
         return _stored(judgement, is_new=False)

@@ -109,7 +109,7 @@ def reasons(request: HttpRequest, dataset: Dataset, token: str) -> HttpResponse:
 @require_POST
 @dataset_page(needs=Role.MODERATOR)
 def release(request: HttpRequest, dataset: Dataset) -> HttpResponse:
-    queue.release(dataset, signed_in(request))
+    queue.release(dataset, signed_in(request), but=request.POST.getlist("keep"))
     return HttpResponse(status=204)
 
 

@@ -2,12 +2,13 @@
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
+from django.views.decorators.http import require_POST
 
 from accounts.views import signed_in
-from annotation import judgements, known_answers, team
+from annotation import known_answers, retractions, team
 from annotation.forms import PolicyForm, RetractionForm
 from annotation.models import Policy
 from annotation.views.entries import entries
@@ -15,6 +16,7 @@ from catalog.models import Dataset, Role
 from catalog.views.base import cleaned, dataset_page
 
 SHOWN_OF_RETRACTION = 10
+SHOWN_RETRACTIONS = 20
 
 
 @dataset_page(needs=Role.LEAD)
@@ -24,6 +26,7 @@ def team_page(request: HttpRequest, dataset: Dataset) -> HttpResponse:
         form.save()
         messages.success(request, _("Saved."))
         return redirect("team", dataset.name)
+    made = dataset.retractions.select_related("person", "lead", "undone_by").order_by("-pk")
     context = {
         "dataset": dataset,
         "report": team.report(dataset),
@@ -31,6 +34,7 @@ def team_page(request: HttpRequest, dataset: Dataset) -> HttpResponse:
         "known": known_answers.known(dataset).values("task").distinct().count(),
         "policy": form,
         "retraction": RetractionForm(dataset),
+        "retractions": made[:SHOWN_RETRACTIONS],
     }
     return render(request, "annotation/team.html", context)
 
@@ -39,13 +43,22 @@ def team_page(request: HttpRequest, dataset: Dataset) -> HttpResponse:
 def retract(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     """Shows what would go, and then retracts no more than that."""
     given = cleaned(RetractionForm(dataset, request.POST if request.method == "POST" else request.GET))
-    found = team.answers_of(dataset, given["person"], given["first"], given["last"]).order_by("-pk")
     if request.method == "POST":
-        seen = found.filter(pk__lte=given["newest"] or 0).values_list("pk", flat=True)
-        count = judgements.undo_all(dataset, seen, signed_in(request))
+        given["newest"] = given["newest"] or 0
+        count = len(retractions.retract(dataset, signed_in(request), **given).judgement_ids)
         done = ngettext("%(count)s answer was retracted.", "%(count)s answers were retracted.", count)
         messages.success(request, done % {"count": count})
         return redirect("team", dataset.name)
+    found = retractions.answers_of(dataset, given["person"], given["first"], given["last"]).order_by("-pk")
     listed = entries(dataset, found.select_related("user", "task")[:SHOWN_OF_RETRACTION])
     context = {"dataset": dataset, "count": found.count(), "entries": listed, **given}
     return render(request, "annotation/retract.html", context)
+
+
+@require_POST
+@dataset_page(needs=Role.LEAD)
+def undo_retraction(request: HttpRequest, dataset: Dataset, retraction_id: int) -> HttpResponse:
+    count = retractions.undo(dataset, get_object_or_404(dataset.retractions, pk=retraction_id), signed_in(request))
+    done = ngettext("%(count)s answer is back.", "%(count)s answers are back.", count)
+    messages.success(request, done % {"count": count})
+    return redirect("team", dataset.name)

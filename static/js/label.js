@@ -152,7 +152,11 @@ function askForNote(purpose) {
 
 for (const button of document.querySelectorAll("[data-answer]")) {
   const label = button.dataset.answer;
-  button.addEventListener("click", () => (label === "flag" ? askForNote(label) : give(label)));
+  button.addEventListener("click", ({ detail: clicks }) => {
+    if (clicks > 1) return; // the second half of a double click would answer the next question unseen
+    if (label === "flag") askForNote(label);
+    else give(label);
+  });
 }
 element("comment").addEventListener("click", () => askForNote("comment"));
 element("undo").addEventListener("click", undo);

@@ -62,7 +62,9 @@ export class Outbox {
   async #deliver({ answer, undo }) {
     let label = await this.#post(this.url, answer);
     // Where another tab gave the same answer first, the label is that tab's to undo.
-    if (undo && label?.request_id === answer.request_id) label = await this.#post(`${this.url}${label.id}/undo/`, {});
+    if (undo && label && (answer.change || label.request_id === answer.request_id)) {
+      label = await this.#post(`${this.url}${label.id}/undo/`, { keep_task: true });
+    }
     if (label) this.listener.saved(label);
   }
 
@@ -72,6 +74,7 @@ export class Outbox {
       method: "POST",
       headers: { "Content-Type": "application/json", "X-CSRFToken": csrfToken() },
       body: JSON.stringify(body),
+      keepalive: true, // the last answer outlives its page
       signal: AbortSignal.timeout(30_000),
     });
     if (response.ok) return response.json();

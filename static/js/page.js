@@ -16,7 +16,9 @@ document.addEventListener("click", ({ target }) => {
   else if (button) button.ariaPressed = root.classList.toggle("expanded");
 });
 
-// By the key's place rather than its letter, so that any keyboard layout works.
+// By the key's place, so that any keyboard layout works. A Latin letter is itself: Czech has Z in the place of Y.
+const codeOf = ({ key, code }) => (/^[a-z]$/i.test(key) ? `Key${key.toUpperCase()}` : code);
+
 document.addEventListener("keydown", (event) => {
   const typing = event.target.closest(":is(input, select, textarea):not(dialog:not([open]) *)");
   const dialog = document.querySelector("dialog[open]");
@@ -28,7 +30,7 @@ document.addEventListener("keydown", (event) => {
   }
   if (typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey || !event.code) return;
   const control = (dialog ?? document).querySelector(
-    `[data-key="${CSS.escape(event.code)}"]:not(dialog:not([open]) *, [data-answer][hidden])`,
+    `[data-key="${CSS.escape(codeOf(event))}"]:not(dialog:not([open]) *, [data-answer][hidden])`,
   );
   if (!control || control.disabled) return;
   event.preventDefault();

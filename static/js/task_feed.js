@@ -3,6 +3,9 @@ import { csrfToken } from "./outbox.js";
 
 const IDLE_REFILL_MS = 1500;
 const LEASE_RENEWAL_MS = 60_000;
+const LEASE_MS = 600_000;
+
+const formWith = (name, tasks) => new URLSearchParams([["csrfmiddlewaretoken", csrfToken()], ...tasks.map((task) => [name, task])]);
 
 export class TaskFeed {
   ahead = []; // cards; the first is on the screen
@@ -11,6 +14,7 @@ export class TaskFeed {
   #taken = new Set();
   #actions = 0;
   #refilledAt = 0;
+  #leasedAt = 0;
 
   // `listener` has unsent(), the tasks whose answers are on their way; changed(); and signedOut().
   constructor({ next, release }, listener) {
@@ -19,8 +23,10 @@ export class TaskFeed {
     setInterval(() => {
       if (!document.hidden && (!this.ahead.length || Date.now() - this.#refilledAt > LEASE_RENEWAL_MS)) this.refill();
     }, IDLE_REFILL_MS);
+    document.addEventListener("visibilitychange", () => document.hidden || this.refill());
     addEventListener("pagehide", () => {
-      navigator.sendBeacon(release, new URLSearchParams({ csrfmiddlewaretoken: csrfToken() }));
+      this.#leasedAt = 0;
+      navigator.sendBeacon(release, formWith("keep", listener.unsent()));
     });
   }
 
@@ -46,8 +52,7 @@ export class TaskFeed {
     this.refilling = true;
     const [actionsBefore, unsent] = [this.#actions, new Set(this.listener.unsent())];
     try {
-      const have = [...this.ahead.map(({ task }) => task), ...unsent].map((task) => ["have", task]);
-      const body = new URLSearchParams([["csrfmiddlewaretoken", csrfToken()], ...have]);
+      const body = formWith("have", [...this.ahead.map(({ task }) => task), ...unsent]);
       const response = await fetch(this.next, { method: "POST", body, signal: AbortSignal.timeout(30_000) });
       if (response.redirected || response.status === 403) this.listener.signedOut();
       const reply = await response.json();
@@ -55,11 +60,14 @@ export class TaskFeed {
       const upToDate = this.#actions === actionsBefore && !unsent.size;
       if (upToDate) {
         this.open = reply.open;
-        this.ahead = this.ahead.filter(({ task }, place) => place === 0 || reply.order.includes(task));
+        // The card in view is not swapped under someone's fingers, unless they were away and a colleague took it.
+        const wasAway = Date.now() - this.#leasedAt > LEASE_MS;
+        this.ahead = this.ahead.filter(({ task }, place) => (place === 0 && !wasAway) || reply.order.includes(task));
         this.#taken.clear();
       }
       const known = new Set([...this.ahead.map(({ task }) => task), ...this.#taken, ...unsent]);
       this.ahead.push(...reply.order.filter((task) => reply.cards[task] && !known.has(task)).map((task) => reply.cards[task]));
+      this.#leasedAt = Date.now();
       this.#refilledAt = upToDate ? Date.now() : 0;
     } catch {
       this.#refilledAt = 0; // the next tick tries again

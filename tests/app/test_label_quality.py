@@ -8,43 +8,12 @@ from django.utils import timezone
 
 from annotation import adjudication, judgements, queue, team
 from annotation.agreement import krippendorff_alpha
-from annotation.models import Policy, Purpose
-from catalog import access
+from annotation.models import Policy
 from catalog.errors import Refusal
-from catalog.models import Role
-from tests.support import SHOP, answer, author, groups, load, pks, say
+from tests.app.asking import LABELS, as_moderator, ask, give, troubles
+from tests.support import author, groups, load, pks, say
 
 pytestmark = pytest.mark.django_db
-LABELS = "/api/v1/datasets/shop/labels/"
-
-
-@pytest.fixture
-def dataset(db):
-    return load(SHOP)
-
-
-@pytest.fixture
-def carol(django_user_model):
-    return django_user_model.objects.create_user("carol")
-
-
-def ask(dataset, *questions, **policy):
-    Policy.objects.update_or_create(dataset=dataset, defaults=policy)
-    return queue.enqueue(dataset, Purpose.TRAIN, [queue.question(pks(dataset, keys)) for keys in questions])
-
-
-def give(dataset, user, task, verdict, **details):
-    return answer(dataset, author(user), task, verdict, **details)[0]
-
-
-def troubles(dataset):
-    return [adjudication.case_of(one).trouble for one in dataset.judgements.for_lead().order_by("pk")]
-
-
-def as_moderator(client, dataset, user):
-    access.grant(dataset, user, Role.MODERATOR)
-    client.force_login(user)
-    return client
 
 
 def test_a_second_person_is_asked_blind_and_never_the_first_again(dataset, client, alice, bob, carol):
