@@ -143,7 +143,7 @@ def _field(name: str, kind: Kind, texts: list[str]) -> Field:
     readable: dict[str, Any] = {text: value for text, value in parsed.items() if not np.isnan(value).any()}
     places = [readable.get(text) for text in texts] if kind == Kind.position else []
     if any(content != contents[0] for content in contents):
-        return Field(name, kind, cells, "differs", _gap(kind, list(parsed.values())) if numeric else "", places)
+        return Field(name, kind, cells, "differs", gap_text(kind, list(parsed.values())) if numeric else "", places)
     return Field(name, kind, cells, "same" if len(present) == len(texts) else "partial", places=places)
 
 
@@ -156,7 +156,7 @@ def _runs(parts: list[str], usual: Container[object]) -> list[tuple[str, bool]]:
     return [(text, mark) for mark, run in runs if (text := "".join(part for part, _mark in run))]
 
 
-def _gap(kind: Kind, numbers: list[Any]) -> str:
+def gap_text(kind: Kind, numbers: list[Any]) -> str:
     if kind == Kind.position:
         metres = max(_metres(numbers[0], place) for place in numbers[1:])
         return _("%(gap)s apart") % {"gap": distance_text(metres)}

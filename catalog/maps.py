@@ -4,13 +4,15 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
+from typing import NamedTuple
 
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from catalog.comparison import Field, distance_text
+from catalog.comparison import Field, distance_text, gap_text
 from catalog.models import Dataset, RecordVersion
 from dedup_engine.presets.places.columns import PlaceColumns
+from dedup_engine.schema import Kind
 from dedup_engine.table import Table
 from dedup_engine.values import parse_number
 
@@ -21,40 +23,70 @@ FURTHEST_NORTH = 85
 MOST_NUMBERED, HEAD = 12, 20
 
 
+class Position(NamedTuple):
+    place: tuple[float, float]
+    accuracy: float  # metres; 0 when it is not known
+    is_geocoded: bool = False
+
+
 @dataclass(frozen=True)
 class Pin:
     number: int  # its record's place, from 1
-    x: int
-    y: int
-    head: tuple[int, int]  # where its number goes
-    radius: int
+    x: float
+    y: float
+    head: tuple[int, int]  # where its number goes, from the pin
+    radius: float
     accuracy: str
+    is_geocoded: bool
     link: str
+
+    @property
+    def at(self) -> str:
+        return f"{self.x} {self.y}"
 
 
 @dataclass(frozen=True)
 class Map:
     pins: list[Pin]
-    tiles: list[tuple[int, int, str]]
-    credit: str
     gap: str
-    scale_width: int
-    scale: str
+    zoom: int
+    corner: tuple[int, int]  # the top left one, in the world's pixels
+    metres_in_pixel: float
+    tile_server: str
+    credit: str
+
+    @property
+    def _scale_metres(self) -> float:
+        return _round_down(self.metres_in_pixel * WIDTH / 4)
+
+    @property
+    def scale(self) -> str:
+        return distance_text(self._scale_metres)
+
+    @property
+    def scale_width(self) -> int:
+        return round(self._scale_metres / self.metres_in_pixel)
+
+    @property
+    def tiles(self) -> list[tuple[int, int, str]]:
+        (left, top), count = self.corner, 2**self.zoom
+        across = range(left // TILE, (left + WIDTH) // TILE + 1)
+        down = range(top // TILE, (top + HEIGHT) // TILE + 1)
+        return [
+            (x * TILE - left, y * TILE - top, self.tile_server.format(z=self.zoom, x=x % count, y=y))
+            for x, y in product(across, down)
+            if self.tile_server and 0 <= y < count
+        ]
 
 
 def draw(dataset: Dataset, versions: Sequence[RecordVersion], fields: Sequence[Field]) -> Map | None:
-    field = next((field for field in fields if any(field.places)), None)
-    if field is None:
+    known = dict(sorted((_stated(dataset, versions, fields) | _geocoded(dataset, versions)).items()))
+    if not known:
         return None
-    column = _accuracy_column(dataset)
-    known = [
-        (number, place, _metres(version.values.get(column, "")))
-        for number, (place, version) in enumerate(zip(field.places, versions, strict=True), 1)
-        if place
-    ]
-    start = known[0][1]
+    places = [position.place for position in known.values()]
+    start = places[0]
     ground = EQUATOR * math.cos(math.radians(min(abs(start[0]), FURTHEST_NORTH)))  # metres round the world here
-    spots = [(*_project(place, start[1]), accuracy / ground) for _number, place, accuracy in known]
+    spots = [(*_project(position.place, start[1]), position.accuracy / ground) for position in known.values()]
     lows = [min(spot[axis] - spot[2] for spot in spots) for axis in (0, 1)]
     highs = [max(spot[axis] + spot[2] for spot in spots) for axis in (0, 1)]
     crowding = max(
@@ -66,31 +98,56 @@ def draw(dataset: Dataset, versions: Sequence[RecordVersion], fields: Sequence[F
         round((lows[0] + highs[0]) * world / 2 - WIDTH / 2),
         round((lows[1] + highs[1]) * world / 2 - HEIGHT / 2),
     )
-    points = [(round(x * world) - left, round(y * world) - top) for x, y, _radius in spots]
+    points = [(round(x * world - left, 4), round(y * world - top, 4)) for x, y, _radius in spots]
     pins = [
         Pin(
-            number,
+            row + 1,
             *point,
             head,
-            round(accuracy / ground * world),
+            round(accuracy / ground * world, 4),
             distance_text(accuracy) if accuracy else "",
+            is_geocoded,
             f"https://www.openstreetmap.org/?mlat={place[0]:.6f}&mlon={place[1]:.6f}&zoom={CLOSEST_ZOOM}",
         )
-        for (number, place, accuracy), point, head in zip(known, points, _heads(points), strict=True)
+        for (row, (place, accuracy, is_geocoded)), point, head in zip(
+            known.items(), points, _heads(points), strict=True
+        )
     ]
-    bar = _round_down(ground / world * WIDTH / 4)
-    gap = field.note or (_("At the same spot") if len(known) > 1 and field.state != "differs" else "")
-    return Map(pins, _tiles(zoom, left, top), settings.MAP_CREDIT, gap, round(bar * world / ground), distance_text(bar))
+    gap = gap_text(Kind.position, places) if len(set(places)) > 1 else _("At the same spot") if len(places) > 1 else ""
+    return Map(pins, gap, zoom, (left, top), ground / world, settings.MAP_TILES, settings.MAP_CREDIT)
 
 
-def _heads(points: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    """A free place near each point, so that pins on one spot can all be read."""
+def _stated(dataset: Dataset, versions: Sequence[RecordVersion], fields: Sequence[Field]) -> dict[int, Position]:
+    places = next((field.places for field in fields if any(field.places)), ())
+    column = _accuracy_column(dataset) if places else ""
+    return {
+        row: Position(place, _metres(versions[row].values.get(column, ""))) for row, place in enumerate(places) if place
+    }
+
+
+def _geocoded(dataset: Dataset, versions: Sequence[RecordVersion]) -> dict[int, Position]:
+    """What runs have found for the records that state no position. No server is asked."""
+    if not (dataset.geocode and settings.GEOCODER_URL):
+        return {}
+    from dedup_engine.geocoding import cached_positions  # loads geopy
+
+    columns = {name: [version.values.get(name, "") for version in versions] for name in dataset.kinds}
+    table = Table(ids=[str(row) for row in range(len(versions))], sources=[""] * len(versions), columns=columns)
+    found = cached_positions(table, dataset.kinds, settings.GEOCODER_URL, dataset.cache_folder)
+    return {row: Position((north, east), accuracy, True) for row, (north, east, accuracy) in found.items()}
+
+
+def _heads(points: list[tuple[float, float]]) -> list[tuple[int, int]]:
+    """The way from each point to a free place near it, so that pins on one spot can all be read."""
+    turns = ((reach * HEAD, turn * math.pi / 6) for reach in (1, 2, 3) for turn in sorted(range(-5, 7), key=abs))
+    ways = [(round(reach * math.sin(angle)), round(-reach * math.cos(angle))) for reach, angle in turns]
     heads: list[tuple[int, int]] = []
+    taken: list[tuple[float, float]] = []
     for x, y in points[:MOST_NUMBERED]:
-        turns = ((reach * HEAD, turn * math.pi / 6) for reach in (1, 2, 3) for turn in sorted(range(-5, 7), key=abs))
-        around = [(round(x + reach * math.sin(angle)), round(y - reach * math.cos(angle))) for reach, angle in turns]
-        heads.append(next((at for at in around if all(math.dist(at, head) >= HEAD - 1 for head in heads)), around[0]))
-    return heads + points[MOST_NUMBERED:]
+        free = (way for way in ways if all(math.dist((x + way[0], y + way[1]), at) >= HEAD - 1 for at in taken))
+        heads.append(way := next(free, ways[0]))
+        taken.append((x + way[0], y + way[1]))
+    return heads + [(0, 0)] * (len(points) - len(heads))
 
 
 def _accuracy_column(dataset: Dataset) -> str:
@@ -112,12 +169,3 @@ def _project(place: tuple[float, float], near: float) -> tuple[float, float]:
 def _round_down(metres: float) -> float:
     power = 10 ** math.floor(math.log10(metres))
     return max(step * power for step in (1, 2, 5) if step * power <= metres)
-
-
-def _tiles(zoom: int, left: int, top: int) -> list[tuple[int, int, str]]:
-    across, down = range(left // TILE, (left + WIDTH) // TILE + 1), range(top // TILE, (top + HEIGHT) // TILE + 1)
-    return [
-        (x * TILE - left, y * TILE - top, settings.MAP_TILES.format(z=zoom, x=x % 2**zoom, y=y))
-        for x, y in product(across, down)
-        if settings.MAP_TILES and 0 <= y < 2**zoom
-    ]

@@ -4,7 +4,7 @@ import hashlib
 import json
 import logging
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -62,9 +62,8 @@ def add_positions(
     and of "requests" sent; "warning" is there if something went wrong. Only `progress` can raise.
     """
     columns = PlaceColumns.of(table, settings.kinds)
-    layout = _position_columns(settings)
-    queries = _queries(table, columns)
-    wanted = {record: queries[record] for record in _unplaced(table, layout) if queries[record]}
+    layout = _position_columns(settings.kinds)
+    wanted = _wanted(table, columns, layout)
     lookup = _Lookup(geocoder)
     if wanted:
         lookup.resolve(sorted(set(wanted.values())), cache, progress)
@@ -80,9 +79,25 @@ def add_positions(
     return filled, replace(settings, kinds={**settings.kinds, **added}), notes
 
 
-def _position_columns(settings: Settings) -> list[str]:
+def cached_positions(table: Table, kinds: Mapping[str, Kind], url: str, cache: Path) -> dict[int, Found]:
+    """By row, the missing positions that `add_positions` has found before. Nothing is asked of the server."""
+    wanted = _wanted(table, PlaceColumns.of(table, kinds), _position_columns(kinds))
+    try:
+        with closing(_Cache(cache, url)) as answers:
+            known = answers.known(list(wanted.values()))
+    except _CacheError:
+        return {}  # a run reports it
+    return {record: found for record, query in wanted.items() if (found := known.get(query))}
+
+
+def _wanted(table: Table, columns: PlaceColumns, layout: list[str]) -> dict[int, str]:
+    queries = _queries(table, columns)
+    return {record: queries[record] for record in _unplaced(table, layout) if queries[record]}
+
+
+def _position_columns(kinds: Mapping[str, Kind]) -> list[str]:
     """A latitude and a longitude, or one column with both, or none."""
-    first = {kind: column for column, kind in sorted(settings.kinds.items(), reverse=True)}
+    first = {kind: column for column, kind in sorted(kinds.items(), reverse=True)}
     if Kind.latitude in first and Kind.longitude in first:
         return [first[Kind.latitude], first[Kind.longitude]]
     return [first[Kind.position]] if Kind.position in first else []

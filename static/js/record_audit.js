@@ -15,7 +15,7 @@ function refresh() {
 document.addEventListener("keydown", (event) => {
   if (event.code === "Escape") event.target.blur();
   if (event.target.matches("[type=search]") || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  const control = document.querySelector(`[data-hotkey="${CSS.escape(event.code.replace("Numpad", "Digit"))}"]`);
+  const control = document.querySelector(`[data-hotkey="${CSS.escape(codeOf(event).replace("Numpad", "Digit"))}"]`);
   if (!control) return;
   event.preventDefault();
   control.focus();

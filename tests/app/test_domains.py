@@ -13,7 +13,7 @@ from PIL import Image
 
 from annotation import judgements, master_list, queue
 from annotation.models import Purpose
-from catalog import datasets, overview
+from catalog import datasets, overview, records, side_by_side
 from catalog.errors import Refusal
 from catalog.exporting import export_table
 from catalog.findings import findings
@@ -107,6 +107,10 @@ def test_geocoding_is_off_until_it_has_a_server_and_survives_an_outage(site, set
     site.reply = json.dumps([{"lat": "50.0950", "lon": "14.4010", "display_name": "Pod Hradem 4"}]).encode()
     assert notes(dataset)["geocoding"]["found"] == 1
     assert "m2 o3" in groups(dataset)
+    asked, both = site.requests, records.current_versions(support.pks(dataset, "m2 o3"))
+    stated, found = side_by_side.lay_out(dataset, [both[pk] for pk in sorted(both)])["map"].pins
+    assert (stated.is_geocoded, found.is_geocoded, site.requests) == (False, True, asked)
+    assert "mlat=50.095000&mlon=14.401000" in found.link
 
 
 def test_a_new_place_is_added_to_the_master_list():

@@ -1,5 +1,8 @@
 """A moderator's and a lead's work in a real browser, by keyboard alone, with axe-core on every screen."""
 
+import math
+from datetime import datetime, timedelta
+
 import pytest
 from playwright.sync_api import expect
 
@@ -69,6 +72,22 @@ def standing(shop):
     return [(one["label"], one["comment"]) for one in shop("labels/")["results"] if not one["retracted_at"]]
 
 
+def steer_map(page):
+    def pins():
+        return [(box["x"], box["y"]) for pin in page.locator(".spot circle").all() if (box := pin.bounding_box())]
+
+    first = pins()
+    page.keyboard.press("o")
+    assert math.dist(*pins()) == pytest.approx(math.dist(*first) / 2, abs=1)
+    page.keyboard.press("i")
+    page.locator(".map > svg").evaluate("map => map.focus({preventScroll: true})")
+    page.keyboard.press("ArrowLeft")
+    assert pins()[0][0] > first[0][0] + 10
+    page.keyboard.press("m")
+    assert math.dist(pins()[0], first[0]) < 1
+    page.locator(".map > svg").blur()
+
+
 def test_labelling_and_adjudicating(shop, page, twinsift, tmp_path):
     keys = page.keyboard
     open_tab(page, "Team")
@@ -99,6 +118,7 @@ def test_labelling_and_adjudicating(shop, page, twinsift, tmp_path):
 
     expect_records(page, "b1 b2")
     expect(page.locator(".map")).to_contain_text("m apart")
+    steer_map(page)
     expect(page.locator(".opinion li").first).to_be_visible()
     expect(page.get_by_role("link", name="Original").first).to_have_attribute("href", "https://shop.example/b1")
     assert_accessible(page)
@@ -115,7 +135,10 @@ def test_labelling_and_adjudicating(shop, page, twinsift, tmp_path):
     keys.press("f")
     keys.type("wrong photos\n")
     expect_records(page, "d1 e1")
-    keys.press("k")
+    keys.press("u")
+    page.locator("body").dispatch_event("keydown", {"key": "z", "code": "KeyY"})  # undo, on a Czech keyboard
+    expect_records(page, "d1 e1")
+    page.locator("body").dispatch_event("keydown", {"key": "л", "code": "KeyK"})  # skip, on a Russian one
     expect(page.locator("#finished")).to_be_visible()
     assert clusters(shop) == {"a1 a2"}
 
@@ -150,6 +173,24 @@ def test_labelling_and_adjudicating(shop, page, twinsift, tmp_path):
     assert_accessible(page)
     follow(page, page.get_by_role("button", name="Retract 9 answers"))
     assert (standing(shop), clusters(shop)) == ([], {"a1 a2 a3", "b1 b2"})
+    assert_accessible(page)
+    follow(page, page.get_by_role("button", name="Undo"))
+    assert (len(standing(shop)), clusters(shop)) == (9, {"a1 a2", "b1 b2", "c1 d1"})
+
+
+def test_a_double_click_answers_once_and_a_break_gives_up_what_a_colleague_answered(shop, page, twinsift):
+    twinsift.call("sample", "shop", "--purpose", "audit", "-n", 4)
+    first, second, third = (task["id"] for task in shop("tasks/?purpose=audit")["results"][:3])
+    open_tab(page, "Label")
+    expect(page.locator(".pair")).to_have_attribute("data-task", first)
+    page.get_by_role("button", name="Unsure").dblclick()
+    expect(page.locator("#save-state")).to_have_text("All saved")
+    expect(page.locator(".pair")).to_have_attribute("data-task", second)
+    page.wait_for_load_state("networkidle")
+    shop("labels/", {"task": second, "label": "unsure"})
+    page.clock.set_system_time(datetime.now() + timedelta(hours=1))
+    expect(page.locator(".pair")).to_have_attribute("data-task", third)
+    assert len(standing(shop)) == 2
 
 
 def test_correcting_clusters(shop, page):
