@@ -12,7 +12,9 @@ import shlex
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -26,6 +28,7 @@ LABELS = 500
 @dataclass(frozen=True)
 class Cost:
     seconds: float
+    processor_seconds: float
     megabytes: float
 
 
@@ -36,21 +39,21 @@ def timed(command: list[str], home: Path) -> Cost:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"This failed: {shlex.join(command)}")
-    return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024)
+    return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
 def twinsift(home: Path, *words: object) -> Cost:
     return timed([sys.executable, "-m", "twinsift", *map(str, words)], home)
 
 
-def label(home: Path, folder: Path) -> None:
+def label(command: Callable[..., object], dataset: str, folder: Path, home: Path) -> None:
     truth = {row["id"]: row["entity"] for row in read(folder / "truth.csv")}
-    twinsift(home, "sample", "set", "--purpose", "train", "-n", LABELS, "--seed", 0)
-    twinsift(home, "tasks", "set", "--out", home / "tasks.csv")
+    command("sample", dataset, "--purpose", "train", "-n", LABELS, "--seed", 0)
+    command("tasks", dataset, "--out", home / "tasks.csv")
     pairs = [(task["left_id"], task["right_id"]) for task in read(home / "tasks.csv") if task["purpose"] == "train"]
     rows = [[left, right, "same" if truth[left] == truth[right] else "different"] for left, right in pairs]
     save_table(home / "labels.csv", ["left_id", "right_id", "label"], rows)
-    twinsift(home, "labels", "import", "set", home / "labels.csv")
+    command("labels", "import", dataset, home / "labels.csv")
 
 
 def measure(folder: Path, peer: str | None) -> dict[str, float]:
@@ -60,12 +63,14 @@ def measure(folder: Path, peer: str | None) -> dict[str, float]:
         figures = {"import s": imported.seconds, "first run s": first.seconds}
         figures["peak MB"] = max(imported.megabytes, first.megabytes)
         if peer:
-            figures["peer s"] = timed(shlex.split(peer.format(set=folder.name)), home).seconds
-            figures["times the peer"] = (imported.seconds + first.seconds) / figures["peer s"]
-        label(home, folder)
-        figures["train s"] = twinsift(home, "train", "set").seconds
-        figures["next run s"] = twinsift(home, "run", "set").seconds
-        return figures | {"both, of the first run": (figures["train s"] + figures["next run s"]) / first.seconds}
+            other = timed(shlex.split(peer.format(set=folder.name)), home)
+            figures |= {"peer s": other.seconds, "times the peer": (imported.seconds + first.seconds) / other.seconds}
+            ours = imported.processor_seconds + first.processor_seconds
+            figures |= {"processor s": ours, "peer's processor s": other.processor_seconds}
+        label(partial(twinsift, home), "set", folder, home)
+        again = twinsift(home, "train", "set", "--run")
+        figures |= {"retraining s": again.seconds, "of the first run": again.seconds / first.seconds}
+        return figures | {"of its processor time": again.processor_seconds / first.processor_seconds}
 
 
 def main() -> None:

@@ -3,24 +3,22 @@
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from dedup_engine.arrays import THREADS, Floats, Ints, logit, sigmoid
+from dedup_engine.arrays import Floats, Ints, logit, sigmoid
 from dedup_engine.evidence import FORCED, VETOED, Evidence
 from dedup_engine.linear import Linear
 from dedup_engine.progress import Progress, silent
 from dedup_engine.settings import FEATURE_VERSION
-
-if TYPE_CHECKING:
-    from catboost import CatBoost
+from dedup_engine.trees import Trees
 
 # The prior's log odds, which a model reads like a feature.
 PRIOR = "score before labels"
 # A dropped candidate scores this much of its cheap score: below any threshold, yet still in order.
 DROPPED_SCALE = 1e-4
-BLOCK = 200_000
+BLOCK = 50_000
+TREES_FILE = "trees.json"
 
 
 @dataclass
@@ -29,7 +27,7 @@ class Model:
 
     feature_names: list[str] = field(default_factory=list)  # what `linear` and `trees` read, in order
     linear: Linear | None = None
-    trees: "CatBoost | None" = None
+    trees: Trees | None = None
     shares: dict[str, float] = field(default_factory=dict)
     labels_used: int = 0
     feature_version: int = FEATURE_VERSION
@@ -58,11 +56,11 @@ class Model:
             inputs = self.inputs(evidence, rows)
             total += self.linear.log_odds(list(inputs.T))
             if self.trees:
-                total += self.trees.predict(inputs, prediction_type="RawFormulaVal", thread_count=THREADS)
+                total += self.trees.log_odds(inputs)
         return total
 
     def inputs(self, evidence: Evidence, rows: Ints | slice) -> Floats:
-        """The model's features of some kept pairs, stored by column, which CatBoost reads quickest."""
+        """The model's features of some kept pairs, stored by column."""
         columns = [
             prior_log_odds(evidence, rows) if n == PRIOR else evidence.column(n)[rows] for n in self.feature_names
         ]
@@ -75,25 +73,21 @@ class Model:
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         if self.trees:
-            self.trees.save_model(str(folder / "trees.cbm"))
+            (folder / TREES_FILE).write_text(self.trees.text, encoding="utf-8")
         facts = {**vars(self), "linear": self.linear and vars(self.linear), "trees": bool(self.trees)}
         (folder / "model.json").write_text(json.dumps(facts, default=np.ndarray.tolist), encoding="utf-8")
 
     @classmethod
     def load(cls, folder: Path) -> "Model":
         facts = json.loads((folder / "model.json").read_text(encoding="utf-8"))
+        if facts["feature_version"] != FEATURE_VERSION:  # it fits no evidence, and its files may have another form
+            return cls(feature_version=facts["feature_version"])
         if linear := facts.get("linear"):
             centres, slopes = np.array([linear["centres"], linear["slopes"]], dtype=np.float32)
             facts["linear"] = Linear(centres, slopes, linear["intercept"])
-        facts["trees"] = new_trees().load_model(str(folder / "trees.cbm")) if facts["trees"] else None
+        facts["trees"] = Trees((folder / TREES_FILE).read_text(encoding="utf-8")) if facts["trees"] else None
         return cls(**facts)
 
 
 def prior_log_odds(evidence: Evidence, rows: Ints | slice) -> Floats:
     return logit(np.asarray(evidence.prior[rows]))
-
-
-def new_trees(**options: object) -> "CatBoost":
-    from catboost import CatBoost  # over a second, which a run without labels never needs
-
-    return CatBoost({"allow_writing_files": False, "verbose": False, "thread_count": THREADS, **options})

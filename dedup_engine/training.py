@@ -10,12 +10,12 @@ from dedup_engine.evidence import Evidence
 from dedup_engine.explain import feature_shares
 from dedup_engine.labels import Labels
 from dedup_engine.linear import fit_linear
-from dedup_engine.model import PRIOR, Model, new_trees, prior_log_odds
+from dedup_engine.model import PRIOR, Model, prior_log_odds
 from dedup_engine.progress import Progress, reporting, silent
+from dedup_engine.trees import Trees, boost
 
 __all__ = ["Labels", "contradicts_evidence", "self_train", "train"]
 
-TREES = {"iterations": 150, "depth": 4, "learning_rate": 0.08, "border_count": 32, "leaf_estimation_iterations": 1}
 LEAST_FOR_TREES = 20
 MOST_LABELS = 50_000
 PENALTY = 3.0
@@ -64,8 +64,7 @@ def _fit(evidence: Evidence, labelled: Ints, same: Bools) -> Model:
     varied = np.fmax.reduce(inputs) > np.fmin.reduce(inputs)
     if len(labelled) >= LEAST_FOR_TREES and varied.any() and np.ptp(targets):
         baseline += model.linear.log_odds(list(inputs.T))
-        model.trees = new_trees(loss_function="CrossEntropy", **TREES)
-        model.trees.fit(inputs, targets, sample_weight=weights, baseline=baseline)
+        model.trees = Trees.of(boost(inputs, targets, weights, baseline))
     return model
 
 

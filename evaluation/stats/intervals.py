@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from math import hypot
 from typing import NamedTuple
 
-from scipy.special import betaincinv, gammaincinv
+import scipy
 
 TAIL = 0.025
 
@@ -42,7 +42,7 @@ def upper_count(size: int, asked: int, found: float, tail: float = TAIL) -> floa
     if unseen == 1:
         return found + (share > tail)
     concentration = (asked + 1) * (unseen - 1) / (size + 1)
-    bound = unseen * float(betaincinv(share * concentration, (1 - share) * concentration, 1 - tail))
+    bound = unseen * float(scipy.special.betaincinv(share * concentration, (1 - share) * concentration, 1 - tail))
     return max(found + round(bound), size * found / asked)
 
 
@@ -55,7 +55,7 @@ def gamma_quantile(mean: float, variance: float, level: float) -> float:
     """A quantile of the gamma distribution with these moments: skewed, like a weighted count of rare events."""
     if mean <= 0 or variance <= 0:
         return mean
-    return variance / mean * float(gammaincinv(mean**2 / variance, level))
+    return variance / mean * float(scipy.special.gammaincinv(mean**2 / variance, level))
 
 
 def add(counts: Sequence[Count]) -> Count:

@@ -1,8 +1,8 @@
 """A share of anything that sampled items have, with Korn and Graubard's interval."""
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.special import betaincinv
 
 from evaluation.stats.estimates import FEWEST_ANSWERS, Figure
 from evaluation.stats.frame import Floats
@@ -36,7 +36,7 @@ def _lower(part: Floats, whole: Floats, weights: Floats) -> float:
     effective = 1 / (spread @ whole**2)
     if (variance := spread @ (part - share * whole) ** 2) > 1e-15:
         effective = min(effective, share * (1 - share) / variance)
-    return float(betaincinv(share * effective, (1 - share) * effective + 1, TAIL))
+    return float(scipy.special.betaincinv(share * effective, (1 - share) * effective + 1, TAIL))
 
 
 def complement(figure: Figure | None) -> Figure | None:

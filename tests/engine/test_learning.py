@@ -18,6 +18,7 @@ from dedup_engine.schema import infer_kinds
 from dedup_engine.selection import choose_training_pairs
 from dedup_engine.settings import Settings
 from dedup_engine.training import Labels, contradicts_evidence, self_train, train
+from dedup_engine.trees import Trees, boost
 from twinsift.demo.listings import generate_listings
 
 
@@ -87,6 +88,19 @@ def test_a_model_applies_to_other_records_after_saving(trained, listings, tmp_pa
     assert loaded.fits(other.evidence)
     assert other.f1(loaded) > other.f1(self_train(other.evidence))
     assert sum(loaded.importance().values()) == pytest.approx(1, abs=1e-4)
+
+
+def test_trees_score_as_catboost_does():
+    rng = np.random.default_rng(0)
+    inputs = rng.normal(size=(2000, 6)).round(1).astype(np.float32)
+    inputs[:, 1] = 1
+    inputs[:, 2:4][rng.random((2000, 2)) < 0.3] = np.nan
+    targets = (inputs[:, 0] * inputs[:, 4] > 0) ^ np.isnan(inputs[:, 2])
+    booster = boost(inputs[:500], targets[:500].astype(np.float32), np.ones(500), rng.normal(size=500))
+    inputs[::7, 0] = np.nan  # never unknown in training
+    expected = booster.predict(inputs, prediction_type="RawFormulaVal")
+    assert expected.std() > 0.5
+    np.testing.assert_allclose(Trees.of(booster).log_odds(inputs), expected, atol=1e-4)
 
 
 def test_a_model_does_not_fit_other_columns_or_older_features(trained, flats):

@@ -39,14 +39,15 @@ def test_the_loop_by_spreadsheet_continues_in_a_copy_of_the_data_folder(twinsift
     assert "price (number)" in imported.stderr
     twinsift.call("run", "shop")
     label(twinsift, "train")
-    assert "Model 1" in twinsift.call("train", "shop").stderr
+    said = twinsift.call("train", "shop", "--run").stderr
+    assert said.index("Model 1") < said.index("Run 2")
     assert json.loads(twinsift.call("report", "shop", "--json").stdout)["precision"] is None
 
     moved = Installation(shutil.move(twinsift.home, tmp_path / "elsewhere"))
     moved.call("run", "shop")
     label(moved, "audit")
     report = json.loads(moved.call("report", "shop", "--json").stdout)
-    assert (report["run"], report["live_run"], report["precision"]["estimate"]) == (2, 2, 1)
+    assert (report["run"], report["live_run"], report["precision"]["estimate"]) == (3, 3, 1)
     assert "Threshold 0.5" in moved.call("tune", "shop", "--apply").stdout
     moved.call("export", "shop", "--out", tmp_path / "out.jsonl")
     assert len({json.loads(line)["cluster_id"] for line in (tmp_path / "out.jsonl").read_text().splitlines()}) == 5

@@ -1,5 +1,7 @@
 """The `twinsift` command."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -8,6 +10,9 @@ from django.core.exceptions import ImproperlyConfigured
 
 
 def main() -> None:
+    # By default, looking for garbage among the objects of imported modules slows every short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     # Not setdefault: the variable may be left over from some other Django project.
     os.environ["DJANGO_SETTINGS_MODULE"] = "twinsift.settings"
     try:

@@ -15,9 +15,12 @@ from twinsift.cli.terminal import perform, say
 
 @click.command()
 @options.dataset
-def train(dataset: Dataset) -> None:
+@click.option("--run", "then_run", is_flag=True, help="Then cluster again, with whichever model is active.")
+def train(dataset: Dataset, then_run: bool) -> None:
     """Train a model on the labels, and activate it unless it is worse."""
     perform(dataset, Job.Kind.TRAIN)
+    if then_run:
+        perform(dataset, Job.Kind.RUN)
 
 
 @click.command("try")
