@@ -4,15 +4,25 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('evaluation', '0002_records_gate_and_watching'),
+        ("evaluation", "0002_records_gate_and_watching"),
     ]
 
     operations = [
         migrations.AlterField(
-            model_name='alert',
-            name='kind',
-            field=models.CharField(choices=[('drift', 'The data or the result has jumped'), ('target', 'Quality is below its target'), ('fall', 'Quality has fallen'), ('model', 'The active model proved worse'), ('queue', 'Questions are waiting too long'), ('inbox', 'A file in the inbox was not loaded'), ('daily', 'The daily pipeline failed')], max_length=10),
+            model_name="alert",
+            name="kind",
+            field=models.CharField(
+                choices=[
+                    ("drift", "The data or the result has jumped"),
+                    ("target", "Quality is below its target"),
+                    ("fall", "Quality has fallen"),
+                    ("model", "The active model proved worse"),
+                    ("queue", "Questions are waiting too long"),
+                    ("inbox", "A file in the inbox was not loaded"),
+                    ("daily", "The daily pipeline failed"),
+                ],
+                max_length=10,
+            ),
         ),
     ]

@@ -41,7 +41,9 @@ def test_pages(shop, task, pages, odd):
                 assert status(send, f"/datasets/shop/{address}", given) < 500, address
 
 
-@pytest.mark.parametrize("field", "task label request_id versions grouping matches comment seconds change left".split())
+@pytest.mark.parametrize(
+    "field", ["task", "label", "request_id", "versions", "grouping", "matches", "comment", "seconds", "change", "left"]
+)
 def test_labels(task, api, field):
     for odd in [*ODD, None, 10**30, [], [10**30, 10**30], [None], {"id": "\0"}, [{"id": "a1"}], "\ud800"]:
         for label in ("same", "split", "matches"):
