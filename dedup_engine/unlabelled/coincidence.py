@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dedup_engine.arrays import Bools, Floats, sigmoid
+from dedup_engine.arrays import Bools, Floats, Ints, sigmoid
 from dedup_engine.fields import CodeField, Field, NumberField, PositionField, SetField
 from dedup_engine.measures import Measures
 from dedup_engine.records import Records
@@ -59,7 +59,7 @@ class Coincidence:
         return self._surprise + base + sum(map(np.take, costs, self._levels))
 
 
-def _log_shares(counts: Floats) -> Floats:
+def _log_shares(counts: Floats | Ints) -> Floats:
     known = counts[:UNKNOWN] + 3
     return np.log(np.r_[known / known.sum(), 1]).astype(np.float32)
 
