@@ -31,6 +31,7 @@ def context(dataset: Dataset, snapshot: Snapshot | None, is_lead: bool) -> dict[
         "audit": snapshot.audit,
         "funnel": _waterfall(report["funnel"]) if report["funnel"] else [],
         "importance": importance(run.model, run.evidence_folder),
+        "thresholds": charts.thresholds(tuning.curve(Projection(snapshot, run.model, run.method)), run.threshold),
         "calibration": charts.calibration(report["calibration"]),
         "trend": charts.trend(report["trend"]),
         "duplicate_share": charts.duplicate_share(list(runs[:RUNS_IN_TREND])[::-1]),
@@ -56,10 +57,7 @@ def as_html(dataset: Dataset, is_lead: bool = True) -> str:
     snapshot = audits.current(dataset)
     facts = context(dataset, snapshot, is_lead)
     if snapshot:
-        run = snapshot.audit.run
         facts["mistakes"] = gallery.mistakes(snapshot, is_lead)
-        curve = tuning.curve(Projection(snapshot, run.model, run.method))
-        facts["thresholds"] = charts.thresholds(curve, run.threshold)
     return standalone("evaluation/report_file.html", facts)
 
 

@@ -5,9 +5,9 @@ from django.test.utils import CaptureQueriesContext
 
 from annotation import queue
 from annotation.models import Purpose
-from catalog import datasets
-from catalog.models import Dataset, Upload
-from tests.support import SHOP, load, run, say, work
+from catalog import datasets, jobs
+from catalog.models import Dataset, Job, Upload
+from tests.support import SHOP, cluster_ids, load, run, say, work
 
 pytestmark = pytest.mark.django_db
 
@@ -124,3 +124,12 @@ def test_the_number_of_queries_does_not_grow_with_the_data(pages, shop, tab):
         say(shop, f"n{2 * n} n{2 * n + 1}", "same")
         say(shop, f"a1 n{16 + n}", "same")
     assert queries() <= few
+
+
+def test_a_job_that_ends_does_not_reload_a_page_where_someone_is_deciding(shop, pages):
+    jobs.submit(shop, Job.Kind.RUN)
+    for address in ("label/", f"clusters/{cluster_ids(shop)['a1']}/"):
+        assert "/activity/?keep" in pages.get(f"/datasets/shop/{address}").text
+    work()
+    assert "HX-Refresh" not in pages.get("/datasets/shop/activity/?keep").headers
+    assert "HX-Refresh" in pages.get("/datasets/shop/activity/").headers

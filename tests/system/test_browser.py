@@ -92,10 +92,12 @@ def test_the_whole_loop(twinsift, page, tmp_path):
         press(page, "Save and match again")
         expect(page.get_by_text("Run 2: 400 records")).to_be_visible()
         open_tab(page, "Quality")
+        page.get_by_role("link", name="Tuning").click()
         press(page, "Propose a threshold")
         press(page, "Apply and match again")
         expect(page.get_by_text("Run 3: 400 records")).to_be_visible()
         expect(page.get_by_text("This threshold is in use")).to_be_visible()
+        open_tab(page, "Quality")
         expect(page.get_by_text("run 3 is live now")).to_be_visible()
 
         # Retrain.
@@ -159,4 +161,4 @@ def test_the_demo_opens_on_clusters_a_queue_and_a_report(twinsift, page):
             page.get_by_role("link", name=name).click()
             expect(page.get_by_text(finding)).to_be_visible()
         page.get_by_role("link", name="API").click()
-        expect(page.get_by_text("/api/v1/datasets/{name}/report/")).to_be_visible()
+        expect(page.get_by_role("link", name="/api/v1/datasets/{name}/report/", exact=True)).to_be_visible()

@@ -87,4 +87,4 @@ def test_plan_audit_tune_and_roll_back(twinsift, page, tmp_path):
         assert_accessible(page)
 
     page.goto((tmp_path / "report.html").as_uri())
-    expect(page.locator(".chart").last.locator(".trace.scatter")).to_have_count(6)
+    expect(page.locator("#threshold-chart .trace.scatter")).to_have_count(6)
