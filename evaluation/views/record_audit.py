@@ -53,7 +53,7 @@ def _task(dataset: Dataset, token: str) -> Task:
 def screen(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     user = signed_in(request)
     own = dataset.judgements.standing().filter(user=user, purpose=Purpose.RECORD_AUDIT, is_ruling=False)
-    context = {"dataset": dataset, "previous": own.order_by("pk").last(), "shown": time.time()}
+    context: dict[str, object] = {"dataset": dataset, "previous": own.order_by("pk").last(), "shown": time.time()}
     context["left"] = queue.open_counts(dataset)[Purpose.RECORD_AUDIT]
     for task in queue.lease(dataset, user, 1, Purpose.RECORD_AUDIT):
         subject = records.current_versions([task.left_id])[task.left_id]
