@@ -21,7 +21,7 @@ def draw(dataset: Dataset, cluster: ClusterView) -> dict[str, Any]:
     """Nodes with their places, edges by kind, and a suggested split. Records go by their place in `cluster`."""
     live = Generation.live(dataset)
     threshold = (live.run or dataset).threshold
-    graph = _inside(live.pairs.among(cluster.record_ids), threshold)
+    graph = _inside(live.among(cluster.record_ids), threshold)
     graph.remove_nodes_from(sorted(graph, key=lambda node: graph.degree(node, "weight"))[MOST_NODES:])
     cut = [way for way in cluster_links.exits(live, cluster.number, cluster.record_ids) if way.score >= threshold]
     outsiders = dict(list({way.outsider: way.cluster for way in cut}.items())[:MOST_OUTSIDERS])

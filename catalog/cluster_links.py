@@ -8,10 +8,10 @@ import numpy as np
 from catalog import browsing, settled
 from catalog.browsing import ClusterView
 from catalog.models import Dataset, Record
+from catalog.pairs import LEAST_NEAR_SCORE
 from catalog.regrouping import Generation
 from dedup_engine.settings import Method
 
-LEAST_NEAR_SCORE = 0.02
 MOST_LEAVING = 2000
 HALVINGS = 8
 
@@ -36,19 +36,18 @@ class Exit:
 
 def exits(live: Generation, cluster: int, records: Sequence[int]) -> list[Exit]:
     """From some records of a cluster to other clusters, best first."""
-    pairs = live.pairs
-    starts = np.zeros(len(pairs.positions) + 1, np.bool_)  # the last place takes the records that the run never saw
-    starts[pairs.positions.of(records)] = True
-    rows = np.flatnonzero(starts[pairs.left] != starts[pairs.right])
-    rows = rows[pairs.scores[rows] >= LEAST_NEAR_SCORE]
-    rows = rows[np.argsort(-pairs.scores[rows], kind="stable")][:MOST_LEAVING]
-    ends = [
-        pair if starts[pairs.left[row]] else pair[::-1] for row, pair in zip(rows, pairs.records_of(rows), strict=True)
-    ]
-    ids = live.ids_of(outsider for _member, outsider in ends)
+    inside = set(records)
+    near = live.amendments.touching(live.pairs.near, live.pairs.positions, np.array(sorted(inside), dtype=np.int64))
+    near = near.take(np.argsort(-near.chance, kind="stable"))
+    leaving = [
+        (*((left, right) if left in inside else (right, left)), score)
+        for left, right, score in zip(near.left.tolist(), near.right.tolist(), near.chance.tolist(), strict=True)
+        if score >= LEAST_NEAR_SCORE and (left in inside) != (right in inside)
+    ][:MOST_LEAVING]
+    ids = live.ids_of(outsider for _member, outsider, _score in leaving)
     return [
         Exit(member, outsider, ids[outsider], score)
-        for (member, outsider), score in zip(ends, pairs.scores[rows].tolist(), strict=True)
+        for member, outsider, score in leaving
         if ids.get(outsider, cluster) != cluster
     ]
 
@@ -75,7 +74,7 @@ def weakest_links(dataset: Dataset, cluster: ClusterView, most: int = 6) -> list
     from dedup_engine.bridges import weak_links  # loads networkx, which no command needs
 
     live = Generation.live(dataset)
-    pairs = live.pairs.among(cluster.record_ids)
+    pairs = live.among(cluster.record_ids)
     threshold = (live.run or dataset).threshold
     bridges = weak_links(pairs.left, pairs.right, pairs.scores, threshold).tolist() if cluster.size > 2 else []
     rows = list(dict.fromkeys([*bridges, *np.argsort(pairs.scores, kind="stable")[:most].tolist()]))[:most]
@@ -88,7 +87,7 @@ def weakest_links(dataset: Dataset, cluster: ClusterView, most: int = 6) -> list
 
 def suggested_split(live: Generation, records: Sequence[int]) -> list[list[int]]:
     """The parts that the records first fall into as the threshold rises, largest first; one part if they never do."""
-    pairs = live.pairs.among(records)
+    pairs = live.among(records)
     constraints = pairs.positions.constraints(settled.around(records).values())
     holds, breaks = 0.0, 1.0
     labels = pairs.clusters(Method.average, breaks, constraints)

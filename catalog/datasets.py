@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from catalog import columns
 from catalog.errors import Refusal
+from catalog.live import index
 from catalog.models import Dataset, Job
 
 NAME = re.compile(r"\w[\w.-]{0,63}")
@@ -77,5 +78,6 @@ def delete(dataset: Dataset) -> None:
     with transaction.atomic():
         if dataset.lock().jobs.filter(state=Job.State.RUNNING).exists():
             raise Refusal(_("A job is running on this dataset. Cancel it first."))
+        index.prune(dataset, keep_live=False)
         dataset.delete()
     shutil.rmtree(dataset.folder, ignore_errors=True)

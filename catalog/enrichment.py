@@ -6,25 +6,30 @@ Each step loads its libraries only for a dataset that uses it.
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from django.conf import settings as installation
 
 from catalog import photos, settled
 from catalog.models import Dataset
 from catalog.positions import Positions
 from catalog.records import load_table
+from dedup_engine.photos.album import Album
 from dedup_engine.progress import Progress
 from dedup_engine.schema import Kind
 from dedup_engine.settings import Preset
+from dedup_engine.table import Table
 
 
 class Inputs:
     """A dataset's records and settings as the matcher gets them."""
 
-    def __init__(self, dataset: Dataset, progress: Progress) -> None:
+    def __init__(self, dataset: Dataset, progress: Progress, table: Table | None = None) -> None:
+        """With no table, all its records."""
         progress("reading", 0)
         self.dataset, self._progress = dataset, progress
         self.settings = self.dataset.matcher_settings
-        self.ids, self.table = load_table(self.dataset)
+        self.ids, self.table = load_table(self.dataset) if table is None else (np.zeros(0, np.int64), table)
+        self.album = Album()
         self.notes: dict[str, Any] = {}
         self._looked_up = False
 
@@ -46,7 +51,7 @@ class Inputs:
             from dedup_engine.photos.adding import add_photos
 
             store = photos.store(self.dataset)
-            self.table, self.notes["photos"] = add_photos(self.table, self.settings, store, self._progress)
+            self.table, self.notes["photos"] = add_photos(self.table, self.settings, store, self._progress, self.album)
         if self.dataset.geocode and installation.GEOCODER_URL:
             from dedup_engine.geocoding import GeocoderSettings, add_positions
 

@@ -5,18 +5,13 @@ import json
 from copy import copy
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
-
-import numpy as np
 
 from catalog import enrichment
 from catalog.enrichment import Inputs
-from catalog.folders import written_whole
 from catalog.leases import Lease
 from catalog.models import Dataset
 from catalog.pairs import RECORDS_FILE
 from dedup_engine.evidence import Evidence
-from dedup_engine.schema import column_warnings
 
 SELF_TRAINED = "self-trained"
 
@@ -25,10 +20,15 @@ def _digest(*facts: object) -> str:
     return hashlib.blake2b(json.dumps(facts, sort_keys=True).encode(), digest_size=10).hexdigest()
 
 
-def evidence_folder(dataset: Dataset) -> Path:
-    lookups = dataset.fetch_photos, dataset.geocode, dataset.text_model, dataset.photo_model
-    key = _digest(dataset.records_changed, dataset.matcher_settings.fingerprint(), lookups, dataset.other_inputs)
-    return dataset.folder / "evidence" / key
+def evidence_folder(dataset: Dataset, records_changed: int | None = None) -> Path:
+    """For the records as they are, or as they were at an earlier change."""
+    records = records_changed or dataset.records_changed
+    return dataset.folder / "evidence" / _digest(records, _recipe(dataset), dataset.other_inputs)
+
+
+def newest_first(dataset: Dataset) -> list[Path]:
+    folders = (path.parent for path in dataset.folder.glob(f"evidence/*/{RECORDS_FILE}"))
+    return sorted(folders, key=lambda folder: -(folder / RECORDS_FILE).stat().st_mtime)
 
 
 def current_evidence(lease: Lease, retry_lookups: bool = False) -> Path:
@@ -52,21 +52,24 @@ def current_evidence(lease: Lease, retry_lookups: bool = False) -> Path:
                 note(lookups=outcomes)
     folder = evidence_folder(dataset)
     if not folder.exists():
-        _gather(lease, inputs(), folder)
+        from catalog import gathering  # only here, since a run on unchanged records needs none of the features' code
+
+        gathering.finish_interrupted(lease, _recipe(dataset))
+        if not folder.exists():
+            gathering.gather(lease, inputs(), folder, _recipe(dataset))
     return folder
 
 
-def _gather(lease: Lease, inputs: Inputs, folder: Path) -> None:
-    # Only here, since a run on unchanged records needs neither Qdrant nor the features' code.
-    from dedup_engine.pipeline import gather_evidence
-    from dedup_engine.training import self_train
+def forget_evidence(lease: Lease) -> None:
+    """Make the job gather all evidence anew. Another attempt at the same job goes on with what this one began."""
+    with lease.writing():
+        lease.dataset.note_inputs(full=lease.job.pk)
 
-    inputs.look_up()
-    inputs.notes["columns"] = column_warnings(inputs.table.columns, inputs.settings.kinds)
-    inputs.embed()
-    with written_whole(lease, folder) as draft, TemporaryDirectory(dir=draft.parent) as workspace:
-        evidence = gather_evidence(inputs.table, inputs.settings, workspace=Path(workspace), progress=lease.progress)
-        evidence.notes |= inputs.notes
-        evidence.save(draft)
-        np.save(draft / RECORDS_FILE, inputs.ids)
-        self_train(evidence, progress=lease.progress).save(draft / SELF_TRAINED)
+
+def _recipe(dataset: Dataset) -> str:
+    """What must be unchanged for earlier work on other records to be of use."""
+    return _digest(dataset.matcher_settings.fingerprint(), _lookups(dataset), dataset.other_inputs.get("full"))
+
+
+def _lookups(dataset: Dataset) -> tuple[object, ...]:
+    return dataset.fetch_photos, dataset.geocode, dataset.text_model, dataset.photo_model

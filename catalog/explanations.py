@@ -14,13 +14,14 @@ from django.utils.translation import gettext_lazy
 from catalog import records, settled
 from catalog.comparison import compare
 from catalog.errors import Refusal
+from catalog.live.amendments import Amendments
 from catalog.models import Dataset, Record, Run
 from catalog.pairs import SCORES_FILE, ScoredPairs
 from catalog.positions import ABSENT
 from catalog.regrouping import Generation
 from dedup_engine.constraints import Constraints
 from dedup_engine.evidence import Evidence
-from dedup_engine.explain import Explainer, phrase
+from dedup_engine.explain import Explainer, Reason, phrase
 from dedup_engine.settings import Scope
 
 MOST_REASONS = 6
@@ -54,14 +55,13 @@ def explain_pair(dataset: Dataset, left: Record, right: Record) -> Explanation:
     if left == right:
         raise Refusal(_("A record cannot be compared with itself."))
     live = Generation.live(dataset)
-    row = live.pairs.index(left.pk, right.pk)
-    score = None if row is None else float(live.pairs.scores[row])
-    if live.run and row is not None:
-        found = _by_model(_explainer(live.run)[1], row, MOST_REASONS)
-        reasons = [(in_words(reason), reason["supports"]) for reason in found]
-    else:
+    pair = left.pk, right.pk
+    score, found = live.score(*pair), reasons_for(dataset, [pair], MOST_REASONS).get(pair)
+    if found is None:
         reasons = _by_values(dataset, left, right)
-    rough = _rough_score(live.run, left, right) if score is None else None
+    else:
+        reasons = [(in_words(reason), reason["supports"]) for reason in found]
+    rough = _rough_score(live.run, left, right) if score is None and not live.amendments.changed(pair) else None
     return Explanation(
         _outcome(live, left, right, score),
         rough if score is None else score,
@@ -82,8 +82,14 @@ def reasons_for(
     """
     if not (run := dataset.live_run):
         return {}
-    scored, explainer = _explainer(run)
-    return {pair: _by_model(explainer, row, most) for pair in pairs if (row := scored.index(*pair)) is not None}
+    scored, explainer = explainer_of(run)
+    amendments = Amendments(dataset, run)
+    stale, later = amendments.changed(record for pair in pairs for record in pair), amendments.features(pairs)
+    return {
+        pair: as_json(explainer.reasons(row, most))
+        for pair in pairs
+        if stale.isdisjoint(pair) and (row := scored.index(*pair)) is not None
+    } | {pair: as_json(explainer.reasons_from(values, ruling, most)) for pair, (values, ruling) in later.items()}
 
 
 def in_words(reason: Mapping[str, Any]) -> str:
@@ -98,7 +104,8 @@ def _outcome(live: Generation, left: Record, right: Record, score: float | None)
     verdict = Constraints(settled.around(both).values()).verdict(*both)
     if verdict is not None:
         return Outcome.SETTLED_SAME if verdict else Outcome.SETTLED_DIFFERENT
-    if live.run is None or np.any(live.pairs.positions.of(both) == ABSENT):
+    unseen = np.array(both)[live.pairs.positions.of(both) == ABSENT].tolist()
+    if live.run is None or set(unseen) - live.amendments.changed(unseen):
         return Outcome.NOT_MATCHED
     is_edge = score is not None and score >= live.run.threshold
     if len(set(live.ids_of(both).values())) == 1:
@@ -109,7 +116,7 @@ def _outcome(live: Generation, left: Record, right: Record, score: float | None)
     return Outcome.OUT_OF_SCOPE if Evidence.load(live.run.evidence_folder).scope == ruled_out else Outcome.NO_CANDIDATE
 
 
-def _explainer(run: Run) -> tuple[ScoredPairs, Explainer]:
+def explainer_of(run: Run) -> tuple[ScoredPairs, Explainer]:
     return _load(run.evidence_folder, run.folder)
 
 
@@ -120,17 +127,17 @@ def _load(evidence_folder: Path, run_folder: Path) -> tuple[ScoredPairs, Explain
     return pairs, Explainer(Evidence.load(evidence_folder), pairs.scores)
 
 
-def _by_model(explainer: Explainer, row: int, most: int) -> list[dict[str, Any]]:
+def as_json(reasons: list[Reason]) -> list[dict[str, Any]]:
     return [
         {"text": r.text, "supports": r.weight > 0, "message": r.message, "column": r.column, "label": r.label}
-        for r in explainer.reasons(row, most)
+        for r in reasons
     ]
 
 
 def _rough_score(run: Run | None, left: Record, right: Record) -> float | None:
     if run is None:
         return None
-    pairs, explainer = _explainer(run)
+    pairs, explainer = explainer_of(run)
     places = pairs.positions.of([left.pk, right.pk]).tolist()
     return None if ABSENT in places else explainer.rough_score(*places)
 

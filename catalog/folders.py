@@ -17,16 +17,20 @@ def written_whole(lease: Lease, folder: Path, then: Callable[[], None] | None = 
     """
     scratch = scratch_folder(lease)
     scratch.mkdir(parents=True, exist_ok=True)
-    folder.parent.mkdir(exist_ok=True)
     with TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True) as parent:
         draft = Path(parent) / "draft"
         draft.mkdir()
         yield draft
-        with lease.writing():
-            shutil.rmtree(folder, ignore_errors=True)
-            draft.rename(folder)
-            if then:
-                then()
+        put_in_place(lease, draft, folder, then)
+
+
+def put_in_place(lease: Lease, draft: Path, folder: Path, then: Callable[[], None] | None = None) -> None:
+    folder.parent.mkdir(exist_ok=True)
+    with lease.writing():
+        shutil.rmtree(folder, ignore_errors=True)
+        draft.rename(folder)
+        if then:
+            then()
 
 
 def scratch_folder(lease: Lease) -> Path:

@@ -13,7 +13,7 @@ from django.db import IntegrityError, OperationalError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from catalog.models import Job
+from catalog.models import Chunk, Job
 
 # Long, because the embedded index holds the GIL and so stalls the heartbeat. A dead local process is noticed at once.
 LEASE = timedelta(minutes=5)
@@ -112,7 +112,7 @@ def this_process() -> dict[str, Any]:
     return {"host": socket.gethostname(), "pid": psutil.Process().pid}
 
 
-def is_abandoned(job: Job) -> bool:
+def is_abandoned(job: Job | Chunk) -> bool:
     """Whether the process that holds a job has died, or has not been heard from for a whole lease."""
     if job.lease_ends and job.lease_ends < timezone.now():
         return True

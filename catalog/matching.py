@@ -1,28 +1,36 @@
 """A run: from records to published clusters."""
 
+import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from django.conf import settings
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from catalog import publishing, settled
-from catalog.evidence_store import current_evidence
-from catalog.folders import written_whole
+from catalog import chunks, publishing, settled
+from catalog.evidence_store import current_evidence, forget_evidence
+from catalog.folders import scratch_folder, written_whole
 from catalog.leases import Lease
+from catalog.live import index
 from catalog.model_versions import model_folder
 from catalog.models import ModelVersion, Run
 from catalog.pairs import SCORES_FILE, ScoredPairs
 from catalog.signals import model_outdated, run_published
+from dedup_engine.arrays import Floats
 from dedup_engine.evidence import Evidence
 from dedup_engine.model import Model
 
 
-def run(lease: Lease) -> str:
+def run(lease: Lease, full: bool = False) -> str:
+    """Unless `full`, it builds on earlier evidence where few records have changed."""
     started_at = timezone.now()
     publishing.prune(lease)
+    if full:
+        forget_evidence(lease)
     dataset = lease.dataset
-    change = dataset.last_change
+    change, records_changed = dataset.last_change, dataset.records_changed
     folder = current_evidence(lease, retry_lookups=True)
     evidence = Evidence.load(folder)
     version = _fitting_version(lease, folder, evidence)
@@ -39,7 +47,7 @@ def run(lease: Lease) -> str:
     )
 
     lease.progress("scoring", 0)
-    scores = Model.load(model_folder(version, folder)).score(evidence, lease.progress)
+    scores = _score(lease, Model.load(model_folder(version, folder)), folder, evidence)
     with written_whole(lease, run.folder) as draft:
         np.save(draft / SCORES_FILE, scores)
 
@@ -49,10 +57,28 @@ def run(lease: Lease) -> str:
     labels = pairs.clusters(run.method, run.threshold, constraints)
 
     flags = {reason: len(records) for reason, records in evidence.flags.items() if len(records)}
-    run.summary = {"candidates": len(scores), "notes": evidence.notes, "flags": flags}
+    run.summary = {
+        "candidates": len(scores),
+        "notes": evidence.notes,
+        "flags": flags,
+        "records_changed": records_changed,
+    }
+    index.prepare_for(lease, run)
     publishing.publish(lease, run, pairs, labels, constraints)
     run_published.send_robust(Run, dataset=dataset)
     return _describe(run)
+
+
+def _score(lease: Lease, model: Model, folder: Path, evidence: Evidence) -> Floats:
+    if evidence.count < settings.CHUNKED_FROM:
+        return model.score(evidence, lease.progress)
+    from dedup_engine.chunked.scoring import score
+
+    work = scratch_folder(lease) / f"scoring-{lease.job.pk}-{lease.job.attempt}"
+    try:
+        return score(model, folder, work, partial(chunks.spread, lease), lease.progress)
+    finally:
+        shutil.rmtree(work, ignore_errors=True)
 
 
 def _fitting_version(lease: Lease, folder: Path, evidence: Evidence) -> ModelVersion | None:

@@ -73,12 +73,14 @@ def change_since(run: Run) -> dict[str, int] | None:
 
 
 def needs_run(dataset: Dataset, run: Run | None) -> bool:
-    """Whether the records, settings or model have changed since the live run."""
+    """Whether the settings or model have changed since the live run, or records that are not matched yet."""
     if run is None:
         return True
     model = dataset.active_model
+    is_matched_live = run.change < dataset.records_changed <= dataset.matched_change
+    records_changed = run.summary.get("records_changed") if is_matched_live else None
     wanted = (
-        evidence_folder(dataset).name,
+        evidence_folder(dataset, records_changed).name,
         dataset.threshold,
         dataset.method,
         model.pk if model and not model.outdated else None,

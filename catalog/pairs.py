@@ -1,7 +1,7 @@
 """A run's scored pairs, which live in files, and the clusters that they give."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,9 +13,11 @@ from catalog.positions import ABSENT, Positions
 from dedup_engine.arrays import Floats, Ints
 from dedup_engine.constraints import Constraints
 from dedup_engine.evidence import Evidence
+from dedup_engine.links import Links
 from dedup_engine.settings import Method
 
 RECORDS_FILE, SCORES_FILE = "records.npy", "scores.npy"
+LEAST_NEAR_SCORE = 0.02
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,12 @@ class ScoredPairs:
     def none(cls) -> Self:
         nothing = np.empty(0, np.int32)
         return cls(Positions([]), nothing, nothing, np.empty(0, np.float32), {})
+
+    @cached_property
+    def near(self) -> Links:
+        """The pairs that come anywhere near merging."""
+        rows = np.flatnonzero(self.scores >= LEAST_NEAR_SCORE)
+        return Links(self.left[rows], self.right[rows], self.scores[rows], self.scores[rows])
 
     def rescored(self, scores: Floats) -> Self:
         return replace(self, scores=scores)

@@ -14,14 +14,16 @@ from numpy.typing import NDArray
 
 from catalog import cluster_events, overview
 from catalog.bulk import batches
-from catalog.evidence_store import evidence_folder
+from catalog.evidence_store import evidence_folder, newest_first
 from catalog.folders import scratch_folder
 from catalog.leases import Lease
-from catalog.models import Dataset, DecisionMember, Membership, Run
+from catalog.live import index
+from catalog.models import Dataset, DecisionMember, LivePair, LiveRecord, Membership, Run
 from catalog.pairs import ScoredPairs
 from catalog.regrouping import Generation, fill_ids, summarise
 from catalog.signals import run_going_live
 from dedup_engine.constraints import Constraints
+from dedup_engine.evidence import FROZEN
 from dedup_engine.identity import NO_ID, inherit_ids
 
 ROWS_PER_TRANSACTION = 10_000
@@ -61,6 +63,7 @@ def _replay(run: Run, old: Generation, new: Generation) -> None:
     new.remove([record for record, withdrawn in changed.items() if withdrawn])
     arrived = old.ids_of(changed.keys() - new.ids_of(changed).keys())
     new.add_members(arrived.items())
+    new.summarise_again(set(arrived.values()))
     decided = DecisionMember.objects.filter(
         Q(decision__made__gt=run.change) | Q(decision__retracted__gt=run.change), decision__dataset=run.dataset
     )
@@ -81,22 +84,31 @@ def _log_moves(old: Generation, new: Generation) -> dict[str, int]:
 def prune(lease: Lease) -> None:
     """Before a run: keep the live run and the pinned ones, and clear away older and unfinished ones."""
     dataset = lease.dataset
-    for rows in (dataset.memberships, dataset.clusters):
-        stale = rows.exclude(generation=dataset.generation)
+    earlier = {"run__in": dataset.runs.exclude(number=dataset.generation)}
+    outdated = [rows.exclude(generation=dataset.generation) for rows in (dataset.memberships, dataset.clusters)]
+    for stale in (*outdated, LivePair.objects.filter(**earlier), LiveRecord.objects.filter(**earlier)):
         while True:
             with lease.writing():
-                if not rows.filter(pk__in=stale.values("pk")[:ROWS_PER_TRANSACTION]).delete()[0]:
+                if not stale.model._default_manager.filter(pk__in=stale.values("pk")[:ROWS_PER_TRANSACTION]).delete()[
+                    0
+                ]:
                     break
     with lease.writing():
         dataset.runs.filter(published_at=None).delete()
         _prune_files(dataset)
         shutil.rmtree(scratch_folder(lease), ignore_errors=True)
+    index.prune(dataset)
 
 
 def _prune_files(dataset: Dataset) -> None:
     runs = list(dataset.runs.filter(Q(number=dataset.generation) | Q(pinned=True)))
     kept = {folder for run in runs for folder in (run.folder, run.evidence_folder)}
-    kept.add(evidence_folder(dataset))
+    # The newest may be that of a run which was cut short, and the next can build on it.
+    building_blocks = {evidence_folder(dataset), *newest_first(dataset)[:1]}
+    building_blocks |= {run.evidence_folder for run in runs if run.number == dataset.generation}
+    for folder in {run.evidence_folder for run in runs} - building_blocks:
+        shutil.rmtree(folder / FROZEN, ignore_errors=True)
+    kept |= building_blocks
     present = {*dataset.folder.glob("runs/*"), *dataset.folder.glob("evidence/*")}
     for folder in present - kept:
         shutil.rmtree(folder, ignore_errors=True)

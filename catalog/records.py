@@ -14,6 +14,9 @@ from catalog.models import Dataset, Record, RecordVersion
 from dedup_engine.schema import Kind
 from dedup_engine.table import Table
 
+LOADED_AT_ONCE = 10_000
+_LOADED = ("record__source", "record__key", "record_id", "values")
+
 
 def current_versions(records: Iterable[int]) -> dict[int, RecordVersion]:
     versions = RecordVersion.objects.current().select_related("record").defer("search_text")
@@ -69,14 +72,17 @@ def title(version: RecordVersion, column: str | None) -> str:
     return version.values.get(column, "").strip() or version.record.key
 
 
-def load_table(dataset: Dataset) -> tuple[NDArray[np.int64], Table]:
-    """The records that are not withdrawn, in the matcher's order, and the database id of each."""
-    versions = RecordVersion.objects.current().filter(record__dataset=dataset, record__withdrawn=False)
+def load_table(dataset: Dataset, records: Iterable[int] | None = None) -> tuple[NDArray[np.int64], Table]:
+    """The records that are not withdrawn, or those of `records`, in the matcher's order; and their database ids."""
+    versions = RecordVersion.objects.current().filter(record__withdrawn=False)
+    versions = versions.filter(record__dataset=dataset) if records is None else versions.filter(record__in=records)
+    names, shared = list(dataset.kinds), {"": ""}
+    rows = []
+    for source, key, record, values in versions.values_list(*_LOADED).iterator(LOADED_AT_ONCE):
+        # Equal cells share one string, which halves the memory of a large table.
+        cells = [shared.setdefault(text, text) for text in (source, *[values.get(name, "") for name in names])]
+        rows.append((cells[0], key, record, *cells[1:]))
     # Sorted here, because databases disagree on the order of text.
-    rows = sorted(versions.values_list("record__source", "record__key", "record_id", "values"))
-    table = Table(
-        ids=[row[1] for row in rows],
-        sources=[row[0] for row in rows],
-        columns={name: [row[3].get(name, "") for row in rows] for name in dataset.kinds},
-    )
-    return np.array([row[2] for row in rows], dtype=np.int64), table
+    rows.sort()
+    sources, keys, ids, *columns = ([row[at] for row in rows] for at in range(3 + len(names)))
+    return np.array(ids, dtype=np.int64), Table(keys, sources, dict(zip(names, columns, strict=True)))

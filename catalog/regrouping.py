@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 
 from catalog import settled
 from catalog.bulk import batches, insert_rows
+from catalog.live.amendments import Amendments
 from catalog.models import Cluster, Dataset, Membership, Run
 from catalog.pairs import ScoredPairs
 from catalog.positions import Positions
 from catalog.signals import clusters_changed
+from dedup_engine.arrays import within_groups
 from dedup_engine.constraints import Constraints
 from dedup_engine.identity import NO_ID, inherit_ids
 
@@ -36,6 +38,18 @@ class Generation:
     @cached_property
     def pairs(self) -> ScoredPairs:
         return ScoredPairs.of(self.run) if self.run else ScoredPairs.none()
+
+    @cached_property
+    def amendments(self) -> Amendments:
+        return Amendments(self.dataset, self.run)
+
+    def among(self, records: Sequence[int]) -> ScoredPairs:
+        """The scored pairs between some records, whether the run or live matching scored them."""
+        return self.amendments.applied(self.pairs.among(records))
+
+    def score(self, left: int, right: int) -> float | None:
+        found = self.among([left, right]).scores
+        return float(found[0]) if len(found) else None
 
     def ids_of(self, records: Iterable[int]) -> Ids:
         # No filter on the dataset, which would lead SQLite to scan the generation.
@@ -92,7 +106,7 @@ class Generation:
         self.announce(ids[record] for ids in (before, after) for record in moved)
 
     def remove(self, records: Sequence[int]) -> None:
-        """Take withdrawn records out. Their cluster mates stay together until the next run."""
+        """Take withdrawn records out. Their cluster mates stay together until they are matched again."""
         clusters = self.ids_of(records).values()
         self._drop_members(records)
         self.summarise_again(clusters)
@@ -113,7 +127,7 @@ class Generation:
         self._replace_summaries(clusters, summarise(pairs.positions.align(members.items(), NO_ID), pairs, constraints))
 
     def _neighbourhood(self, members: Ids) -> tuple[ScoredPairs, Constraints]:
-        pairs = self.pairs.among(list(members))
+        pairs = self.among(list(members))
         return pairs, pairs.positions.constraints(settled.around(members).values())
 
     def _name(
@@ -152,7 +166,7 @@ def fill_ids(dataset: Dataset, inherited: NDArray[np.int64], labels: NDArray[np.
 
 def summarise(ids: NDArray[np.int64], pairs: ScoredPairs, constraints: Constraints) -> Iterator[Summary]:
     numbers, cluster, sizes = np.unique(ids, return_inverse=True, return_counts=True)
-    inside = np.flatnonzero(ids[pairs.left] == ids[pairs.right])
+    inside = within_groups(ids, pairs.left, pairs.right)
     owner = cluster[pairs.left[inside]]
     scored = np.bincount(owner, minlength=len(numbers))
     totals = np.bincount(owner, weights=pairs.scores[inside], minlength=len(numbers))

@@ -15,7 +15,7 @@ Bools = NDArray[np.bool_]
 Pairs = tuple[Ints, Ints]
 Result = TypeVar("Result")
 
-THREADS = min(os.cpu_count() or 1, 8)
+THREADS = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 8)
 
 
 def pair_keys(left: ArrayLike, right: ArrayLike) -> Ints:
@@ -47,6 +47,19 @@ def locate(ordered: Ints, wanted: Ints) -> Ints:
         return np.full(len(wanted), -1)
     found = np.minimum(np.searchsorted(ordered, wanted), len(ordered) - 1)
     return np.where(ordered[found] == wanted, found, -1)
+
+
+def ranges(starts: Ints, ends: Ints) -> Pairs:
+    """Every index in each of many ranges, after the number of the range that it is in."""
+    sizes = ends - starts
+    numbers = np.repeat(np.arange(len(sizes)), sizes)
+    return numbers, np.arange(len(numbers)) + (ends - np.cumsum(sizes))[numbers]
+
+
+def within_groups(groups: Ints, left: Ints, right: Ints, block: int = 1 << 20) -> Ints:
+    """The indexes of the pairs whose ends share a group."""
+    parts = (slice(start, start + block) for start in range(0, max(len(left), 1), block))
+    return np.concatenate([part.start + np.flatnonzero(groups[left[part]] == groups[right[part]]) for part in parts])
 
 
 def sigmoid(log_odds: ArrayLike) -> Floats:

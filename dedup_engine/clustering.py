@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from dedup_engine.arrays import Bools, Ints
+from dedup_engine.arrays import Bools, Ints, within_groups
 from dedup_engine.binomial import supported_edges
 from dedup_engine.constraints import Constraints
 from dedup_engine.linkage import Linkage, Rules, first_members
@@ -32,10 +32,10 @@ def cluster(
     """
     if not count:
         return np.zeros(0, dtype=np.int64)
-    first, second = np.asarray(left, dtype=np.int64), np.asarray(right, dtype=np.int64)
+    first, second = _integers(left), _integers(right)
     weights = np.asarray(scores, dtype=np.float32)
     rules = Rules.of(count, constraints or Constraints(), apart)
-    edges = np.flatnonzero(weights >= np.float32(threshold))
+    edges: Ints = np.flatnonzero(weights >= np.float32(threshold))
     if Method(method) == Method.binomial:
         edges = edges[supported_edges(count, first[edges], second[edges])]
     reach = components(count, np.r_[first[edges], np.arange(count)], np.r_[second[edges], rules.bonded])
@@ -44,12 +44,18 @@ def cluster(
         broken = rules.broken(reach)[reach]
         start, used, threshold = np.where(broken, rules.bonded, reach), edges[broken[first[edges]]], 0
     else:
-        start, used = rules.bonded, np.flatnonzero(reach[first] == reach[second])
-    linkage = Linkage(first[used], second[used], weights[used], rules, threshold, neighbours, sources)
+        start, used = rules.bonded, within_groups(reach, first, second)
+    first, second = first[used].astype(np.int64), second[used].astype(np.int64)
+    linkage = Linkage(first, second, weights[used], rules, threshold, neighbours, sources)
     labels = linkage.merge(start)
     if Method(method) == Method.average and not np.array_equal(moved := linkage.move_strays(labels), labels):
         labels = linkage.merge(moved)
     return np.unique(labels, return_inverse=True)[1]
+
+
+def _integers(values: ArrayLike) -> Ints:
+    """Not widened, since the copy of a large run's pairs would be larger than all else here."""
+    return values if isinstance(values, np.ndarray) and values.dtype.kind == "i" else np.asarray(values, np.int64)
 
 
 def components(count: int, left: Ints, right: Ints) -> Ints:

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from dedup_engine.arrays import Floats, Ints, in_blocks, run_starts
+from dedup_engine.arrays import Floats, Ints, in_blocks, locate, run_starts, split_keys
+from dedup_engine.census import Census
 from dedup_engine.evidence import Feature
 from dedup_engine.measures import Measured
 from dedup_engine.phrases import _
@@ -12,18 +13,18 @@ from dedup_engine.tokens import dots
 MOST_COVERAGE = 0.97
 
 
-def _order(groups: Ints, scores: Floats) -> tuple[Ints, Ints]:
+def _order(groups: Ints, scores: Floats, stable: bool) -> tuple[Ints, Ints]:
     """The order by group, best score first, and the sorted keys. Scores run from 0 to 1."""
     keys = groups.astype(np.int64) << 20 | ((1 - scores) * (2**20 - 1)).astype(np.int64)
-    order = np.argsort(keys)
+    order = np.argsort(keys, stable=stable)
     return order, keys[order]
 
 
-def ranks(groups: Ints, scores: Floats) -> Ints:
-    """How many in each entry's group score higher."""
-    order, keys = _order(groups, scores)
+def ranks(groups: Ints, scores: Floats, strict: bool = False) -> Ints:
+    """How many in each entry's group score higher. When `strict`, the earlier of two equals counts as higher."""
+    order, keys = _order(groups, scores, strict)
     found = np.empty(len(order), dtype=np.int32)
-    found[order] = _start_of_run(keys) - _start_of_run(keys >> 20)
+    found[order] = (np.arange(len(keys)) if strict else _start_of_run(keys)) - _start_of_run(keys >> 20)
     return found
 
 
@@ -43,6 +44,15 @@ def best_rivals(groups: Ints, scores: Floats) -> Floats:
     return np.where(leads & ~tied[groups], second[groups], best[groups])
 
 
+def surroundings(count: int, owners: Ints, cheap: Floats) -> Floats:
+    """Two columns for each record, from its pairs' cheap scores: the mean of the fourth to tenth best, and the best."""
+    places = ranks(owners, cheap)
+    found = np.zeros((2, count), dtype=np.float32)
+    found[0] = np.bincount(owners, cheap * ((places >= 3) & (places < 10)), count) / 7
+    np.maximum.at(found[1], owners, cheap)
+    return found.T
+
+
 class Rivalry:
     """Every pair seen from both of its records: arrays here hold all left views, then all right views."""
 
@@ -53,8 +63,7 @@ class Rivalry:
         keys = self.ends.astype(np.int64) << 32 | sources[self.others]
         contests, self.contests = np.unique(keys, return_inverse=True)
         owners, targets = sources[contests >> 32].astype(np.int64), contests & 0xFFFFFFFF
-        self._across, self._owners = owners != targets, np.bincount(sources)[owners]
-        self._routes = np.unique(owners << 32 | targets, return_inverse=True)[1]
+        self._routes, self._route_of = np.unique(owners << 32 | targets, return_inverse=True)
         self.same_source = sources[left] == sources[right]
 
     def leads(self, scores: Floats) -> Floats:
@@ -71,11 +80,17 @@ class Rivalry:
         """The sum of each record's scores."""
         return np.bincount(self.ends, np.r_[scores, scores], len(self.sources)).astype(np.float32)
 
-    def coverage(self, probabilities: Floats) -> Floats:
+    def coverage(self, probabilities: Floats, census: Census) -> Floats:
         """For each contest, the share of its record's source that has a duplicate in the other source."""
-        matched = np.minimum(np.bincount(self.contests, np.r_[probabilities, probabilities]), 1)
-        shares = np.bincount(self._routes, matched)[self._routes] / (self._owners + 3)
-        return (np.minimum(shares, MOST_COVERAGE) * self._across).astype(np.float32)
+
+        def learn() -> tuple[Ints, Floats]:
+            matched = np.minimum(np.bincount(self.contests, np.r_[probabilities, probabilities]), 1)
+            owners, targets = split_keys(self._routes)
+            shares = np.bincount(self._route_of, matched) / (census.learning * census.source_sizes[owners] + 3)
+            return self._routes, np.minimum(shares, MOST_COVERAGE) * (owners != targets)
+
+        routes, shares = census.learnt(learn)
+        return np.r_[shares, 0].astype(np.float32)[locate(routes, self._routes)][self._route_of]
 
     def compete(self, log_odds: Floats, repeats: float, coverage: Floats | float = 0) -> Floats:
         """Log odds after rivals have had their say, by belief propagation.

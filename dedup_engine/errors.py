@@ -3,3 +3,7 @@
 
 class EngineError(Exception):
     """The request cannot be met; the message names the cause in words fit for a user."""
+
+
+class IndexUnavailable(EngineError):
+    """Qdrant cannot be reached, or has lost the index."""

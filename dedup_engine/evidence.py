@@ -1,20 +1,21 @@
 """Everything known about a table's pairs before any label."""
 
 import json
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from dedup_engine.array_files import mapped
 from dedup_engine.arrays import Bools, Floats, Ints, locate, pair_keys
-from dedup_engine.points import Points
+from dedup_engine.points import POINT_ARRAYS, Points
 from dedup_engine.settings import DEFAULT_NEIGHBOURS, Scope
 
 FORCED, VETOED = 1, -1
-_ARRAYS = ("sources", "apart", "left", "right", "cheap", "kept", "values", "prior", "rulings")
-_POINTS = [array.name for array in fields(Points)]
+FROZEN = "frozen"  # inside a run's evidence, the folder of its `Frozen`
+_ARRAYS = ("sources", "apart", "surroundings", "left", "right", "cheap", "kept", "values", "prior", "rulings")
 
 
 @dataclass(frozen=True)
@@ -36,13 +37,14 @@ class Evidence:
     sources: Ints  # its source, numbered
     apart: Bools  # whether it is on the master list
     points: Points  # its vectors
+    surroundings: Floats  # how crowded it is, and its best cheap score
     # For each candidate pair, sorted by (left, right):
     left: Ints
     right: Ints
     cheap: Floats  # the first, rough similarity, from 0 to 1
     # For each candidate that the cheap score kept:
     kept: Ints  # its index among the candidates, ascending
-    values: Floats  # a row of features, stored by column; NaN is unknown
+    values: Floats  # a row of features; NaN is unknown
     prior: Floats  # the probability of "same" by fixed rules
     rulings: Ints  # FORCED, VETOED or 0; no model overrides a ruling
     features: list[Feature]
@@ -58,6 +60,10 @@ class Evidence:
     @property
     def feature_names(self) -> list[str]:
         return [feature.name for feature in self.features]
+
+    @property
+    def hopes(self) -> Floats:
+        return ruled(self.prior, self.rulings)
 
     def column(self, name: str) -> Floats:
         """One feature of every kept pair."""
@@ -78,16 +84,36 @@ class Evidence:
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        for name, array in ({name: getattr(self, name) for name in _ARRAYS} | vars(self.points)).items():
+        for name, array in ({name: getattr(self, name) for name in _ARRAYS} | self.points.arrays()).items():
             np.save(folder / f"{name}.npy", array, allow_pickle=False)
-        facts = {name: getattr(self, name) for name in ("scope", "neighbours", "notes", "flags")}
-        facts["features"] = [asdict(feature) for feature in self.features]
-        (folder / "evidence.json").write_text(json.dumps(facts), encoding="utf-8")
+        save_facts(folder, self.features, self.scope, self.neighbours, self.notes, self.flags)
 
     @classmethod
     def load(cls, folder: Path) -> "Evidence":
         facts = json.loads((folder / "evidence.json").read_text(encoding="utf-8"))
         facts.update(features=[Feature(**feature) for feature in facts["features"]], scope=Scope(facts["scope"]))
-        arrays = {name: np.load(folder / f"{name}.npy", mmap_mode="r") for name in (*_ARRAYS, *_POINTS)}
-        points = Points(*map(arrays.pop, _POINTS))
-        return cls(points=points, **arrays, **facts)
+        return cls(points=Points.from_arrays(mapped(folder, *POINT_ARRAYS)), **mapped(folder, *_ARRAYS), **facts)
+
+
+def frozen_name(folder: Path) -> str:
+    """Equal for the evidence of one full run and all that was built on it."""
+    return json.loads((folder / FROZEN / "frozen.json").read_bytes())["name"]
+
+
+def ruled(prior: Floats, rulings: Ints) -> Floats:
+    """The prior, where no ruling overrides it."""
+    return np.where(rulings, rulings == FORCED, prior)
+
+
+def save_facts(
+    folder: Path,
+    features: list[Feature],
+    scope: Scope,
+    neighbours: int,
+    notes: dict[str, Any],
+    flags: dict[str, list[int]],
+) -> None:
+    """All of an evidence's folder but its arrays."""
+    facts = {"scope": scope, "neighbours": neighbours, "notes": notes, "flags": flags}
+    facts["features"] = [asdict(feature) for feature in features]
+    (folder / "evidence.json").write_text(json.dumps(facts), encoding="utf-8")

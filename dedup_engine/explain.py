@@ -62,11 +62,19 @@ class Explainer:
     def reasons(self, pair_index: int, most: int = 5) -> list[Reason]:
         """The strongest reasons for and against one candidate, at most one for each column."""
         evidence = self.evidence
-        (row,) = rows = evidence.rows([pair_index])
-        rules = _rules(evidence, self._flags, pair_index, row)
-        if row < 0:
-            return rules[:most] or [_DROPPED]
-        return _both_sides([*rules, *_by_topic(evidence, row, _contributions(evidence, self._fit, rows)[0])], most)
+        (row,) = evidence.rows([pair_index])
+        ends = [int(evidence.left[pair_index]), int(evidence.right[pair_index])]
+        flags = [why for why, flagged in self._flags.items() if flagged.intersection(ends)]
+        rules = _rules(evidence.rulings[row] if row >= 0 else 0, flags, bool(evidence.apart[ends].all()))
+        return (rules[:most] or [_DROPPED]) if row < 0 else self._weighed(rules, evidence.values[row], most)
+
+    def reasons_from(self, values: Floats, ruling: int, most: int = 5) -> list[Reason]:
+        """The same for a pair that was compared later, given its features."""
+        return self._weighed(_rules(ruling, [], False), values, most)
+
+    def _weighed(self, rules: list[Reason], values: Floats, most: int) -> list[Reason]:
+        weights = _contributions(self.evidence, self._fit, values[None])[0]
+        return _both_sides([*rules, *_by_topic(self.evidence, values, weights)], most)
 
     def rough_score(self, left: int, right: int) -> float:
         """For two records that were never compared: what candidates that look as alike tend to score."""
@@ -95,14 +103,14 @@ def feature_shares(model: Model, evidence: Evidence) -> dict[str, float]:
     """Each feature's share in telling likely duplicates from near misses."""
     rows = _telling_rows(evidence)
     fitted = _imitate(evidence, rows, sigmoid(model.log_odds(evidence, rows)))
-    sizes = np.abs(_contributions(evidence, fitted, rows)).sum(axis=0)
+    sizes = np.abs(_contributions(evidence, fitted, evidence.values[rows])).sum(axis=0)
     return {name: float(size / sizes.sum()) for name, size in zip(evidence.feature_names, sizes, strict=True) if size}
 
 
-def _by_topic(evidence: Evidence, row: int, weights: Floats) -> list[Reason]:
+def _by_topic(evidence: Evidence, values: Floats, weights: Floats) -> list[Reason]:
     """One reason for each column or other topic, the strongest first."""
     by_topic = defaultdict(list)
-    for feature, value, weight in zip(evidence.features, evidence.values[row].tolist(), weights.tolist(), strict=True):
+    for feature, value, weight in zip(evidence.features, values.tolist(), weights.tolist(), strict=True):
         if text := _true_words(feature, value, weight):
             by_topic[_topic(feature)].append(Reason(feature.name, feature.column, text, weight, feature.label))
     summed: dict[str, Reason] = {}
@@ -126,18 +134,14 @@ def _both_sides(reasons: list[Reason], most: int) -> list[Reason]:
     return [*chosen[:-1], dissent[0]] if dissent and most > 1 else chosen
 
 
-def _rules(evidence: Evidence, flags: dict[str, set[int]], pair_index: int, row: int) -> list[Reason]:
+def _rules(ruling: int, flags: list[str], are_masters: bool) -> list[Reason]:
     """What decides the pair whatever its features say."""
-    ends = int(evidence.left[pair_index]), int(evidence.right[pair_index])
-    ruling = evidence.rulings[row] if row >= 0 else 0
     if ruling == FORCED:
         return [Reason("", "", _("a rule of the preset makes them the same"), RULE_WEIGHT)]
-    against = [
-        _FLAGGED.get(why, _("a record is flagged")) for why, flagged in flags.items() if flagged.intersection(ends)
-    ]
+    against = [_FLAGGED.get(why, _("a record is flagged")) for why in flags]
     if ruling and not against:
         against.append(_("a rule of the preset keeps them apart"))
-    if evidence.apart[list(ends)].all():
+    if are_masters:
         against.append(_("both are on the master list"))
     return [Reason("", "", text, -RULE_WEIGHT) for text in against]
 
@@ -175,17 +179,17 @@ def _imitate(evidence: Evidence, rows: Ints, scores: Floats) -> Linear | None:
     return fit_linear(evidence.values[rows] * worded, directions, scores, np.full(len(rows), 1 / len(rows)), 0.005)
 
 
-def _contributions(evidence: Evidence, fitted: Linear | None, rows: Ints) -> Floats:
+def _contributions(evidence: Evidence, fitted: Linear | None, values: Floats) -> Floats:
     """How far each feature moves each pair's log odds."""
     if fitted is None:
-        return _votes(evidence, rows, np.multiply(*_worded_directions(evidence)))
-    return np.nan_to_num((evidence.values[rows] - fitted.centres) * fitted.slopes)
+        return _votes(evidence, values, np.multiply(*_worded_directions(evidence)))
+    return np.nan_to_num((values - fitted.centres) * fitted.slopes)
 
 
-def _votes(evidence: Evidence, rows: Ints, directions: Ints) -> Floats:
+def _votes(evidence: Evidence, values: Floats, directions: Ints) -> Floats:
     """Each topic has one vote, shared among its features, or a title's dozen would drown a floor's two."""
     pivots = np.array([feature.pivot for feature in evidence.features])
-    signs = directions * np.sign(np.nan_to_num(evidence.values[rows] - pivots))
+    signs = directions * np.sign(np.nan_to_num(values - pivots))
     said = np.where(signs > 0, *np.array([[bool(f.supports), bool(f.opposes)] for f in evidence.features]).T)
     votes = signs * said
     topics = np.array([_topic(feature) for feature in evidence.features])

@@ -6,16 +6,18 @@ from typing import TypeVar
 import numpy as np
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
-from scipy.spatial import cKDTree
 
 from dedup_engine.arrays import Bools, Floats, Ints, ratio
+from dedup_engine.census import Census
 from dedup_engine.evidence import Feature
+from dedup_engine.hashing import number_values
 from dedup_engine.measures import Measured
 from dedup_engine.phrases import _
 from dedup_engine.schema import Kind
 from dedup_engine.tokens import TokenSets, rarity
 
 EARTH_RADIUS = 6_371_000
+_RANKS = 2 ** np.arange(1, 9)
 Parsed = TypeVar("Parsed")
 
 
@@ -25,23 +27,30 @@ def parse_each(parse: Callable[[str], Parsed], cells: Sequence[str]) -> list[Par
     return [parsed[cell] for cell in cells]
 
 
-def number_values(texts: Sequence[str]) -> Ints:
-    """Equal numbers for equal texts, and -1 for empty ones."""
-    numbers = {text: number for number, text in enumerate(dict.fromkeys(texts))} | {"": -1}
-    return np.array([numbers[text] for text in texts], dtype=np.int64)
-
-
 class Field:
     """One column. Its features are named "column: measure", and are NaN where either value is missing."""
 
-    def __init__(self, column: str, kind: Kind, texts: Sequence[str]) -> None:
+    def __init__(self, column: str, kind: Kind, texts: Sequence[str], census: Census) -> None:
         self.column, self.kind = column, kind
         self.label = _("the position") if kind == Kind.position else ""
         self.texts = np.array(texts, dtype=object)  # the normalised values; "" is missing
         self.codes = number_values(texts)
         self.present: Bools = self.codes >= 0
-        self.holders = np.bincount(self.codes + 1)[self.codes + 1]  # how many records have each record's value
-        self.rarity = rarity(self.holders, len(texts))
+        self.population = census.count
+        self.holders = (census / "values").holders(self.codes)  # how many records have each record's value
+        self.rarity = rarity(self.holders, self.population)
+        # Of the whole column: the share that has a value; how much it tells, from 0 for an empty or constant one to 1
+        # for a full one with no repeats; how often two values are equal; and their mean length.
+        self.filled, self.informativeness, self.repetition, self.length = (census / "profile").chosen(self._profile)
+        self.known = round(self.filled * self.population)
+
+    def _profile(self) -> list[float]:
+        known, count = int(self.present.sum()), len(self.codes)
+        if not known:
+            return [0, 0, 0, 0]
+        holders = self.holders[self.present]
+        length = sum(map(len, self.texts)) / known
+        return [known / count, float(rarity(holders, count).sum() / count), float(holders.mean() / known), length]
 
     def compare(self, left: Ints, right: Ints) -> Measured:
         known = self.present[left] & self.present[right]
@@ -67,9 +76,9 @@ class CodeField(Field):
 class SetField(Field):
     """Phones, photos and other lists."""
 
-    def __init__(self, column: str, kind: Kind, items: Sequence[Sequence[str]]) -> None:
-        super().__init__(column, kind, [" ".join(sorted(found)) for found in items])
-        self.items = TokenSets.of(items)
+    def __init__(self, column: str, kind: Kind, items: Sequence[Sequence[str]], census: Census) -> None:
+        super().__init__(column, kind, [" ".join(sorted(found)) for found in items], census)
+        self.items = TokenSets.of(items, census / "items")
 
     def measure(self, left: Ints, right: Ints) -> Measured:
         overlap = self.items.overlap(left, right)
@@ -84,11 +93,11 @@ class SetField(Field):
 class NumberField(Field):
     """Numbers, money, and dates as days."""
 
-    def __init__(self, column: str, kind: Kind, numbers: Floats) -> None:
-        super().__init__(column, kind, ["" if number != number else repr(number) for number in numbers.tolist()])
+    def __init__(self, column: str, kind: Kind, numbers: Floats, census: Census) -> None:
+        texts = ["" if number != number else repr(number) for number in numbers.tolist()]
+        super().__init__(column, kind, texts, census)
         self.numbers = numbers
-        ordered = np.sort(numbers[self.present])
-        self._below, self._up_to = np.searchsorted(ordered, numbers), np.searchsorted(ordered, numbers, side="right")
+        self._below, self._up_to = (census / "order").span(numbers)
 
     def measure(self, left: Ints, right: Ints) -> Measured:
         first, second = self.numbers[left], self.numbers[right]
@@ -101,30 +110,27 @@ class NumberField(Field):
                 ratio(gap, scale)
             ),
             # Two values are close when few others lie between them, whatever the unit.
-            self.feature("closeness", _("%(name)s is unusually close"), ""): rarity(between, int(self.present.sum())),
+            self.feature("closeness", _("%(name)s is unusually close"), ""): rarity(between, self.known),
         }
 
 
 class PositionField(Field):
-    def __init__(self, column: str, latitudes: Floats, longitudes: Floats) -> None:
+    def __init__(self, column: str, latitudes: Floats, longitudes: Floats, census: Census) -> None:
         # (0, 0) is what a failed geocoder leaves behind.
         known = np.isfinite(latitudes + longitudes) & ((latitudes != 0) | (longitudes != 0))
         texts = [f"{a:.6f} {b:.6f}" if k else "" for a, b, k in zip(latitudes, longitudes, known, strict=True)]
-        super().__init__(column, Kind.position, texts)
+        super().__init__(column, Kind.position, texts, census)
         north, east = np.radians(np.where(known, latitudes, np.nan)), np.radians(longitudes)
         # Metres from the centre of the Earth: no seam at the date line or the poles.
         self.points = EARTH_RADIUS * np.c_[np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]
-        self._ranks = 2 ** np.arange(1, 9)
-        self._radii = np.full((len(texts), len(self._ranks)), np.inf)
-        if known.any():
-            self._radii[known] = cKDTree(self.points[known]).query(self.points[known], k=self._ranks)[0]
+        self._radii = (census / "points").radii(self.points, _RANKS)
 
     def metres(self, left: Ints, right: Ints) -> Floats:
         return np.linalg.norm(self.points[left] - self.points[right], axis=1)
 
     def measure(self, left: Ints, right: Ints) -> Measured:
         metres = self.metres(left, right)
-        closeness = rarity(np.sqrt(self._nearer(left, metres) * self._nearer(right, metres)), int(self.present.sum()))
+        closeness = rarity(np.sqrt(self._nearer(left, metres) * self._nearer(right, metres)), self.known)
         return {
             self.feature("distance", _("%(name)s is close"), _("%(name)s is far apart"), -1, 2.3): np.log10(1 + metres),
             self.feature(
@@ -136,5 +142,5 @@ class PositionField(Field):
         """Roughly how many records lie within each distance of each record."""
         radii = self._radii[records]
         passed = (radii <= metres[:, None]).sum(axis=1)
-        beyond = np.where(passed == len(self._ranks), (metres + 1) / (radii[:, -1] + 1), 1)
-        return np.minimum(2.0**passed * beyond, max(self.present.sum(), 1))
+        beyond = np.where(passed == len(_RANKS), (metres + 1) / (radii[:, -1] + 1), 1)
+        return np.minimum(2.0**passed * beyond, max(self.known, 1))

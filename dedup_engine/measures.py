@@ -16,8 +16,10 @@ Measured = dict[Feature, Floats]
 class Measures:
     """`measures[name]` is one feature of every pair (`left[i]`, `right[i]`)."""
 
-    def __init__(self, left: Ints, right: Ints) -> None:
+    def __init__(self, left: Ints, right: Ints, groups: Ints | None = None) -> None:
         self.left, self.right = left, right
+        # Whether the preset's rules put the two in one group.
+        self.joined = np.zeros(len(left), dtype=bool) if groups is None else groups[left] == groups[right]
         self.features: dict[str, Feature] = {}
         self._values: dict[str, Floats] = {}
 

@@ -38,17 +38,15 @@ class Model:
 
     def score(self, evidence: Evidence, progress: Progress = silent) -> Floats:
         """The probability of "same" for every candidate."""
-        scores = (evidence.cheap * DROPPED_SCALE).astype(np.float32)
-        for start in range(0, len(evidence.kept), BLOCK):
+        return scores_from(evidence, self.chances(evidence, slice(None), progress))
+
+    def chances(self, evidence: Evidence, rows: slice, progress: Progress = silent) -> Floats:
+        """The model's own probabilities for some kept pairs."""
+        wanted, found = range(len(evidence.kept))[rows], [np.zeros(0, dtype=np.float32)]
+        for start in wanted[::BLOCK]:
             progress("scoring", start / len(evidence.kept))
-            rows = slice(start, start + BLOCK)
-            kept = evidence.kept[rows]
-            # Raised past every dropped candidate, so that scores rank all pairs on one scale. The cheap score stays
-            # in, to order the many pairs at the prior's floor: an audit cannot split a tie into bands.
-            scores[kept] += DROPPED_SCALE + (1 - 2 * DROPPED_SCALE) * sigmoid(self.log_odds(evidence, rows))
-        scores[evidence.kept[evidence.rulings == FORCED]] = 1
-        scores[evidence.kept[evidence.rulings == VETOED]] = 0
-        return scores
+            found.append(sigmoid(self.log_odds(evidence, slice(start, min(start + BLOCK, wanted.stop)))))
+        return np.concatenate(found)
 
     def log_odds(self, evidence: Evidence, rows: Ints | slice) -> Floats:
         total = prior_log_odds(evidence, rows)
@@ -61,9 +59,8 @@ class Model:
 
     def inputs(self, evidence: Evidence, rows: Ints | slice) -> Floats:
         """The model's features of some kept pairs, stored by column."""
-        columns = [
-            prior_log_odds(evidence, rows) if n == PRIOR else evidence.column(n)[rows] for n in self.feature_names
-        ]
+        values = dict(zip(evidence.feature_names, evidence.values[rows].T, strict=True))
+        columns = [prior_log_odds(evidence, rows) if name == PRIOR else values[name] for name in self.feature_names]
         return np.array(columns).T
 
     def importance(self) -> dict[str, float]:
@@ -87,6 +84,16 @@ class Model:
             facts["linear"] = Linear(centres, slopes, linear["intercept"])
         facts["trees"] = Trees((folder / TREES_FILE).read_text(encoding="utf-8")) if facts["trees"] else None
         return cls(**facts)
+
+
+def scores_from(evidence: Evidence, chances: Floats) -> Floats:
+    scores = (evidence.cheap * DROPPED_SCALE).astype(np.float32)
+    # Raised past every dropped candidate, so that scores rank all pairs on one scale. The cheap score stays in, to
+    # order the many pairs at the prior's floor: an audit cannot split a tie into bands.
+    scores[evidence.kept] += DROPPED_SCALE + (1 - 2 * DROPPED_SCALE) * chances
+    scores[evidence.kept[evidence.rulings == FORCED]] = 1
+    scores[evidence.kept[evidence.rulings == VETOED]] = 0
+    return scores
 
 
 def prior_log_odds(evidence: Evidence, rows: Ints | slice) -> Floats:

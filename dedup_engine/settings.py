@@ -43,6 +43,12 @@ class Settings:
     always_index: bool = False  # search with Qdrant even where a matrix product is quicker
     options: Mapping[str, Any] = field(default_factory=dict)  # read by the preset
 
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Settings":
+        kinds = {column: Kind(kind) for column, kind in stored["kinds"].items()}
+        scope = stored["scope"] and Scope(stored["scope"])
+        return cls(**{**stored, "kinds": kinds, "preset": Preset(stored["preset"]), "scope": scope})
+
     def fingerprint(self) -> str:
         """Equal fingerprints give equal evidence on equal records."""
         text = json.dumps([FEATURE_VERSION, asdict(self)], sort_keys=True, default=str)

@@ -1,5 +1,6 @@
 """Records as the engine takes them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 
@@ -13,3 +14,9 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def take(self, rows: Sequence[int]) -> "Table":
+        def taken(cells: list[str]) -> list[str]:
+            return [cells[row] for row in rows]
+
+        return Table(taken(self.ids), taken(self.sources), {name: taken(cells) for name, cells in self.columns.items()})

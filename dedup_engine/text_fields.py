@@ -8,7 +8,9 @@ from rapidfuzz import fuzz
 from rapidfuzz.process import cpdist
 
 from dedup_engine.arrays import Floats, Ints
+from dedup_engine.census import Census
 from dedup_engine.fields import Field, parse_each
+from dedup_engine.hashing import token_ids
 from dedup_engine.measures import Measured
 from dedup_engine.normalise import plain, words
 from dedup_engine.phrases import _
@@ -37,8 +39,7 @@ def codes_in(cell: str) -> list[str]:
 
 def is_prose(field: Field) -> bool:
     """Whether a column holds descriptions rather than short values."""
-    lengths = [len(text) for text in field.texts[field.present]]
-    return field.kind == Kind.text and sum(lengths) > LONGEST_BRIEF * len(lengths)
+    return field.kind == Kind.text and field.length > LONGEST_BRIEF
 
 
 class TextField(Field):
@@ -46,12 +47,12 @@ class TextField(Field):
 
     longest = LONGEST_TEXT
 
-    def __init__(self, column: str, kind: Kind, cells: Sequence[str]) -> None:
+    def __init__(self, column: str, kind: Kind, cells: Sequence[str], census: Census) -> None:
         texts = parse_each(lambda cell: plain(cell[: self.longest]), cells)
-        super().__init__(column, kind, texts)
-        self.words = TokenSets.of(respell(parse_each(words, texts)))
-        self.numbers = TokenSets.of(parse_each(numbers_in, texts))
-        self.grams = TokenSets.of_grams([f" {text[:LONGEST_NAME]} " for text in texts])
+        super().__init__(column, kind, texts, census)
+        self.words = TokenSets.of(respell(parse_each(words, texts), census / "spelling"), census / "words")
+        self.numbers = TokenSets.of(parse_each(numbers_in, texts), census / "numbers")
+        self.grams = TokenSets.of_grams([f" {text[:LONGEST_NAME]} " for text in texts], census / "grams")
 
     def measure(self, left: Ints, right: Ints) -> Measured:
         shared, grams = self.words.overlap(left, right), self.grams.overlap(left, right)
@@ -85,11 +86,13 @@ class NameField(TextField):
 
     longest = LONGEST_NAME
 
-    def __init__(self, column: str, kind: Kind, cells: Sequence[str]) -> None:
-        super().__init__(column, kind, cells)
+    def __init__(self, column: str, kind: Kind, cells: Sequence[str], census: Census) -> None:
+        super().__init__(column, kind, cells, census)
         codes = parse_each(lambda cell: codes_in(cell[: self.longest]), cells)
-        self.model_codes = TokenSets.of(codes)
-        weights = dict(zip(self.model_codes.vocabulary, self.model_codes.weights.tolist(), strict=False))
+        self.model_codes = TokenSets.of(codes, census / "codes")
+        matrix, vocabulary = self.model_codes.matrix, {code for found in codes for code in found}
+        by_id = dict(zip(matrix.indices.tolist(), matrix.data.tolist(), strict=True))
+        weights = dict(zip(vocabulary, map(by_id.__getitem__, token_ids(vocabulary).tolist()), strict=True))
         chief = [max(found, key=lambda code: weights[code] * min(len(code), 8), default="") for found in codes]
         self._chief_codes = np.array(chief, dtype=object)
         self._has_code = self._chief_codes != ""

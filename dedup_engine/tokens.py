@@ -2,18 +2,22 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
 from scipy import sparse
 
-from dedup_engine.arrays import Floats, Ints, distinct, ratio, run_starts
+from dedup_engine.arrays import Bools, Floats, Ints, Pairs, distinct, ratio, run_starts
+from dedup_engine.census import Census
+from dedup_engine.hashing import GOLDEN, TOKEN_BITS, token_ids
 
 # Rarity is judged as if among at least this many records: in a ten-row file, a word used twice is still rare.
 LEAST_POPULATION = 50
 # Without a floor, the many records of one entity would be compared by their typos alone.
 LEAST_WEIGHT = 0.22
-_GRAM_BITS = 38
+# A token's column is its hash. Nothing may take memory for each column, so such a matrix is never transposed.
+WIDTH = 1 << TOKEN_BITS
 
 
 def rarity(holders: Ints | Floats, count: int) -> Floats:
@@ -52,28 +56,48 @@ def dots(matrix: sparse.csr_array, left: Ints, right: Ints) -> Floats:
     return row_sums(products, products.data)
 
 
-def incidence(rows: Ints, columns: Ints, shape: tuple[int, int]) -> sparse.csr_array:
-    """A matrix with a one wherever a row holds a column, however often."""
-    cells = distinct(rows.astype(np.int64) << 32 | columns)
-    starts = np.searchsorted(cells >> 32, np.arange(shape[0] + 1)).astype(np.int32)
-    return sparse.csr_array((np.ones(len(cells), np.float32), (cells & 0xFFFFFFFF).astype(np.int32), starts), shape)
+def token_rows(sizes: Ints | Bools, ids: Ints, data: Floats) -> sparse.csr_array:
+    """A row of each size. Within a row, the ids must ascend."""
+    starts = np.r_[0, np.cumsum(sizes)].astype(np.int32)
+    return sparse.csr_array((data.astype(np.float32), ids.astype(np.int32), starts), shape=(len(sizes), WIDTH))
 
 
-def gram_incidence(texts: Sequence[str], size: int = 3) -> sparse.csr_array:
-    """The character n-grams of each text."""
+def owners(matrix: sparse.csr_array) -> Ints:
+    """The row of each entry."""
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+
+
+def held_by_few(tokens: "TokenSets", most: int, weights: Floats | float = 1) -> sparse.csr_array:
+    """The tokens that at most so many records hold, as keys."""
+    keys = with_data(tokens.holders, ((tokens.holders.data <= most) * weights).astype(np.float32)).copy()
+    keys.eliminate_zeros()
+    return keys
+
+
+def narrowed(matrix: sparse.csr_array) -> tuple[Ints, sparse.csr_array]:
+    """The ids that a matrix uses, and the matrix with only their columns."""
+    ids, columns = np.unique(matrix.indices, return_inverse=True)
+    return ids, sparse.csr_array((matrix.data, columns, matrix.indptr), (matrix.shape[0], len(ids)))
+
+
+def sharing(matrix: sparse.csr_array) -> Pairs:
+    """The pairs of rows that have a token in common."""
+    _, narrow = narrowed(matrix)
+    found = sparse.triu(narrow @ narrow.T, k=1)
+    return found.row, found.col
+
+
+def _grams(texts: Sequence[str], size: int) -> tuple[Ints, Ints]:
+    """The text and the id of every character n-gram."""
     letters = np.frombuffer("".join(texts).encode("utf-32-le", "replace"), dtype=np.uint32)
-    owners = np.repeat(np.arange(len(texts), dtype=np.uint64), [len(text) for text in texts])
+    rows = np.repeat(np.arange(len(texts)), [len(text) for text in texts])
     count = max(len(letters) - size + 1, 0)
     hashes = np.zeros(count, dtype=np.uint64)
     for offset in range(size):
-        hashes = (hashes + letters[offset : offset + count]) * np.uint64(0x9E3779B97F4A7C15)
+        hashes = (hashes + letters[offset : offset + count]) * GOLDEN
         hashes ^= hashes >> np.uint64(29)
-    # Hash and owner share one integer, so that a single sort numbers the grams.
-    spare = np.uint64(64 - _GRAM_BITS)
-    cells = np.sort((hashes << spare | owners[:count])[owners[:count] == owners[size - 1 :]])
-    starts = run_starts(cells >> spare)
-    columns = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(cells)))
-    return incidence(cells & np.uint64((1 << int(spare)) - 1), columns, (len(texts), max(len(starts), 1)))
+    inside = rows[:count] == rows[size - 1 :]
+    return rows[:count][inside], (hashes[inside] >> np.uint64(64 - TOKEN_BITS)).astype(np.int64)
 
 
 @dataclass
@@ -91,26 +115,45 @@ class Overlap:
 class TokenSets:
     """A set of tokens for each record."""
 
-    def __init__(self, held: sparse.csr_array, vocabulary: Sequence[str] = ()) -> None:
-        self.vocabulary = vocabulary
-        self.holders = np.bincount(held.indices, minlength=held.shape[1])
-        self.weights = np.maximum(rarity(self.holders, held.shape[0]), np.float32(LEAST_WEIGHT))
-        self.matrix = with_data(held, self.weights[held.indices])
-        self.sizes = np.diff(held.indptr).astype(np.float32)
-        self.mass = row_sums(held, self.matrix.data**2)
+    def __init__(self, holders: sparse.csr_array, population: int) -> None:
+        self.holders = holders  # for each token of each record, how many of the table's records hold it
+        self.population = population
 
     @classmethod
-    def of(cls, token_lists: Iterable[Sequence[str]]) -> "TokenSets":
+    def of(cls, token_lists: Iterable[Sequence[str]], census: Census) -> "TokenSets":
         lists = list(token_lists)
         tokens = list(chain.from_iterable(lists))
-        numbers = {token: number for number, token in enumerate(dict.fromkeys(tokens))}
+        vocabulary = set(tokens)
+        ids = dict(zip(vocabulary, token_ids(vocabulary).tolist(), strict=True))
         rows = np.repeat(np.arange(len(lists)), [len(found) for found in lists])
-        columns = np.fromiter(map(numbers.__getitem__, tokens), dtype=np.int64, count=len(tokens))
-        return cls(incidence(rows, columns, (len(lists), max(len(numbers), 1))), list(numbers))
+        return cls._counted(len(lists), rows, np.fromiter(map(ids.__getitem__, tokens), np.int64, len(tokens)), census)
 
     @classmethod
-    def of_grams(cls, texts: Sequence[str], size: int = 3) -> "TokenSets":
-        return cls(gram_incidence(texts, size))
+    def of_grams(cls, texts: Sequence[str], census: Census, size: int = 3) -> "TokenSets":
+        return cls._counted(len(texts), *_grams(texts, size), census)
+
+    @classmethod
+    def _counted(cls, count: int, rows: Ints, ids: Ints, census: Census) -> "TokenSets":
+        by_token = distinct(ids << 32 | rows)
+        starts = run_starts(by_token >> 32)
+        vocabulary, here = by_token[starts] >> 32, np.diff(starts, append=len(by_token))
+        by_row = np.sort((by_token & 0xFFFFFFFF) << 32 | np.repeat(np.arange(len(starts)), here))
+        sizes, tokens = np.bincount(by_row >> 32, minlength=count), by_row & 0xFFFFFFFF
+        holders = census.holders(vocabulary, here).astype(np.float32)
+        return cls(token_rows(sizes, vocabulary[tokens], holders[tokens]), census.count)
+
+    @cached_property
+    def matrix(self) -> sparse.csr_array:
+        """The weights."""
+        return with_data(self.holders, np.maximum(rarity(self.holders.data, self.population), np.float32(LEAST_WEIGHT)))
+
+    @cached_property
+    def sizes(self) -> Floats:
+        return np.diff(self.holders.indptr).astype(np.float32)
+
+    @cached_property
+    def mass(self) -> Floats:
+        return row_sums(self.matrix, self.matrix.data**2)
 
     def overlap(self, left: Ints, right: Ints) -> Overlap:
         shared = self.matrix[left].multiply(self.matrix[right])

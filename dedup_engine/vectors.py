@@ -1,19 +1,25 @@
-"""Each record as a point to search near: a sparse vector for its text, and a dense one for its place and numbers."""
+"""Each record as a point to search near: sparse vectors for its text and its keys, and a dense one for its numbers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy import sparse
 
-from dedup_engine.arrays import Floats
+from dedup_engine.arrays import Floats, Ints
+from dedup_engine.census import Census
 from dedup_engine.fields import NumberField, PositionField, SetField
+from dedup_engine.hashing import TOKEN_BITS, mix
 from dedup_engine.records import Records
 from dedup_engine.schema import Kind
 from dedup_engine.text_fields import NameField, TextField, is_prose
-from dedup_engine.tokens import TokenSets, unit_rows, with_data
+from dedup_engine.tokens import WIDTH, TokenSets, token_rows, unit_rows, with_data
 
 # A query keeps its rarest tokens until they reach this many records in all, which bounds the work per record.
 QUERY_REACH = 4000
+# And never one that more records hold than this.
+MOST_HOLDERS = 30_000
 METRES_PER_UNIT = 300
 
 
@@ -21,50 +27,89 @@ METRES_PER_UNIT = 300
 class Vectors:
     text: sparse.csr_array  # unit rows, compared by dot product
     queries: sparse.csr_array  # the rarer part of each row of `text`
+    keys: sparse.csr_array  # two records whose dot product reaches 1 are compared, whatever else they say
     dense: Floats  # compared by distance; a row with NaN is not searched, and there may be no columns
+    sources: Ints
+
+    def __len__(self) -> int:
+        return len(self.sources)
+
+    def take(self, rows: Ints | slice) -> Self:
+        return type(self)(**{name: array[rows] for name, array in vars(self).items()})
 
 
-def text_vectors(records: Records) -> sparse.csr_array:
-    parts = [unit_rows(records.whole.grams.matrix) * 0.7, unit_rows(records.whole.words.matrix) * 0.5]
+def make_vectors(records: Records, parts: dict[str, Floats], keys: Sequence[sparse.csr_array]) -> Vectors:
+    weights, holders = zip(*_text_blocks(records), strict=True)
+    text, holders_of_entries = _side_by_side(records.count, weights, holders)
+    text = unit_rows(text)
+    dense = np.hstack([np.zeros((records.count, 0)), *parts.values()]).astype(np.float32)
+    joined, _ = _side_by_side(records.count, keys, [block.data for block in keys])
+    return Vectors(text, _rare_part(text, holders_of_entries), joined, dense, records.sources)
+
+
+def _text_blocks(records: Records) -> list[tuple[sparse.csr_array, Floats]]:
+    """Weights, and how many records hold each of their entries."""
+
+    def block(tokens: TokenSets, weight: float) -> tuple[sparse.csr_array, Floats]:
+        return with_data(tokens.matrix, unit_rows(tokens.matrix).data * weight), tokens.holders.data
+
+    blocks = [block(records.whole.grams, 0.7), block(records.whole.words, 0.5)]
     for field in records.fields:
         if isinstance(field, NameField):
-            parts.append(unit_rows(field.grams.matrix) * (0.7 if field.kind == "name" else 0.4))
+            blocks.append(block(field.grams, 0.7 if field.kind == "name" else 0.4))
         elif isinstance(field, SetField):
-            parts.append(unit_rows(field.items.matrix) * 0.25)
+            blocks.append(block(field.items, 0.25))
         elif isinstance(field, TextField):
-            parts += [unit_rows(field.words.matrix) * 0.4] if is_prose(field) else []
+            blocks += [block(field.words, 0.4)] if is_prose(field) else []
         else:
-            parts.append(TokenSets.of([text] if text else [] for text in field.texts).matrix * 0.2)
-    return unit_rows(sparse.hstack(parts, format="csr", dtype=np.float32))
+            holders = field.holders[field.present].astype(np.float32)
+            value = TokenSets(token_rows(field.present, field.codes[field.present] % WIDTH, holders), field.population)
+            blocks.append((with_data(value.matrix, value.matrix.data * 0.2), holders))
+    return blocks
 
 
-def rare_part(text: sparse.csr_array) -> sparse.csr_array:
-    holders = np.bincount(text.indices, minlength=text.shape[1])[text.indices]
-    lengths = np.diff(text.indptr)
-    order = np.argsort(np.repeat(np.arange(text.shape[0]), lengths) << 32 | holders, kind="stable")
-    before = np.r_[0, np.cumsum(holders[order])]
+def _side_by_side(
+    count: int, blocks: Sequence[sparse.csr_array], riders: Sequence[Floats]
+) -> tuple[sparse.csr_array, Floats]:
+    """One matrix in which a token of one block is not that of another; and `riders`, still beside their entries."""
+    rows = np.arange(count, dtype=np.int64) << TOKEN_BITS
+    cells = [
+        np.repeat(rows, np.diff(block.indptr)) | (block.indices ^ mix([number + 1])) % WIDTH
+        for number, block in enumerate(blocks)
+    ]
+    found, firsts = np.unique(np.concatenate([rows[:0], *cells]), return_index=True)
+    nothing = np.zeros(0, dtype=np.float32)
+    data = np.concatenate([nothing, *(block.data for block in blocks)])[firsts]
+    sizes = np.bincount(found >> TOKEN_BITS, minlength=count)
+    return token_rows(sizes, found % WIDTH, data), np.concatenate([nothing, *riders])[firsts]
+
+
+def _rare_part(text: sparse.csr_array, holders: Floats) -> sparse.csr_array:
+    counts, lengths = holders.astype(np.int64), np.diff(text.indptr)
+    order = np.argsort(np.repeat(np.arange(text.shape[0]), lengths) << 32 | counts, kind="stable")
+    before = np.r_[0, np.cumsum(counts[order])]
     reached = np.empty(len(order), dtype=np.int64)
     reached[order] = before[:-1] - np.repeat(before[text.indptr[:-1]], lengths)
-    queries = with_data(text, text.data * (reached < QUERY_REACH)).copy()
+    queries = with_data(text, text.data * ((reached < QUERY_REACH) & (counts <= MOST_HOLDERS))).copy()
     queries.eliminate_zeros()
     return queries
 
 
+def centred(values: Floats, census: Census) -> Floats:
+    """Less the table's median, where it has one."""
+    median = census.chosen(lambda: np.nanmedian(values, axis=0).tolist() if np.isfinite(values).any() else 0)
+    return values - np.array(median)
+
+
 def dense_parts(records: Records) -> dict[str, Floats]:
     """Named blocks of columns, scaled so that a distance of 1 is a clear difference."""
-    parts: dict[str, Floats] = {}
+    census, parts = records.census / "dense", {}
     for field in records.of_kind(Kind.number, Kind.money):
-        if isinstance(field, NumberField) and field.present.mean() > 0.5:
-            logs = np.arcsinh(field.numbers)
-            parts[field.column] = 3 * np.nan_to_num(logs - np.nanmedian(logs))[:, None]
-    positions = [field for field in records.fields if isinstance(field, PositionField) and field.present.any()]
+        if isinstance(field, NumberField) and field.filled > 0.5:
+            parts[field.column] = 3 * np.nan_to_num(centred(np.arcsinh(field.numbers), census / field.column))[:, None]
+    positions = [field for field in records.fields if isinstance(field, PositionField) and field.filled]
     if positions:
-        chief = max(positions, key=lambda field: field.present.sum())
-        parts[chief.column] = (chief.points - np.nanmedian(chief.points, axis=0)) / METRES_PER_UNIT
+        chief = max(positions, key=lambda field: field.filled)
+        parts[chief.column] = centred(chief.points, census / chief.column) / METRES_PER_UNIT
     # One or two numbers alone put unrelated records side by side.
     return parts if positions or len(parts) > 2 else {}
-
-
-def make_vectors(records: Records, parts: dict[str, Floats]) -> Vectors:
-    text = text_vectors(records)
-    return Vectors(text, rare_part(text), np.hstack([np.zeros((records.count, 0)), *parts.values()]))

@@ -19,4 +19,5 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
     DATABASES["default"]["TEST"] = {"NAME": HOME / "test.sqlite3"}
 else:
     DATABASES["default"]["TEST"] = {"NAME": f"twinsift_test_{os.getpid()}"}
+CHUNK_PROCESSES = 1  # another process would not see a test's transaction
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -23,7 +23,7 @@ from catalog import jobs
 from catalog.errors import Refusal
 from twinsift.celery import app
 
-HELPERS = (("worker", "--queue", jobs.LONG), ("worker", "--queue", jobs.SHORT), ("scheduler",))
+HELPERS = (("worker", "--queue", jobs.LONG), ("worker", "--queue", jobs.SHORT), ("scheduler",), ("matcher",))
 EVERY_ADDRESS = ("0.0.0.0", "::")
 THREADS = 8
 CHECK_SECONDS = 2

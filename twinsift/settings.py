@@ -174,6 +174,11 @@ DEFAULT_FROM_EMAIL = os.environ.get("TWINSIFT_MAIL_FROM", "twinsift@localhost")
 ALLOW_PRIVATE_WEBHOOKS = os.environ.get("TWINSIFT_ALLOW_PRIVATE_WEBHOOKS") == "1"
 QDRANT_URL = os.environ.get("QDRANT_URL", "")
 QDRANT_API_KEY = os.environ.get("QDRANT_API_KEY", "")
+QDRANT_SHARDS, QDRANT_REPLICAS = backends.count("QDRANT_SHARDS", 1), backends.count("QDRANT_REPLICAS", 1)
+CHUNKED_FROM = backends.count("TWINSIFT_CHUNKED_FROM", 50_000)
+CHUNK_SIZE = backends.count("TWINSIFT_CHUNK_SIZE", 5000)
+CHUNK_PROCESSES = backends.count("TWINSIFT_CHUNK_PROCESSES", 0)  # 0 for one on each core
+MATCH_WAIT_SECONDS = 10
 ALLOW_PRIVATE_PHOTOS = os.environ.get("TWINSIFT_ALLOW_PRIVATE_PHOTOS") == "1"
 GEOCODER_URL = os.environ.get("TWINSIFT_GEOCODER_URL", "")
 GEOCODER_DELAY = float(os.environ.get("TWINSIFT_GEOCODER_DELAY", "1"))

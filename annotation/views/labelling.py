@@ -96,11 +96,9 @@ def reasons(request: HttpRequest, dataset: Dataset, token: str) -> HttpResponse:
     task = get_object_or_404(dataset.tasks, token=token)
     if not _is_explained(task):
         raise Http404
-    pairs = Generation.live(dataset).pairs
-    row = pairs.index(*task.pair)
     found = explanations.reasons_for(dataset, [task.pair]).get(task.pair, [])
     context = {
-        "score": None if row is None else float(pairs.scores[row]),
+        "score": Generation.live(dataset).score(*task.pair),
         "reasons": [(explanations.in_words(reason), reason["supports"]) for reason in found],
     }
     return render(request, "annotation/reasons.html", context)

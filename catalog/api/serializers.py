@@ -151,6 +151,10 @@ class JobSerializer(serializers.ModelSerializer):
         fields = ["id", "kind", "state", "stage", "progress", "message", "created_at", "finished_at"]
 
 
+class NewRunSerializer(serializers.Serializer):
+    full = serializers.BooleanField(default=False, help_text="Match every record again, however few have changed.")
+
+
 class RunSerializer(serializers.ModelSerializer):
     model = serializers.IntegerField(source="model.number", allow_null=True, help_text="Null when self-trained.")
     summary = serializers.DictField()

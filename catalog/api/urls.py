@@ -1,12 +1,13 @@
 from django.urls import path
 
-from catalog.api import merged_records, views
+from catalog.api import matching, merged_records, views
 
 urlpatterns = [
     path("datasets/", views.Datasets.as_view()),
     path("datasets/<str:name>/", views.OneDataset.as_view()),
     path("datasets/<str:name>/imports/", views.Imports.as_view()),
     path("datasets/<str:name>/records/", views.Records.as_view()),
+    path("datasets/<str:name>/match/", matching.Match.as_view()),
     path("datasets/<str:name>/export/", views.Export.as_view()),
     path("datasets/<str:name>/merged-records/", merged_records.MergedRecords.as_view()),
     path(

@@ -137,10 +137,10 @@ class Runs(DatasetView):
         runs = self.dataset.runs.exclude(published_at=None).select_related("model").order_by("-number")
         return self.listed(runs, shapes.RunSerializer)
 
-    @extend_schema(request=None, responses={202: shapes.JobSerializer})
+    @extend_schema(request=shapes.NewRunSerializer, responses={202: shapes.JobSerializer})
     def post(self, request: Request, name: str) -> Response:
         """Start a run. Follow it as a job."""
-        return self.start(Job.Kind.RUN)
+        return self.start(Job.Kind.RUN, **({"full": True} if self.given(shapes.NewRunSerializer)["full"] else {}))
 
 
 @extend_schema(tags=["runs"])

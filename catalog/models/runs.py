@@ -81,6 +81,7 @@ STAGES = {
     "learning": _("Learning"),
     "scoring": _("Scoring pairs"),
     "clustering": _("Clustering"),
+    "indexing": _("Building the index"),
     "publishing": _("Publishing"),
     "sampling": _("Picking pairs"),
     "comparing": _("Comparing models"),

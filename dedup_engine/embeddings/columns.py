@@ -5,6 +5,7 @@ from base64 import b64decode, b64encode
 import numpy as np
 
 from dedup_engine.arrays import Floats, Ints, Pairs, in_blocks, pair_keys
+from dedup_engine.census import Census
 from dedup_engine.evidence import Feature
 from dedup_engine.measures import Measured
 from dedup_engine.phrases import _
@@ -29,8 +30,10 @@ def to_cell(vector: Floats) -> str:
 class Embeddings:
     """Adds nothing when the table has no such columns."""
 
-    def __init__(self, table: Table) -> None:
-        self._vectors = {_FEATURES[name]: _read(table.columns[name]) for name in _FEATURES if name in table.columns}
+    def __init__(self, table: Table, census: Census) -> None:
+        self._vectors = {
+            _FEATURES[name]: _read(table.columns[name], census / name) for name in _FEATURES if name in table.columns
+        }
 
     def pairs(self) -> Ints:
         """The keys of the pairs in which one record is among the other's nearest."""
@@ -58,10 +61,12 @@ def nearest(vectors: Floats, limit: int) -> tuple[*Pairs, Floats]:
     return np.repeat(known, limit), known[np.concatenate(others).ravel()], np.concatenate(cosines).ravel()
 
 
-def _read(cells: list[str]) -> Floats:
+def _read(cells: list[str], census: Census) -> Floats:
     rows = [np.frombuffer(b64decode(cell), dtype="<f2") for cell in cells]
-    unknown = np.full(max([1, *map(len, rows)]), np.nan)
-    return np.array([row if len(row) else unknown for row in rows], dtype=np.float32).reshape(-1, len(unknown))
+    unknown = np.full(census.chosen(lambda: max([1, *map(len, rows)])), np.nan)
+    return np.array([row if len(row) == len(unknown) else unknown for row in rows], dtype=np.float32).reshape(
+        -1, len(unknown)
+    )
 
 
 def _cosines(vectors: Floats, left: Ints, right: Ints) -> Floats:

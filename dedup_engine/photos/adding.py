@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from dedup_engine.arrays import THREADS
+from dedup_engine.photos.album import Album
 from dedup_engine.photos.hashing import VIEWS, WORDS, Hashes
 from dedup_engine.photos.problems import PhotoError, Problem
 from dedup_engine.photos.reading import read_hashes
@@ -23,12 +24,13 @@ MOST_EXAMPLES = 5
 
 
 def add_photos(
-    table: Table, settings: Settings, store: PhotoStore, progress: Progress = silent
+    table: Table, settings: Settings, store: PhotoStore, progress: Progress = silent, album: Album | None = None
 ) -> tuple[Table, dict[str, Any]]:
     """The table to match, and counts of what became of its photos (none if it names no photo).
 
     Copies of a picture all take the reference of the first, so the matcher sees equal entries and weighs them by
     their rarity. A photo that could not be read keeps its reference, and still matches that same reference.
+    A picture that is in `album` takes its name from there, and the others are added to it.
     """
     references = sorted({reference for found in record_photos(table, settings.kinds) for reference in found})
     if not references:
@@ -47,6 +49,7 @@ def add_photos(
             read.append(reference)
     firsts = group_pictures(hashes[: len(read)], within(progress, 0.9, 1)).tolist() if read else []
     names = {reference: read[first] for reference, first in zip(read, firsts, strict=True)}
+    names = album.file(names, hashes) if album else names
     counts = {"photos": len(references), "read": len(read), "pictures": len(set(firsts)), **problems}
     return rename_photos(table, settings.kinds, names), counts | {"examples": examples}
 

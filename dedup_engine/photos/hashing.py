@@ -12,6 +12,7 @@ Hashes = NDArray[np.uint64]
 
 SIDE, FREQUENCIES, WORDS = 64, 16, 3
 BITS = 64 * WORDS
+MOST_DISTANCE = 38  # between two copies of one picture
 # Each window cuts these shares off the two ends of an axis. The first is the whole picture.
 _CUTS = [*product((0, 0.06, 0.12), repeat=2), *((cut, cut) for cut in (0.03, 0.09, 0.16, 0.2))]
 # A view is a window on each axis: every pairing of the first nine, and the rest centred.

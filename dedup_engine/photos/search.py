@@ -4,10 +4,9 @@ import numpy as np
 
 from dedup_engine.arrays import Ints, Pairs, distinct, in_blocks, pair_keys, split_keys
 from dedup_engine.clustering import components
-from dedup_engine.photos.hashing import WORDS, Hashes, distance
+from dedup_engine.photos.hashing import MOST_DISTANCE, WORDS, Hashes, distance
 from dedup_engine.progress import Progress, silent
 
-MOST_DISTANCE = 38
 TABLES = 32
 # A crowded bucket holds copies of one picture, so a few of its members stand for all.
 MOST_PER_BUCKET = 4

@@ -3,8 +3,9 @@
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from dedup_engine.arrays import Floats, Ints, Pairs
+from dedup_engine.arrays import Bools, Floats, Ints
 from dedup_engine.measures import Measured, Measures
 from dedup_engine.progress import Progress
 from dedup_engine.records import Records
@@ -15,10 +16,13 @@ from dedup_engine.table import Table
 class Domain:
     """Knowledge of one kind of data. This base adds none; a preset overrides what it needs.
 
-    One is made for each run, and its methods are called in the order they stand here.
+    One is made for any part of a table, and its methods are called in the order they stand here. What it needs of the
+    whole table it asks of `records.census`. From `dense_parts` on, it may have been packed and unpacked: it then has
+    only its arrays, each of which must have a row per record, and what is the same for every part.
     """
 
     default_scope = Scope.all
+    joins = False  # whether it has a `join`
 
     @classmethod
     def prepare(cls, table: Table, settings: Settings) -> tuple[Table, Settings]:
@@ -38,9 +42,13 @@ class Domain:
         """The dense vector as named blocks with a row per record, given the default ones, named by column."""
         return parts
 
-    def extra_pairs(self) -> Pairs:
-        """Candidates that search may miss, in any order. Those in scope are never dropped by the cheap score."""
-        return np.zeros(0, dtype=np.int32), np.zeros(0, dtype=np.int32)
+    def keys(self) -> list[sparse.csr_array]:
+        """Weighted tokens. Two records in scope whose dot products add up to 1 are compared, however unlike."""
+        return []
+
+    def join(self, flagged: Bools) -> Ints:
+        """For each record, the first of the group that rules put it in. It may read numbers, but no text or tokens."""
+        return np.arange(len(flagged))
 
     def compare(self, left: Ints, right: Ints) -> Measured:
         """More features, the same ones on any data. Called on blocks of pairs, perhaps empty, from several threads."""

@@ -23,15 +23,21 @@ class Agreement:
         self.strata = same_source.astype(np.uint8)
         self.levels = [_levels(field, pairs) + LEVELS * self.strata for field in records.fields]
 
-    def log_odds(self, duplicates: Floats, near_misses: Floats, expected: Floats) -> Floats:
-        """The first two weigh each pair as an example of its class; `expected` is its present probability."""
+    def fit(self, duplicates: Floats, near_misses: Floats, expected: Floats) -> tuple[Floats, Floats]:
+        """Log odds by stratum, and by column and level.
+
+        The first two arguments weigh each pair as an example of its class; `expected` is its present probability.
+        """
         tables = [_weights(levels, duplicates, near_misses) for levels in self.levels]
         sample, _ = sample_by_weight(near_misses, 5000)
         shares = _independence(np.array([t[levels[sample]] for t, levels in zip(tables, self.levels, strict=True)]))
         odds = (np.bincount(self.strata, expected, 2) + 0.5) / (np.bincount(self.strata, near_misses, 2) + 1)
-        total = np.log(odds).astype(np.float32)[self.strata]
-        for share, table, levels in zip(shares, tables, self.levels, strict=True):
-            total += (share * table).astype(np.float32)[levels]
+        return np.log(odds).astype(np.float32), (shares[:, None] * tables).astype(np.float32)
+
+    def log_odds(self, by_stratum: Floats, tables: Floats) -> Floats:
+        total = by_stratum[self.strata]
+        for table, levels in zip(tables, self.levels, strict=True):
+            total += table[levels]
         return total
 
 

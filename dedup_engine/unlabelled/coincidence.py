@@ -1,6 +1,7 @@
 """The most that a pair's agreement can prove. Among many people, two called Peter Schmidt are to be expected."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from dedup_engine.arrays import Bools, Floats, Ints, sigmoid
 from dedup_engine.fields import CodeField, Field, NumberField, PositionField, SetField
@@ -27,7 +28,7 @@ class Coincidence:
 
     def __init__(self, records: Records, pairs: Measures, duplicates: Floats) -> None:
         """`duplicates` is how many each record seems to have. They do not make its values common."""
-        self._all_pairs = max(records.count, 2) ** 2 / 2
+        self._census = records.census / "coincidence"
         self._surprise = np.zeros(len(pairs), dtype=np.float32)
         self._levels = []
         # A name in the wrong column, such as a surname among the given names, still agrees.
@@ -43,20 +44,23 @@ class Coincidence:
             self._levels.append(np.select([~known, equal, near], [UNKNOWN, EQUAL, NEAR], FAR).astype(np.uint8))
 
     def ceiling(self, probabilities: Floats, weights: Floats) -> Floats:
-        """Given each pair's present probability, and its weight as an example of a duplicate.
+        """Given each pair's present probability, and its weight as an example of a duplicate."""
+        base, *costs = self._census.learnt(lambda: self._learn(probabilities, weights))
+        return self._surprise + base + sum(map(np.take, costs, self._levels))
 
-        How often duplicates disagree is learnt from the pairs that stay under the ceiling, so it takes a few steps.
-        """
+    def _learn(self, probabilities: Floats, weights: Floats) -> list[ArrayLike]:
+        """How often duplicates disagree is learnt from the pairs that stay under the ceiling, in a few steps."""
+        all_pairs = self._census.learning * max(self._census.count, 2) ** 2 / 2
         likely = np.flatnonzero(probabilities > 0.01)
         believed = guessed = probabilities[likely]
         levels = [found[likely] for found in self._levels]
         for _ in range(STEPS):
-            base = np.float32(np.log((believed.sum() + 1) / self._all_pairs) + SLACK)
+            base = np.float32(np.log((believed.sum() + 1) / all_pairs) + SLACK)
             examples = weights[likely] * believed / guessed
             costs = [_log_shares(np.bincount(found, examples, UNKNOWN + 1)) for found in levels]
             ceiling = self._surprise[likely] + base + sum(map(np.take, costs, levels))
             believed = np.minimum(guessed, sigmoid(ceiling))
-        return self._surprise + base + sum(map(np.take, costs, self._levels))
+        return [base, *costs]
 
 
 def _log_shares(counts: Floats | Ints) -> Floats:
@@ -66,7 +70,7 @@ def _log_shares(counts: Floats | Ints) -> Floats:
 
 def _surprise_of_values(field: Field, duplicates: Floats) -> Floats:
     """For each record, minus the log of the chance that another entity has its value."""
-    population = max(int(field.present.sum()), LEAST_POPULATION)
+    population = max(field.known, LEAST_POPULATION)
 
     def surprise(holders: Floats) -> Floats:
         return np.log(population / np.maximum(holders - 1, UNSEEN)).astype(np.float32)
@@ -74,8 +78,8 @@ def _surprise_of_values(field: Field, duplicates: Floats) -> Floats:
     if not isinstance(field, TextField | SetField):
         return surprise(field.holders - duplicates)
     tokens = field.words if isinstance(field, TextField) else field.items
-    held = tokens.matrix
-    return row_sums(held, surprise(tokens.holders[held.indices] - np.repeat(duplicates, np.diff(held.indptr))))
+    held = tokens.holders
+    return row_sums(held, surprise(held.data - np.repeat(duplicates, np.diff(held.indptr))))
 
 
 def _partial_agreement(field: Field, pairs: Measures, whole: Floats) -> tuple[Bools, Floats]:
@@ -97,7 +101,7 @@ def _partial_agreement(field: Field, pairs: Measures, whole: Floats) -> tuple[Bo
             return measured("overlap") > 0, np.sqrt(measured("overlap")) * whole
         case NumberField() | PositionField():
             # Closeness counts a record's own duplicates as neighbours, which understates it most for positions.
-            scale = np.log(len(field.codes) + 1) * (2 if isinstance(field, PositionField) else 1)
+            scale = np.log(field.population + 1) * (2 if isinstance(field, PositionField) else 1)
             near = measured("closeness") >= SIMILAR
             return near, near * measured("closeness") * np.float32(scale)
     return np.zeros(len(pairs), dtype=bool), 0 * whole

@@ -41,14 +41,9 @@ DISCRETE = 0.02
 FAR_APART = 0.15
 
 
-def informativeness(field: Field) -> float:
-    """From 0 for an empty or constant column to 1 for a full one with no repeats."""
-    return float((field.rarity * field.present).mean()) if len(field.codes) else 0.0
-
-
 def richness(records: Records) -> float:
     """From 0 when one column says it all, to 1 when many each have something to say."""
-    return float(np.clip((sum(map(informativeness, records.fields)) - 1.5) / 5, 0, 1))
+    return float(np.clip((sum(field.informativeness for field in records.fields) - 1.5) / 5, 0, 1))
 
 
 def first_guess(records: Records, pairs: Measures, cheap: Floats) -> Floats:
@@ -70,7 +65,7 @@ class _Reader:
     def mean(self, fields: Sequence[Field], measure: str, neutral: float) -> Floats:
         """How far the known values lie above `neutral`; 0 when none is known."""
         found = self.each(fields, measure)
-        weights = np.array([informativeness(field) for field in fields], dtype=np.float32)[:, None]
+        weights = np.array([field.informativeness for field in fields], dtype=np.float32)[:, None]
         return np.nansum((found - neutral) * weights, axis=0) / np.maximum((weights * np.isfinite(found)).sum(0), 0.3)
 
 
@@ -92,7 +87,7 @@ def _wording(records: Records, reader: _Reader, cheap: Floats) -> dict[str, Floa
 
 def _facts(records: Records, reader: _Reader) -> dict[str, Floats]:
     texts, figures = records.of_kind(Kind.text, Kind.address), records.of_kind(Kind.number, Kind.money, Kind.date)
-    choices = [field for field in records.of_kind(Kind.number, Kind.date, Kind.category) if _is_discrete(field)]
+    choices = [field for field in records.of_kind(Kind.number, Kind.date, Kind.category) if field.repetition > DISCRETE]
     equal = reader.each(choices, "equal")
     conflicts = (equal == 0).sum(axis=0)
     identifiers = np.r_[
@@ -117,7 +112,3 @@ def _facts(records: Records, reader: _Reader) -> dict[str, Floats]:
 
 def _any(rows: Bools) -> Floats:
     return np.asarray(rows.any(axis=0), dtype=np.float32)
-
-
-def _is_discrete(field: Field) -> bool:
-    return bool(field.present.any() and field.holders[field.present].mean() > DISCRETE * field.present.sum())

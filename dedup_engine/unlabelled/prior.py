@@ -1,14 +1,15 @@
 """The probability of "same" before any label, by self-training."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from dedup_engine.arrays import Bools, Floats, Ints, sample_by_weight, sigmoid
+from dedup_engine.arrays import Bools, Floats, sample_by_weight, sigmoid
 from dedup_engine.context import Rivalry, ranks
 from dedup_engine.evidence import Feature
-from dedup_engine.linear import fit_linear
+from dedup_engine.linear import Linear, fit_linear
 from dedup_engine.measures import Measures
 from dedup_engine.phrases import _
 from dedup_engine.progress import Progress, reporting
@@ -38,9 +39,17 @@ SHORTFALL = Feature("shortfall", "", "", _("they have closer matches than each o
 BEYOND_CHANCE = Feature("beyond chance", "", "", _("so much can agree by chance in a table of this size"), 1, 0)
 
 
-def general_prior(records: Records, pairs: Measures, cheap: Floats, progress: Progress) -> Floats:
-    """The probability for each pair. Adds the features that depend on other pairs, the same ones on any data."""
-    learner = reporting(progress, "features", 0, partial(_SelfTraining, records, pairs, cheap))
+def general_prior(records: Records, pairs: Measures, cheap: Floats, surroundings: Floats, progress: Progress) -> Floats:
+    """The probability for each pair. Adds the features that depend on other pairs, the same ones on any data.
+
+    With a census that learns no more, only the last round is needed, and it takes its lessons from there.
+    """
+    if not records.census.learning:
+        learner = _SelfTraining(records, pairs, cheap, surroundings)
+        learner.weigh_words()
+        learner.improve()
+        return learner.conclude()
+    learner = reporting(progress, "features", 0, partial(_SelfTraining, records, pairs, cheap, surroundings))
     for turn in range(ROUNDS):
         fraction = (turn + 1) / (ROUNDS + 2)
         if turn == 1:
@@ -50,21 +59,26 @@ def general_prior(records: Records, pairs: Measures, cheap: Floats, progress: Pr
 
 
 class _SelfTraining:
-    def __init__(self, records: Records, pairs: Measures, cheap: Floats) -> None:
-        self.records, self.pairs, self.cheap = records, pairs, cheap
+    def __init__(self, records: Records, pairs: Measures, cheap: Floats, surroundings: Floats) -> None:
+        self.records, self.pairs, self.cheap, self.census = records, pairs, cheap, records.census / "prior"
         self.rivalry = rivalry = Rivalry(records.sources, pairs.left, pairs.right)
         self.richness = richness(records)
-        places = ranks(rivalry.ends, np.r_[cheap, cheap])
-        # The nearest candidates are the ones that a duplicate must be told from.
-        self.hardness = (1 / (1 + places.reshape(2, -1).min(axis=0))).astype(np.float32)
-        self._add_surroundings(places)
+        crowd, best = (surroundings[pairs.left] + surroundings[pairs.right]).T / 2
+        one_source = rivalry.same_source & (records.source_count > 1)
+        pairs.add({ONE_SOURCE: one_source, CROWD: crowd, SHORTFALL: best - cheap})
 
         self.agreement = Agreement(records, pairs, rivalry.same_source)
         self.guess, self.repeats = self._guess_in_context()
         # Log odds of each pair judged on its own, and among its rivals.
         self.alone, self.log_odds = self.guess, rivalry.compete(self.guess, self.repeats)
         self.coincidence = Coincidence(records, pairs, rivalry.totals(sigmoid(self.log_odds)))
-        self.ceiling: Floats = np.full(len(pairs), np.inf, dtype=np.float32)
+
+    @cached_property
+    def hardness(self) -> Floats:
+        """The nearest candidates are the ones that a duplicate must be told from."""
+        places = ranks(self.rivalry.ends, np.r_[self.cheap, self.cheap]).reshape(2, -1)
+        # In a sample, a record on the fringe has lost its other pairs, so its place says nothing.
+        return (1 / (1 + (places.min(axis=0) if self.census.learning == 1 else places.max(axis=0)))).astype(np.float32)
 
     def _guess_in_context(self) -> tuple[Floats, float]:
         """The first guess, given sources and rivals; and how readily a record has two duplicates in one source."""
@@ -74,30 +88,20 @@ class _SelfTraining:
         gently = sigmoid(guess / 4)
         lead = np.clip(rivalry.leads(gently).min(axis=0) / 0.15, 0, 1)
         unrivalled = sigmoid(guess) * (rivalry.overall_leads(gently).min(axis=0) > 0.1)
-        linking = _linking(self.records, rivalry.same_source, self._per_record(sigmoid(guess)), unrivalled)
+        guesses = self._per_record(sigmoid(guess)), unrivalled
+        lesson = (self.census / "linking").learnt(lambda: [[_linking(self.records, rivalry.same_source, *guesses)]])
+        linking = float(lesson[0][0])
         guess += linking * (LEAD_ACROSS * lead - 0.15) + (1 - linking) * (LEAD_WITHIN * lead - 0.5)
         # Where sources are merged, a duplicate is mostly in another source. More columns overrule that more easily.
         exclusive = linking * (1 - 0.3 * self.richness)
         return guess + np.float32(SAME_SOURCE * exclusive) * rivalry.same_source, float(np.exp(REPEAT * exclusive))
 
-    def _add_surroundings(self, places: Ints) -> None:
-        ends, both, count = self.rivalry.ends, np.r_[self.cheap, self.cheap], self.records.count
-        crowd = np.bincount(ends, both * ((places >= 3) & (places < 10)), count) / 7
-        best = np.zeros(count, dtype=np.float32)
-        np.maximum.at(best, ends, both)
-        self.pairs.add(
-            {
-                ONE_SOURCE: self.rivalry.same_source & (self.records.source_count > 1),
-                CROWD: crowd[ends].reshape(2, -1).mean(axis=0),
-                SHORTFALL: best[ends].reshape(2, -1).mean(axis=0) - self.cheap,
-            }
-        )
-
     def improve(self) -> None:
         probabilities = sigmoid(self.log_odds)
         self.ceiling = self.coincidence.ceiling(probabilities, self._per_record(probabilities))
         self.alone = np.minimum(self._refit(), self.ceiling)
-        self.log_odds = self.rivalry.compete(self.alone, self.repeats, self.rivalry.coverage(probabilities))
+        coverage = self.rivalry.coverage(probabilities, self.census / "coverage")
+        self.log_odds = self.rivalry.compete(self.alone, self.repeats, coverage)
 
     def conclude(self) -> Floats:
         probabilities = np.maximum(sigmoid(self.log_odds), copy_probabilities(self.records, self.pairs, self.cheap))
@@ -110,8 +114,8 @@ class _SelfTraining:
 
     def weigh_words(self) -> None:
         probabilities = sigmoid(self.log_odds)
-        duplicates = self._per_record(probabilities) * (probabilities > 0.1)
-        words = TellingWords(self.records.whole.words, self.pairs, duplicates)
+        duplicates = self._per_record(probabilities) * (probabilities > 0.1) * bool(self.census.learning)
+        words = TellingWords(self.records.whole.words, self.pairs, duplicates, self.census / "words")
         self.pairs.compute_by_block(
             lambda part: words.compare(self.pairs.left[part], self.pairs.right[part], duplicates[part])
         )
@@ -120,25 +124,33 @@ class _SelfTraining:
         """New log odds for each pair on its own, from two models fitted to the present guesses."""
         targets = sigmoid(SHARPEN * self.log_odds)
         duplicates = self._per_record(targets)
-        if duplicates.sum() < LEAST_DUPLICATES / 2:
+        found = float((self.census / "duplicates").learnt(lambda: [[duplicates.sum()]])[0][0])
+        if found < LEAST_DUPLICATES / 2:
             return self.guess
         learnt = self._regress(targets)
         if share := COLUMNS_SHARE * self.richness:
             # Look-alikes come in crowds, so the fewer duplicates a pair's records seem to have, the more it teaches.
             examples = duplicates * np.sqrt(duplicates / (targets + 1e-6))
-            by_columns = self.agreement.log_odds(examples, (1 - targets) * self.hardness, targets)
-            learnt += share * (by_columns - learnt)
-        anchor = max(ANCHOR, LEAST_DUPLICATES / (LEAST_DUPLICATES + float(duplicates.sum())))
+            weights = (self.census / "columns").learnt(
+                lambda: self.agreement.fit(examples, (1 - targets) * self.hardness, targets)
+            )
+            learnt += share * (self.agreement.log_odds(*weights) - learnt)
+        anchor = max(ANCHOR, LEAST_DUPLICATES / (LEAST_DUPLICATES + found))
         return anchor * self.guess + (1 - anchor) * (learnt + BOLDNESS)
 
     def _regress(self, targets: Floats) -> Floats:
         used = [feature for feature in self.pairs.features.values() if feature.direction and feature != SHORTFALL]
         columns = [self.cheap, *(self.pairs[feature.name] for feature in used)]
-        directions = np.array([1, *(feature.direction for feature in used)])
-        rows, chances = sample_by_weight(np.maximum(targets, self.hardness), SAMPLE)
-        values = np.array([column[rows] for column in columns]).T
-        weights = 1 / chances / (targets.sum() + 20)
-        return fit_linear(values, directions, targets[rows], weights, penalty=0.003).log_odds(columns)
+
+        def learn() -> list[ArrayLike]:
+            directions = np.array([1, *(feature.direction for feature in used)])
+            rows, chances = sample_by_weight(np.maximum(targets, self.hardness), SAMPLE)
+            values = np.array([column[rows] for column in columns]).T
+            fitted = fit_linear(values, directions, targets[rows], 1 / chances / (targets.sum() + 20), penalty=0.003)
+            return [fitted.centres, fitted.slopes, [fitted.intercept]]
+
+        centres, slopes, (intercept,) = (self.census / "regression").learnt(learn)
+        return Linear(centres, slopes, intercept).log_odds(columns)
 
     def _per_record(self, probabilities: Floats) -> Floats:
         """Weights under which a cluster counts by its records, not by its many more pairs."""
@@ -148,7 +160,7 @@ class _SelfTraining:
 
 def _linking(records: Records, same_source: Bools, *guesses: Floats) -> float:
     """From 0 for what is in effect one list, to 1 when several sizeable sources are matched with each other."""
-    by_chance = float(((np.bincount(records.sources) / max(records.count, 1)) ** 2).sum())
+    by_chance = float(((records.census.source_sizes / max(records.census.count, 1)) ** 2).sum())
     if same_source.all():
         return 0.0
     if not (guesses := tuple(guess for guess in guesses if guess.sum() >= 2 * LEAST_DUPLICATES)):

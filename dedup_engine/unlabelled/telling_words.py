@@ -1,8 +1,11 @@
 """Which words tell records apart. Duplicates keep "64gb" and "upgrade", but drop "new" and "free" at will."""
 
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
 
-from dedup_engine.arrays import Floats, Ints
+from dedup_engine.arrays import Floats, Ints, locate
+from dedup_engine.census import Census
 from dedup_engine.evidence import Feature
 from dedup_engine.measures import Measured, Measures
 from dedup_engine.phrases import _
@@ -10,6 +13,7 @@ from dedup_engine.tokens import TokenSets, dots, row_maxima, row_sums, unit_rows
 
 # A word's own record counts for as much as the words like it once it has been seen in this many duplicates.
 SMOOTHING = 4
+SORTS = 14
 _NONE, _SOME = _("no telling word is in just one"), _("a telling word is in just one")
 SHARED = Feature("telling words: shared", "", _("the telling words are the same"), _("the telling words differ"), 1)
 EACH = Feature(
@@ -22,24 +26,26 @@ WORST = Feature("telling words: worst", "", _NONE, _SOME, -1, 1)
 class TellingWords:
     """For each word, how often a duplicate of a record that holds it holds it too."""
 
-    def __init__(self, words: TokenSets, pairs: Measures, duplicates: Floats) -> None:
-        self.held = with_data(words.matrix, np.ones_like(words.matrix.data))
-        likely = np.flatnonzero(duplicates > 0.01)
-        first, second = self.held[pairs.left[likely]], self.held[pairs.right[likely]]
-        kept, seen = 2 * duplicates[likely] @ first.multiply(second), duplicates[likely] @ (first + second)
-        has_digit = [not word.isalpha() for word in words.vocabulary] or [False]
-        alike = 2 * np.log2(np.clip(words.holders, 2, 64)).astype(int) + has_digit
-        repeated = words.holders > 1
-        usual = (np.bincount(alike, kept * repeated) + 1) / (np.bincount(alike, seen * repeated) + 2)
-        self.rates = ((kept + SMOOTHING * usual[alike]) / (seen + SMOOTHING)).astype(np.float32)
-        self.seen = (seen + SMOOTHING).astype(np.float32)
-        self.vectors = unit_rows(with_data(words.matrix, words.matrix.data * self.rates[words.matrix.indices]))
+    def __init__(self, words: TokenSets, pairs: Measures, duplicates: Floats, census: Census) -> None:
+        self._holders = holders = words.holders
+        self._ids, kept, seen, usual = census.learnt(lambda: _learn(holders, pairs, duplicates))
+        # The last entry is for words that were in no duplicate.
+        self._kept, self._seen, self._usual = np.r_[kept, 0], np.r_[seen, 0] + SMOOTHING, usual
+        rates, _ = self._rates(holders.indices, holders.data)
+        self.vectors = unit_rows(with_data(holders, words.matrix.data * rates))
+
+    def _rates(self, ids: Ints, holders: Floats) -> tuple[Floats, Floats]:
+        """Each word's rate, and how many duplicates that rests on."""
+        at = locate(self._ids, ids)
+        rates = (self._kept[at] + SMOOTHING * self._usual[_sort_of(ids, holders)]) / self._seen[at]
+        return rates.astype(np.float32), self._seen[at].astype(np.float32)
 
     def compare(self, left: Ints, right: Ints, duplicates: Floats) -> Measured:
-        either = self.held[left] - self.held[right]
-        seen = self.seen[either.indices]
+        """`duplicates` is the weight with which each pair taught the rates."""
+        either = self._holders[left] - self._holders[right]
+        rates, seen = self._rates(either.indices, np.abs(either.data))
         # A pair must not excuse its own differences, so its part in each rate is taken out.
-        rates = self.rates[either.indices] * seen / (seen - np.repeat(duplicates, np.diff(either.indptr)))
+        rates *= seen / (seen - np.repeat(duplicates, np.diff(either.indptr)))
         costs = -np.log1p(-np.minimum(rates, 0.995))
         first, second = row_sums(either, costs * (either.data > 0)), row_sums(either, costs * (either.data < 0))
         return {
@@ -48,3 +54,20 @@ class TellingWords:
             EITHER: np.log1p(np.maximum(first, second)),
             WORST: row_maxima(either, costs),
         }
+
+
+def _sort_of(ids: Ints, holders: Floats) -> Ints:
+    """Words are alike when about as many records hold them, and both or neither are all letters."""
+    return 2 * np.log2(np.clip(holders, 2, 64)).astype(int) + ids % 2
+
+
+def _learn(holders: sparse.csr_array, pairs: Measures, duplicates: Floats) -> list[ArrayLike]:
+    """The words of likely duplicates; how often each was kept, and seen; and the usual rate of each sort of word."""
+    likely = np.flatnonzero(duplicates > 0.01)
+    ids, firsts, columns = np.unique(holders.indices, return_index=True, return_inverse=True)
+    held = sparse.csr_array((np.ones_like(holders.data), columns, holders.indptr), (holders.shape[0], len(ids)))
+    first, second = held[pairs.left[likely]], held[pairs.right[likely]]
+    kept, seen = 2 * duplicates[likely] @ first.multiply(second), duplicates[likely] @ (first + second)
+    sorts, repeated = _sort_of(ids, holders.data[firsts]), holders.data[firsts] > 1
+    usual = (np.bincount(sorts, kept * repeated, SORTS) + 1) / (np.bincount(sorts, seen * repeated, SORTS) + 2)
+    return [ids[seen > 0], kept[seen > 0], seen[seen > 0], usual]

@@ -1,6 +1,7 @@
 """Seeded tables with known truth, and how to judge a grouping of them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from itertools import combinations
 from random import Random
 
 LATIN = ("bcdfghklmnprstvz", "aeiou")
@@ -82,3 +83,14 @@ def precision_and_recall(clusters, entities):
 
 def f1(clusters, entities):
     return 2 * count_pairs(zip(clusters, entities, strict=True)) / (count_pairs(clusters) + count_pairs(entities))
+
+
+def merged_pairs(labels):
+    members = defaultdict(list)
+    for record, label in labels.items() if isinstance(labels, dict) else enumerate(labels):
+        members[label].append(record)
+    return {pair for group in members.values() for pair in combinations(sorted(group), 2)}
+
+
+def agreement(ours, theirs):
+    return len(ours & theirs) / len(ours | theirs)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from dedup_engine.arrays import pair_keys
+from dedup_engine.census import Census
 from dedup_engine.evidence import FORCED, VETOED, Evidence, Feature
 from dedup_engine.library import make_table
 from dedup_engine.pipeline import gather_evidence
@@ -12,6 +13,7 @@ from dedup_engine.presets.domains import DOMAINS
 from dedup_engine.schema import infer_kinds
 from dedup_engine.settings import Preset, Scope, Settings
 from dedup_engine.spelling import respell
+from dedup_engine.tokens import TokenSets
 from dedup_engine.training import self_train
 from tests.engine.samples import Firms, without_truth
 
@@ -91,7 +93,10 @@ def test_a_source_with_another_unit_is_rescaled(gather):
 
 def test_slips_are_respelt_but_codes_and_common_words_are_not():
     lists = [["kettle"]] * 9 + [["marta", "maria"]] * 5 + [["ketle", "kettel", "ab1234", "ab1235"]]
-    assert respell(lists)[-2:] == [["marta", "maria"], ["kettle", "kettle", "ab1234", "ab1235"]]
+    assert respell(lists, Census.of([""] * len(lists)))[-2:] == [
+        ["marta", "maria"],
+        ["kettle", "kettle", "ab1234", "ab1235"],
+    ]
 
 
 @pytest.mark.parametrize("count", [1, 60])
@@ -122,8 +127,9 @@ def test_a_preset_adds_pairs_features_scores_rulings_flags_and_notes(gather, mon
             self.notes["seen"] = self.records.count
             return found | {"stub": np.array([5])}
 
-        def extra_pairs(self):
-            return np.array([99, 1]), np.array([0, 2])
+        def keys(self):
+            shared = {0: ["a"], 99: ["a"], 1: ["b"], 2: ["b"]}
+            return [TokenSets.of([shared.get(at, []) for at in range(100)], self.records.census / "keys").holders]
 
         def compare(self, left, right):
             return {Feature("gap"): right - left}

@@ -8,7 +8,7 @@ from django.db import OperationalError
 from catalog.errors import Refusal
 from dedup_engine.errors import EngineError
 from twinsift import installation
-from twinsift.cli import data, labelling, people, quality, serving, versions
+from twinsift.cli import data, labelling, live, people, quality, serving, versions
 
 
 class Twinsift(click.Group):
@@ -63,5 +63,7 @@ for command in (
     people.token,
     serving.worker,
     serving.scheduler,
+    live.matcher,
+    live.reindex,
 ):
     cli.add_command(command)

@@ -31,8 +31,8 @@ def _import(name: str, file: Path, given: dict[str, Any]) -> Dataset:
     return batch.dataset
 
 
-def _run(dataset: Dataset) -> None:
-    perform(dataset, Job.Kind.RUN)
+def _run(dataset: Dataset, full: bool = False) -> None:
+    perform(dataset, Job.Kind.RUN, full=full)
     say(*(f"{found.subject}: {found.value}" for found in findings(dataset.runs.get(number=dataset.generation))))
 
 
@@ -72,9 +72,10 @@ def import_(dataset: str, file: Path, **given: Any) -> None:
 
 @click.command()
 @options.dataset
-def run(dataset: Dataset) -> None:
-    """Match a dataset's records and publish the clusters."""
-    _run(dataset)
+@click.option("--full", is_flag=True, help="Match every record again, and renew the statistics.")
+def run(dataset: Dataset, full: bool) -> None:
+    """Match a dataset's records and publish the clusters. After a small import, only what changed is matched."""
+    _run(dataset, full)
 
 
 @click.command()

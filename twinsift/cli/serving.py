@@ -78,7 +78,7 @@ def worker(queue: str, supervised: bool) -> None:
     from twinsift.celery import app
 
     if supervised:
-        _end_with_parent()
+        end_with_parent()
     name = f"{queue}-{os.getpid()}@%h"
     quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     app.start(["--quiet", "worker", "--pool=solo", f"--queues={queue}", f"--hostname={name}", *quiet])
@@ -91,11 +91,11 @@ def scheduler(supervised: bool) -> None:
     from twinsift.celery import app
 
     if supervised:
-        _end_with_parent()
+        end_with_parent()
     app.start(["--quiet", "beat"])
 
 
-def _end_with_parent() -> None:
+def end_with_parent() -> None:
     """The parent holds the other end of standard input, which closes however the parent ends."""
 
     def watch() -> None:

@@ -19,17 +19,19 @@ class Comparison:
         self.facts = facts = Facts(records)
         self.places = Places(records, facts)
         texts = parse_each(phrases, facts.descriptions if "description" in facts.roles else facts.titles)
-        self.phrases, self._wording = Marks(texts, facts), TokenSets.of(texts)
-        self.photos = Marks(record_photos(records.table, records.kinds), facts)
+        self.phrases = Marks(texts, facts, facts.census / "phrases")
+        self.photos = Marks(record_photos(records.table, records.kinds), facts, facts.census / "photos")
         self._sources = records.sources
-        self._phones = TokenSets.of(parse_each(parse_phones, _first_column(records, Kind.phone)))
+        self._phones = TokenSets.of(
+            parse_each(parse_phones, _first_column(records, Kind.phone)), facts.census / "phones"
+        )
         self._pages = _own_pages(_first_column(records, Kind.url), facts)
         self._amenities = [field for field in records.of_kind(Kind.list) if isinstance(field, SetField)]
         offer = np.nan_to_num(facts.category.value, nan=-1) * 3 + np.nan_to_num(facts.deal.value, nan=2)
         self._shares = {
-            "offer share": facts.share(offer, np.zeros(facts.count), usual=0.5),
-            "area share": facts.share(np.round(facts.area.value), offer, usual=0.015),
-            "floor share": facts.share(facts.floor.value, offer * 2 + facts.is_new, usual=0.12),
+            "offer share": facts.share("offer", offer, np.zeros(facts.count), usual=0.5),
+            "area share": facts.share("area", np.round(facts.area.value), offer, usual=0.015),
+            "floor share": facts.share("floor", facts.floor.value, offer * 2 + facts.is_new, usual=0.12),
         }
 
     def compare(self, left: Ints, right: Ints) -> dict[str, Floats]:
@@ -92,7 +94,7 @@ class Comparison:
         return {
             "own phrases": text.weight,
             "own phrases share": text.share,
-            "wording": self._wording.overlap(left, right).most,
+            "wording": self.phrases.tokens.overlap(left, right).most,
             "own photos": self.photos.shared(left, right).weight,
             "same seller": np.fmax(equal(self.facts.seller, left, right), same_phone),
             "same source": (self._sources[left] == self._sources[right]).astype(float),
@@ -109,6 +111,4 @@ def _first_column(records: Records, wanted: Kind) -> list[str]:
 def _own_pages(cells: list[str], facts: Facts) -> Floats:
     """Web addresses, numbered. One that many different adverts give is the agency's, and counts as unknown."""
     pages = numbered(parse_each(parse_url, cells))
-    counted = np.unique(np.c_[pages, facts.copy][np.isfinite(pages)], axis=0)[:, 0]
-    holders = np.searchsorted(counted, pages, side="right") - np.searchsorted(counted, pages)
-    return np.where(holders <= 2, pages, np.nan)
+    return np.where(facts.holders("pages", pages) <= 2, pages, np.nan)

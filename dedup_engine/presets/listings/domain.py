@@ -1,8 +1,9 @@
 """The listings preset, as the pipeline sees it."""
 
 import numpy as np
+from scipy import sparse
 
-from dedup_engine.arrays import Floats, Ints, Pairs
+from dedup_engine.arrays import Floats, Ints
 from dedup_engine.evidence import VETOED
 from dedup_engine.measures import Measured, Measures
 from dedup_engine.presets.base import Domain
@@ -28,8 +29,8 @@ class Listings(Domain):
         factors = self.records.settings.options.get("weights", {})
         return listing_vector(self._facts, self._comparison.places.points, factors)
 
-    def extra_pairs(self) -> Pairs:
-        return self._comparison.phrases.pairs(LEAST_SHARED_PHRASES)
+    def keys(self) -> list[sparse.csr_array]:
+        return [self._comparison.phrases.keys(LEAST_SHARED_PHRASES)]
 
     def compare(self, left: Ints, right: Ints) -> Measured:
         return self._named(self._comparison.compare(left, right))

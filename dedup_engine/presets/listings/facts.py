@@ -9,6 +9,7 @@ import numpy as np
 
 from dedup_engine.arrays import Bools, Floats, Ints
 from dedup_engine.fields import parse_each
+from dedup_engine.hashing import mix, number_values
 from dedup_engine.normalise import fold, plain
 from dedup_engine.presets.listings import wording
 from dedup_engine.presets.listings.roles import find_roles
@@ -47,8 +48,9 @@ class Fact:
 
 class Facts:
     def __init__(self, records: Records) -> None:
-        self.count, self._columns = records.count, records.table.columns
-        self.roles = find_roles(self._columns, records.kinds, records.settings.options.get("roles", {}))
+        self.count, self._columns, self.census = records.count, records.table.columns, records.census / "listings"
+        chosen = records.settings.options.get("roles", {})
+        self.roles = (self.census / "roles").chosen(lambda: find_roles(self._columns, records.kinds, chosen))
         self.titles, self.descriptions = self.cells("title"), self.cells("description")
         self._texts = [f"{title}. {text}" for title, text in zip(self.titles, self.descriptions, strict=True)]
         self._openings = [text[:OPENING] for text in self._texts]
@@ -76,19 +78,18 @@ class Facts:
             self.cells("address"),
             *(f.value.astype(str) for f in (self.area, self.floor, self.deal)),
         )
-        self.copy = numbered(["|".join(parts) for parts in zip(*contents, strict=True)]).astype(np.int64)
-        self.originals = np.unique(self.copy, return_index=True)[1]
+        self.copy = number_values(["|".join(parts) for parts in zip(*contents, strict=True)])
 
-    def holders(self, labels: Floats) -> Floats:
-        """For each record, how many listings have its label, full copies counting once; NaN where it has none."""
-        counted = np.sort(labels[self.originals])
-        found = np.searchsorted(counted, labels, side="right") - np.searchsorted(counted, labels)
-        return np.where(np.isnan(labels), np.nan, np.maximum(found, 1))
+    def holders(self, name: str, *labels: Floats) -> Floats:
+        """For each record, how many listings have its labels, full copies counting once; NaN where it lacks one."""
+        known = np.isfinite(np.sum(labels, axis=0))
+        found = (self.census / "holders" / name).variety(mix(*labels), np.where(known, self.copy, -1))
+        return np.where(known, found, np.nan)
 
-    def share(self, labels: Floats, among: Floats, usual: float) -> Floats:
+    def share(self, name: str, labels: Floats, among: Floats, usual: float) -> Floats:
         """The share of each record's group that has its label, drawn towards `usual` where the group is small."""
-        group = np.where(np.isnan(labels), np.nan, among)
-        return (self.holders(group * 1e9 + labels) + usual * SMALL_GROUP) / (self.holders(group) + SMALL_GROUP)
+        in_group = self.holders(f"{name} group", np.where(np.isnan(labels), np.nan, among))
+        return (self.holders(name, among, labels) + usual * SMALL_GROUP) / (in_group + SMALL_GROUP)
 
     def cells(self, role: str) -> list[str]:
         """The folded cells of a role's column; all empty when there is none."""
@@ -124,8 +125,8 @@ class Facts:
 
 def numbered(texts: list[str]) -> Floats:
     """Equal numbers for equal texts, and NaN for empty ones."""
-    numbers = {text: float(number) for number, text in enumerate(dict.fromkeys(texts))} | {"": np.nan}
-    return np.array([numbers[text] for text in texts], dtype=float)
+    numbers = number_values(texts)
+    return np.where(numbers < 0, np.nan, numbers)
 
 
 def equal(values: Floats, left: Ints, right: Ints) -> Floats:

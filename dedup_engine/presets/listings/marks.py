@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from dedup_engine.arrays import Floats, Ints, Pairs, ratio
+from dedup_engine.arrays import Floats, Ints, ratio
+from dedup_engine.census import Census
+from dedup_engine.hashing import mix
 from dedup_engine.normalise import plain, words
 from dedup_engine.presets.listings.facts import Facts
-from dedup_engine.tokens import TokenSets, incidence, row_sums, with_data
+from dedup_engine.tokens import TokenSets, held_by_few, owners, row_sums, with_data
 
 PHRASE_WORDS = 4
 AREA_STEP = 0.06
@@ -32,39 +34,42 @@ class Shared:
 class Marks:
     """A phrase in ten adverts of one flat is telling. In three adverts of different flats it is boilerplate."""
 
-    def __init__(self, marks: Iterable[Sequence[str]], facts: Facts) -> None:
-        matrix = TokenSets.of(marks).matrix
-        self._held = with_data(matrix, np.ones_like(matrix.data))
-        self._weights = (_homes(self._held, facts) ** -2.0).astype(np.float32)
-        self._mass = self._held @ self._weights
+    def __init__(self, marks: Iterable[Sequence[str]], facts: Facts, census: Census) -> None:
+        self.tokens = TokenSets.of(marks, census)
+        self._weights = with_data(self.tokens.holders, (_homes(self.tokens, facts, census) ** -2.0).astype(np.float32))
+        self._mass = row_sums(self._weights, self._weights.data)
 
     def shared(self, left: Ints, right: Ints) -> Shared:
-        both = self._held[left].multiply(self._held[right])
+        both = self._weights[left].minimum(self._weights[right])
         lighter = np.minimum(self._mass[left], self._mass[right])
-        weight = np.where(lighter > 0, row_sums(both, self._weights[both.indices]), np.nan)
+        weight = np.where(lighter > 0, row_sums(both, both.data), np.nan)
         return Shared(weight, ratio(weight, lighter))
 
-    def pairs(self, least_weight: float) -> Pairs:
-        """The pairs that share at least this weight in marks that few records hold."""
-        holders = np.bincount(self._held.indices, minlength=self._held.shape[1])
-        telling = np.flatnonzero((holders > 1) & (holders <= MOST_HOLDERS_TO_PAIR) & (self._weights > 0.1))
-        held = self._held[:, telling]
-        found = sparse.triu(with_data(held, self._weights[telling][held.indices]) @ held.T, k=1).tocoo()
-        return found.row[found.data >= least_weight], found.col[found.data >= least_weight]
+    def keys(self, least_weight: float) -> sparse.csr_array:
+        """Keys that pair the records which share at least this weight in marks that few records hold."""
+        weights = self._weights.data
+        return held_by_few(self.tokens, MOST_HOLDERS_TO_PAIR, np.sqrt(weights / least_weight) * (weights > 0.1))
 
 
-def _homes(held: sparse.csr_array, facts: Facts) -> Floats:
-    """Roughly the least number of homes that could explain each mark's holders."""
-    owners, marks = held.nonzero()
+def _homes(tokens: TokenSets, facts: Facts, census: Census) -> Floats:
+    """For each mark of each record, roughly the least number of homes that could explain its holders."""
+    records, marks = owners(tokens.holders), tokens.holders.indices
+    # Looked up in order, which is several times as quick.
+    order = np.argsort(marks)
+    records, marks = records[order], marks[order]
 
-    def variety(values: Floats | Ints) -> Ints:
-        known = np.isfinite(values[owners])
-        numbers = np.unique(values, return_inverse=True)[1][owners[known]]
-        return np.diff(incidence(marks[known], numbers, (held.shape[1], max(facts.count, 1))).indptr)
+    def variety(name: str, values: Floats | Ints) -> Ints:
+        return (census / name).variety(marks, np.where(np.isfinite(values), mix(values), -1)[records])
 
     # Two grids, so that nearly equal areas on either side of one step still count once.
-    sizes = np.minimum(*(variety(np.floor(facts.log_area.value / AREA_STEP + shift)) for shift in (0, 0.5)))
+    steps = facts.log_area.value / AREA_STEP
+    sizes = np.minimum(variety("sizes", np.floor(steps)), variety("shifted sizes", np.floor(steps + 0.5)))
     # The last term stands in where listings state neither size nor floor.
-    return np.maximum.reduce(
-        [sizes, variety(facts.floor.value), variety(facts.lot), np.sqrt(variety(facts.copy) / 4)]
-    ).clip(1)
+    others = (
+        variety("floors", facts.floor.value),
+        variety("lots", facts.lot),
+        (variety("copies", facts.copy) / 4) ** 0.5,
+    )
+    homes = np.empty(len(marks))
+    homes[order] = np.maximum.reduce([sizes, *others])
+    return homes

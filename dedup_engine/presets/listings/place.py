@@ -3,7 +3,6 @@
 import re
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from dedup_engine.arrays import Floats, Ints
 from dedup_engine.fields import PositionField, parse_each
@@ -37,20 +36,22 @@ def read_address(address: str) -> tuple[list[str], float]:
 
 class Places:
     def __init__(self, records: Records, facts: Facts) -> None:
-        self._facts, self._originals = facts, facts.originals
+        census = facts.census / "places"
         lines = [f"{house}, {line}" for house, line in zip(facts.cells("house"), facts.cells("address"), strict=True)]
         addresses = parse_each(lambda line: read_address(line.lstrip(", ")), lines)
-        self._street_words = TokenSets.of(street for street, _ in addresses)
+        self._street_words = TokenSets.of((street for street, _ in addresses), census / "streets")
         self.street = numbered([" ".join(street) for street, _ in addresses])
         self.house = np.array([house for _, house in addresses], dtype=float)
         self.district, self.city = facts.labels("district"), facts.labels("city")
-        self._crowds = [(labels, self._crowd(labels)) for labels in (self.city, self.district, self.street)]
-        self._door_crowd = self._crowd(self.street * 10_000 + self.house)
+        regions = {"city": self.city, "district": self.district, "street": self.street}
+        self._crowds = [(labels, _crowd(facts, name, labels)) for name, labels in regions.items()]
+        self._door_crowd = _crowd(facts, "door", self.street, self.house)
+        self._market = np.maximum(facts.holders("market", np.zeros(facts.count)), LEAST_MARKET)
 
         positions = [field for field in records.fields if isinstance(field, PositionField)]
-        fullest = max(positions, key=lambda field: field.present.sum(), default=None)
+        fullest = max(positions, key=lambda field: field.filled, default=None)
         self.points = fullest.points if fullest else np.full((facts.count, 3), np.nan)
-        self._radii = self._neighbour_radii()
+        self._radii = (census / "points").radii(self.points, _RANKS, facts.copy)
 
     def metres(self, left: Ints, right: Ints) -> Floats:
         return np.linalg.norm(self.points[left] - self.points[right], axis=1)
@@ -65,20 +66,15 @@ class Places:
         counts.append(np.where(same_door == 1, np.maximum(self._door_crowd[left], self._door_crowd[right]), np.nan))
         counts.append(np.sqrt(self._within(left, metres) * self._within(right, metres)))
         least = np.fmin.reduce(counts)
-        return np.where(np.isnan(least), max(len(self._originals), LEAST_MARKET), least)
-
-    def _crowd(self, labels: Floats) -> Floats:
-        """For each record, how many listings have its label, allowing for those that have none."""
-        return self._facts.holders(labels) / max(np.isfinite(labels).sum() / max(len(labels), 1), 0.01)
-
-    def _neighbour_radii(self) -> Floats:
-        placed = np.isfinite(self.points).all(axis=1)
-        radii = np.full((len(placed), len(_RANKS)), np.inf)
-        if placed.any():
-            tree = cKDTree(self.points[self._originals[placed[self._originals]]])
-            radii[placed] = tree.query(self.points[placed], k=_RANKS)[0]
-        return radii
+        return np.where(np.isnan(least), self._market[left], least)
 
     def _within(self, records: Ints, metres: Floats) -> Floats:
         passed = (self._radii[records] <= metres[:, None] + PIN_ERROR).sum(axis=1)
         return np.where(np.isnan(metres), np.nan, 2 ** (passed - 0.5))
+
+
+def _crowd(facts: Facts, name: str, *labels: Floats) -> Floats:
+    """For each record, how many listings have its labels, allowing for those that have none."""
+    holders = facts.holders(name, *labels)
+    filled = (facts.census / "filled" / name).chosen(lambda: float(np.isfinite(holders).sum() / max(len(holders), 1)))
+    return holders / max(filled, 0.01)

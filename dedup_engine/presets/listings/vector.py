@@ -8,6 +8,7 @@ import numpy as np
 from dedup_engine.arrays import Floats
 from dedup_engine.presets.listings.facts import Facts
 from dedup_engine.presets.listings.wording import CATEGORIES
+from dedup_engine.vectors import centred
 
 CATEGORY_DISTANCE, DEAL_DISTANCE = 3, 10
 
@@ -42,13 +43,14 @@ def listing_vector(facts: Facts, points: Floats, factors: Mapping[str, float]) -
     weights = scaled[categories].T[:, :, None]
     position, *figure_weights = weights
     figures = facts.log_price, facts.log_area.value, facts.rooms.value, facts.floor.value
+    census = facts.census / "vector"
     parts = {
-        name: weight * np.nan_to_num(values - np.nanmedian(values))[:, None]
+        name: weight * np.nan_to_num(centred(values, census / name))[:, None]
         for name, weight, values in zip(Weights._fields[1:], figure_weights, figures, strict=True)
-        if np.isfinite(values).any()
+        if (census / name / "known").chosen(np.isfinite(values).any().item)
     }
-    if np.isfinite(points).sum() > points.size / 2:
-        parts["position"] = position * (points - np.nanmedian(points, axis=0)) / 1000
+    if (census / "placed").chosen(lambda: bool(np.isfinite(points).sum() > points.size / 2)):
+        parts["position"] = position * centred(points, census / "position") / 1000
     if not parts:
         return {}
     return parts | {

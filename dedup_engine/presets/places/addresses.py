@@ -7,7 +7,8 @@ from rapidfuzz import fuzz
 from rapidfuzz.process import cpdist
 
 from dedup_engine.arrays import Floats, Ints
-from dedup_engine.fields import number_values, parse_each
+from dedup_engine.fields import parse_each
+from dedup_engine.hashing import number_values
 from dedup_engine.normalise import plain
 from dedup_engine.presets.places.columns import PlaceColumns, cells
 from dedup_engine.records import Records
@@ -22,21 +23,22 @@ class Addresses:
     """Each score is in points for "same", and 0 where either record is silent."""
 
     def __init__(self, records: Records, columns: PlaceColumns) -> None:
+        census = records.census / "addresses"
         streets, postcodes, towns, countries = (
             parse_each(plain, cells(records.table, column))
             for column in (columns.address, columns.postcode, columns.town, columns.country)
         )
-        self._streets = TokenSets.of_grams([street.replace(" ", "") for street in streets])
+        self._streets = TokenSets.of_grams([street.replace(" ", "") for street in streets], census / "streets")
         self._whereabouts = np.array([f"{a} {b}".replace(" ", "") for a, b in zip(towns, streets, strict=True)], object)
         self._town_names = np.array([town.replace(" ", "") for town in towns], dtype=object)
-        self._numbers = TokenSets.of(parse_each(_DIGITS.findall, streets))
+        self._numbers = TokenSets.of(parse_each(_DIGITS.findall, streets), census / "numbers")
         self._postcodes = number_values([code.replace(" ", "").lstrip("0") for code in postcodes])
         self._countries = number_values(countries)
         # "DE" in one source and "Germany" in another is no disagreement.
         self._country_form = np.array([min(len(country), 4) for country in countries])
         phones = [cells(records.table, field.column) for field in records.of_kind(Kind.phone)]
         self._phones = TokenSets.of(
-            parse_phones(";".join(row)) for row in zip([""] * records.count, *phones, strict=True)
+            (parse_phones(";".join(row)) for row in zip([""] * records.count, *phones, strict=True)), census / "phones"
         )
 
     def street(self, left: Ints, right: Ints) -> Floats:

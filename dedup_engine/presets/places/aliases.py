@@ -9,12 +9,13 @@ import networkx as nx
 import numpy as np
 from scipy import sparse
 
-from dedup_engine.arrays import Bools, Ints, Pairs
+from dedup_engine.arrays import Bools, Ints
+from dedup_engine.census import Census
 from dedup_engine.presets.places.columns import PlaceColumns, cells
 from dedup_engine.presets.places.wording import Wording, split_former_name
 from dedup_engine.settings import Settings
 from dedup_engine.table import Table
-from dedup_engine.tokens import TokenSets, dots
+from dedup_engine.tokens import TokenSets, dots, held_by_few
 
 # One swap of words may be a renaming. The same swap at this many places is a spelling.
 LEAST_PLACES_FOR_WORD = 3
@@ -51,16 +52,13 @@ def _swapped_words(keys: list[str]) -> set[tuple[str, ...]]:
 class Aliases:
     """Which records answer to one name: their own, a former one, or one that people confirmed."""
 
-    def __init__(self, table: Table, keys: Sequence[Sequence[str]], wording: Wording, learnt: Any) -> None:
+    def __init__(
+        self, table: Table, keys: Sequence[Sequence[str]], wording: Wording, learnt: Any, census: Census
+    ) -> None:
         """`keys` holds the names that each record gives for itself."""
-        places = (learnt or {}).get("places", [])
-        known_as: dict[str, list[str]] = {}
-        for number, place in enumerate(places):
-            for name in place["names"]:
-                known_as.setdefault(wording.key(name), []).append(f"#{number}")
+        known_as, taught = census.derived(lambda: _lessons((learnt or {}).get("places", []), wording))
         answers = ([*own, *(place for key in own for place in known_as.get(key, []))] for own in keys)
-        self._own, self._all = TokenSets.of(keys), TokenSets.of(answers)
-        taught = {tuple(record): number for number, place in enumerate(places) for record in place["records"]}
+        self._own, self._all = TokenSets.of(keys, census / "own"), TokenSets.of(answers, census / "all")
         self._lessons = np.array([taught.get(record, -1) for record in zip(table.sources, table.ids, strict=True)])
 
     def shared(self, left: Ints, right: Ints) -> Bools:
@@ -68,7 +66,14 @@ class Aliases:
         taught = (self._lessons[left] == self._lessons[right]) & (self._lessons[left] >= 0)
         return np.where(taught, dots(self._own.matrix, left, right), dots(self._all.matrix, left, right)) > 0
 
-    def pairs(self) -> Pairs:
-        names = self._all.matrix[:, np.flatnonzero(self._all.holders <= MOST_NAMESAKES)]
-        found = sparse.triu(names @ names.T, k=1)
-        return found.row, found.col
+    def keys(self) -> sparse.csr_array:
+        return held_by_few(self._all, MOST_NAMESAKES)
+
+
+def _lessons(places: list[Any], wording: Wording) -> tuple[dict[str, list[str]], dict[tuple[str, ...], int]]:
+    """The confirmed places that go by each name, and the place of each record that taught one."""
+    known_as: dict[str, list[str]] = {}
+    for number, place in enumerate(places):
+        for name in place["names"]:
+            known_as.setdefault(wording.key(name), []).append(f"#{number}")
+    return known_as, {tuple(record): number for number, place in enumerate(places) for record in place["records"]}

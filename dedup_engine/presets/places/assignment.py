@@ -23,9 +23,3 @@ def rivalry(scores: Floats, left: Ints, right: Ints, sources: Ints, masters: Boo
     change = np.where(lead < 0, loss, LEAD_BONUS * np.minimum(lead / CLEAR_LEAD, 1))
     # A master record takes any number of offers, so they do not compete for it.
     return np.where(masters[ends], LEAD_BONUS, change).reshape(2, -1).min(axis=0)
-
-
-def count_assignments(clusters: Ints, masters: Bools) -> dict[str, int]:
-    """How many offers share a cluster with a master record, and how many places the other offers make."""
-    assigned = np.isin(clusters, clusters[masters])
-    return {"assigned": int((assigned & ~masters).sum()), "new_places": len(np.unique(clusters[~assigned]))}

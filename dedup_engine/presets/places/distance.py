@@ -1,11 +1,13 @@
 """Distance as evidence, by how far each position can be trusted."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from dedup_engine.arrays import Floats, Ints, Pairs
+from dedup_engine.census import Census
 from dedup_engine.fields import PositionField, parse_each
+from dedup_engine.hashing import mix
 from dedup_engine.values import parse_number
 
 # Metres. Two exact pins on one hotel still differ by about the size of its grounds.
@@ -25,15 +27,25 @@ def decay(metres: Floats, spread: Floats, usual_spread: float) -> Floats:
 
 
 class Positions:
-    def __init__(self, field: PositionField, accuracies: Sequence[str], sources: Ints, namesakes: Pairs) -> None:
-        """`namesakes` are the two ends of pairs that are probably one place, by their names alone."""
+    def __init__(
+        self,
+        field: PositionField,
+        accuracies: Sequence[str],
+        sources: Ints,
+        namesakes: Callable[[], Pairs],
+        census: Census,
+    ) -> None:
+        """`namesakes` gives the two ends of pairs that are probably one place, by their names alone."""
         self.field = field
         stated = np.array(parse_each(parse_number, accuracies), dtype=float)
         unstated = ~(stated > 0)
-        left, right = namesakes
-        self.usual_accuracy = _usual_accuracy(field.metres(left, right)[unstated[left] & unstated[right]])
-        spots = np.unique(np.c_[field.codes, sources], axis=0, return_inverse=True)[1]
-        stacked = np.bincount(spots)[spots] >= LEAST_STACKED
+
+        def usual() -> float:
+            left, right = namesakes()
+            return _usual_accuracy(field.metres(left, right)[unstated[left] & unstated[right]])
+
+        self.usual_accuracy = (census / "accuracy").chosen(usual)
+        stacked = (census / "spots").holders(mix(field.codes, sources)) >= LEAST_STACKED
         assumed = np.maximum(self.usual_accuracy, stacked * STACKED_ACCURACY)
         self._accuracy = np.where(unstated, assumed, stated)
 

@@ -1,11 +1,11 @@
 """The places preset: parts that add up to one score, which is 0 at an even chance."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
+from scipy import sparse
 
 from dedup_engine.arrays import Floats, Ints, Pairs, logit, sigmoid
-from dedup_engine.clustering import cluster
 from dedup_engine.evidence import VETOED, Feature
 from dedup_engine.fields import PositionField, parse_each
 from dedup_engine.measures import Measured, Measures
@@ -14,7 +14,7 @@ from dedup_engine.phrases import _
 from dedup_engine.presets.base import Domain
 from dedup_engine.presets.places.addresses import Addresses
 from dedup_engine.presets.places.aliases import Aliases
-from dedup_engine.presets.places.assignment import count_assignments, rivalry
+from dedup_engine.presets.places.assignment import rivalry
 from dedup_engine.presets.places.columns import PlaceColumns, cells
 from dedup_engine.presets.places.distance import Positions
 from dedup_engine.presets.places.names import PlaceNames
@@ -24,6 +24,7 @@ from dedup_engine.records import Records
 from dedup_engine.schema import Kind
 from dedup_engine.settings import Settings
 from dedup_engine.table import Table
+from dedup_engine.tokens import sharing
 
 NAME = Feature("place: name", "", _("the names agree, word order and stop words aside"), _("the names differ"), 1)
 RARE_WORDS = Feature(
@@ -72,14 +73,17 @@ class Places(Domain):
 
     def __init__(self, records: Records, progress: Progress) -> None:
         super().__init__(records, progress)
-        self._columns = PlaceColumns.of(records.table, records.kinds)
+        self._census = records.census / "places"
+        columns = (self._census / "columns").chosen(lambda: asdict(PlaceColumns.of(records.table, records.kinds)))
+        self._columns = PlaceColumns(**columns)
         self._names, self._aliases = self._read_names()
+        self._named = (self._census / "named").chosen(self._names.present.any().item)
         self._addresses = Addresses(records, self._columns)
         self._positions = self._read_positions()
         progress("preparing", 1)
 
-    def extra_pairs(self) -> Pairs:
-        return self._aliases.pairs()
+    def keys(self) -> list[sparse.csr_array]:
+        return [self._aliases.keys()]
 
     def compare(self, left: Ints, right: Ints) -> Measured:
         street = self._addresses.street(left, right)
@@ -92,7 +96,7 @@ class Places(Domain):
 
     def prior(self, pairs: Measures, general: Floats) -> Floats:
         location = np.nansum([pairs[part.name] for part in (DISTANCE, STREET, AREA, PHONE)], axis=0)
-        overall = np.clip(logit(general), *OVERALL_RANGE) * min(self.records.count / ENOUGH_RECORDS, 1)
+        overall = np.clip(logit(general), *OVERALL_RANGE) * min(self.records.census.count / ENOUGH_RECORDS, 1)
         # It knows neither the aliases nor the stop words, so it cannot object to names that they make equal.
         overall = np.where(pairs[KNOWN_NAME.name] == 1, np.maximum(overall, -1), overall)
         pairs.add({LOCATION: np.minimum(location, MOST_FOR_LOCATION), OVERALL: overall})
@@ -100,16 +104,11 @@ class Places(Domain):
         rival = rivalry(scores, pairs.left, pairs.right, self.records.sources, self.records.apart)
         pairs.add({RIVAL: rival, SCORE: scores + rival})
         # With no name to go by, the any-table score knows more than this one.
-        return _probability(pairs) if self._names.present.any() else general
+        return _probability(pairs) if self._named else general
 
     def rulings(self, pairs: Measures, general: Ints) -> Ints:
         masters = self.records.apart
-        rulings = np.where(masters[pairs.left] & masters[pairs.right], VETOED, general)
-        if masters.any():
-            scores = np.where(rulings == VETOED, 0, _probability(pairs))
-            clusters = cluster(self.records.count, pairs.left, pairs.right, scores, apart=masters)
-            self.notes.update(count_assignments(clusters, masters))
-        return rulings
+        return np.where(masters[pairs.left] & masters[pairs.right], VETOED, general)
 
     def _compare_names(self, left: Ints, right: Ints) -> Measured:
         names = self._names.agreement(left, right)
@@ -139,22 +138,25 @@ class Places(Domain):
             [key for name in (*names, other) if name and (key := wording.key(name))]
             for names, other in zip(written, cells(table, columns.other_name), strict=True)
         ]
-        aliases = Aliases(table, keys, wording, options.get("aliases"))
-        return PlaceNames(current, surroundings, self.records.sources), aliases
+        aliases = Aliases(table, keys, wording, options.get("aliases"), self._census / "aliases")
+        return PlaceNames(current, surroundings, self.records.sources, self._census / "names"), aliases
 
     def _read_positions(self) -> Positions | None:
-        fields = [field for field in self.records.fields if isinstance(field, PositionField) and field.present.any()]
+        fields = [field for field in self.records.fields if isinstance(field, PositionField) and field.filled]
         if not fields:
             return None
-        left, right = self._aliases.pairs()
+        chief = max(fields, key=lambda field: field.filled)
+        accuracies = cells(self.records.table, self._columns.accuracy)
+        positions = Positions(chief, accuracies, self.records.sources, self._namesakes, self._census / "positions")
+        self.notes["assumed_accuracy"] = round(positions.usual_accuracy)
+        return positions
+
+    def _namesakes(self) -> Pairs:
+        left, right = sharing(self._aliases.keys())
         sources = self.records.sources
         telling = self._names.agreement(left, right).rare_words >= 0.5
         telling &= (sources[left] != sources[right]) | (self.records.source_count == 1)
-        chief = max(fields, key=lambda field: field.present.sum())
-        accuracies = cells(self.records.table, self._columns.accuracy)
-        positions = Positions(chief, accuracies, sources, (left[telling], right[telling]))
-        self.notes["assumed_accuracy"] = round(positions.usual_accuracy)
-        return positions
+        return left[telling], right[telling]
 
 
 def _probability(pairs: Measures) -> Floats:

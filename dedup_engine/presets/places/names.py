@@ -2,14 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 from rapidfuzz import fuzz
 from rapidfuzz.process import cpdist
 from scipy import sparse
 
-from dedup_engine.arrays import Bools, Floats, Ints, ratio
-from dedup_engine.tokens import TokenSets, rarity
+from dedup_engine.arrays import Bools, Floats, Ints, ranges, ratio
+from dedup_engine.census import Census
+from dedup_engine.hashing import token_ids
+from dedup_engine.tokens import TokenSets, owners, rarity, with_data
 
 # Agencies add the town, the street or a qualifier to a name at will, so such a word says little either way.
 LOCAL_WORD_WEIGHT = 0.25
@@ -37,16 +42,22 @@ class _Coverage:
 
 
 class PlaceNames:
-    def __init__(self, names: Sequence[Sequence[str]], surroundings: Sequence[Sequence[str]], sources: Ints) -> None:
+    def __init__(
+        self, names: Sequence[Sequence[str]], surroundings: Sequence[Sequence[str]], sources: Ints, census: Census
+    ) -> None:
         """Takes the words of each record's name, and those of its town, address and qualifier."""
-        both = TokenSets.of([*names, *surroundings])
-        held = both.matrix.astype(bool)
-        self._held, self._local = held[: len(names)], held[len(names) :]
-        self._words = np.array(list(both.vocabulary) or [""], dtype=object)
-        self._lengths = np.array([len(word) for word in self._words])
-        self._is_number = np.array([word.isdigit() for word in self._words])
-        self._places = _places_with_word(self._held, sources)
-        self._weights = rarity(self._places, int(np.bincount(sources, minlength=1).max()))
+        held = TokenSets.of(names, census / "words").holders
+        # A source lists a place about once, so the source that uses a word most says how many places have it.
+        places = (census / "places").peak(held.indices, sources[owners(held)])
+        self._places, self._most_places = (
+            with_data(held, places.astype(np.float32)),
+            int(census.source_sizes.max(initial=0)),
+        )
+        self._local = TokenSets.of(surroundings, census / "surroundings").holders
+        vocabulary = {word for name in names for word in name}
+        by_id = dict(sorted(zip(token_ids(vocabulary).tolist(), vocabulary, strict=True)))
+        words = [by_id[token] for token in held.indices.tolist()]
+        self._entries = np.array([" ".join(words[start:end]) for start, end in pairwise(held.indptr)], dtype=object)
         self._joined = np.array(["".join(name) for name in names], dtype=object)
         self._joined_lengths = np.array([len(name) for name in self._joined])
         self._sorted = np.array(["".join(sorted(set(name))) for name in names], dtype=object)
@@ -62,42 +73,44 @@ class PlaceNames:
         other_numbers = forward.own_number & backward.own_number & ~exact
         return Agreement(exact, shares.max(axis=0), shares.min(axis=0), rare_words, other_numbers)
 
+    @cached_property
+    def _words(self) -> tuple[NDArray[np.object_], Ints, Bools]:
+        """For each entry of `_places`: the word, its length, and whether it is a number."""
+        words = " ".join(self._entries).split()
+        return (
+            np.array(words, dtype=object),
+            np.array(list(map(len, words)), int),
+            np.array(list(map(str.isdigit, words)), bool),
+        )
+
     def _coverage(self, owners: Ints, others: Ints) -> _Coverage:
         """How much of each owner's name is in the other's. The arrays have an entry per word of each owner."""
-        pairs, words = self._held[owners].nonzero()
-        found = _holds(self._held, others[pairs], words).astype(np.float32)
-        unsure = np.flatnonzero((found == 0) & (self._lengths[words] >= SHORTEST_PART) & ~self._is_number[words])
-        found[unsure] = self._partly_found(words[unsure], others[pairs[unsure]])
-        local = _holds(self._local, owners[pairs], words) | _holds(self._local, others[pairs], words)
+        pairs, entries = ranges(self._places.indptr[owners], self._places.indptr[owners + 1])
+        words, lengths, is_number = self._words[0][entries], self._words[1][entries], self._words[2][entries]
+        ids, places = self._places.indices[entries], self._places.data[entries]
+        found = _holds(self._places, others[pairs], ids).astype(np.float32)
+        unsure = np.flatnonzero((found == 0) & (lengths >= SHORTEST_PART) & ~is_number)
+        found[unsure] = self._partly_found(words[unsure], lengths[unsure], others[pairs[unsure]])
+        local = _holds(self._local, owners[pairs], ids) | _holds(self._local, others[pairs], ids)
         discount = np.where(local, LOCAL_WORD_WEIGHT, 1)
-        weights = self._weights[words] * discount
+        weights = rarity(places, self._most_places) * discount
 
         def total(values: Floats | Bools) -> Floats:
             return np.bincount(pairs, values, minlength=len(owners)).astype(np.float32)
 
         return _Coverage(
             share=ratio(total(weights * found), total(weights)),
-            rare_words=total(found * discount / self._places[words]),
-            own_number=total(self._is_number[words] & (found == 0)) > 0,
+            rare_words=total(found * discount / places),
+            own_number=total(is_number & (found == 0)) > 0,
         )
 
-    def _partly_found(self, words: Ints, records: Ints) -> Floats:
+    def _partly_found(self, words: NDArray[np.object_], lengths: Ints, records: Ints) -> Floats:
         """Credit for a word that is misspelt in a record's name, split in two, or part of a longer word."""
-        likeness = cpdist(
-            self._words[words], self._joined[records], scorer=fuzz.partial_ratio, score_cutoff=LEAST_LIKENESS
-        )
+        likeness = cpdist(words, self._joined[records], scorer=fuzz.partial_ratio, score_cutoff=LEAST_LIKENESS)
         # One wrong letter in a short word makes another word.
-        likeness[(self._lengths[words] < 5) & (likeness < 100)] = 0
-        return PARTIAL_CREDIT * likeness / 100 * np.minimum(self._joined_lengths[records] / self._lengths[words], 1)
+        likeness[(lengths < 5) & (likeness < 100)] = 0
+        return PARTIAL_CREDIT * likeness / 100 * np.minimum(self._joined_lengths[records] / lengths, 1)
 
 
 def _holds(matrix: sparse.csr_array, records: Ints, words: Ints) -> Bools:
-    return matrix[records, words] if len(records) else np.zeros(0, dtype=bool)
-
-
-def _places_with_word(held: sparse.csr_array, sources: Ints) -> Ints:
-    """A source lists a place about once, so the source that uses a word most says how many places have it."""
-    records, words = held.nonzero()
-    shape = sources.max(initial=0) + 1, held.shape[1]
-    uses = sparse.csr_array((np.ones(len(words), dtype=np.int64), (sources[records], words)), shape=shape)
-    return np.maximum(uses.max(axis=0).toarray().ravel(), 1)
+    return matrix[records, words] > 0 if len(records) else np.zeros(0, dtype=bool)

@@ -1,20 +1,21 @@
 """The products preset: keys decide within a supplier, and are evidence across suppliers."""
 
 import numpy as np
+from scipy import sparse
 
-from dedup_engine.arrays import Bools, Floats, Ints, Pairs, logit, sigmoid
+from dedup_engine.arrays import Bools, Floats, Ints, logit, sigmoid
 from dedup_engine.evidence import FORCED, VETOED, Feature
 from dedup_engine.measures import Measured, Measures
 from dedup_engine.phrases import _
 from dedup_engine.presets.base import Domain
-from dedup_engine.presets.products.keys import join_by_keys, pairs_within
-from dedup_engine.presets.products.offers import Offers
+from dedup_engine.presets.products.keys import join_by_keys
+from dedup_engine.presets.products.offers import Offers, combine
 from dedup_engine.presets.products.stubs import REFETCH, stub_records
 from dedup_engine.progress import Progress
 from dedup_engine.records import Records
 from dedup_engine.settings import Scope
 from dedup_engine.text_fields import numbers_in
-from dedup_engine.tokens import TokenSets
+from dedup_engine.tokens import WIDTH, TokenSets, token_rows
 
 URL = Feature("product: address", "", _("both have the same canonical address"), _("the addresses differ"), 1)
 GTIN = Feature("product: GTIN", "", _("the barcodes are the same"), _("the barcodes differ"), 1)
@@ -39,35 +40,36 @@ SIZE_TOLERANCE = 0.02
 
 class Products(Domain):
     default_scope = Scope.within_source
+    joins = True
 
     def __init__(self, records: Records, progress: Progress) -> None:
         super().__init__(records, progress)
         self._offers = Offers(records)
         self._scope = Scope(records.settings.scope or self.default_scope)
-        self._title_words = TokenSets.of(title.split() for title in self._offers.title_texts)
-        self._title_numbers = TokenSets.of(map(numbers_in, self._offers.title_texts))
-        self._products: Ints = np.arange(records.count)
+        titles, census = self._offers.title_texts, self._offers.census
+        self._title_words = TokenSets.of((title.split() for title in titles), census / "title words")
+        self._title_numbers = TokenSets.of(map(numbers_in, titles), census / "title numbers")
         progress("preparing", 1)
 
     def flags(self, found: dict[str, Ints]) -> dict[str, Ints]:
         stubs = np.flatnonzero(stub_records(self._offers))
         # However short its title, an offer with an address or a code says which product it is.
         keyed = np.flatnonzero(np.max([self._offers.pages, *self._offers.codes], axis=0) >= 0)
-        found = found | {"vague": np.setdiff1d(found["vague"], np.r_[stubs, keyed]), REFETCH: stubs}
-        left_out = np.full(self.records.count, self._scope == Scope.across_sources) | self.records.apart
-        left_out[np.concatenate(list(found.values()))] = True
-        self._products, self.notes["keys"] = join_by_keys(self._offers, left_out)
-        return found
+        return found | {"vague": np.setdiff1d(found["vague"], np.r_[stubs, keyed]), REFETCH: stubs}
 
-    def extra_pairs(self) -> Pairs:
-        neighbours = self.records.settings.neighbours
-        found = [pairs_within(self._products, neighbours)]
-        if self._scope != Scope.within_source:
-            for values in (self._offers.pages, *self._offers.codes):
-                alone = -1 - np.arange(len(values))
-                found.append(pairs_within(np.where(values < 0, alone, values), neighbours))
-        left, right = np.concatenate(found, axis=1)
-        return left, right
+    def keys(self) -> list[sparse.csr_array]:
+        offers = self._offers
+        weak = [combine(values, offers.sources) for values in (offers.title_weights, offers.fingerprints)]
+        weak = [] if self._scope == Scope.across_sources else weak
+        return [
+            token_rows(values >= 0, values[values >= 0] % WIDTH, np.ones((values >= 0).sum()))
+            for values in (offers.pages, *offers.codes, *weak)
+        ]
+
+    def join(self, flagged: Bools) -> Ints:
+        left_out = flagged | self.records.apart | (self._scope == Scope.across_sources)
+        products, self.notes["keys"] = join_by_keys(self._offers, left_out)
+        return products
 
     def compare(self, left: Ints, right: Ints) -> Measured:
         offers = self._offers
@@ -91,15 +93,12 @@ class Products(Domain):
         across = np.where(shift == 0, general, sigmoid(logit(general) + shift))
         # A weak key that is equal and yet did not join the two was blocked, or is too common to trust.
         doubtful = np.any([pairs[feature.name] == 1 for feature in (VARIANT, VAGUE, TITLE_WEIGHT, FINGERPRINT)], axis=0)
-        within = np.where(self._joined(pairs), 1, np.where(doubtful, DOUBTFUL * general, general))
+        within = np.where(pairs.joined, 1, np.where(doubtful, DOUBTFUL * general, general))
         return np.where(self._same_supplier(pairs), within, across)
 
     def rulings(self, pairs: Measures, general: Ints) -> Ints:
         conflict = self._same_supplier(pairs) & (_agreement(self._offers.codes, pairs.left, pairs.right) == 0)
-        return np.where(self._joined(pairs), FORCED, np.where(conflict, VETOED, general))
-
-    def _joined(self, pairs: Measures) -> Bools:
-        return self._products[pairs.left] == self._products[pairs.right]
+        return np.where(pairs.joined, FORCED, np.where(conflict, VETOED, general))
 
     def _same_supplier(self, pairs: Measures) -> Bools:
         return self.records.sources[pairs.left] == self.records.sources[pairs.right]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from dedup_engine.arrays import Bools, Ints, Pairs
+from dedup_engine.arrays import Bools, Ints
 from dedup_engine.clustering import components
 from dedup_engine.presets.products.offers import Offers, combine, count_kinds
 
@@ -22,15 +22,6 @@ def join_by_keys(offers: Offers, left_out: Bools) -> tuple[Ints, dict[str, int]]
         caught[name] += len(np.unique(products)) - len(np.unique(joined))
         products = joined
     return products, caught
-
-
-def pairs_within(products: Ints, neighbours: int) -> Pairs:
-    """Each offer with the first `neighbours` of its product: enough for average linkage to keep any group whole."""
-    order = np.argsort(products, kind="stable")
-    starts = np.searchsorted(products[order], products[order])
-    partners = np.minimum(np.arange(len(order)) - starts, neighbours)
-    offsets = np.arange(partners.sum()) - np.repeat(np.cumsum(partners) - partners, partners)
-    return order[np.repeat(starts, partners) + offsets], np.repeat(order, partners)
 
 
 def _keys(offers: Offers) -> Iterator[tuple[str, Ints, list[Ints]]]:

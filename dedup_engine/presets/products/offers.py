@@ -2,12 +2,14 @@
 
 import hashlib
 import re
+from dataclasses import asdict
 from functools import partial
 
 import numpy as np
 
 from dedup_engine.arrays import Bools, Floats, Ints
-from dedup_engine.fields import number_values, parse_each
+from dedup_engine.fields import parse_each
+from dedup_engine.hashing import mix, number_values
 from dedup_engine.normalise import plain, words
 from dedup_engine.presets.products.codes import normalise_gtin, normalise_sku
 from dedup_engine.presets.products.columns import ProductColumns
@@ -27,7 +29,9 @@ class Offers:
 
     def __init__(self, records: Records) -> None:
         self._table, self.sources = records.table, records.sources
-        self.columns = columns = ProductColumns.of(records.table, records.kinds)
+        self.census = census = records.census / "offers"
+        chosen = (census / "columns").chosen(lambda: asdict(ProductColumns.of(records.table, records.kinds)))
+        self.columns = columns = ProductColumns(**chosen)
         titled = parse_each(split_sizes, self._cells(columns.title))
         self.title_texts = [title for title, _ in titled]
         self.description_texts = parse_each(plain, self._cells(columns.description))
@@ -37,16 +41,20 @@ class Offers:
 
         addresses = parse_each(canonical_url, self._cells(columns.url))
         self.addresses = number_values(addresses)
-        self.pages = self._identifying([address if re.search("[/?]", address) else "" for address in addresses])
+        self.pages = self._identifying(
+            "pages", [address if re.search("[/?]", address) else "" for address in addresses]
+        )
         barcodes = [parse_each(normalise_gtin, self._cells(column)) for column in ("", *columns.gtins)]
-        self.gtins = self._identifying([max(row) for row in zip(*barcodes, strict=True)])
-        self.skus = [self._identifying(parse_each(normalise_sku, self._cells(column))) for column in columns.skus]
+        self.gtins = self._identifying("barcodes", [max(row) for row in zip(*barcodes, strict=True)])
+        self.skus = [
+            self._identifying(f"sku {column}", parse_each(normalise_sku, self._cells(column)))
+            for column in columns.skus
+        ]
         # The first word will do: "Polar" and "Polar Appliances Ltd" are one brand.
         self.brands = number_values([brand.split(" ")[0] for brand in parse_each(plain, self._cells(columns.brand))])
         self.variants = [number_values(parse_each(plain, self._cells(column))) for column in columns.variants]
-        self.prices: Ints = np.full(records.count, -1)
-        for field in records.of_kind(Kind.money):
-            self.prices = field.codes if field.present.sum() > (self.prices >= 0).sum() else self.prices
+        prices = max(records.of_kind(Kind.money), key=lambda field: field.filled, default=None)
+        self.prices = prices.codes if prices else np.full(records.count, -1)
 
     @property
     def codes(self) -> list[Ints]:
@@ -68,9 +76,10 @@ class Offers:
         self.title_weights = number_values([f"{title}|{size}" if title and size else "" for title, size, _ in rows])
         self.fingerprints = number_values([fingerprint(*row) if row[0] and row[2] else "" for row in rows])
 
-    def _identifying(self, texts: list[str]) -> Ints:
+    def _identifying(self, name: str, texts: list[str]) -> Ints:
         values = number_values(texts)
-        return np.where(count_kinds(combine(values, self.sources), self.titles) > MOST_TITLES, -1, values)
+        titles = (self.census / name).variety(combine(values, self.sources), self.titles)
+        return np.where(titles > MOST_TITLES, -1, values)
 
 
 def fingerprint(title: str, size: str, description: str) -> str:
@@ -79,15 +88,15 @@ def fingerprint(title: str, size: str, description: str) -> str:
 
 def combine(values: Ints, others: Ints) -> Ints:
     """A number for each distinct (value, other), and -1 where there is no value."""
-    numbers = np.unique(values.astype(np.int64) << 32 | (others + 1), return_inverse=True)[1]
-    return np.where(values < 0, -1, numbers)
+    return np.where(values < 0, -1, mix(values, others))
 
 
 def count_kinds(groups: Ints, values: Ints) -> Ints:
     """For each record, how many different values its group holds; 0 if it has no group."""
     known = (groups >= 0) & (values >= 0)
-    held = np.unique(groups[known].astype(np.int64) << 32 | values[known]) >> 32
-    return np.bincount(held + 1, minlength=groups.max(initial=0) + 2)[groups + 1]
+    found, numbers = np.unique(groups, return_inverse=True)
+    firsts = np.unique(mix(groups[known], values[known]), return_index=True)[1]
+    return np.bincount(numbers[known][firsts], minlength=len(found))[numbers]
 
 
 def _is_vague(title: str) -> bool:

@@ -5,8 +5,9 @@ import re
 import numpy as np
 
 from dedup_engine.arrays import Bools
-from dedup_engine.fields import number_values, parse_each
-from dedup_engine.presets.products.offers import Offers, combine, count_kinds
+from dedup_engine.fields import parse_each
+from dedup_engine.hashing import number_values
+from dedup_engine.presets.products.offers import Offers, combine
 
 REFETCH = "refetch"  # the flag that a stub gets
 LONGEST_STUB = 400
@@ -28,8 +29,9 @@ def stub_records(offers: Offers) -> Bools:
     pages = number_values([f"{title}|{_REQUEST_ID.sub('', text[:LONGEST_STUB])}" for title, text in texts])
     pages = combine(pages, offers.sources)
     bare = short & ~offers.sized & (offers.prices < 0) & (np.max(offers.codes, axis=0) < 0) & bool(offers.columns.title)
-    repeated = bare & (count_kinds(np.where(bare, pages, -1), offers.addresses) >= LEAST_ADDRESSES)
+    census = offers.census / "stubs"
+    repeated = bare & ((census / "bare").variety(pages, np.where(bare, offers.addresses, -1)) >= LEAST_ADDRESSES)
     # A crawler may have taken the price and the code from the section's page, so a repeated error needs no more.
     error = short & np.array(parse_each(lambda title: bool(_ERROR_TITLE.match(title)), offers.title_texts), dtype=bool)
-    error &= bare | (count_kinds(pages, offers.addresses) >= LEAST_ADDRESSES_FOR_ERROR)
+    error &= bare | ((census / "any").variety(pages, offers.addresses) >= LEAST_ADDRESSES_FOR_ERROR)
     return repeated | error

@@ -1,0 +1,117 @@
+"""Sharing out the chunks of a job's stage.
+
+The job's own process takes chunks like any other, so the stage ends whatever becomes of helpers and of the broker.
+A chunk's result is the same whoever makes it, so one that is done twice does no harm.
+"""
+
+import logging
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from django.conf import settings
+from django.db.models import F, QuerySet
+from django.utils import timezone
+from django.utils.module_loading import import_string
+
+from catalog import leases
+from catalog.leases import Lease
+from catalog.models import Chunk, Job
+from dedup_engine.arrays import THREADS
+
+MOST_HELPERS = 32
+WAIT_SECONDS = 0.1
+HELPER = "import django, sys; django.setup(); from catalog.chunks import lend_a_hand; lend_a_hand(int(sys.argv[1]))"
+
+logger = logging.getLogger(__name__)
+
+
+def spread(lease: Lease, folder: Path, work: str, count: int, report: Callable[[float], None]) -> None:
+    from dedup_engine.chunked.work import result_path
+
+    job, place = lease.job, str(folder.relative_to(lease.dataset.folder))
+    wanted = [number for number in range(count) if not result_path(folder, work, number).exists()]
+    with lease.writing():
+        job.chunks.all().delete()
+        Chunk.objects.bulk_create(Chunk(job=job, work=work, number=number, folder=place) for number in wanted)
+    try:
+        with _helpers(job, len(wanted) - 1):
+            hand = _Hand(job)
+            while waiting := list(job.chunks.all()):
+                report(1 - len(waiting) / count)
+                # One that failed elsewhere is tried here, where its error fails the job.
+                free = (chunk for chunk in waiting if chunk.error or not chunk.holder or leases.is_abandoned(chunk))
+                if chunk := next(filter(_claim, free), None):
+                    hand.do(chunk)
+                else:
+                    time.sleep(WAIT_SECONDS)
+    except leases.LeaseLost:
+        raise
+    except BaseException:
+        job.chunks.all().delete()
+        raise
+
+
+def lend_a_hand(job_id: int) -> None:
+    """Do a running job's chunks until none is free."""
+    hand = None
+    while chunk := next(filter(_claim, _free(job_id)), None):
+        try:
+            hand = hand or _Hand(chunk.job)
+            hand.do(chunk)
+        except Exception as error:
+            if Chunk.objects.filter(pk=chunk.pk).update(error=repr(error)):
+                logger.exception("A chunk of job %s failed here, and goes back to the job", job_id)
+            return
+
+
+def _free(job_id: int) -> QuerySet[Chunk]:
+    running = {"job__state": Job.State.RUNNING, "job__cancel_requested": False}
+    return Chunk.objects.filter(job=job_id, holder__isnull=True, **running).order_by("-number")[:MOST_HELPERS]
+
+
+def _claim(chunk: Chunk) -> bool:
+    held = {"holder": leases.this_process(), "lease_ends": timezone.now() + leases.LEASE, "error": ""}
+    return bool(Chunk.objects.filter(pk=chunk.pk, attempt=chunk.attempt).update(attempt=F("attempt") + 1, **held))
+
+
+class _Hand:
+    """Keeps a stage open from one chunk to the next."""
+
+    def __init__(self, job: Job) -> None:
+        self._root, self._opened = job.dataset.folder, ("", "")
+
+    def do(self, chunk: Chunk) -> None:
+        from dedup_engine.chunked.stages import STAGES
+        from dedup_engine.chunked.work import save_result
+
+        folder = self._root / chunk.folder
+        if self._opened != (chunk.folder, chunk.work):
+            vars(self).pop("_stage", None)  # its memory goes before the next one's comes
+            self._stage, self._opened = STAGES[chunk.work](folder), (chunk.folder, chunk.work)
+        save_result(folder, chunk.work, chunk.number, self._stage(chunk.number))
+        Chunk.objects.filter(pk=chunk.pk).delete()
+
+
+@contextmanager
+def _helpers(job: Job, wanted: int) -> Iterator[None]:
+    """Call on idle workers, and start processes for this machine's other cores."""
+    # With the default broker, any worker is on this machine, whose cores a command uses by itself.
+    has_server = settings.CELERY_BROKER_URL.startswith("redis")
+    try:
+        for _ in range(0 if job.attended and not has_server else min(wanted, MOST_HELPERS)):
+            import_string(settings.JOB_SENDER).send_task("catalog.tasks.take_chunks", [job.pk], queue=job.queue)
+    except Exception as error:  # each transport has errors of its own
+        logger.warning("No other worker could be called: %s", error)
+    own = min(wanted, (settings.CHUNK_PROCESSES or THREADS) - 1)
+    command = [sys.executable, "-c", HELPER, str(job.pk)]
+    started = [subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True) for _ in range(own)]
+    try:
+        yield
+    finally:
+        for process in started:
+            process.kill()
+            process.wait()

@@ -1,0 +1,106 @@
+"""Asking the index's owner for one record's best matches."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from accounts.models import User
+from catalog import columns, importing, settled
+from catalog.errors import Refusal
+from catalog.explanations import in_words
+from catalog.files.reading import sheet_from_objects
+from catalog.files.sheet import Sheet
+from catalog.models import Dataset, MatchRequest, Record
+from catalog.models.datasets import ID, SOURCE
+from catalog.regrouping import Generation
+from dedup_engine.constraints import Constraints
+
+POLL_SECONDS = 0.004
+VERDICTS = {True: "same", False: "different", None: None}
+
+
+@dataclass
+class Outcome:
+    """`problem` says why there are no matches to give. A record that was stored is matched later all the same."""
+
+    record: dict[str, Any] | None
+    run: int | None = None
+    threshold: float | None = None
+    matches: list[dict[str, Any]] | None = None
+    problem: str = ""
+
+
+def match(dataset: Dataset, fields: Mapping[str, Any], store: bool, most: int, user: User | None = None) -> Outcome:
+    sheet = sheet_from_objects([dict(fields)])
+    values, source, key = _read(dataset, sheet)
+    if not dataset.generation:
+        raise Refusal(_("The dataset has not been matched yet. Start a run first."))
+    with transaction.atomic():
+        if store:
+            if not key:
+                raise Refusal(_("A record needs an id to be stored."))
+            importing.import_sheet(dataset.name, sheet, "API", importing.Options(force=True), user)
+            dataset.lock().want_matching()
+        record = dataset.records.filter(key=key, source=source).first() if key else None
+        about = {"change": record.changed} if store and record else {"source": source, "key": key, "values": values}
+        request = dataset.match_requests.create(question={"record": record and record.pk, "most": most, **about})
+    answer = _wait(request)
+    dataset.refresh_from_db()
+    return _outcome(dataset, record, store, answer)
+
+
+def _read(dataset: Dataset, sheet: Sheet) -> tuple[dict[str, str], str, str]:
+    """Its values under the dataset's column names, its source and its id."""
+    if not sheet.rows:
+        raise Refusal(_("The record has no values."))
+    layout, (cells,) = columns.lay_out(sheet, dataset.columns, {}), sheet.rows
+    values = {name: text for name, text in zip(layout.names, cells, strict=True) if text and name in dataset.kinds}
+    if not values:
+        raise Refusal(
+            _("The record fills none of the dataset’s columns: %(names)s.") % {"names": ", ".join(dataset.kinds)}
+        )
+    source, key = ("" if (at := layout.position(role)) is None else cells[at].strip() for role in (SOURCE, ID))
+    return values, source, key
+
+
+def _wait(request: MatchRequest) -> dict[str, Any]:
+    deadline = time.monotonic() + settings.MATCH_WAIT_SECONDS
+    answers = MatchRequest.objects.filter(pk=request.pk).values_list("answer", flat=True)
+    try:
+        while not (answer := answers.first()) and time.monotonic() < deadline:
+            time.sleep(POLL_SECONDS)
+    finally:
+        request.delete()
+    late = _("The matcher did not answer in time. It may be building its index, waiting for a run, or not running.")
+    return answer or {"error": late}
+
+
+def _outcome(dataset: Dataset, record: Record | None, is_stored: bool, answer: dict[str, Any]) -> Outcome:
+    matches = answer.get("matches", [])
+    ids = [other for other, _score, _reasons in matches] + ([record.pk] if record else [])
+    found, clusters = Record.objects.in_bulk(ids), Generation.live(dataset).ids_of(ids)
+    people = Constraints(settled.around(ids).values()) if record else Constraints()
+
+    def named(pk: int) -> dict[str, Any]:
+        return {"id": found[pk].key, "source": found[pk].source, "cluster_id": clusters.get(pk)}
+
+    stored = named(record.pk) if record and is_stored else None
+    if "error" in answer:
+        return Outcome(stored, problem=answer["error"])
+    listed = [
+        named(other)
+        | {
+            "score": score,
+            "verdict": VERDICTS[people.verdict(record.pk, other) if record else None],
+            "reasons_for": [in_words(reason) for reason in reasons if reason["supports"]],
+            "reasons_against": [in_words(reason) for reason in reasons if not reason["supports"]],
+        }
+        for other, score, reasons in matches
+        if other in clusters  # it may have been withdrawn since
+    ]
+    return Outcome(stored, answer["run"], answer["threshold"], listed)

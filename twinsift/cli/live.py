@@ -1,0 +1,44 @@
+"""Commands for live matching."""
+
+import time
+
+import click
+from filelock import Timeout
+
+from catalog.errors import Refusal
+from catalog.live import index, owner
+from catalog.models import Dataset, Job
+from twinsift.cli import options
+from twinsift.cli.serving import end_with_parent, supervised
+from twinsift.cli.terminal import perform, say
+
+
+@click.command()
+@supervised
+def matcher(supervised: bool) -> None:
+    """Match records as they come, and answer `match/` calls. `serve` starts one."""
+    if supervised:
+        end_with_parent()
+    owner.serve()
+
+
+@click.command()
+@options.dataset
+@click.option("--full", is_flag=True, help="First parse and match every record in the database again.")
+def reindex(dataset: Dataset, full: bool) -> None:
+    """Build a dataset's Qdrant index anew."""
+    if full:
+        perform(dataset, Job.Kind.RUN, full=True)
+    if not (run := dataset.live_run):
+        raise Refusal(f"There is nothing to index yet. First: twinsift run {dataset.name}")
+    index.marker_of(run).unlink(missing_ok=True)
+    say("Building the index...")
+    while not (run and index.is_complete(index.marker_of(run))):
+        try:
+            with owner.Owner(dataset) as here:
+                here.matcher()
+        except Timeout:  # the matcher process has it open, and rebuilds it at its next turn
+            time.sleep(0.5)
+        dataset.refresh_from_db()
+        run = dataset.live_run
+    say(f"Indexed the records of run {run.number}, and those matched since.")
