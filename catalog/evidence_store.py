@@ -8,6 +8,7 @@ from pathlib import Path
 
 from catalog import enrichment
 from catalog.enrichment import Inputs
+from catalog.folders import scratch_folder
 from catalog.leases import Lease
 from catalog.models import Dataset
 from catalog.pairs import RECORDS_FILE
@@ -57,6 +58,18 @@ def current_evidence(lease: Lease, retry_lookups: bool = False) -> Path:
         gathering.finish_interrupted(lease, _recipe(dataset))
         if not folder.exists():
             gathering.gather(lease, inputs(), folder, _recipe(dataset))
+    return folder
+
+
+def private_evidence(lease: Lease) -> Path:
+    """Evidence gathered now in the job's scratch folder, for a job that may run beside those that keep evidence."""
+    from catalog import gathering
+
+    folder = scratch_folder(lease) / "evidence"
+    inputs = Inputs(copy(lease.dataset), lease.progress)
+    if enrichment.learns_aliases(lease.dataset):
+        inputs.learn_aliases()
+    gathering.gather(lease, inputs, folder)
     return folder
 
 

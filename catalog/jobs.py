@@ -102,6 +102,8 @@ def _perform(lease: Lease) -> None:
         lease.finish(Job.State.FAILED, _("It stopped on an error (%(cause)s).") % {"cause": cause})
     else:
         lease.finish(Job.State.DONE, message)
+    facts = {"job": job.pk, "kind": job.kind, "dataset": lease.dataset.name, "state": job.state, "seconds": job.timings}
+    logger.info("Job %s is %s: %s", job.pk, job.state, job.message, extra=facts)
 
 
 def _cancelled() -> str:

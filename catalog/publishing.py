@@ -49,7 +49,7 @@ def publish(lease: Lease, run: Run, pairs: ScoredPairs, labels: NDArray[np.int64
     with lease.writing():
         _replay(run, old, new)
         if dataset.streams:
-            run_going_live.send(Run, dataset=dataset, run=run, since=old.run.change if old.run else 0)
+            run_going_live.send(Run, dataset=dataset, run=run, since=dataset.matched_change)
         dataset.generation, dataset.matched_change = run.number, run.change
         dataset.save(update_fields=["generation", "matched_change"])
         run.summary |= _log_moves(old, new) | overview.totals(dataset)

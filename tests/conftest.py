@@ -52,3 +52,13 @@ def shop(db):
     dataset = support.load(support.SHOP, name="shop")
     support.run(dataset)
     return dataset
+
+
+@pytest.fixture
+def kafka(settings):
+    from benchmarks.mock_kafka import MockKafka
+
+    cluster = MockKafka()
+    settings.KAFKA_BROKERS, settings.KAFKA_CONFIG = cluster.brokers, ""
+    yield cluster
+    cluster.close()

@@ -51,10 +51,3 @@ def _url(variable: str, example: str, *schemes: str) -> str:
         # The value is not repeated, as it may hold a password.
         raise ImproperlyConfigured(f"{variable} must look like {example}. Unset it to do without.")
     return url
-
-
-def count(variable: str, default: int) -> int:
-    text = os.environ.get(variable, "").strip()
-    if text and not (text.isascii() and text.isdigit() and int(text)):
-        raise ImproperlyConfigured(f"{variable} must be a whole number from 1 up.")
-    return int(text or default)

@@ -10,7 +10,7 @@ from kombu.transport import sqlalchemy
 # As a transport option this is passed on to SQLAlchemy, which rejects it.
 sqlalchemy.Transport.polling_interval = 0.2
 
-app = Celery("twinsift", include=["catalog.tasks", "evaluation.tasks"])
+app = Celery("twinsift", include=["operations.tasks", "catalog.tasks", "evaluation.tasks"])
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.set_default()
 

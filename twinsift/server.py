@@ -21,9 +21,11 @@ from waitress.server import create_server
 
 from catalog import jobs
 from catalog.errors import Refusal
+from operations import heartbeats
 from twinsift.celery import app
 
 HELPERS = (("worker", "--queue", jobs.LONG), ("worker", "--queue", jobs.SHORT), ("scheduler",), ("matcher",))
+KAFKA_HELPERS = (("worker", "--queue", jobs.REPLAY),)
 EVERY_ADDRESS = ("0.0.0.0", "::")
 THREADS = 8
 CHECK_SECONDS = 2
@@ -38,14 +40,15 @@ logger = logging.getLogger(__name__)
 class Server:
     """Entering takes the port, the data folder and the broker, so that any of them is refused before any slow work."""
 
-    def __init__(self, host: str, port: int) -> None:
-        self.host, self.port = host, port
+    def __init__(self, host: str, port: int, web_only: bool = False) -> None:
+        self.host, self.port, self._web_only = host, port, web_only
         self._helpers: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             try:
-                stack.enter_context(FileLock(settings.HOME / "serve.lock", blocking=False))
+                if not self._web_only:
+                    stack.enter_context(FileLock(settings.HOME / "serve.lock", blocking=False))
                 family = socket.AF_INET6 if ":" in self.host else socket.AF_INET
                 self._socket = stack.enter_context(socket.create_server((self.host, self.port), family=family))
             except Timeout:
@@ -53,7 +56,8 @@ class Server:
             except OSError as error:
                 cause = f"Cannot listen on {self.host}, port {self.port}: {error.strerror}."
                 raise Refusal(f"{cause} Choose another with --port.") from error
-            _reset_broker()
+            if not self._web_only:
+                _reset_broker()
             self._resources = stack.pop_all()
         self.port = self._socket.getsockname()[1]
         signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -75,9 +79,11 @@ class Server:
         from twinsift.wsgi import application
 
         settings.ALLOWED_HOSTS.extend(map(_in_url, _own_names() if self.host in EVERY_ADDRESS else [self.host]))
-        for command in HELPERS:
-            self._spawn(command)
-        jobs.recover(older_than=timedelta())
+        heartbeats.keep_beating(heartbeats.WEB)
+        if not self._web_only:
+            for command in (*HELPERS, *(KAFKA_HELPERS if settings.KAFKA_BROKERS else ())):
+                self._spawn(command)
+            jobs.recover(older_than=timedelta())
         _prepare_for_requests()
         web = create_server(application, sockets=[self._socket], threads=THREADS, ident="twinsift")
         threading.Thread(target=web.run, daemon=True).start()
@@ -120,7 +126,7 @@ def _reset_broker() -> None:
             connection.ensure_connection(max_retries=0)
         except OperationalError as error:
             raise Refusal(f"The server in REDIS_URL cannot be used: {error}") from error
-        for queue in (jobs.LONG, jobs.SHORT):
+        for queue in (jobs.LONG, jobs.SHORT, jobs.REPLAY):
             connection.default_channel.queue_declare(queue)
 
 

@@ -1,10 +1,11 @@
 """Django and Celery settings. The environment variables are listed in docs/commands.md."""
 
+import logging
 import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from twinsift import backends, home
+from twinsift import backends, environment, home
 
 HOME = home.locate()
 SECRET_KEY = home.secret_key(HOME)
@@ -31,8 +32,11 @@ INSTALLED_APPS = [
     "crawls",
     "annotation",
     "evaluation",
+    "streaming",
+    "operations",
 ]
 MIDDLEWARE = [
+    "operations.logs.log_requests",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -148,6 +152,9 @@ JOB_HANDLERS = {
     "sample": "evaluation.sampling.sample",
     "train": "evaluation.training.train",
     "tune": "evaluation.tuning.tune",
+    "load": "operations.inbox.load",
+    "report": "operations.reporting.report",
+    "replay": "streaming.replay.replay",
 }
 JOB_SENDER = "twinsift.celery.app"
 BROKER_FILE = HOME / "broker.sqlite3"
@@ -163,6 +170,7 @@ CELERY_BEAT_SCHEDULE_FILENAME = str(HOME / "schedule")
 CELERY_BEAT_SCHEDULE = {
     "recover jobs": {"task": "catalog.tasks.recover_jobs", "schedule": 15, "options": {"expires": 15}},
     "watch quality": {"task": "evaluation.tasks.watch", "schedule": 60, "options": {"expires": 60}},
+    "daily pipeline": {"task": "operations.tasks.advance_daily_pipeline", "schedule": 10, "options": {"expires": 10}},
     "discard old uploads": {"task": "catalog.tasks.discard_old_uploads", "schedule": 3600},
 }
 if CELERY_BROKER_URL.startswith("sqla"):
@@ -174,20 +182,43 @@ DEFAULT_FROM_EMAIL = os.environ.get("TWINSIFT_MAIL_FROM", "twinsift@localhost")
 ALLOW_PRIVATE_WEBHOOKS = os.environ.get("TWINSIFT_ALLOW_PRIVATE_WEBHOOKS") == "1"
 QDRANT_URL = os.environ.get("QDRANT_URL", "")
 QDRANT_API_KEY = os.environ.get("QDRANT_API_KEY", "")
-QDRANT_SHARDS, QDRANT_REPLICAS = backends.count("QDRANT_SHARDS", 1), backends.count("QDRANT_REPLICAS", 1)
-CHUNKED_FROM = backends.count("TWINSIFT_CHUNKED_FROM", 50_000)
-CHUNK_SIZE = backends.count("TWINSIFT_CHUNK_SIZE", 5000)
-CHUNK_PROCESSES = backends.count("TWINSIFT_CHUNK_PROCESSES", 0)  # 0 for one on each core
+QDRANT_SHARDS, QDRANT_REPLICAS = environment.count("QDRANT_SHARDS", 1), environment.count("QDRANT_REPLICAS", 1)
+CHUNKED_FROM = environment.count("TWINSIFT_CHUNKED_FROM", 50_000)
+CHUNK_SIZE = environment.count("TWINSIFT_CHUNK_SIZE", 5000)
+CHUNK_PROCESSES = environment.count("TWINSIFT_CHUNK_PROCESSES", 0)  # 0 for one on each core
 MATCH_WAIT_SECONDS = 10
 ALLOW_PRIVATE_PHOTOS = os.environ.get("TWINSIFT_ALLOW_PRIVATE_PHOTOS") == "1"
 GEOCODER_URL = os.environ.get("TWINSIFT_GEOCODER_URL", "")
-GEOCODER_DELAY = float(os.environ.get("TWINSIFT_GEOCODER_DELAY", "1"))
+GEOCODER_DELAY = environment.seconds("TWINSIFT_GEOCODER_DELAY", 1)
+KAFKA_BROKERS = os.environ.get("KAFKA_BROKERS", "").strip()
+KAFKA_CONFIG = os.environ.get("KAFKA_CONFIG", "")
+INBOX = Path(os.environ.get("TWINSIFT_INBOX") or HOME / "inbox").expanduser().resolve()
+INBOX_QUIET_SECONDS = environment.seconds("TWINSIFT_INBOX_QUIET_SECONDS", 60)
+DAILY_AT = environment.time_of_day("TWINSIFT_DAILY_AT", "03:00")
+METRICS_TOKEN = os.environ.get("TWINSIFT_METRICS_TOKEN", "").strip()
 
+LOG_LEVEL = environment.choice("TWINSIFT_LOG_LEVEL", "warning", "info", "error").upper()
+LOG_FORMATS = {
+    "plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"},
+    "json": {
+        "()": "pythonjsonlogger.json.JsonFormatter",
+        "fmt": ["levelname", "name", "process", "message"],
+        "rename_fields": {"levelname": "level", "name": "logger"},
+        "timestamp": "time",
+        # Django attaches the request, whose address may hold a sign-in link.
+        "reserved_attrs": [*vars(logging.makeLogRecord({})), "request", "data"],
+    },
+}
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"chosen": LOG_FORMATS[environment.choice("TWINSIFT_LOG_FORMAT", *LOG_FORMATS)]},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "chosen"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
+    "loggers": {
+        "django.request": {"level": "ERROR"},
+        "waitress.queue": {"level": "ERROR"},
+        # Only ours are turned up: Celery would log each of the scheduler's ticks.
+        **{name: {"level": LOG_LEVEL} for name in ("twinsift", "catalog", "evaluation", "streaming", "operations")},
+    },
 }

@@ -13,6 +13,8 @@ api: list[URLPattern | URLResolver] = [
     path("datasets/<str:name>/", include("crawls.api.urls")),
     path("datasets/<str:name>/", include("annotation.api.urls")),
     path("datasets/<str:name>/", include("evaluation.api.urls")),
+    path("datasets/<str:name>/", include("streaming.api.urls")),
+    path("datasets/<str:name>/", include("operations.api.urls")),
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     path("", login_required(api_page), name="api"),
 ]
@@ -20,6 +22,7 @@ api: list[URLPattern | URLResolver] = [
 urlpatterns = [
     path("", include("accounts.urls")),
     path("", include("catalog.urls")),
+    path("", include("operations.urls")),
     path("datasets/<str:name>/", include("annotation.urls")),
     path("datasets/<str:name>/", include("evaluation.urls")),
     path("api/v1/", include(api)),

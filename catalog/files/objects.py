@@ -31,6 +31,15 @@ def read_json(text: str, notes: list[str]) -> Sheet:
     return sheet
 
 
+def read_object(text: str) -> dict[str, str]:
+    """The cells of a text that is one record, under the names that a file's columns would have."""
+    values = [value for _line, value in _values(text)]
+    if len(values) != 1 or not isinstance(values[0], dict):
+        raise Refusal('It is not one JSON object, such as {"id": "1", "title": "Lamp"}.')
+    record = _record(1, values[0])
+    return dict(zip(name_columns(dict(enumerate(record)), []), record.values(), strict=True))
+
+
 def _values(text: str) -> Iterator[tuple[int, object]]:
     """Each top-level value, with the line that it starts on."""
     decoder = json.JSONDecoder(

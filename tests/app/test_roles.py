@@ -18,7 +18,7 @@ from tests.support import load, rows, say
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 DATASET = re.compile(r"/(?:api/v1/)?datasets/<str:name>/")
-PUBLIC = re.compile(r"/(sign-in|languages)/")
+PUBLIC = re.compile(r"/(sign-in|languages|health|ready)/")
 FOR_ADMINS = re.compile(r"\w+ /people/.*|POST /api/v1/datasets/|POST /uploads/")
 # What follows the dataset's name, on pages and in the API alike. The first line that fits holds.
 NEEDS = {

@@ -8,7 +8,7 @@ from django.db import OperationalError
 from catalog.errors import Refusal
 from dedup_engine.errors import EngineError
 from twinsift import installation
-from twinsift.cli import data, labelling, live, people, quality, serving, versions
+from twinsift.cli import data, labelling, live, operating, people, quality, serving, streaming, versions
 
 
 class Twinsift(click.Group):
@@ -26,12 +26,15 @@ class Twinsift(click.Group):
 
 @click.group(cls=Twinsift, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="twinsift")
-def cli() -> None:
+@click.pass_context
+def cli(context: click.Context) -> None:
     """Find duplicate records, correct them, and learn how good the result is.
 
     Everything is kept in the folder TWINSIFT_HOME, by default your user data folder.
     """
-    installation.migrate()
+    # These must find the database as it is: unreachable, empty, or not yet upgraded.
+    if context.invoked_subcommand not in ("doctor", "backup", "restore"):
+        installation.migrate()
 
 
 for command in (
@@ -61,6 +64,12 @@ for command in (
     people.user,
     people.role,
     people.token,
+    operating.daily,
+    streaming.stream,
+    streaming.replay,
+    operating.doctor,
+    operating.backup,
+    operating.restore,
     serving.worker,
     serving.scheduler,
     live.matcher,

@@ -8,6 +8,7 @@ from filelock import Timeout
 from catalog.errors import Refusal
 from catalog.live import index, owner
 from catalog.models import Dataset, Job
+from operations import heartbeats
 from twinsift.cli import options
 from twinsift.cli.serving import end_with_parent, supervised
 from twinsift.cli.terminal import perform, say
@@ -19,6 +20,7 @@ def matcher(supervised: bool) -> None:
     """Match records as they come, and answer `match/` calls. `serve` starts one."""
     if supervised:
         end_with_parent()
+    heartbeats.keep_beating(heartbeats.MATCHER)
     owner.serve()
 
 

@@ -9,7 +9,7 @@ import click
 
 from accounts.models import User
 from accounts.passwords import reset_password, sign_in_path
-from catalog import jobs
+from operations import heartbeats
 from twinsift.cli.terminal import perform, say
 
 port = click.option(
@@ -40,11 +40,12 @@ def demo(port: int, no_browser: bool) -> None:
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets other machines connect.")
 @port
-def serve(host: str, port: int) -> None:
+@click.option("--web-only", is_flag=True, help="Start no other process. Several of these may share a data folder.")
+def serve(host: str, port: int, web_only: bool) -> None:
     """Serve the web app, with its workers and scheduler."""
     from twinsift.server import Server
 
-    with Server(host, port) as server:
+    with Server(host, port, web_only) as server:
         server.start()
         _explain_sign_in(server.url)
         server.wait()
@@ -71,7 +72,7 @@ def _explain_sign_in(url: str, query: str = "") -> str:
 
 
 @click.command()
-@click.option("--queue", type=click.Choice([jobs.LONG, jobs.SHORT]), required=True, help="long: runs and training.")
+@click.option("--queue", type=click.Choice(list(heartbeats.WORKERS)), required=True, help="long: runs and training.")
 @supervised
 def worker(queue: str, supervised: bool) -> None:
     """Run one Celery worker. `serve` starts one for each queue."""
@@ -79,6 +80,7 @@ def worker(queue: str, supervised: bool) -> None:
 
     if supervised:
         end_with_parent()
+    heartbeats.keep_beating(heartbeats.WORKERS[queue])
     name = f"{queue}-{os.getpid()}@%h"
     quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     app.start(["--quiet", "worker", "--pool=solo", f"--queues={queue}", f"--hostname={name}", *quiet])
@@ -92,6 +94,7 @@ def scheduler(supervised: bool) -> None:
 
     if supervised:
         end_with_parent()
+    heartbeats.keep_beating(heartbeats.SCHEDULER)
     app.start(["--quiet", "beat"])
 
 

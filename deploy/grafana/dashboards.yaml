@@ -1,0 +1,5 @@
+apiVersion: 1
+providers:
+  - name: Twinsift
+    type: file
+    options: {path: /etc/grafana/dashboards}

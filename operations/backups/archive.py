@@ -1,0 +1,48 @@
+"""What a backup holds: one zip file, of a manifest, the tables, and files of the data folder."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Self
+from zipfile import ZipFile
+
+from catalog.errors import Refusal
+
+FORMAT = 1
+MANIFEST, TABLES, FILES = "manifest.json", "tables/", "files/"
+# What is taken from the data folder.
+FOLDERS, SECRET_KEY = ("datasets", "uploads"), "secret-key"
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: list[str]
+    rows: int
+
+
+@dataclass(frozen=True)
+class Manifest:
+    version: str
+    created_at: str
+    migrations: set[tuple[str, str]]
+    tables: dict[str, Table]
+    files: int
+
+    def write(self, archive: ZipFile) -> None:
+        facts = {"format": FORMAT, **asdict(self), "migrations": sorted(self.migrations)}
+        archive.writestr(MANIFEST, json.dumps(facts, indent=1))
+
+    @classmethod
+    def read(cls, archive: ZipFile) -> Self:
+        try:
+            facts = json.loads(archive.read(MANIFEST))
+            if facts.pop("format") != FORMAT:
+                raise Refusal(f"The backup was made by a later Twinsift ({facts['version']}). Restore it with that.")
+            facts["migrations"] = {(app, name) for app, name in facts["migrations"]}
+            facts["tables"] = {name: Table(**table) for name, table in facts["tables"].items()}
+            return cls(**facts)
+        except (KeyError, TypeError, ValueError, AttributeError) as error:
+            raise Refusal("This is not a file that `twinsift backup` made.") from error
+
+    @property
+    def summary(self) -> str:
+        return f"{sum(table.rows for table in self.tables.values()):,} rows and {self.files:,} files"

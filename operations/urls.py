@@ -1,0 +1,9 @@
+from django.urls import path
+
+from operations import views
+
+urlpatterns = [
+    path("health/", views.health),
+    path("ready/", views.ready),
+    path("metrics/", views.metrics),
+]
