@@ -39,7 +39,7 @@ def match(dataset: Dataset, fields: Mapping[str, Any], store: bool, most: int, u
     sheet = sheet_from_objects([dict(fields)])
     values, source, key = _read(dataset, sheet)
     if not dataset.generation:
-        raise Refusal(_("The dataset has not been matched yet. Start a run first."))
+        raise Refusal(_("This dataset has not been matched yet. Run it first."))
     with transaction.atomic():
         if store:
             if not key:
