@@ -1,6 +1,5 @@
 """The three ways to new evidence: from earlier evidence, in memory, and in chunks."""
 
-import errno
 import json
 import shutil
 from functools import partial
@@ -10,7 +9,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from django.conf import settings
 
-from catalog import chunks
+from catalog import chunks, outages
 from catalog.enrichment import Inputs
 from catalog.evidence_store import SELF_TRAINED, newest_first
 from catalog.folders import put_in_place, written_whole
@@ -92,8 +91,8 @@ def _work_through(lease: Lease, work: Path, folder: Path) -> None:
     try:
         draft = gather_in_chunks(Work(work), partial(chunks.spread, lease), lease.progress)
         _self_train(lease, draft)
-    except OSError as error:
-        if error.errno == errno.ENOSPC:  # people's answers need the room more
+    except Exception as error:
+        if outages.is_full_disk(error):  # people's answers need the room more
             shutil.rmtree(work, ignore_errors=True)
         raise
     put_in_place(lease, draft, folder)

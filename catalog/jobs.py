@@ -17,7 +17,7 @@ from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
 from accounts.models import User
-from catalog import leases
+from catalog import leases, outages
 from catalog.errors import Refusal
 from catalog.leases import Cancelled, Lease, LeaseLost
 from catalog.models import Dataset, Job
@@ -98,8 +98,11 @@ def _perform(lease: Lease) -> None:
         lease.finish(Job.State.FAILED, str(refusal))
     except Exception as error:
         logger.exception("Job %s failed", job.pk)
-        cause = f"{type(error).__name__}: {error}"
-        lease.finish(Job.State.FAILED, _("It stopped on an error (%(cause)s).") % {"cause": cause})
+        if outages.is_lost_database(error) and not job.attended and job.attempt < MOST_ATTEMPTS:
+            lease.give_back()
+        else:
+            fault = _("It stopped on an error (%(cause)s).") % {"cause": f"{type(error).__name__}: {error}"}
+            lease.finish(Job.State.FAILED, outages.describe(error) or fault)
     else:
         lease.finish(Job.State.DONE, message)
     facts = {"job": job.pk, "kind": job.kind, "dataset": lease.dataset.name, "state": job.state, "seconds": job.timings}

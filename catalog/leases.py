@@ -9,16 +9,18 @@ from datetime import timedelta
 from typing import Any
 
 import psutil
-from django.db import IntegrityError, OperationalError, connection, transaction
+from django.db import IntegrityError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from catalog.models import Chunk, Job
+from catalog.outages import DATABASE_ERRORS
 
 # Long, because the embedded index holds the GIL and so stalls the heartbeat. A dead local process is noticed at once.
 LEASE = timedelta(minutes=5)
 HEARTBEAT_SECONDS = 30
 REPORT_SECONDS = 0.5
+RETRY_SECONDS = 1
 
 
 class Cancelled(Exception):
@@ -69,9 +71,26 @@ class Lease:
 
     def finish(self, state: Job.State, message: str) -> None:
         self._time_stage()
-        ended = {"finished_at": timezone.now(), "timings": self.job.timings, "lease_ends": None, "holder": None}
-        self._held().update(state=state, message=message, **ended)
         self.job.state, self.job.message = state, message
+        self._release(state=state, message=message, finished_at=timezone.now(), timings=self.job.timings)
+
+    def give_back(self) -> None:
+        """Queue the job again."""
+        self.job.state = Job.State.QUEUED
+        self._release(state=Job.State.QUEUED)
+
+    def _release(self, **fields: Any) -> None:
+        """A worker waits out an outage, as the job would otherwise seem to run for the rest of its lease."""
+        deadline = timezone.now() + (timedelta() if self.job.attended else LEASE)
+        while True:
+            try:
+                self._held().update(lease_ends=None, holder=None, **fields)
+                return
+            except DATABASE_ERRORS:
+                connection.close()
+                if timezone.now() >= deadline:
+                    raise
+                time.sleep(RETRY_SECONDS)
 
     @contextmanager
     def kept_alive(self) -> Iterator[None]:
@@ -80,9 +99,9 @@ class Lease:
 
         def beat() -> None:
             while not finished.wait(HEARTBEAT_SECONDS):
-                with suppress(OperationalError):  # a busy database: the next beat is still in time
+                with suppress(*DATABASE_ERRORS):  # the next beat is still in time
                     self._held().update(lease_ends=timezone.now() + LEASE)
-            connection.close()
+                connection.close()
 
         threading.Thread(target=beat, daemon=True).start()
         try:

@@ -19,6 +19,8 @@ api: list[URLPattern | URLResolver] = [
     path("", login_required(api_page), name="api"),
 ]
 
+handler500 = "catalog.views.failures.server_error"
+
 urlpatterns = [
     path("", include("accounts.urls")),
     path("", include("catalog.urls")),

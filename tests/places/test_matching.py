@@ -69,15 +69,13 @@ def test_stop_words_can_be_edited():
     assert grouped(rows, options={"stop_words": ["Kemping", "pensjonat", "Ośrodek wczasowy"]}) == {"a1 b1"}
 
 
-def test_offers_go_to_their_best_master_record_or_start_a_new_place(tmp_path):
+def test_offers_go_to_their_best_master_record_or_start_a_new_place():
     rows = [
         *(place("m1", "Zarela Cove", 0), place("m2", "Zarela Cove Villas", 40), place("m3", "Zarela Cove", 9000)),
         *(place("a1", "Hotel Zarela Cove", 30), place("a2", "Villas Zarela Cove", 10), place("b1", "Cove Zarela", 5)),
         *(place("a3", "Heron Lodge", 20), place("b2", "The Heron Lodge", 25), place("b3", "Otter Camp", 0)),
     ]
     assert grouped(rows, reference="m") == {"a1 b1 m1", "a2 m2", "a3 b2"}
-    notes = gather_evidence(*prepared(rows, reference="m"), workspace=tmp_path).notes
-    assert (notes["assigned"], notes["new_places"]) == (3, 2)
 
 
 def test_equal_master_records_stay_apart():

@@ -39,6 +39,10 @@ def wait_for(condition):
     return result
 
 
+def alive(processes):
+    return [process for process in processes if process.is_running() and process.status() != psutil.STATUS_ZOMBIE]
+
+
 class Installation:
     def __init__(self, home):
         self.home = home

@@ -2,12 +2,8 @@ import signal
 
 import psutil
 
-from tests.system.installation import Installation, wait_for, write_csv
+from tests.system.installation import Installation, alive, wait_for, write_csv
 from twinsift.demo.listings import generate_listings
-
-
-def alive(processes):
-    return [process for process in processes if process.is_running() and process.status() != psutil.STATUS_ZOMBIE]
 
 
 def test_the_server_listens_on_loopback_makes_its_secrets_once_and_stops_on_ctrl_c(twinsift, tmp_path):
@@ -22,7 +18,7 @@ def test_the_server_listens_on_loopback_makes_its_secrets_once_and_stops_on_ctrl
 
         helpers = server.helpers()
         server.process.send_signal(signal.SIGINT)
-        assert (len(helpers), server.process.wait(30), alive(helpers)) == (3, 0, [])
+        assert (len(helpers), server.process.wait(30), alive(helpers)) == (4, 0, [])
         assert "Traceback" not in server.output
 
     with twinsift.serving("serve") as server:

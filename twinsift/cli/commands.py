@@ -3,8 +3,8 @@
 from typing import Any
 
 import click
-from django.db import OperationalError
 
+from catalog import outages
 from catalog.errors import Refusal
 from dedup_engine.errors import EngineError
 from twinsift import installation
@@ -17,8 +17,12 @@ class Twinsift(click.Group):
             return super().invoke(context)
         except (Refusal, EngineError) as refusal:
             raise click.ClickException(str(refusal)) from refusal
-        except OperationalError as error:
-            raise click.ClickException(f"The database cannot be used: {error}") from error
+        except Exception as error:
+            if outages.is_full_disk(error):
+                raise click.ClickException(outages.describe(error)) from error
+            if outages.is_lost_database(error):
+                raise click.ClickException(f"The database cannot be used: {error}") from error
+            raise
 
     def list_commands(self, context: click.Context) -> list[str]:
         return list(self.commands)
