@@ -53,6 +53,8 @@ def test_a_stream_needs_its_topics_and_its_process(complaints, shop, kafka):
     assert "twinsift stream" in found["fault Processes"]
     clients.check_topics(clients.producer(), streams.topics(stream))
     heartbeats.note("stream")
+    assert "twinsift matcher" in complaints()["fault Processes"]
+    heartbeats.note("matcher")
     assert complaints() == {}
 
 
