@@ -9,7 +9,7 @@ groups:
           summary: The app or its database does not answer. Run twinsift doctor.
 
       - alert: TwinsiftProcessMissing
-        expr: twinsift_processes{role=~"long worker|short worker|scheduler"} == 0
+        expr: twinsift_processes{role=~"long worker|short worker|scheduler|matcher"} == 0
         for: 5m
         labels: {severity: critical}
         annotations:

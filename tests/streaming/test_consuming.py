@@ -7,11 +7,12 @@ from contextlib import contextmanager
 import pytest
 from django.db import OperationalError, connection
 
+from catalog.live.owner import Owner
 from catalog.models import Dataset
 from streaming import clients, consuming, intake, streams
 from streaming.consuming import Member
 from streaming.models import Stream
-from tests.support import SHOP, groups, load, run, work
+from tests.support import SHOP, groups, load, run
 from tests.system.installation import wait_for
 
 RECORDS, GROUPS, DEAD = (f"twinsift.shop.{ending}" for ending in ("records", "groups", "dead-letters"))
@@ -81,8 +82,10 @@ def test_messages_are_stored_then_committed_then_matched_and_published(shop, kaf
     kafka.send(RECORDS, "x", b"{")
     kafka.flush()
     with member() as until:
-        until(lambda: Stream.objects.filter(lag=0).exists() and shop.jobs.filter(state="queued").exists())
-        work()
+        until(lambda: Stream.objects.filter(lag=0).exists() and counts() == (2, 1, 1))
+        with Owner(shop) as owner:
+            while owner.turn():
+                pass
         until(lambda: sorted(group["size"] for group in kafka.table(GROUPS).values()) == [1, 1, 2, 2, 2])
         until(lambda: kafka.messages(DEAD))
     assert (counts(), groups(shop)) == ((2, 1, 1), {"a2 a3", "b1 b2", "e1 e2"})
