@@ -1,14 +1,26 @@
 """What a request gets when it ends in an error."""
 
 import sys
+from collections.abc import Callable
 
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
 from catalog import outages
 
 RETRY_SECONDS = 10
+
+
+def refuse_nul_in_address(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+    """PostgreSQL raises an error on a NUL, where SQLite finds nothing."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if "\0" in request.path:
+            raise Http404
+        return respond(request)
+
+    return middleware
 
 
 def server_error(request: HttpRequest) -> HttpResponse:

@@ -82,7 +82,7 @@ def test_a_run_that_fails_while_publishing_leaves_the_last_result_live(shop, mon
         raise OSError("No space left on device")
 
     before = cluster_ids(shop)
-    with monkeypatch.context() as patch, pytest.raises(Refusal, match="No space left"):
+    with monkeypatch.context() as patch, pytest.raises(Refusal, match="The disk is full"):
         patch.setattr(Generation, "add_summaries", full_disk)
         run(shop)
     assert (cluster_ids(shop), shop.generation, shop.jobs.latest("pk").state) == (before, 1, "failed")

@@ -81,7 +81,7 @@ def test_a_failed_run_is_reported_and_mailed_and_a_good_day_closes_the_alert(sho
     assert scheduler_and_workers() == ["load done", "run failed", "report done"]
     [mail] = mailoutbox
     assert "The daily pipeline failed" in mail.subject
-    assert "No space left" in mail.body
+    assert "The disk is full" in mail.body
 
     settings.JOB_HANDLERS = handlers
     let_days_pass()
