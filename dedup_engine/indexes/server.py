@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Callable, Sequence
+from json import JSONDecodeError
 from typing import Any, TypeVar
 
 from qdrant_client import QdrantClient, models
-from qdrant_client.common.client_exceptions import ResourceExhaustedResponse
+from qdrant_client.common.client_exceptions import QdrantException, ResourceExhaustedResponse
 from qdrant_client.http.exceptions import ResponseHandlingException, UnexpectedResponse
 
 from dedup_engine.errors import IndexUnavailable
@@ -16,6 +17,8 @@ Result = TypeVar("Result")
 # Seconds before each further try. Every call here is safe to repeat.
 PAUSES = (0.25, 1.0, 4.0, 10.0)
 PASSING_FAULTS = (408, 429, 500, 502, 503, 504)
+# The most that a Retry-After is obeyed for. Qdrant's rate limits are by the minute.
+LONGEST_PAUSE = 60
 
 
 class ServerIndex(QdrantIndex):
@@ -47,7 +50,8 @@ class ServerIndex(QdrantIndex):
         """The server does it in the background, and answers meanwhile."""
 
     def delete(self, ids: Sequence[int]) -> None:
-        _retrying(lambda: self._client.delete(self._name, models.PointIdsList(points=list(ids))))
+        if ids:  # the server answers 400 to an update of no points
+            _retrying(lambda: self._client.delete(self._name, models.PointIdsList(points=list(ids))))
 
     def count(self) -> int:
         return _retrying(lambda: self._client.count(self._name)).count
@@ -94,11 +98,14 @@ def _retrying(call: Callable[[], Result]) -> Result:
     while True:
         try:
             return call()
-        except (UnexpectedResponse, ResponseHandlingException, ResourceExhaustedResponse) as error:
+        except (UnexpectedResponse, ResponseHandlingException, QdrantException) as error:
             refused = isinstance(error, UnexpectedResponse) and error.status_code not in PASSING_FAULTS
             if refused or (pause := next(pauses, None)) is None:
                 raise IndexUnavailable(f"The Qdrant server cannot be used: {error}") from error
-            time.sleep(pause)
+            asked = error.retry_after_s if isinstance(error, ResourceExhaustedResponse) else 0
+            time.sleep(min(max(pause, asked), LONGEST_PAUSE))
+        except JSONDecodeError as error:  # the client lets it through
+            raise IndexUnavailable("The Qdrant server cannot be used: its answer is not JSON.") from error
 
 
 def _vector(vector: Vector) -> Any:
