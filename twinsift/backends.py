@@ -4,7 +4,7 @@ import hashlib
 import os
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qs, quote, unquote, urlsplit
 
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
@@ -30,8 +30,19 @@ def broker(file: Path, secret_key: str) -> tuple[str, dict[str, Any]]:
     if url := _url("REDIS_URL", "redis://HOST:PORT/0", "redis", "rediss"):
         # Installations that share a Redis must not take each other's messages.
         installation = hashlib.sha256(f"broker {secret_key}".encode()).hexdigest()[:12]
-        return url, {"global_keyprefix": f"twinsift-{installation}:", "socket_connect_timeout": 5}
-    return f"sqla+sqlite:///{file}", {}
+        # By default a send waits for ever on a Redis that has gone silent, and so does the request that made it.
+        timeouts = {"socket_connect_timeout": 5, "socket_timeout": 5}
+        return _verifying(url), {"global_keyprefix": f"twinsift-{installation}:", **timeouts}
+    # Or a "?", ";" or "%" in the folder's name would be read as part of the address.
+    return f"sqla+sqlite:///{quote(str(file))}", {}
+
+
+def _verifying(url: str) -> str:
+    """Unless told otherwise, kombu takes any certificate."""
+    query = url.partition("?")[2]
+    if not url.startswith("rediss:") or "ssl_cert_reqs" in parse_qs(query):
+        return url
+    return f"{url.rstrip('?')}{'&' if query else '?'}ssl_cert_reqs=required"
 
 
 def mail_server() -> tuple[str, int, str, str, bool, bool]:

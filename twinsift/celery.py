@@ -12,6 +12,8 @@ sqlalchemy.Transport.polling_interval = 0.2
 
 app = Celery("twinsift", include=["operations.tasks", "catalog.tasks", "evaluation.tasks"])
 app.config_from_object("django.conf:settings", namespace="CELERY")
+# By default a worker or beat ends after 100 tries to reach the broker, and only `serve` would start it again.
+app.conf.broker_connection_max_retries = None
 app.set_default()
 
 
