@@ -11,7 +11,7 @@ from django.conf import settings
 from catalog.errors import Refusal
 
 if TYPE_CHECKING:
-    from confluent_kafka import Consumer, Producer
+    from confluent_kafka import Consumer, KafkaError, Producer
 
 PATIENCE_SECONDS = 10
 # Room in a message for its key, its headers and Kafka's own framing.
@@ -37,6 +37,11 @@ def most_bytes() -> int:
     return int(_from_file("Producer").get("message.max.bytes", 1_000_000)) - OVERHEAD_BYTES
 
 
+def is_fatal(error: "KafkaError") -> bool:
+    """Whether the client is of no more use. `consume` and `produce` say so by the code, and leave the flag unset."""
+    return error.fatal() or error.code() == error._FATAL
+
+
 def check_topics(client: "Producer", topics: list[str], make: bool = True) -> None:
     """With `make`, each is asked for by name, which has a broker that makes topics by itself do so."""
     from confluent_kafka import KafkaException
@@ -54,6 +59,7 @@ def check_topics(client: "Producer", topics: list[str], make: bool = True) -> No
                 raise Refusal(f"These topics do not exist, or this client may not use them: {', '.join(missing)}.")
             time.sleep(0.5)  # a new topic takes a moment to show
     except KafkaException as failure:
+        client.poll(0)  # only this hands over the client's log, which has the cause, such as a wrong password
         raise Refusal(f"The brokers in KAFKA_BROKERS cannot be reached: {failure.args[0].str()}.") from failure
 
 

@@ -62,7 +62,7 @@ class Member:
         for found in self._consumer.consume(BATCH, seconds):
             if (error := found.error()) is None:
                 batch.append(_plain(found))
-            elif error.fatal():
+            elif clients.is_fatal(error):
                 raise KafkaException(error)
             else:
                 logger.warning("Reading %s: %s", self._topic, error.str())

@@ -47,22 +47,23 @@ class Relay:
         """The number of messages, or None unless every one was acknowledged."""
         from confluent_kafka import KafkaException
 
+        def send(one: outputs.Output) -> None:
+            self._producer.produce(
+                one.topic, one.value, one.key, headers=one.headers, on_delivery=lambda error, _: outcomes.append(error)
+            )
+
         outcomes: list[KafkaError | None] = []
         try:
-            for count, one in enumerate(messages, start=1):
-                self._producer.produce(
-                    one.topic,
-                    one.value,
-                    one.key,
-                    headers=one.headers,
-                    on_delivery=lambda error, _: outcomes.append(error),
-                )
-                if count % ITEMS_PER_ROUND == 0:
-                    self._producer.flush()  # or its queue could fill
+            for one in messages:
+                try:
+                    send(one)
+                except BufferError:  # the producer's queue is full
+                    self._producer.flush()
                     if any(outcomes):
                         break
+                    send(one)
         except KafkaException as failure:
-            if failure.args[0].fatal():
+            if clients.is_fatal(failure.args[0]):
                 raise
             outcomes.append(failure.args[0])
         finally:

@@ -3,10 +3,13 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from unittest.mock import Mock
 
 import pytest
+from confluent_kafka import KafkaError
 from django.db import OperationalError, connection
 
+from catalog.errors import Refusal
 from catalog.live.owner import Owner
 from catalog.models import Dataset
 from streaming import clients, consuming, intake, streams
@@ -90,6 +93,14 @@ def test_messages_are_stored_then_committed_then_matched_and_published(shop, kaf
         until(lambda: kafka.messages(DEAD))
     assert (counts(), groups(shop)) == ((2, 1, 1), {"a2 a3", "b1 b2", "e1 e2"})
     assert (committed_before[:2], kafka.committed("twinsift.shop", RECORDS)) == ([0, 0], 4)
+
+
+def test_a_member_that_is_fenced_ends(shop, monkeypatch):
+    # As `consume` gives it: once, and with the code but not the flag.
+    fenced = Mock(error=lambda: KafkaError(KafkaError._FATAL, "Static consumer fenced", fatal=False))
+    monkeypatch.setattr(clients, "consumer", lambda _group: Mock(consume=Mock(side_effect=[[fenced]])))
+    with pytest.raises(Refusal, match="cannot go on: Static consumer fenced"):
+        Member(streams.find(shop), clients.producer(), threading.Event()).run()
 
 
 @pytest.mark.slow

@@ -172,6 +172,23 @@ def test_the_outbox_keeps_what_the_brokers_did_not_take(shop, alice, publish, ka
     assert publish() == ["c1 d1", "gone"]
 
 
+def test_more_messages_than_the_producer_can_queue_are_all_sent(shop, topic, kafka, settings, tmp_path):
+    settings.KAFKA_CONFIG = tmp_path / "kafka.properties"
+    settings.KAFKA_CONFIG.write_text("[producer]\nqueue.buffering.max.messages=2\n")
+    assert Relay(shop, clients.producer()).send_some()
+    assert told(kafka) == live(shop)
+
+
+def test_why_the_brokers_cannot_be_reached_is_logged(settings, monkeypatch, caplog):
+    monkeypatch.setattr(clients, "PATIENCE_SECONDS", 1)
+    with socket.socket() as closed:  # ours, and not listening
+        closed.bind(("127.0.0.1", 0))
+        settings.KAFKA_BROKERS, settings.KAFKA_CONFIG = f"127.0.0.1:{closed.getsockname()[1]}", ""
+        with pytest.raises(Refusal, match="cannot be reached"):
+            clients.check_topics(clients.producer(), [GROUPS])
+    assert "Connection refused" in caplog.text
+
+
 def test_a_relay_that_stalled_cannot_leave_an_old_group_as_the_last_word(shop, alice, publish, monkeypatch):
     judgement, render = say(shop, "c1 d1", "same", alice), outputs.render
 
