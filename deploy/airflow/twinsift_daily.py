@@ -21,10 +21,14 @@ LONGEST_STEP = timedelta(hours=12)
 
 
 def call(method: str, dataset: str, path: str) -> dict[str, Any]:
+    connection = Connection.get(CONNECTION)
+    if connection.conn_type == "https" and connection.schema != "https" and "://" not in (connection.host or ""):
+        # The hook ignores the connection's type, and would send the token in the clear.
+        raise AirflowFailException("For TLS, write the connection as http://:TOKEN@HOST:PORT/https.")
     reply = HttpHook(method, CONNECTION).run(
         f"api/v1/datasets/{quote(dataset)}/{path}",
         extra_options={"timeout": 60, "check_response": False},
-        headers={"Authorization": f"Bearer {Connection.get(CONNECTION).password}"},
+        headers={"Authorization": f"Bearer {connection.password}"},
     )
     if 400 <= reply.status_code < 500:  # trying again would not help
         raise AirflowFailException(f"Twinsift answers {reply.status_code} to {path}: {reply.text[:500]}")

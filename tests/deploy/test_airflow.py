@@ -19,8 +19,8 @@ def test_the_dag_does_a_day_skips_a_needless_run_and_fails_with_a_step(twinsift,
         command = [program("airflow"), *words]
         return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=2 * PATIENCE)
 
-    def day(token):
-        environment["AIRFLOW_CONN_TWINSIFT"] = f"http://:{token}@{urlsplit(server.url).netloc}"
+    def day(token, scheme="http"):
+        environment["AIRFLOW_CONN_TWINSIFT"] = f"{scheme}://:{token}@{urlsplit(server.url).netloc}"
         before, done = ask("jobs/")["count"], airflow("dags", "test", "twinsift_shop")
         print(output := done.stdout + done.stderr)
         assert token not in output
@@ -53,3 +53,6 @@ def test_the_dag_does_a_day_skips_a_needless_run_and_fails_with_a_step(twinsift,
 
         status, jobs, output = day("a-wrong-token")
         assert (status, jobs, "Twinsift answers 401" in output) == (1, [], True)
+
+        status, jobs, output = day(token, "https")  # which Airflow's hook would reach over plain HTTP
+        assert (status, jobs, "For TLS" in output) == (1, [], True)
