@@ -19,7 +19,7 @@ from accounts import passwords
 from accounts.admins import require_admin
 from accounts.models import User
 from accounts.people import NewPersonForm, set_standing
-from accounts.views import revoke, show_new_token, signed_in
+from accounts.views import revoke, show_new_token, signed_in, tokens_of
 
 
 def admin_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
@@ -60,9 +60,7 @@ def person_page(request: HttpRequest, person: User) -> HttpResponse:
             messages.error(request, error.messages[0])
         return redirect("person", person.pk)
     grants = person.grants.select_related("dataset").order_by("dataset__name")
-    return render(
-        request, "accounts/person.html", {"person": person, "grants": grants, "tokens": person.tokens.order_by("-pk")}
-    )
+    return render(request, "accounts/person.html", {"person": person, "grants": grants, **tokens_of(person)})
 
 
 @require_POST

@@ -1,5 +1,14 @@
 from django.contrib.auth.models import AbstractUser
 from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+
+class Role(models.IntegerChoices):
+    """Each role may do all that the ones below it may."""
+
+    VIEWER = 1, _("Viewer")
+    MODERATOR = 2, _("Moderator")
+    LEAD = 3, _("Lead")
 
 
 class User(AbstractUser):
@@ -12,4 +21,11 @@ class Token(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     name = models.CharField(max_length=100)
     digest = models.CharField(max_length=64, unique=True)
+    dataset = models.CharField(max_length=64, blank=True, help_text="The name of the only one that it opens.")
+    role = models.PositiveSmallIntegerField(choices=Role, null=True, help_text="The highest that it acts in.")
     created_at = models.DateTimeField(auto_now_add=True)
+
+    @property
+    def is_scoped(self) -> bool:
+        """Then it never acts as an admin."""
+        return bool(self.dataset or self.role)

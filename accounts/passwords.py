@@ -1,5 +1,6 @@
 """Made-up passwords and one-time sign-in links, for the person at the server's terminal."""
 
+from axes.utils import reset as end_lockout
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.urls import reverse
 from django.utils.crypto import get_random_string
@@ -26,6 +27,7 @@ def reset_password(user: User) -> str:
     password = "-".join(get_random_string(5, _UNAMBIGUOUS) for _ in range(4))
     user.set_password(password)
     user.save(update_fields=["password"] if user.pk else None)
+    end_lockout(username=user.username)
     return password
 
 

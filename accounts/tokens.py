@@ -10,10 +10,10 @@ from rest_framework.exceptions import AuthenticationFailed
 from accounts.models import Token, User
 
 
-def issue(user: User, name: str) -> str:
+def issue(user: User, name: str, dataset: str = "", role: int | None = None) -> str:
     """A new token's secret, which cannot be read again."""
     secret = f"tws_{secrets.token_urlsafe(32)}"
-    Token.objects.create(user=user, name=name, digest=_digest(secret))
+    Token.objects.create(user=user, name=name, dataset=dataset, role=role, digest=_digest(secret))
     return secret
 
 

@@ -16,6 +16,7 @@ from django.views.decorators.http import require_GET, require_POST
 from accounts import tokens
 from accounts.models import User
 from accounts.passwords import sign_in_tokens
+from accounts.scopes import TokenForm
 
 
 def signed_in(request: object) -> User:
@@ -28,7 +29,7 @@ def signed_in(request: object) -> User:
 def sign_in_link(request: HttpRequest, user_id: int, token: str) -> HttpResponse:
     user = User.objects.filter(pk=user_id, is_active=True).first()
     if user and sign_in_tokens.check_token(user, token):
-        login(request, user)
+        login(request, user, "django.contrib.auth.backends.ModelBackend")
     elif not request.user.is_authenticated:
         messages.error(request, _("That link has been used or has expired. Sign in with your password."))
     wanted = request.GET.get("next", "")
@@ -43,8 +44,11 @@ def account(request: HttpRequest) -> HttpResponse:
         update_session_auth_hash(request, form.save())
         messages.success(request, _("Your password has been changed."))
         return redirect("account")
-    context = {"form": form, "tokens": user.tokens.order_by("-pk"), "languages": settings.LANGUAGES}
-    return render(request, "accounts/account.html", context)
+    return render(request, "accounts/account.html", {"form": form, "languages": settings.LANGUAGES, **tokens_of(user)})
+
+
+def tokens_of(owner: User) -> dict[str, object]:
+    return {"tokens": owner.tokens.order_by("-pk"), "token_form": TokenForm()}
 
 
 @require_POST
@@ -64,8 +68,13 @@ def create_token(request: HttpRequest) -> HttpResponse:
 
 
 def show_new_token(request: HttpRequest, owner: User, then: str) -> HttpResponse:
-    name = request.POST.get("name", "").replace("\0", "").strip()[:100] or _("Unnamed")
-    return render(request, "accounts/new_token.html", {"secret": tokens.issue(owner, name), "then": then})
+    form = TokenForm(request.POST)
+    if not form.is_valid():
+        field, errors = next(iter(form.errors.items()))
+        messages.error(request, f"{form[field].label}: {errors[0]}")
+        return redirect(then)
+    secret = tokens.issue(owner, **form.cleaned_data)
+    return render(request, "accounts/new_token.html", {"secret": secret, "then": then})
 
 
 @require_POST

@@ -8,7 +8,10 @@ from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest
 from django.utils.translation import gettext as _
 
+from accounts.admins import require_admin
 from accounts.models import User
+from accounts.scopes import token_of
+from accounts.views import signed_in
 from catalog.models import Dataset, Grant, Role
 
 # One role for every method, or a role by method.
@@ -30,8 +33,20 @@ def members(dataset: Dataset, at_least: Role = Role.VIEWER) -> QuerySet[User]:
     return User.objects.filter(Q(pk__in=granted) | Q(is_superuser=True), is_active=True).order_by("username")
 
 
-def visible_datasets(user: User) -> QuerySet[Dataset]:
-    return (Dataset.objects.all() if user.is_superuser else Dataset.objects.filter(grants__user=user)).order_by("name")
+def visible_datasets(request: object) -> QuerySet[Dataset]:
+    user, only = signed_in(request), token_of(request).dataset
+    theirs = Dataset.objects.all() if user.is_superuser else Dataset.objects.filter(grants__user=user)
+    return (theirs.filter(name=only) if only else theirs).order_by("name")
+
+
+def may_create(request: object) -> bool:
+    return signed_in(request).is_superuser and not token_of(request).is_scoped
+
+
+def require_creating(request: object) -> None:
+    require_admin(signed_in(request))
+    if token_of(request).is_scoped:
+        raise PermissionDenied(_("A token that is limited to a dataset or a role cannot create datasets."))
 
 
 def grant(dataset: Dataset, user: User, role: Role | None) -> None:
@@ -45,14 +60,14 @@ def grant(dataset: Dataset, user: User, role: Role | None) -> None:
 def admit(request: HttpRequest, name: str, needs: Needs) -> Dataset:
     """The dataset of a request, whose role is left on `request.role`.
 
-    Unless `needs` says otherwise, reading takes a viewer and anything else a lead. To a person with no role the
-    dataset does not exist.
+    Unless `needs` says otherwise, reading takes a viewer and anything else a lead. To a person with no role, or a
+    token for another dataset, the dataset does not exist.
     """
     dataset = Dataset.objects.filter(name=name.replace("\0", " ")).first()
-    role = role_of(cast(User, request.user), dataset) if dataset else None
-    if dataset is None or role is None:
+    role, token = role_of(signed_in(request), dataset) if dataset else None, token_of(request)
+    if dataset is None or role is None or token.dataset not in ("", dataset.name):
         raise Http404
-    cast(Any, request).role = role
+    cast(Any, request).role = min(role, Role(token.role or role))
     method = "GET" if request.method == "HEAD" else str(request.method)
     usual = Role.VIEWER if method == "GET" else Role.LEAD
     require(request, needs if isinstance(needs, Role) else needs.get(method, usual))

@@ -8,7 +8,7 @@ from django.conf import settings as installation
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from catalog import columns
+from catalog import columns, erasures
 from catalog.errors import Refusal
 from catalog.live import index
 from catalog.models import Dataset, Job
@@ -74,6 +74,11 @@ def configure(dataset: Dataset, kinds: Mapping[str, str] | None = None, **settin
             dataset.active_model.save(update_fields=["threshold", "review_threshold"])
 
 
+def confirm(dataset: Dataset, typed: str | None) -> None:
+    if typed != dataset.name:
+        raise Refusal(_("To delete the dataset, type its name exactly."))
+
+
 def delete(dataset: Dataset) -> None:
     with transaction.atomic():
         if dataset.lock().jobs.filter(state=Job.State.RUNNING).exists():
@@ -81,3 +86,4 @@ def delete(dataset: Dataset) -> None:
         index.prune(dataset, keep_live=False)
         dataset.delete()
     shutil.rmtree(dataset.folder, ignore_errors=True)
+    erasures.compact_database()

@@ -89,6 +89,12 @@ class PlacesSettingsForm(SettingsForm):
         return split_words(self.cleaned_data["stop_words"])
 
 
+class ErasureForm(forms.Form):
+    id = forms.CharField(label=_("The record’s id"))
+    source = forms.CharField(label=_("Its source"), required=False)
+    confirmed = forms.BooleanField(label=_("I know that this cannot be undone"))
+
+
 class PairForm(forms.Form):
     left_id = forms.CharField(label=_("One record’s id"))
     left_source = forms.CharField(label=_("Its source"), required=False)

@@ -1,6 +1,7 @@
 """A run: from records to published clusters."""
 
 import shutil
+import time
 from functools import partial
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from django.conf import settings
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from catalog import chunks, publishing, settled
+from catalog import chunks, erasures, publishing, settled
 from catalog.evidence_store import current_evidence, forget_evidence
 from catalog.folders import scratch_folder, written_whole
 from catalog.leases import Lease
@@ -21,6 +22,9 @@ from catalog.signals import model_outdated, run_published
 from dedup_engine.arrays import Floats
 from dedup_engine.evidence import Evidence
 from dedup_engine.model import Model
+
+# For requests that began just before a run was published, and still read the one before it.
+READERS_SECONDS = 2
 
 
 def run(lease: Lease, full: bool = False) -> str:
@@ -64,9 +68,19 @@ def run(lease: Lease, full: bool = False) -> str:
         "records_changed": records_changed,
     }
     index.prepare_for(lease, run)
+    earlier = dataset.live_run
     publishing.publish(lease, run, pairs, labels, constraints)
     run_published.send_robust(Run, dataset=dataset)
+    if erasures.has_traces(dataset, earlier):
+        _clear_traces(lease)
     return _describe(run)
+
+
+def _clear_traces(lease: Lease) -> None:
+    """Otherwise the earlier run's files would stay until the next run."""
+    time.sleep(READERS_SECONDS)
+    publishing.prune(lease)
+    erasures.compact_database()
 
 
 def _score(lease: Lease, model: Model, folder: Path, evidence: Evidence) -> Floats:

@@ -14,6 +14,7 @@ dataset_pages = [
     path("settings/", datasets.dataset_settings, name="settings"),
     path("settings/merged-records/", merged_records.merge_rules, name="merge-rules"),
     path("settings/members/", members.members, name="members"),
+    path("erase/", datasets.erase, name="erase"),
     path("delete/", datasets.delete, name="delete"),
     path("runs/", jobs.history, name="runs"),
     path("runs/start/", jobs.start_run, name="start-run"),

@@ -38,11 +38,12 @@ def parse_number(text: str) -> float:
     text = fold(text).replace("−", "-").strip()
     if duration := _DURATION.fullmatch(text):
         hours, minutes, seconds = (float(part or 0) for part in duration.groups()[0 if duration[2] else 3 :][:3])
-        return 3600 * hours + 60 * minutes + seconds
-    if not (found := _NUMBER.search(text)):
+        value = 3600 * hours + 60 * minutes + seconds
+    elif found := _NUMBER.search(text):
+        unit = _UNIT.match(text, found.end())
+        value = _read_digits(found[0]) * _FACTORS.get(unit[1] if unit else "", 1)
+    else:
         return NAN
-    unit = _UNIT.match(text, found.end())
-    value = _read_digits(found[0]) * _FACTORS.get(unit[1] if unit else "", 1)
     return value if abs(value) < 1e30 else NAN
 
 
@@ -77,6 +78,7 @@ def parse_degrees(text: str, limit: float = 180) -> float:
 
 def parse_position(text: str) -> tuple[float, float]:
     """Latitude and longitude from one cell. Well-known text, "POINT(x y)", gives the longitude first."""
+    text = text.replace("−", "-")
     parts = re.findall(r"-?\d+°[^NSEW]*[NSEW]", text) or re.findall(r"-?\d+(?:\.\d+)?", text)
     if len(parts) != 2:
         parts = _DECIMAL.findall(text)

@@ -21,7 +21,11 @@ def database(home: Path) -> dict[str, Any]:
         "NAME": home / "twinsift.sqlite3",
         "CONN_MAX_AGE": None,
         # IMMEDIATE takes the write lock up front, so a busy database means a wait rather than an error.
-        "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 120, "init_command": "PRAGMA journal_mode=WAL"},
+        "OPTIONS": {
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 120,
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",  # so that what is erased is gone
+        },
     }
 
 

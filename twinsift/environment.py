@@ -2,7 +2,9 @@
 
 import math
 import os
+import re
 from datetime import datetime, time
+from urllib.parse import SplitResult, urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
@@ -38,6 +40,14 @@ def time_of_day(variable: str, default: str) -> time | None:
         return None if text == "off" else datetime.strptime(text, "%H:%M").time()
     except ValueError:
         raise ImproperlyConfigured(f"{variable} must be a time in UTC, such as {default}, or off.") from None
+
+
+def site(variable: str) -> SplitResult | None:
+    if not (text := _given(variable, "").removesuffix("/")):
+        return None
+    if not re.fullmatch(r"https?://([a-z0-9.-]+|\[[0-9a-f:]+\])(:\d{1,5})?", text):
+        raise ImproperlyConfigured(f"{variable} must be an address with no path, such as https://twinsift.example.com.")
+    return urlsplit(text)
 
 
 def _given(variable: str, default: str) -> str:

@@ -11,7 +11,7 @@ import time
 from contextlib import ExitStack, suppress
 from datetime import timedelta
 from importlib import import_module
-from typing import Self
+from typing import Any, Self
 
 import psutil
 from django.conf import settings
@@ -85,7 +85,7 @@ class Server:
                 self._spawn(command)
             jobs.recover(older_than=timedelta())
         _prepare_for_requests()
-        web = create_server(application, sockets=[self._socket], threads=THREADS, ident="twinsift")
+        web = create_server(application, sockets=[self._socket], threads=THREADS, ident="twinsift", **_behind_proxy())
         threading.Thread(target=web.run, daemon=True).start()
 
     def wait(self) -> None:
@@ -106,6 +106,13 @@ class Server:
             stdin=subprocess.PIPE,
             start_new_session=True,
         )
+
+
+def _behind_proxy() -> dict[str, Any]:
+    """Only the proxy is believed about a request's scheme and sender."""
+    if not settings.TRUSTED_PROXY:
+        return {}
+    return {"trusted_proxy": settings.TRUSTED_PROXY, "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
 
 
 def _prepare_for_requests() -> None:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+from datetime import timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -11,6 +12,20 @@ HOME = home.locate()
 SECRET_KEY = home.secret_key(HOME)
 DEBUG = False
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *os.environ.get("TWINSIFT_HOSTS", "").replace(",", " ").split()]
+
+# The address that people use, when a proxy stands in front.
+SITE = environment.site("TWINSIFT_URL")
+TRUSTED_PROXY = os.environ.get("TWINSIFT_PROXY", "").strip() or ("127.0.0.1" if SITE else "")
+if SITE:
+    ALLOWED_HOSTS.append(SITE.netloc.removesuffix(f":{SITE.port}"))
+    CSRF_TRUSTED_ORIGINS = [SITE.geturl()]
+if SITE and SITE.scheme == "https":
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = LANGUAGE_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = SITE.netloc
+    SECURE_REDIRECT_EXEMPT = [r"^(health|ready|metrics)/?$"]  # probes and Prometheus come past the proxy
+    SECURE_HSTS_SECONDS = 180 * 24 * 3600
+# These two would bind every other site under the host's name, which is its owner's to decide.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 PACKAGE = Path(__file__).resolve().parent
 # A wheel carries templates/ and static/ inside this package; a checkout has them beside it.
@@ -23,6 +38,7 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "axes",
     "django_htmx",
     "rest_framework",
     "drf_spectacular",
@@ -51,6 +67,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "catalog.views.failures.refuse_nul_in_address",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "twinsift.urls"
 TEMPLATES = [
@@ -89,6 +106,14 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+# By name and address together: an office shares an address, and a stranger must not lock a person out.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_FAILURE_LIMIT, AXES_COOLOFF_TIME = 10, timedelta(minutes=15)
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = False
+AXES_SENSITIVE_PARAMETERS: list[str] = []
+AXES_LOCKOUT_CALLABLE = "accounts.lockouts.locked_out"
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "datasets"
 LOGOUT_REDIRECT_URL = "sign-in"
@@ -126,6 +151,8 @@ REST_FRAMEWORK = {
         "rest_framework.parsers.FormParser",
         "rest_framework.parsers.MultiPartParser",
     ],
+    "DEFAULT_THROTTLE_CLASSES": ["rest_framework.throttling.UserRateThrottle"],
+    "DEFAULT_THROTTLE_RATES": {"user": f"{environment.count('TWINSIFT_CALLS_PER_MINUTE', 6000)}/minute"},
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PAGINATION_CLASS": "catalog.api.paging.Pages",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
@@ -200,7 +227,11 @@ METRICS_TOKEN = os.environ.get("TWINSIFT_METRICS_TOKEN", "").strip()
 
 LOG_LEVEL = environment.choice("TWINSIFT_LOG_LEVEL", "warning", "info", "error").upper()
 LOG_FORMATS = {
-    "plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"},
+    "plain": {
+        "class": "operations.log_lines.OneLine",
+        "format": "{asctime} {levelname} {name}: {message}",
+        "style": "{",
+    },
     "json": {
         "()": "pythonjsonlogger.json.JsonFormatter",
         "fmt": ["levelname", "name", "process", "message"],

@@ -27,8 +27,9 @@ def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
 
 class ApiView(generics.GenericAPIView):
     def given(self, serializer: type[serializers.Serializer]) -> dict[str, Any]:
-        """The checked body of the request, or its query if it is a GET."""
-        data = self.request.query_params.dict() if self.request.method == "GET" else self.request.data
+        """The checked body of the request, or its query if it is a GET or a DELETE."""
+        has_body = self.request.method not in ("GET", "HEAD", "DELETE")
+        data = self.request.data if has_body else self.request.query_params.dict()
         checked = serializer(data=data)
         checked.is_valid(raise_exception=True)
         return checked.validated_data

@@ -115,6 +115,15 @@ class RecordQuerySerializer(serializers.Serializer):
     q = serializers.CharField(default="", allow_blank=True, help_text="Words that the record must hold.")
 
 
+class ErasureSerializer(serializers.Serializer):
+    ids = serializers.ListField(child=serializers.CharField(), min_length=1, max_length=1000)
+    source = serializers.CharField(default="", allow_blank=True)  # type: ignore[assignment]
+
+
+class DeletionSerializer(serializers.Serializer):
+    confirm = serializers.CharField(help_text="The dataset's name again.")
+
+
 class ExportQuerySerializer(serializers.Serializer):
     type = serializers.ChoiceField(FILE_TYPES, default="csv")
     raw = serializers.BooleanField(default=False, help_text="No apostrophe before what a spreadsheet would run.")

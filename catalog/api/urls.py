@@ -7,6 +7,7 @@ urlpatterns = [
     path("datasets/<str:name>/", views.OneDataset.as_view()),
     path("datasets/<str:name>/imports/", views.Imports.as_view()),
     path("datasets/<str:name>/records/", views.Records.as_view()),
+    path("datasets/<str:name>/erasures/", views.Erasures.as_view()),
     path("datasets/<str:name>/match/", matching.Match.as_view()),
     path("datasets/<str:name>/export/", views.Export.as_view()),
     path("datasets/<str:name>/merged-records/", merged_records.MergedRecords.as_view()),

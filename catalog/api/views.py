@@ -9,9 +9,8 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.admins import require_admin
 from accounts.views import signed_in
-from catalog import access, datasets, importing, jobs, photos, records, uploads
+from catalog import access, datasets, erasures, importing, jobs, photos, records, uploads
 from catalog.api import serializers as shapes
 from catalog.api.base import ApiView, DatasetView
 from catalog.downloads import download
@@ -26,12 +25,12 @@ from catalog.search import search
 class Datasets(ApiView):
     @extend_schema(operation_id="datasets_list", responses=shapes.DatasetSerializer(many=True))
     def get(self, request: Request) -> Response:
-        return self.listed(access.visible_datasets(signed_in(request)), shapes.DatasetSerializer)
+        return self.listed(access.visible_datasets(request), shapes.DatasetSerializer)
 
     @extend_schema(request=shapes.NewDatasetSerializer, responses={201: shapes.DatasetSerializer})
     def post(self, request: Request) -> Response:
         """Create an empty dataset. Importing into a new name does this too. For admins."""
-        require_admin(signed_in(request))
+        access.require_creating(request)
         settings = self.given(shapes.NewDatasetSerializer)
         with transaction.atomic():
             dataset = datasets.create(settings.pop("name"))
@@ -51,11 +50,18 @@ class OneDataset(DatasetView):
         datasets.configure(self.dataset, **self.given(shapes.SettingsSerializer))
         return self.get(request, name)
 
+    @extend_schema(parameters=[shapes.DeletionSerializer], responses={204: None})
+    def delete(self, request: Request, name: str) -> Response:
+        """Delete the dataset with its records, answers and models, for good."""
+        datasets.confirm(self.dataset, self.given(shapes.DeletionSerializer)["confirm"])
+        datasets.delete(self.dataset)
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
 
 class ImportingView(DatasetView):
     def admit(self, request: Request, name: str) -> None:
         # An admin's import may be what creates the dataset.
-        if not (request.method == "POST" and signed_in(request).is_superuser):
+        if not (request.method == "POST" and access.may_create(request)):
             super().admit(request, name)
 
 
@@ -95,6 +101,16 @@ class Records(ImportingView):
         sheet = sheet_from_objects(given.pop("records"))
         batch = importing.import_sheet(name, sheet, "API", importing.Options(**given), signed_in(request))
         return Response(shapes.ImportSerializer(batch).data, status.HTTP_201_CREATED)
+
+
+@extend_schema(tags=["records"])
+class Erasures(DatasetView):
+    @extend_schema(request=shapes.ErasureSerializer, responses={202: shapes.JobSerializer})
+    def post(self, request: Request, name: str) -> Response:
+        """Erase what records say, for good. The job is the run that clears them from the matcher's files."""
+        given = self.given(shapes.ErasureSerializer)
+        erasures.erase(self.dataset, [records.find(self.dataset, key, given["source"]) for key in given["ids"]])
+        return self.start(Job.Kind.RUN)
 
 
 @extend_schema(tags=["records"])

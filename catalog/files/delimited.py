@@ -7,6 +7,7 @@ import re
 import clevercsv
 
 from catalog.errors import Refusal
+from catalog.files import limits
 from catalog.files.layout import Grid
 from catalog.files.sheet import excerpt
 
@@ -29,6 +30,7 @@ def read_delimited(text: str, delimiter: str | None) -> Grid:
     separator = _named(delimiter) if delimiter else _sniff(sample)
     if not delimiter and _is_punctuation(separator, sample):
         separator = ONE_COLUMN
+    limits.check_cells(text.count(separator))
     return _parse(text, separator, _is_padded(separator, sample))
 
 
@@ -81,6 +83,8 @@ def _parse(text: str, separator: str, padded: bool) -> Grid:
     try:
         for cells in reader:
             grid.append(cells)
+            if len(grid) > limits.MAX_ROWS:
+                limits.check_shape(len(grid) - 1)  # one is the header
             line = reader.line_num + 1
     except csv.Error as error:
         row = len(grid) + 1

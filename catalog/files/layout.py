@@ -3,6 +3,7 @@
 import re
 
 from catalog.errors import Refusal
+from catalog.files import limits
 from catalog.files.header import Row, find_header, starts_with_units
 from catalog.files.sheet import Sheet, excerpt, name_columns
 
@@ -21,6 +22,7 @@ def sheet_from_grid(grid: Grid, header_row: int | None, notes: list[str]) -> She
     _refuse_extra_cells(header, body)
     _note_oddities(header, body, notes)
     kept = _used_positions(header, body)
+    limits.check_shape(len(body), len(kept))
     columns = name_columns({position: header.cells[position] for position in kept}, notes if header.number else [])
     if len(columns) == 1:
         notes.append(f"Read as one column, {excerpt(columns[0])}. To split a text file, give --delimiter.")

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
 from catalog.errors import Refusal
+from catalog.files import limits
 from catalog.files.decoding import find_flaw
 from catalog.files.sheet import Sheet, excerpt, name_columns
 
@@ -45,7 +46,7 @@ def _values(text: str) -> Iterator[tuple[int, object]]:
     decoder = json.JSONDecoder(
         parse_int=_Number, parse_float=_Number, parse_constant=_Number, object_pairs_hook=_without_repeated_keys
     )
-    line, start, end = 1, 0, 0
+    line, start, end, count = 1, 0, 0, 0
     while found := _VALUE_START.search(text, end):
         line += text.count("\n", start, found.start())
         start = found.start()
@@ -54,10 +55,11 @@ def _values(text: str) -> Iterator[tuple[int, object]]:
         except json.JSONDecodeError as error:
             raise Refusal(f"The JSON that starts on line {line} is broken. {error}.") from error
         except RecursionError as error:
-            raise Refusal(f"The JSON that starts on line {line} is nested too deeply.") from error
+            raise limits.too_deep(f"The JSON that starts on line {line}") from error
         except KeyError as error:
             key = excerpt(error.args[0])
             raise Refusal(f"The JSON that starts on line {line} has the key {key} twice in one object.") from error
+        limits.check_shape(count := count + 1)
         yield line, value
 
 
@@ -91,6 +93,7 @@ def _tabulate(objects: Iterable[tuple[int, object]], notes: list[str]) -> Sheet:
             records.append(record)
             lines.append(number)
     keys = list(dict.fromkeys(key for record in records for key in record))
+    limits.check_shape(len(records), len(keys))
     columns = name_columns(dict(enumerate(keys)), notes)
     return Sheet(columns, [[record.get(key, "") for key in keys] for record in records], lines, notes)
 
@@ -101,8 +104,10 @@ def _record(number: int, value: object) -> dict[str, str]:
     try:
         record = {str(key): _cell(member) for key, member in value.items()}
     except RecursionError as error:
-        raise Refusal(f"Row {number} is nested too deeply.") from error
+        raise limits.too_deep(f"Row {number}") from error
     for key, cell in record.items():
+        if len(cell) > limits.MAX_CELL_LENGTH:
+            raise limits.too_long(f"Row {number}")
         if flaw := find_flaw(key + cell):
             raise Refusal(f"Row {number} holds {flaw[1]} under {excerpt(key)}. Remove it.")
     return record
@@ -111,15 +116,18 @@ def _record(number: int, value: object) -> dict[str, str]:
 def _cell(value: object) -> str:
     if value is None:
         return ""
-    return _json_text(value) if isinstance(value, bool | Mapping | list | tuple) else str(value)
+    return json_text(value) if isinstance(value, bool | Mapping | list | tuple) else str(value)
 
 
-def _json_text(value: object) -> str:
+def json_text(value: object, depth: int = 1) -> str:
     """Like json.dumps, which has no way to keep the spelling of a number."""
     if isinstance(value, _Number):
         return value
+    if not isinstance(value, Mapping | list | tuple):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    if depth > limits.MAX_DEPTH:
+        raise RecursionError
     if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{_json_text(str(key))}: {_json_text(member)}" for key, member in value.items()) + "}"
-    if isinstance(value, list | tuple):
-        return "[" + ", ".join(map(_json_text, value)) + "]"
-    return json.dumps(value, ensure_ascii=False, default=str)
+        members = (f"{json_text(str(key))}: {json_text(member, depth + 1)}" for key, member in value.items())
+        return "{" + ", ".join(members) + "}"
+    return "[" + ", ".join(json_text(member, depth + 1) for member in value) + "]"

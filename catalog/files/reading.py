@@ -5,6 +5,7 @@ import zlib
 from pathlib import Path, PurePath
 
 from catalog.errors import Refusal
+from catalog.files import limits
 from catalog.files.decoding import decode
 from catalog.files.layout import sheet_from_grid
 from catalog.files.objects import read_json, sheet_from_objects
@@ -15,8 +16,9 @@ __all__ = ["READABLE", "Sheet", "read_table", "sheet_from_objects"]
 DELIMITED = (".csv", ".tsv", ".txt")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 JSON = (".jsonl", ".ndjson", ".json")
-READABLE = (*DELIMITED, *WORKBOOKS, *JSON, ".gz")
-MAX_BYTES = 2**30
+PARQUET = (".parquet",)
+FORMATS = (*DELIMITED, *WORKBOOKS, *JSON, *PARQUET)
+READABLE = (*FORMATS, ".gz")
 
 READING_OPTIONS = ("sheet", "encoding", "delimiter", "header_row")
 
@@ -36,6 +38,10 @@ def read_table(
     if suffix in JSON:
         return read_json(decode(raw, encoding, notes), notes)
     # Imported here so that each format pays only for its own library.
+    if suffix in PARQUET:
+        from catalog.files.parquet import read_parquet
+
+        return read_parquet(raw, notes)
     if suffix in WORKBOOKS:
         from catalog.files.workbook import read_workbook
 
@@ -55,20 +61,30 @@ def _load(path: Path, name: str) -> tuple[str, bytes]:
         if path.is_dir():
             raise Refusal(f"{shown} is a folder. Name a file inside it.")
         with gzip.open(path) if name.lower().endswith(".gz") else path.open("rb") as file:
-            if suffix not in (*DELIMITED, *WORKBOOKS, *JSON):
-                kinds = ", ".join((*DELIMITED, *WORKBOOKS, *JSON))
+            if suffix not in FORMATS:
+                kinds = ", ".join(FORMATS)
                 raise Refusal(f"{shown} is not of a known file type. Use {kinds}, or one of these with .gz added.")
+            if path.is_file():  # a pipe can be read only once
+                limits.check_bytes(_unpacked_size(file) if isinstance(file, gzip.GzipFile) else path.stat().st_size)
             raw = bytearray()
-            while len(raw) <= MAX_BYTES and (chunk := file.read(2**20)):
+            while chunk := file.read(2**20):
                 raw += chunk
+                limits.check_bytes(len(raw))
     except FileNotFoundError as error:
         raise Refusal(f"There is no such file: {excerpt(str(path) if name == path.name else name, 300)}.") from error
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise Refusal(f"{shown} is cut short, damaged or not a gzip file.") from error
     except OSError as error:
         raise Refusal(f"{shown} cannot be read: {error.strerror}.") from error
-    if len(raw) > MAX_BYTES:
-        raise Refusal(f"{shown} holds more than the limit of {MAX_BYTES // 2**20:,} MB. Split it into several files.")
-    if not raw.strip():
+    if not raw or raw.isspace():
         raise Refusal(f"{shown} is empty.")
     return suffix, bytes(raw)
+
+
+def _unpacked_size(file: gzip.GzipFile) -> int:
+    """Counted no further than the limit, and with nothing kept in memory."""
+    size = 0
+    while size <= limits.MAX_BYTES and (chunk := file.read(2**20)):
+        size += len(chunk)
+    file.seek(0)
+    return size

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from catalog.errors import Refusal
-
-MAX_COLUMNS = 2000
+from catalog.files import limits
 
 
 @dataclass(frozen=True)
@@ -18,20 +17,29 @@ class Sheet:
     notes: list[str]
     """What was skipped, renamed or guessed."""
 
+    def __post_init__(self) -> None:
+        for line, row in zip(self.lines, self.rows, strict=True):
+            if max(map(len, row), default=0) > limits.MAX_CELL_LENGTH:
+                raise limits.too_long(f"Row {line}")
+
 
 def name_columns(headers: Mapping[int, str], notes: list[str]) -> list[str]:
     """Names for the headers at these positions (from 0): trimmed, never blank, distinct in any letter case."""
-    if len(headers) > MAX_COLUMNS:
-        raise Refusal(f"The table has {len(headers):,} columns, and the limit is {MAX_COLUMNS:,}. Remove some.")
+    limits.check_shape(0, len(headers))
     typed = {position: " ".join(header.split()) for position, header in headers.items()}
     reserved = {header.casefold() for header in typed.values()}
     names: dict[str, str] = {}
+    copies: dict[str, int] = {}
     for position, header in typed.items():
+        if len(header) > limits.MAX_NAME_LENGTH:
+            raise Refusal(
+                f"The name of column {position + 1}, {excerpt(header)}, is longer than the limit of "
+                f"{limits.MAX_NAME_LENGTH:,} characters. Shorten it or, if that row is data, give --header-row."
+            )
         name = stem = header or f"column_{position + 1}"
-        copy = 1
         while name.casefold() in names or (name != header and name.casefold() in reserved):
-            copy += 1
-            name = f"{stem}_{copy}"
+            copies[stem] = copies.get(stem, 1) + 1
+            name = f"{stem}_{copies[stem]}"
         names[name.casefold()] = name
         if name != header:
             cause = f"repeats the name “{header}”" if header else "has no name"

@@ -1,8 +1,8 @@
 """Excel and OpenDocument workbooks: one sheet to a grid of cells."""
 
 import io
-from datetime import datetime, time, timedelta
-from decimal import Decimal
+import zipfile
+import zlib
 
 from python_calamine import (
     CalamineError,
@@ -14,19 +14,28 @@ from python_calamine import (
 )
 
 from catalog.errors import Refusal
+from catalog.files import limits
+from catalog.files.cells import as_text
 from catalog.files.decoding import find_flaw
 from catalog.files.layout import Grid
 from catalog.files.sheet import excerpt
 
+_ZIP_ERRORS = (EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
+
 
 def read_workbook(raw: bytes, sheet: str | None, notes: list[str]) -> Grid:
     try:
+        _check_unpacked_size(raw)
         with CalamineWorkbook.from_filelike(io.BytesIO(raw)) as book:
             chosen = _named_sheet(book, sheet) if sheet else _only_sheet(book, notes)
-            grid = [[_text(value) for value in row] for row in chosen.to_python(skip_empty_area=False)]
+            last_row, last_column = chosen.end or (0, 0)
+            limits.check_cells((last_row + 1) * (last_column + 1))
+            grid = [[as_text(value) for value in row] for row in chosen.to_python(skip_empty_area=False)]
     except PasswordError as error:
         raise Refusal("The workbook is protected by a password. Save a copy without one.") from error
-    except (CalamineError, OSError, ValueError, OverflowError) as error:
+    except (CalamineError, OSError, ValueError, OverflowError, *_ZIP_ERRORS) as error:
+        if "Cell limit exceeded" in str(error):
+            raise limits.too_many_cells() from error
         raise Refusal(
             f"The workbook cannot be read ({error}). If it is damaged, save it again; if it is text, name it .csv."
         ) from error
@@ -34,6 +43,15 @@ def read_workbook(raw: bytes, sheet: str | None, notes: list[str]) -> Grid:
         if flaw := find_flaw("".join(cells)):
             raise Refusal(f"Row {number} holds {flaw[1]}. Remove it.")
     return grid
+
+
+def _check_unpacked_size(raw: bytes) -> None:
+    if raw.startswith(b"PK"):
+        with zipfile.ZipFile(io.BytesIO(raw)) as packed:
+            limits.check_bytes(sum(member.file_size for member in packed.infolist()))
+            # The sizes are the file's own claim, and a part that is really longer fails its checksum.
+            if damaged := packed.testzip():
+                raise zipfile.BadZipFile(f"{excerpt(damaged)} is damaged")
 
 
 def _named_sheet(book: CalamineWorkbook, wanted: str) -> CalamineSheet:
@@ -61,19 +79,3 @@ def _only_sheet(book: CalamineWorkbook, notes: list[str]) -> CalamineSheet:
 
 def _listed(names: list[str]) -> str:
     return ", ".join(map(excerpt, names))
-
-
-def _text(value: object) -> str:
-    match value:
-        case str():
-            return value
-        case bool():
-            return str(value).upper()
-        case float():  # the shortest digits that give this number, with no exponent and no ".0"
-            return f"{Decimal(repr(value)):f}".removesuffix(".0")
-        case datetime():
-            return value.date().isoformat() if value.time() == time.min else value.isoformat()
-        case timedelta():
-            minutes, seconds = divmod(abs(round(value.total_seconds())), 60)
-            return f"{'-' if value.days < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
-    return str(value)

@@ -1,16 +1,8 @@
 from django.conf import settings
 from django.db import models
-from django.utils.translation import gettext_lazy as _
 
+from accounts.models import Role
 from catalog.models.datasets import Dataset
-
-
-class Role(models.IntegerChoices):
-    """Each role may do all that the ones below it may."""
-
-    VIEWER = 1, _("Viewer")
-    MODERATOR = 2, _("Moderator")
-    LEAD = 3, _("Lead")
 
 
 class Grant(models.Model):

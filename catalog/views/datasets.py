@@ -5,7 +5,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from accounts.views import signed_in
-from catalog import access, datasets, forms, jobs, overview
+from catalog import access, datasets, erasures, forms, jobs, overview, records
 from catalog.downloads import FILE_TYPES, download
 from catalog.errors import Refusal
 from catalog.exporting import export_table
@@ -19,7 +19,7 @@ MOST_SOURCES = 12
 
 
 def dataset_list(request: HttpRequest) -> HttpResponse:
-    listed = [(dataset, overview.totals(dataset)) for dataset in access.visible_datasets(signed_in(request))]
+    listed = [(dataset, overview.totals(dataset)) for dataset in access.visible_datasets(request)]
     return render(request, "catalog/datasets.html", {"datasets": listed, "accept": ",".join(READABLE)})
 
 
@@ -77,14 +77,25 @@ def dataset_settings(request: HttpRequest, dataset: Dataset) -> HttpResponse:
         messages.success(request, _("Settings saved."))
         return redirect(dataset)
     context = {"dataset": dataset, "form": form, "kinds": forms.KINDS, "roles": forms.ROLES}
-    return render(request, "catalog/settings.html", context)
+    return render(request, "catalog/settings.html", context | {"erasure": forms.ErasureForm()})
+
+
+@require_POST
+@dataset_page
+def erase(request: HttpRequest, dataset: Dataset) -> HttpResponse:
+    form = forms.ErasureForm(request.POST)
+    if not form.is_valid():
+        raise Refusal(_("To erase a record, give its id and tick the box."))
+    record = records.find(dataset, form.cleaned_data["id"], form.cleaned_data["source"])
+    messages.success(request, erasures.erase(dataset, [record]))
+    jobs.submit(dataset, Job.Kind.RUN, signed_in(request))
+    return redirect("settings", dataset.name)
 
 
 @require_POST
 @dataset_page
 def delete(request: HttpRequest, dataset: Dataset) -> HttpResponse:
-    if request.POST.get("name") != dataset.name:
-        raise Refusal(_("To delete the dataset, type its name exactly."))
+    datasets.confirm(dataset, request.POST.get("name"))
     datasets.delete(dataset)
     messages.success(request, _("Dataset %(name)s was deleted.") % {"name": dataset.name})
     return redirect("datasets")

@@ -2,6 +2,7 @@
 
 import stat
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from dedup_engine.photos.references import is_url
 
 @dataclass(frozen=True)
 class PhotoStore:
-    """A reference is an http(s) address, or a relative path under one of `folders`. Only `cache` is written to."""
+    """A reference is an http(s) address, or a relative path under one of `folders`. Reading writes only to `cache`."""
 
     cache: Path
     folders: Sequence[Path] = ()
@@ -44,6 +45,13 @@ class PhotoStore:
             return self._file(reference).read_bytes()
         except OSError as error:
             raise PhotoError(Problem.unreadable, "the file cannot be opened") from error
+
+    def delete(self, reference: str) -> None:
+        """The display copy and the file, as far as there are any."""
+        with suppress(PhotoError):
+            self.cached_at(reference).unlink(missing_ok=True)
+            if not is_url(reference):
+                self._file(reference).unlink()
 
     def _file(self, reference: str) -> Path:
         relative = Path(reference.replace("\\", "/"))

@@ -17,6 +17,10 @@ pytestmark = pytest.mark.django_db
 MEMBERS = "/datasets/shop/settings/members/"
 
 
+def signs_in(name, password):
+    return Client().post("/sign-in/", {"username": name, "password": password}).status_code == 302
+
+
 def signed_in(user):
     client = Client()
     client.force_login(user)
@@ -26,7 +30,7 @@ def signed_in(user):
 def test_an_admin_adds_a_person_whose_password_is_shown_once(pages):
     added = pages.post("/people/", {"username": "Жофия"})
     assert "no-store" in added["Cache-Control"]
-    assert Client().login(username="Жофия", password=added.context["password"])
+    assert signs_in("Жофия", added.context["password"])
     assert not User.objects.get(username="Жофия").is_superuser
     for name in ("жОФИЯ", "", "two words", "<b>", "nul\0", "x" * 200):
         assert pages.post("/people/", {"username": name}).context["form"].errors, name
@@ -37,13 +41,13 @@ def test_a_new_password_signs_the_person_out_but_not_the_admin_who_resets_their_
     his = signed_in(bob)
     for person in (alice, bob):
         password = pages.post(f"/people/{person.pk}/password/").context["password"]
-        assert Client().login(username=person.username, password=password)
+        assert signs_in(person.username, password)
     assert (his.get("/").status_code, pages.get("/").status_code) == (302, 200)
 
 
 def test_an_admin_issues_and_revokes_another_persons_token(pages, bob):
     load(SHOP)
-    bearer = {"Authorization": "Bearer " + pages.post(f"/people/{bob.pk}/tokens/", {"name": "a\0"}).context["secret"]}
+    bearer = {"Authorization": "Bearer " + pages.post(f"/people/{bob.pk}/tokens/", {"name": "a"}).context["secret"]}
     assert Client().get("/api/v1/datasets/", headers=bearer).json()["count"] == 0  # it has his roles, not the admin's
     pages.post(f"/people/{bob.pk}/tokens/{bob.tokens.get().pk}/revoke/")
     assert Client().get("/api/v1/datasets/", headers=bearer).status_code == 401

@@ -172,6 +172,6 @@ def test_a_missing_file_and_a_folder_are_refused(tmp_path: Path) -> None:
 
 
 def test_the_size_limit_applies_after_unpacking(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setattr(reading, "MAX_BYTES", 2**20)
+    monkeypatch.setattr(reading.limits, "MAX_BYTES", 2**20)
     with pytest.raises(Refusal, match="limit of 1 MB"):
         read(tmp_path, gzip.compress(b"a\n" * 2**20), "in.csv.gz")

@@ -8,7 +8,8 @@ from catalog import outages
 from catalog.errors import Refusal
 from dedup_engine.errors import EngineError
 from twinsift import installation
-from twinsift.cli import data, labelling, live, operating, people, quality, serving, streaming, versions
+from twinsift.cli import data, labelling, live, operating, people, quality, removing, serving, streaming, versions
+from twinsift.cli.terminal import printable
 
 
 class Twinsift(click.Group):
@@ -16,7 +17,7 @@ class Twinsift(click.Group):
         try:
             return super().invoke(context)
         except (Refusal, EngineError) as refusal:
-            raise click.ClickException(str(refusal)) from refusal
+            raise click.ClickException(printable(refusal)) from refusal
         except Exception as error:
             if outages.is_full_disk(error):
                 raise click.ClickException(outages.describe(error)) from error
@@ -65,6 +66,8 @@ for command in (
     quality.simulate,
     data.list_datasets,
     data.configure,
+    removing.erase,
+    removing.delete,
     people.user,
     people.role,
     people.token,

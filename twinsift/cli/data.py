@@ -16,7 +16,7 @@ from catalog.findings import FLAGS, findings
 from catalog.models import Dataset, Job
 from dedup_engine.settings import Method
 from twinsift.cli import options
-from twinsift.cli.terminal import perform, say
+from twinsift.cli.terminal import perform, printable, say
 
 
 def _import(name: str, file: Path, given: dict[str, Any]) -> Dataset:
@@ -105,7 +105,7 @@ def explain(dataset: Dataset, **pair: str) -> None:
         )
     for sign, reasons in (("+", found.reasons_for), ("-", found.reasons_against)):
         for reason in reasons:
-            click.echo(f"  {sign} {reason}")
+            click.echo(printable(f"  {sign} {reason}"))
 
 
 @click.command("datasets")

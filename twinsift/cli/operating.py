@@ -66,5 +66,5 @@ def restore(file: Path, replace: bool) -> None:
     from operations.backups import restoring
 
     manifest = restoring.restore(file, replace)
-    installation.migrate()
+    installation.migrate(back_up_first=False)
     say(f"Restored {manifest.summary}, as of {manifest.created_at[:19].replace('T', ' ')} UTC.")

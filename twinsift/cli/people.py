@@ -6,11 +6,13 @@ from django.core.exceptions import ValidationError
 from accounts import tokens
 from accounts.models import User
 from accounts.passwords import reset_password
-from catalog import access
+from catalog import access, datasets
 from catalog.errors import Refusal
 from catalog.models import Dataset, Role
 from twinsift.cli import options
 from twinsift.cli.terminal import say
+
+ROLES = {role.name.lower(): role for role in Role}
 
 
 @click.command()
@@ -31,18 +33,21 @@ def user(name: str) -> None:
 @click.command()
 @click.argument("name")
 @click.option("--for", "use", default="Command line", help="What the token is for; shown on the account page.")
-def token(name: str, use: str) -> None:
+@click.option("--dataset", "only", help="The only dataset that it opens.")
+@click.option("--role", "highest", type=click.Choice(ROLES), help="The highest role that it acts in.")
+def token(name: str, use: str, only: str | None, highest: str | None) -> None:
     """Print a new API token for a person."""
-    click.echo(tokens.issue(_named(name), use[:100]))
+    dataset = datasets.find(only).name if only is not None else ""
+    click.echo(tokens.issue(_named(name), use[:100], dataset, ROLES.get(highest or "")))
 
 
 @click.command()
 @options.dataset
 @click.argument("name")
-@click.argument("role", type=click.Choice([*(role.name.lower() for role in Role), "none"]))
+@click.argument("role", type=click.Choice([*ROLES, "none"]))
 def role(dataset: Dataset, name: str, role: str) -> None:
     """Give a person a role on a dataset, or take it away."""
-    access.grant(dataset, _named(name), None if role == "none" else Role[role.upper()])
+    access.grant(dataset, _named(name), ROLES.get(role))
     say(f"The role of {name} on {dataset.name} is now: {role}")
 
 

@@ -17,7 +17,7 @@ from catalog.models import Dataset, Job
 from dedup_engine.settings import Method
 from evaluation import limits
 from twinsift.cli import options
-from twinsift.cli.terminal import perform, say
+from twinsift.cli.terminal import perform, printable, say
 
 
 def _page(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
@@ -82,7 +82,7 @@ def report(dataset: Dataset, as_json: bool, html: Path | None) -> None:
     from evaluation import report_pages, reports
 
     figures = reports.with_mistakes(dataset)
-    click.echo(json.dumps(figures, indent=2) if as_json else reports.as_text(figures))
+    click.echo(json.dumps(figures, indent=2) if as_json else printable(reports.as_text(figures)))
     if html:
         _save(html, report_pages.as_html(dataset))
 
@@ -132,7 +132,7 @@ def watch(dataset: Dataset, dismiss: bool, **settings: str | None) -> None:
     watching.look_after(dataset)
     showing = alerts.showing(dataset)
     for alert, sentences in showing:
-        click.echo("\n  ".join([alert.get_kind_display(), *sentences]))
+        click.echo(printable("\n  ".join([alert.get_kind_display(), *sentences])))
         if dismiss:
             alerts.dismiss(alert)
     say(f"{'Dismissed' if dismiss else 'Open'} alerts: {len(showing)}.")

@@ -6,6 +6,7 @@ import threading
 import webbrowser
 
 import click
+from django.conf import settings
 
 from accounts.models import User
 from accounts.passwords import reset_password, sign_in_path
@@ -60,7 +61,7 @@ def _explain_sign_in(url: str, query: str = "") -> str:
         admin.is_superuser = admin.is_active = True
         admin.save()
         password = reset_password(admin)
-    link = url + sign_in_path(admin) + query
+    link = (settings.SITE.geturl() if settings.SITE else url) + sign_in_path(admin) + query
     say(
         f"\nTwinsift is running at {url}/",
         f"  User:      {admin.username}",

@@ -8,11 +8,19 @@ from tqdm import tqdm
 
 from catalog import jobs
 from catalog.models import Dataset, Job
+from operations.log_lines import CONTROLS
+
+_STEERING = CONTROLS | {ord("\n"): "\n", ord("\t"): "\t"}
 
 
 def say(*lines: object) -> None:
     for line in lines:
-        click.echo(str(line), err=True)
+        click.echo(printable(line), err=True)
+
+
+def printable(text: object) -> str:
+    """Users' text must not steer the terminal."""
+    return str(text).translate(_STEERING)
 
 
 def perform(dataset: Dataset, kind: Job.Kind, **arguments: Any) -> None:

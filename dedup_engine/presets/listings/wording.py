@@ -106,7 +106,8 @@ def _number(word: str, names: tuple[str, ...]) -> float:
 
 
 def _decimal(digits: str) -> float:
-    return float(re.sub(r"[ ,](?=\d{3})", "", digits).replace(",", "."))
+    number = float(re.sub(r"[ ,](?=\d{3})", "", digits).replace(",", "."))
+    return number if number < 1e30 else NAN
 
 
 def floor(text: str) -> float:

@@ -1,0 +1,71 @@
+import json
+import sqlite3
+import subprocess
+import sys
+import tarfile
+from contextlib import closing
+
+import pytest
+
+from tests.promises.folders import RELEASES, contents
+from tests.promises.surface import ROOT
+from tests.system.installation import Installation, read_csv
+
+
+def unpacked(release, tmp_path):
+    with tarfile.open(RELEASES / f"{release}.tar.xz") as archive:
+        archive.extractall(tmp_path / "home", filter="data")
+    return Installation(tmp_path / "home"), json.loads((RELEASES / f"{release}.json").read_text())
+
+
+def as_far_as(expected, found):
+    """`found`, without the fields that later versions added."""
+    if isinstance(expected, dict) and isinstance(found, dict):
+        return {key: as_far_as(expected[key], found[key]) for key in expected.keys() & found.keys()}
+    if isinstance(expected, list) and isinstance(found, list) and len(expected) == len(found):
+        return list(map(as_far_as, expected, found))
+    return expected if isinstance(expected, float) and found == pytest.approx(expected) else found
+
+
+def dump(twinsift):
+    with closing(sqlite3.connect(twinsift.home / "twinsift.sqlite3")) as database:
+        tables = database.execute("SELECT name, sql FROM sqlite_schema WHERE type = 'table'").fetchall()
+        return {table: database.execute(f'SELECT * FROM "{table[0]}"').fetchall() for table in tables}
+
+
+@pytest.mark.parametrize("release", sorted(path.stem for path in RELEASES.glob("*.json")))
+def test_a_released_folder_opens_whole_and_its_model_and_answers_give_the_same_clusters(release, tmp_path):
+    twinsift, expected = unpacked(release, tmp_path)
+    assert as_far_as(expected["contents"], contents(twinsift, expected["token"])) == expected["contents"]
+    twinsift.call("run", "shop", "--full")
+    after = contents(twinsift, expected["token"])
+    assert after["runs"][0]["model"] == expected["contents"]["runs"][0]["model"] is not None
+    assert after["records"] == expected["contents"]["records"]
+
+
+def test_a_folder_of_a_later_release_is_refused_untouched(tmp_path):
+    twinsift, _expected = unpacked("0.1.0", tmp_path)
+    with closing(sqlite3.connect(twinsift.home / "twinsift.sqlite3")) as database, database:
+        database.execute("INSERT INTO django_migrations (app, name, applied) VALUES ('catalog', '9999_later', 0)")
+    before = dump(twinsift)
+    for command in (("run", "shop"), ("serve", "--port", "0")):
+        assert "later version of Twinsift" in twinsift.refusal(*command)
+    assert dump(twinsift) == before
+
+
+def test_an_upgrade_backs_up_first_and_does_not_begin_if_it_cannot(tmp_path):
+    twinsift, expected = unpacked("0.1.0", tmp_path)
+    environment = twinsift.environment | {"DJANGO_SETTINGS_MODULE": "twinsift.settings"}
+    subprocess.run([sys.executable, ROOT / "manage.py", "migrate", "accounts", "0002"], env=environment, check=True)
+    before = dump(twinsift)
+    (twinsift.home / "backups").touch()
+    assert "backups" in twinsift.refusal("datasets")
+    assert dump(twinsift) == before
+
+    (twinsift.home / "backups").unlink()
+    assert "Upgrading" in twinsift.call("datasets").stderr
+    assert "Upgrading" not in twinsift.call("datasets").stderr
+    [backup] = twinsift.home.glob("backups/*")
+    (restored := Installation(tmp_path / "restored")).call("restore", backup)
+    restored.call("export", "shop", "--out", tmp_path / "out.csv")
+    assert read_csv(tmp_path / "out.csv") == expected["contents"]["records"]
