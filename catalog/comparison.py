@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -16,7 +17,7 @@ from django.utils.translation import ngettext
 from catalog import photos
 from catalog.models import Dataset, RecordVersion
 from catalog.photos import Photo
-from dedup_engine import values
+from dedup_engine import notation, values
 from dedup_engine.normalise import fold, is_missing
 from dedup_engine.photos.references import split_references
 from dedup_engine.schema import Kind
@@ -26,9 +27,7 @@ _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(f"([{_UNSPACED}]|(?:[^\\W{_UNSPACED}]|[\u0300-\u036f])+)")
 _WEB_ADDRESS = re.compile(r"https?://\S+", re.IGNORECASE)
 _PARSERS: dict[Kind, Callable[[str], Any]] = {
-    Kind.number: values.parse_number,
-    Kind.money: values.parse_number,
-    Kind.date: values.parse_date,
+    **{kind: partial(notation.read_alone, kind=kind) for kind in notation.KINDS},
     Kind.position: lambda text: _position(text),
 }
 _PLACES = {Kind("name"): 0, Kind.address: 1, Kind.position: 1, Kind.code: 1, Kind.list: 5, Kind.url: 5}

@@ -16,6 +16,9 @@ COLUMN_WARNINGS = {
     "empty": gettext_lazy("Empty in every row"),
     "constant": gettext_lazy("The same in every row"),
     "unreadable": gettext_lazy("Its values do not read as this kind"),
+    "doubtful": gettext_lazy(
+        "Some values read in two ways, as 1.234 or 03/04/2020 do. To be sure, write 1234, 1.2340 or 2020-04-03."
+    ),
 }
 FLAGS = {
     "vague": gettext_lazy("Records that say too little to be matched"),

@@ -20,6 +20,7 @@ from dedup_engine.chunked.gathering import gather_in_chunks
 from dedup_engine.chunked.work import Sizes, Work
 from dedup_engine.evidence import FROZEN, Evidence
 from dedup_engine.frozen import Frozen
+from dedup_engine.notation import doubtful_columns
 from dedup_engine.pipeline import evidence_about
 from dedup_engine.prepared import Prepared
 from dedup_engine.schema import column_warnings
@@ -37,7 +38,8 @@ PAIRS_PER_RECORD = 20
 def gather(lease: Lease, inputs: Inputs, folder: Path, recipe: str | None = None) -> None:
     """Evidence with no `recipe` is the job's own: it builds on no other, and no other job resumes it."""
     inputs.look_up()
-    inputs.notes["columns"] = column_warnings(inputs.table.columns, inputs.settings.kinds)
+    doubtful = dict.fromkeys(doubtful_columns(inputs.table, inputs.settings.kinds), "doubtful")
+    inputs.notes["columns"] = doubtful | column_warnings(inputs.table.columns, inputs.settings.kinds)
     inputs.embed()
     update = _update(lease, inputs, recipe) if recipe else None
     if update is None and len(inputs.table) >= settings.CHUNKED_FROM:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from dedup_engine import values
+from dedup_engine import notation
 from dedup_engine.normalise import is_missing, plain
 from dedup_engine.schema import Kind
 
@@ -106,7 +106,7 @@ class Merger:
 
     def _number(self, member: Member, name: str) -> float:
         text, kind = member.values.get(name, ""), self.kinds.get(name)
-        number = values.parse_date(text) if kind == Kind.date else values.parse_number(text)
+        number = notation.read_alone(text, kind or Kind.number)
         # A price of 0 means "on request".
         return math.nan if kind == Kind.money and number <= 0 else number
 

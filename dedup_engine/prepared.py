@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dedup_engine import notation
 from dedup_engine.arrays import Bools, Floats, Ints
 from dedup_engine.census import Census
 from dedup_engine.embeddings.columns import Embeddings
@@ -54,6 +55,7 @@ class Prepared:
 
     def __init__(self, table: Table, settings: Settings, census: Census, progress: Progress = silent) -> None:
         preset = DOMAINS[Preset(settings.preset)]
+        table = notation.settled(table, settings.kinds, census / "notation")
         self.records = records = Records(*preset.prepare(table, settings), census, progress)
         self.domain = preset(records, progress)
         flags = self.domain.flags({"vague": vague_records(records)})

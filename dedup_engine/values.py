@@ -36,6 +36,8 @@ _TRACKING = re.compile(r"utm_.*|[gy]clid|fbclid|msclkid|_openstat|mc_[ce]id")
 def parse_number(text: str) -> float:
     """The first number in a cell, whatever its separators, currency or unit. A duration is read as seconds."""
     text = fold(text).replace("−", "-").strip()
+    if text.startswith("#") and text.endswith("!"):  # a spreadsheet's error, such as #DIV/0!
+        return NAN
     if duration := _DURATION.fullmatch(text):
         hours, minutes, seconds = (float(part or 0) for part in duration.groups()[0 if duration[2] else 3 :][:3])
         value = 3600 * hours + 60 * minutes + seconds

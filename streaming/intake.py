@@ -9,7 +9,8 @@ from django.utils import timezone
 
 from catalog import importing, withdrawals
 from catalog.errors import Refusal
-from catalog.files.sheet import MAX_COLUMNS, excerpt
+from catalog.files.limits import MAX_COLUMNS
+from catalog.files.sheet import excerpt
 from catalog.models import Dataset, Import
 from catalog.models.datasets import ID, SOURCE
 from catalog.rows import Row

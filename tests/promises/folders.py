@@ -30,7 +30,7 @@ def contents(twinsift, token):
 
 def make(twinsift):
     """Generated records, and answers simulated from their truth."""
-    generated, file = generate_catalogue(150, seed=1), twinsift.home.with_name("file.csv")
+    generated, file = generate_catalogue(200, seed=1), twinsift.home.with_name("file.csv")
 
     def answer(purpose, count):
         twinsift.call("sample", "shop", "--purpose", purpose, "-n", count, "--seed", 1)
@@ -41,7 +41,7 @@ def make(twinsift):
             task["label"] = "same" if is_same else "different"
         twinsift.call("labels", "import", "shop", write_csv(file, tasks))
 
-    twinsift.call("import", "shop", write_csv(file, generated.rows), "--preset", "products", "--scope", "all")
+    twinsift.call("import", "shop", write_csv(file, generated.rows), "--preset", "products")
     twinsift.call("run", "shop")
     answer("train", 40)
     twinsift.call("train", "shop", "--run")

@@ -34,13 +34,17 @@ def dump(twinsift):
 
 
 @pytest.mark.parametrize("release", sorted(path.stem for path in RELEASES.glob("*.json")))
-def test_a_released_folder_opens_whole_and_its_model_and_answers_give_the_same_clusters(release, tmp_path):
+def test_a_released_folder_opens_whole_and_a_new_run_uses_its_model_and_obeys_its_answers(release, tmp_path):
     twinsift, expected = unpacked(release, tmp_path)
     assert as_far_as(expected["contents"], contents(twinsift, expected["token"])) == expected["contents"]
     twinsift.call("run", "shop", "--full")
     after = contents(twinsift, expected["token"])
     assert after["runs"][0]["model"] == expected["contents"]["runs"][0]["model"] is not None
-    assert after["records"] == expected["contents"]["records"]
+    cluster = {row["id"]: row["cluster_id"] for row in after["records"]}
+    for label in expected["contents"]["labels"]:
+        if label["label"] in ("same", "different", "confirm", "take-out"):
+            first, *others = ({cluster[record["id"]] for record in group} for group in label["groups"])
+            assert len(first) == 1 and not any(first & other for other in others), label
 
 
 def test_a_folder_of_a_later_release_is_refused_untouched(tmp_path):
