@@ -45,8 +45,8 @@ def huge_cluster(members: int) -> Rows:
     return [row for _ in range(members) for row in ([title, f"{text} {_words(1)}"], [_words(5), _words(10)])]
 
 
-# The usual size, which is measured beside ten and a hundred times that.
-SHAPES = {long_cells: 1000, wide_table: 20, huge_cluster: 50}
+# A usual size, and ten times that.
+SHAPES = {long_cells: (1000, 10_000), wide_table: (20, 200), huge_cluster: (500, 5000)}
 
 
 def refusals(folder: Path) -> None:
@@ -61,8 +61,8 @@ def refusals(folder: Path) -> None:
 
 def growth(folder: Path) -> None:
     twinsift(folder / "home", "datasets")
-    for shape, usual in SHAPES.items():
-        for size in (usual, 10 * usual, 100 * usual):
+    for shape, sizes in SHAPES.items():
+        for size in sizes:
             rows = shape(size)
             save_table(folder / "in.csv", ["title", *(f"field {at}" for at in range(1, len(rows[0])))], rows)
             cost = twinsift(folder / "home", "dedupe", folder / "in.csv", "--out", folder / "out.jsonl")
