@@ -8,7 +8,7 @@ from catalog.models.datasets import Dataset
 
 
 class ModelVersion(models.Model):
-    """A model trained on people's labels. The folder holds CatBoost's own file, and JSON."""
+    """A model trained on people's labels. Its folder holds it as JSON, and those labels."""
 
     class Verdict(models.TextChoices):
         UNAUDITED = "unaudited", _("Unaudited")

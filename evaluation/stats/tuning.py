@@ -49,13 +49,6 @@ def least_cost(points: Sequence[Point], current: float, false_merge: float, miss
     return max(measured, key=lambda point: round(_assured_saving(measured[0], point, false_merge, miss), 9))
 
 
-def cost_of(point: Point, false_merge: float, miss: float) -> float:
-    """The estimated price of a point's false merges and of its misses among the candidates."""
-    true_pairs = TruePairs(point.whole)
-    wrong = point.merged.size - true_pairs.among_merged(point.merged).estimate
-    return false_merge * wrong + miss * true_pairs.among_unmerged(point.whole.without(point.merged)).estimate
-
-
 def review_from(scores: Floats, same: Bools, weights: Floats, choices: Sequence[float]) -> float | None:
     """The lowest of `choices` from which one in five of the pairs left apart is a duplicate, by these answers on them.
 
