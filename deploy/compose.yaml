@@ -14,6 +14,8 @@ x-twinsift: &twinsift
     QDRANT_API_KEY: ${QDRANT_API_KEY:-}
     KAFKA_BROKERS: ${KAFKA_BROKERS:-}
     TWINSIFT_HOSTS: web,${TWINSIFT_HOSTS:-}
+    TWINSIFT_URL: ${TWINSIFT_URL:-}
+    TWINSIFT_PROXY: ${TWINSIFT_PROXY:-}
     TWINSIFT_INBOX: /inbox
     TWINSIFT_DAILY_AT: ${TWINSIFT_DAILY_AT:-03:00}
     TWINSIFT_METRICS_TOKEN: ${TWINSIFT_METRICS_TOKEN:?set it in deploy/.env}
@@ -137,7 +139,7 @@ services:
     environment:
       AIRFLOW__CORE__DAGS_FOLDER: /dags
       AIRFLOW__CORE__LOAD_EXAMPLES: "false"
-      AIRFLOW_CONN_TWINSIFT: http://:${TWINSIFT_API_TOKEN:-}@web:8000
+      AIRFLOW_CONN_TWINSIFT: http://:${TWINSIFT_API_TOKEN:-}@${TWINSIFT_API_HOST:-web:8000}
       TWINSIFT_DATASETS: ${TWINSIFT_DATASETS:-}
     volumes: ["./airflow:/dags:ro", "airflow:/opt/airflow"]
     ports: ["127.0.0.1:8080:8080"]

@@ -45,6 +45,7 @@ def test_compose_wants_its_secrets_and_names_only_files_and_hosts_that_exist(ser
     assert len(mounted) == 5
     assert all(path.exists() for path in mounted)
     given = services["web"]["environment"]
+    assert (given["TWINSIFT_URL"], given["TWINSIFT_PROXY"]) == ("https://twinsift.example.org", "*")
     hosts = {urlsplit(given[name]).hostname for name in ("DATABASE_URL", "REDIS_URL", "QDRANT_URL")}
     assert {*hosts, given["KAFKA_BROKERS"].split(":")[0]} <= services.keys()
 
@@ -81,6 +82,7 @@ def test_the_built_program_runs_every_service_of_the_compose_file(services, twin
             "DATABASE_URL": database,
             "REDIS_URL": os.environ["REDIS_URL"],
             "QDRANT_URL": "",
+            "TWINSIFT_URL": "",
             "KAFKA_BROKERS": kafka.brokers,
             "TWINSIFT_INBOX": str(tmp_path / "inbox"),
         }
