@@ -1,6 +1,5 @@
-"""One process that serves the pages, and looks after the workers and the scheduler."""
+"""One process that serves the pages, and looks after the workers, the scheduler and any other web processes."""
 
-import gc
 import logging
 import signal
 import socket
@@ -10,29 +9,21 @@ import threading
 import time
 from contextlib import ExitStack, suppress
 from datetime import timedelta
-from importlib import import_module
-from typing import Any, Self
+from typing import Self
 
-import psutil
 from django.conf import settings
 from filelock import FileLock, Timeout
 from kombu.exceptions import OperationalError
-from waitress.server import create_server
 
 from catalog import jobs
 from catalog.errors import Refusal
-from operations import heartbeats
+from twinsift import web
 from twinsift.celery import app
 
 HELPERS = (("worker", "--queue", jobs.LONG), ("worker", "--queue", jobs.SHORT), ("scheduler",), ("matcher",))
 KAFKA_HELPERS = (("worker", "--queue", jobs.REPLAY),)
-EVERY_ADDRESS = ("0.0.0.0", "::")
-THREADS = 8
+WEB = "web"
 CHECK_SECONDS = 2
-# Commands put off loading these. Here the first answer would load them while it holds its dataset's lock.
-PRELOADED = ("twinsift.urls", "dedup_engine.clustering", "dedup_engine.bridges", "catalog.cluster_graph")
-# A request that holds a dataset's lock gives up the GIL at each of its queries, and by default would wait 5 ms for it.
-SWITCH_SECONDS = 0.0005
 
 logger = logging.getLogger(__name__)
 
@@ -40,8 +31,8 @@ logger = logging.getLogger(__name__)
 class Server:
     """Entering takes the port, the data folder and the broker, so that any of them is refused before any slow work."""
 
-    def __init__(self, host: str, port: int, web_only: bool = False) -> None:
-        self.host, self.port, self._web_only = host, port, web_only
+    def __init__(self, host: str, port: int, web_only: bool = False, web_processes: int = 1) -> None:
+        self.host, self.port, self._web_only, self._web_processes = host, port, web_only, web_processes
         self._helpers: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
 
     def __enter__(self) -> Self:
@@ -73,20 +64,16 @@ class Server:
 
     @property
     def url(self) -> str:
-        return f"http://{_in_url('127.0.0.1' if self.host in EVERY_ADDRESS else self.host)}:{self.port}"
+        return f"http://{web.in_url('127.0.0.1' if self.host in web.EVERY_ADDRESS else self.host)}:{self.port}"
 
     def start(self) -> None:
-        from twinsift.wsgi import application
-
-        settings.ALLOWED_HOSTS.extend(map(_in_url, _own_names() if self.host in EVERY_ADDRESS else [self.host]))
-        heartbeats.keep_beating(heartbeats.WEB)
+        for number in range(1, self._web_processes):
+            self._spawn((WEB, str(number), "--host", self.host, "--socket", str(self._socket.fileno())))
         if not self._web_only:
             for command in (*HELPERS, *(KAFKA_HELPERS if settings.KAFKA_BROKERS else ())):
                 self._spawn(command)
             jobs.recover(older_than=timedelta())
-        _prepare_for_requests()
-        web = create_server(application, sockets=[self._socket], threads=THREADS, ident="twinsift", **_behind_proxy())
-        threading.Thread(target=web.run, daemon=True).start()
+        threading.Thread(target=web.prepare(self._socket, self.host), daemon=True).start()
 
     def wait(self) -> None:
         """Until Ctrl-C, starting again any helper that dies."""
@@ -105,22 +92,8 @@ class Server:
             [sys.executable, "-P", "-m", "twinsift", *command, "--supervised"],
             stdin=subprocess.PIPE,
             start_new_session=True,
+            pass_fds=[self._socket.fileno()] if command[0] == WEB else [],
         )
-
-
-def _behind_proxy() -> dict[str, Any]:
-    """Only the proxy is believed about a request's scheme and sender."""
-    if not settings.TRUSTED_PROXY:
-        return {}
-    return {"trusted_proxy": settings.TRUSTED_PROXY, "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
-
-
-def _prepare_for_requests() -> None:
-    for module in PRELOADED:
-        import_module(module)
-    sys.setswitchinterval(SWITCH_SECONDS)
-    gc.collect()
-    gc.freeze()  # or every full collection would stop all requests to walk the modules
 
 
 def _reset_broker() -> None:
@@ -135,13 +108,3 @@ def _reset_broker() -> None:
             raise Refusal(f"The server in REDIS_URL cannot be used: {error}") from error
         for queue in (jobs.LONG, jobs.SHORT, jobs.REPLAY):
             connection.default_channel.queue_declare(queue)
-
-
-def _own_names() -> list[str]:
-    addresses = [address for found in psutil.net_if_addrs().values() for address in found]
-    internet = (socket.AF_INET, socket.AF_INET6)
-    return [socket.gethostname(), *(address.address for address in addresses if address.family in internet)]
-
-
-def _in_url(host: str) -> str:
-    return f"[{host}]" if ":" in host else host

@@ -77,6 +77,7 @@ for command in (
     operating.doctor,
     operating.backup,
     operating.restore,
+    serving.web,
     serving.worker,
     serving.scheduler,
     live.matcher,

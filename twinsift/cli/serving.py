@@ -1,17 +1,21 @@
 """Commands that keep running."""
 
 import os
+import socket
 import sys
 import threading
 import webbrowser
 
 import click
 from django.conf import settings
+from django.db import connection
 
 from accounts.models import User
 from accounts.passwords import reset_password, sign_in_path
 from operations import heartbeats
 from twinsift.cli.terminal import perform, say
+
+USUAL_MOST = 4  # web processes, each of which keeps up to ten connections to the database
 
 port = click.option(
     "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks a free one."
@@ -42,14 +46,35 @@ def demo(port: int, no_browser: bool) -> None:
 @click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets other machines connect.")
 @port
 @click.option("--web-only", is_flag=True, help="Start no other process. Several of these may share a data folder.")
-def serve(host: str, port: int, web_only: bool) -> None:
+@click.option(
+    "--web-processes",
+    type=click.IntRange(1, 64),
+    help=f"How many answer requests. By default 1 on SQLite; on PostgreSQL, one for each core, up to {USUAL_MOST}.",
+)
+def serve(host: str, port: int, web_only: bool, web_processes: int | None) -> None:
     """Serve the web app, with its workers and scheduler."""
     from twinsift.server import Server
 
-    with Server(host, port, web_only) as server:
+    # SQLite's writers wait for each other by sleeping, so more processes would not help it.
+    usual = min(os.cpu_count() or 1, USUAL_MOST) if connection.vendor == "postgresql" else 1
+    with Server(host, port, web_only, web_processes or usual) as server:
         server.start()
         _explain_sign_in(server.url)
         server.wait()
+
+
+@click.command(hidden=True)
+@click.argument("number", expose_value=False)
+@click.option("--host", required=True)
+@click.option("--socket", "descriptor", type=int, required=True)
+@supervised
+def web(host: str, descriptor: int, supervised: bool) -> None:
+    """Answer requests on the socket of `serve`, which starts this."""
+    from twinsift.web import prepare
+
+    if supervised:
+        end_with_parent()
+    prepare(socket.socket(fileno=descriptor), host)()
 
 
 def _explain_sign_in(url: str, query: str = "") -> str:
