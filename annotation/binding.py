@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from annotation import task_states
 from annotation.models import BLIND, INDEFINITE, Judgement, Task
 from catalog import decisions
+from catalog.bulk import update_rows
 from catalog.models import Dataset
 
 
@@ -16,7 +17,7 @@ def bind(dataset: Dataset, judgements: Sequence[Judgement]) -> None:
     proposals = [decisions.Proposal(one.statements, one.purpose in BLIND, revives=one.decision) for one in definite]
     for judgement, decision in zip(definite, decisions.decide(dataset, proposals), strict=True):
         judgement.decision, judgement.held = decision, decision is None
-    Judgement.objects.bulk_update(definite, ["decision", "held"], batch_size=200)
+    update_rows(Judgement, ["decision_id", "held"], ((one.decision_id, one.held, one.pk) for one in definite))
     task_states.refresh_settled(record for one in (*definite, *replaced) if one.decision for record in one.record_ids)
     if any(earlier.decision for earlier in replaced):
         free_held(dataset)

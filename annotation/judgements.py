@@ -156,7 +156,8 @@ def _earlier(dataset: Dataset, author: Author, drafts: list[Judgement]) -> set[J
 
 def _refer(author: Author, new: list[Judgement]) -> None:
     """Mark those that leave their question to a lead. One that contradicts another is held, and gets there too."""
-    given = task_states.judgements_on(judgement.task_id for judgement in new if judgement.task_id)
+    compared = (judgement for judgement in new if judgement.verdict in (Verdict.SKIP, Verdict.MATCHES))
+    given = task_states.judgements_on(judgement.task_id for judgement in compared if judgement.task_id)
     for judgement in new:
         others = given[judgement.task_id or 0]
         if judgement.verdict == Verdict.SKIP:

@@ -5,18 +5,25 @@ from collections.abc import Container, Iterable, Sequence
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
+from django.db.models import BooleanField, Count, Max, Q, QuerySet
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from accounts.models import User
 from annotation import known_answers, task_states
-from annotation.models import BLIND, Judgement, Purpose, Task
+from annotation.models import BLIND, Purpose, Task
 from catalog.bulk import batches
 from catalog.models import Dataset
 
 LEASE = timedelta(minutes=10)
 LARGEST_GROUP = 12
 WAITING = (Task.State.SECOND, Task.State.OPEN)
+# In SQL, because each turn of a moderator needs it four times, and building it would take longer than running it.
+_BY_THEM = "SELECT 1 FROM annotation_judgement said WHERE said.user_id = %s AND said.retracted_at IS NULL"
+_UNSEEN = f"""
+NOT EXISTS ({_BY_THEM} AND said.task_id = annotation_task.id)
+AND NOT EXISTS ({_BY_THEM} AND said.id = annotation_task.earlier_id)
+"""
 
 Pair = tuple[int, int]
 
@@ -39,8 +46,7 @@ def open_counts(dataset: Dataset, user: User | None = None) -> dict[str, int]:
 
 
 def _new_to(user: User, tasks: QuerySet[Task]) -> QuerySet[Task]:
-    seen = Judgement.objects.standing().filter(user=user)
-    return tasks.exclude(Exists(seen.filter(task=OuterRef("pk")))).exclude(Exists(seen.filter(pk=OuterRef("earlier"))))
+    return tasks.filter(RawSQL(_UNSEEN, [user.pk, user.pk], BooleanField()))
 
 
 def asked_already(dataset: Dataset, waiting: Iterable[Purpose]) -> set[Pair]:

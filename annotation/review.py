@@ -5,6 +5,7 @@ from django.db import transaction
 from annotation import queue, task_states
 from annotation.models import Purpose, Task
 from annotation.review_choice import worth_asking
+from catalog.bulk import update_rows
 from catalog.models import Dataset
 
 
@@ -25,7 +26,5 @@ def renew(dataset: Dataset, **_signal: object) -> int:
         ]
         new = queue.enqueue(dataset, Purpose.REVIEW, [task for task in tasks if not task.pk])
         if len(new) < len(tasks):
-            for rank, task in enumerate(tasks, max(task.rank for task in tasks) + 1):
-                task.rank = rank
-            Task.objects.bulk_update(tasks, ["rank"])
+            update_rows(Task, ["rank"], enumerate((task.pk for task in tasks), max(task.rank for task in tasks) + 1))
     return len(new)

@@ -16,6 +16,13 @@ State = Task.State
 MOST_SKIPS = 2
 # These ask again about something that is settled.
 ASKED_AGAIN = (Task.Cause.CHANGED, Task.Cause.DOUBTED)
+# In SQL, because every answer runs it under the lock, where building it would take longer than running it.
+_ABOUT = """
+SELECT * FROM annotation_task WHERE id IN (
+    SELECT id FROM annotation_task WHERE left_id IN ({ids}) OR right_id IN ({ids})
+    UNION SELECT task_id FROM annotation_task_members WHERE record_id IN ({ids})
+)
+"""
 
 
 def judgements_on(tasks: Iterable[int]) -> dict[int, list[Judgement]]:
@@ -57,17 +64,21 @@ def _due(task: Task, given: list[Judgement]) -> State:
 
 def _move(tasks: Iterable[Task], due: Callable[[Task], State]) -> list[Task]:
     """Give each task its due state. Returns those that wait now."""
-    answered = Exists(Judgement.objects.standing().filter(task=OuterRef("pk"), user=OuterRef("holder")))
-    # A task that still waits may be on its holder's screen. A test keeps its holder, to whom undo gives it back.
-    keeps_holder = {state: Q(is_test=True) | ~answered for state in (State.OPEN, State.SECOND)}
     by_state = defaultdict(list)
     for task in tasks:
         by_state[due(task)].append(task)
     for state, moving in by_state.items():
         for ids in batches(task.pk for task in moving):
-            holder = Case(When(keeps_holder.get(state, Q(is_test=True)), then="holder"))
-            Task.objects.filter(pk__in=ids).update(state=state, holder=holder)
+            Task.objects.filter(pk__in=ids).update(state=state, holder=Case(When(_keeps_holder(state), then="holder")))
     return [task for state in (State.OPEN, State.SECOND) for task in by_state.get(state, ())]
+
+
+def _keeps_holder(state: State) -> Q:
+    """A task that still waits may be on its holder's screen. A test keeps its holder, to whom undo gives it back."""
+    if state not in (State.OPEN, State.SECOND):
+        return Q(is_test=True)
+    answers = Judgement.objects.standing().filter(task=OuterRef("pk"), user=OuterRef("holder"))
+    return Q(is_test=True) | ~Exists(answers)
 
 
 def follow_withdrawals(dataset: Dataset, **_signal: object) -> None:
@@ -91,12 +102,11 @@ def refresh_settled(records: Iterable[int]) -> None:
     """Near these records, drop the questions that other answers settle, and restore those they no longer do."""
     records = set(records)
     records |= {record for groups in settled.around(records).values() for group in groups for record in group}
-    waiting = Task.objects.filter(state__in=(State.OPEN, State.SETTLED)).exclude(purpose__in=BLIND)
     tasks = {
         task
         for ids in batches(records)
-        for near in (Q(left__in=ids) | Q(right__in=ids), Q(members__in=ids))
-        for task in waiting.filter(near).exclude(cause__in=ASKED_AGAIN)
+        for task in Task.objects.raw(_ABOUT.format(ids=", ".join(["%s"] * len(ids))), 3 * ids)
+        if task.state in (State.OPEN, State.SETTLED) and task.purpose not in BLIND and task.cause not in ASKED_AGAIN
     }
     constraints = Constraints(settled.around(record for task in tasks for record in task.record_ids).values())
 

@@ -28,3 +28,12 @@ def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Iterabl
                         copy.write_row(row)
             else:
                 cursor.executemany(f"INSERT INTO {table} VALUES ({slots})", batch)  # type: ignore[arg-type]
+
+
+def update_rows(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Like `insert_rows`, in place of `bulk_update`. Each row ends with its id."""
+    quote = connection.ops.quote_name
+    slots = ", ".join(f"{quote(column)} = %s" for column in columns)
+    with connection.cursor() as cursor:
+        for batch in batches(rows):
+            cursor.executemany(f"UPDATE {quote(model._meta.db_table)} SET {slots} WHERE id = %s", batch)  # type: ignore[arg-type]

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from django.db.models import QuerySet
 from numpy.typing import NDArray
 
 from catalog import settled
@@ -28,12 +29,18 @@ class Generation:
     def __init__(self, dataset: Dataset, run: Run | None) -> None:
         self.dataset, self.run = dataset, run
         self.number = run.number if run else 0
-        self.memberships = dataset.memberships.filter(generation=self.number)
-        self.summaries = dataset.clusters.filter(generation=self.number)
 
     @classmethod
     def live(cls, dataset: Dataset) -> Self:
         return cls(dataset, dataset.live_run)
+
+    @property
+    def memberships(self) -> QuerySet[Membership]:
+        return Membership.objects.filter(dataset=self.dataset.pk, generation=self.number)
+
+    @property
+    def summaries(self) -> QuerySet[Cluster]:
+        return Cluster.objects.filter(dataset=self.dataset.pk, generation=self.number)
 
     @cached_property
     def pairs(self) -> ScoredPairs:

@@ -28,7 +28,8 @@ def commands(command=None, name="twinsift"):
         for choice in getattr(parameter.type, "choices", ()):
             yield f"command {name} {parameter.opts[0]} {choice}"
     for word, child in getattr(command, "commands", {}).items():
-        yield from commands(child, f"{name} {word}")
+        if not child.hidden:
+            yield from commands(child, f"{name} {word}")
 
 
 def pages():

@@ -1,8 +1,9 @@
 import signal
+from urllib.request import urlopen
 
 import psutil
 
-from tests.system.installation import Installation, alive, wait_for, write_csv
+from tests.system.installation import PATIENCE, Installation, alive, wait_for, write_csv
 from twinsift.demo.listings import generate_listings
 
 
@@ -26,6 +27,20 @@ def test_the_server_listens_on_loopback_makes_its_secrets_once_and_stops_on_ctrl
         helpers = server.helpers()
         server.process.kill()
         wait_for(lambda: not alive(helpers))
+
+
+def test_web_processes_share_the_port_are_replaced_and_end_with_the_server(twinsift):
+    with twinsift.serving("serve", "--web-only", "--web-processes", "2") as server:
+        (first,) = server.helpers()
+        first.kill()
+        (second,) = wait_for(lambda: [helper for helper in server.helpers() if helper != first])
+        server.process.send_signal(signal.SIGSTOP)  # so that only the other one can answer
+        try:
+            with urlopen(server.url, timeout=PATIENCE) as reply:
+                assert b"Sign in" in reply.read()
+        finally:
+            server.process.kill()
+        wait_for(lambda: not alive([second]))
 
 
 def test_a_run_finishes_although_its_worker_is_killed(twinsift, tmp_path):

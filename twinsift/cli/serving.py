@@ -15,7 +15,8 @@ from accounts.passwords import reset_password, sign_in_path
 from operations import heartbeats
 from twinsift.cli.terminal import perform, say
 
-USUAL_MOST = 4  # web processes, each of which keeps up to ten connections to the database
+# More than the cores of a small machine: a request that holds a dataset's lock then seldom waits for the GIL.
+WEB_PROCESSES = 4
 
 port = click.option(
     "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks a free one."
@@ -49,14 +50,14 @@ def demo(port: int, no_browser: bool) -> None:
 @click.option(
     "--web-processes",
     type=click.IntRange(1, 64),
-    help=f"How many answer requests. By default 1 on SQLite; on PostgreSQL, one for each core, up to {USUAL_MOST}.",
+    help=f"How many answer requests. By default {WEB_PROCESSES} on PostgreSQL, and 1 on SQLite.",
 )
 def serve(host: str, port: int, web_only: bool, web_processes: int | None) -> None:
     """Serve the web app, with its workers and scheduler."""
     from twinsift.server import Server
 
     # SQLite's writers wait for each other by sleeping, so more processes would not help it.
-    usual = min(os.cpu_count() or 1, USUAL_MOST) if connection.vendor == "postgresql" else 1
+    usual = WEB_PROCESSES if connection.vendor == "postgresql" else 1
     with Server(host, port, web_only, web_processes or usual) as server:
         server.start()
         _explain_sign_in(server.url)
