@@ -78,7 +78,7 @@ def _keeps_holder(state: State) -> Q:
     if state not in (State.OPEN, State.SECOND):
         return Q(is_test=True)
     answers = Judgement.objects.standing().filter(task=OuterRef("pk"), user=OuterRef("holder"))
-    return Q(is_test=True) | ~Exists(answers)
+    return Q(is_test=True) | Q(~Exists(answers))
 
 
 def follow_withdrawals(dataset: Dataset, **_signal: object) -> None:
