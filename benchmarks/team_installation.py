@@ -56,7 +56,7 @@ def copy_of(folder: Path) -> Iterator[Path]:
     twinsift(folder / "home", "datasets")  # migrates it
     with TemporaryDirectory(dir=folder) as scratch:
         home = Path(shutil.copytree(folder / "home", Path(scratch) / "home"))
-        os.environ["TWINSIFT_HOME"] = str(home)
+        os.environ |= {"TWINSIFT_HOME": str(home), "TWINSIFT_DAILY_AT": "off"}
         if not (server := os.environ.get("DATABASE_URL")):
             yield home
             return

@@ -37,3 +37,10 @@ def update_rows(model: type[models.Model], columns: Sequence[str], rows: Iterabl
     with connection.cursor() as cursor:
         for batch in batches(rows):
             cursor.executemany(f"UPDATE {quote(model._meta.db_table)} SET {slots} WHERE id = %s", batch)  # type: ignore[arg-type]
+
+
+def analyse(*tables: type[models.Model]) -> None:
+    """PostgreSQL takes a value that it has not counted yet for a rare one, and plans to read all its rows."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(f"ANALYZE {', '.join(connection.ops.quote_name(one._meta.db_table) for one in tables)}")

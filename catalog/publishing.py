@@ -13,12 +13,12 @@ from django.utils import timezone
 from numpy.typing import NDArray
 
 from catalog import cluster_events, overview
-from catalog.bulk import batches
+from catalog.bulk import analyse, batches
 from catalog.evidence_store import evidence_folder, newest_first
 from catalog.folders import scratch_folder
 from catalog.leases import Lease
 from catalog.live import index
-from catalog.models import Dataset, DecisionMember, LivePair, LiveRecord, Membership, Run
+from catalog.models import Cluster, Dataset, DecisionMember, LivePair, LiveRecord, Membership, Run
 from catalog.pairs import ScoredPairs
 from catalog.regrouping import Generation, fill_ids, summarise
 from catalog.signals import run_going_live
@@ -46,6 +46,7 @@ def publish(lease: Lease, run: Run, pairs: ScoredPairs, labels: NDArray[np.int64
     for summaries in batches(summarise(ids, pairs, constraints), ROWS_PER_TRANSACTION):
         with lease.writing():
             new.add_summaries(summaries)
+    analyse(Membership, Cluster)
     with lease.writing():
         _replay(run, old, new)
         if dataset.streams:
@@ -87,12 +88,10 @@ def prune(lease: Lease) -> None:
     earlier = {"run__in": dataset.runs.exclude(number=dataset.generation)}
     outdated = [rows.exclude(generation=dataset.generation) for rows in (dataset.memberships, dataset.clusters)]
     for stale in (*outdated, LivePair.objects.filter(**earlier), LiveRecord.objects.filter(**earlier)):
-        while True:
+        some = stale.model._default_manager.filter(pk__in=stale.values("pk")[:ROWS_PER_TRANSACTION])
+        while stale.exists():  # asked outside the lock, since finding none may take a scan
             with lease.writing():
-                if not stale.model._default_manager.filter(pk__in=stale.values("pk")[:ROWS_PER_TRANSACTION]).delete()[
-                    0
-                ]:
-                    break
+                some.delete()
     with lease.writing():
         dataset.runs.filter(published_at=None).delete()
         _prune_files(dataset)
