@@ -3,6 +3,7 @@ import sys
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
 from annotation import judgements
@@ -37,6 +38,16 @@ def test_a_run_finds_duplicates_with_no_label(shop):
         ("west", 2, 1),
     ]
     assert overview.cluster_sizes(shop) == [("2", 1), ("3", 1)]
+
+
+@pytest.mark.services
+def test_postgresql_has_counted_a_generation_by_the_time_it_is_live(shop):
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT most_common_vals::text::int[] FROM pg_stats"
+            " WHERE tablename = 'catalog_membership' AND attname = 'generation'"
+        )
+        assert shop.generation in cursor.fetchone()[0]
 
 
 def test_cluster_ids_last_and_an_absorbed_id_redirects(shop):
