@@ -59,7 +59,8 @@ def test_reads_like_the_clean_file(tmp_path: Path, form: str) -> None:
 
 
 @pytest.mark.parametrize(
-    ("content", "name"), [(gzip.compress(saved().encode()), "IN.CSV.GZ"), (saved("\t"), "in.tsv"), (saved(), "in.txt")]
+    ("content", "name"),
+    [(gzip.compress(saved().encode(), mtime=0), "IN.CSV.GZ"), (saved("\t"), "in.tsv"), (saved(), "in.txt")],
 )
 def test_the_original_name_decides_the_format(tmp_path: Path, content: str | bytes, name: str) -> None:
     assert read(tmp_path, content, name) == Sheet(COLUMNS, ROWS, [2, 3], [])
@@ -151,7 +152,7 @@ def test_options_settle_doubts(tmp_path: Path, content: str, options: dict[str, 
         (",,\n,,\n", {}, "empty"),
         ("id\n1\n", {"name": "in.pdf"}, "known file type.*csv"),
         ("id\n1\n", {"name": "in.csv.gz"}, "not a gzip"),
-        (gzip.compress(b"id\n1\n")[:-6], {"name": "in.csv.gz"}, "cut short"),
+        (gzip.compress(b"id\n1\n", mtime=0)[:-6], {"name": "in.csv.gz"}, "cut short"),
         ("id\n1\n", {"encoding": "hex"}, "not a known text encoding.*--encoding"),
         ("id\n1\n", {"delimiter": "::"}, "cannot separate.*--delimiter"),
         ("id\n1\n", {"header_row": 9}, "Row 9.*--header-row"),
