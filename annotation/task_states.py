@@ -8,7 +8,7 @@ from django.db.models import Case, Exists, OuterRef, Q, When
 
 from annotation.models import BLIND, PASSES, Judgement, Task, Verdict
 from catalog import settled
-from catalog.bulk import batches
+from catalog.bulk import batches, placeholders
 from catalog.models import Dataset
 from dedup_engine.constraints import Constraints
 
@@ -105,7 +105,7 @@ def refresh_settled(records: Iterable[int]) -> None:
     tasks = {
         task
         for ids in batches(records)
-        for task in Task.objects.raw(_ABOUT.format(ids=", ".join(["%s"] * len(ids))), 3 * ids)
+        for task in Task.objects.raw(_ABOUT.format(ids=placeholders(ids)), 3 * ids)
         if task.state in (State.OPEN, State.SETTLED) and task.purpose not in BLIND and task.cause not in ASKED_AGAIN
     }
     constraints = Constraints(settled.around(record for task in tasks for record in task.record_ids).values())

@@ -1,6 +1,6 @@
 """Moving many rows at once."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from itertools import islice
 from typing import TypeVar
 
@@ -16,10 +16,14 @@ def batches(items: Iterable[Item], size: int = 5000) -> Iterator[list[Item]]:
         yield batch
 
 
+def placeholders(values: Sized) -> str:
+    return ", ".join(["%s"] * len(values))
+
+
 def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Insert values that are already in the database's form: ten times as fast as `bulk_create`."""
     quote = connection.ops.quote_name
-    table, slots = f"{quote(model._meta.db_table)} ({', '.join(map(quote, columns))})", ", ".join(["%s"] * len(columns))
+    table, slots = f"{quote(model._meta.db_table)} ({', '.join(map(quote, columns))})", placeholders(columns)
     with connection.cursor() as cursor, connection.wrap_database_errors:
         for batch in batches(rows):
             if connection.vendor == "postgresql":
@@ -40,7 +44,7 @@ def update_rows(model: type[models.Model], columns: Sequence[str], rows: Iterabl
 
 
 def analyse(*tables: type[models.Model]) -> None:
-    """PostgreSQL takes a value that it has not counted yet for a rare one, and plans to read all its rows."""
+    """These tables, or all. PostgreSQL takes a value it has not counted for a rare one, and reads all its rows."""
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute(f"ANALYZE {', '.join(connection.ops.quote_name(one._meta.db_table) for one in tables)}")

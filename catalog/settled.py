@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from django.db import connection
 from django.db.models import Q
 
-from catalog.bulk import batches
+from catalog.bulk import batches, placeholders
 from catalog.models import Dataset, DecisionMember
 
 Decisions = dict[int, list[list[int]]]
@@ -54,7 +54,7 @@ def around(records: Iterable[int]) -> Decisions:
     rows: set[tuple[int, int, int]] = set()
     with connection.cursor() as cursor:
         for ids in batches(set(records)):
-            cursor.execute(_AROUND.format(ids=", ".join(["%s"] * len(ids))), ids)
+            cursor.execute(_AROUND.format(ids=placeholders(ids)), ids)
             rows.update(cursor.fetchall())
     return _grouped(rows)
 

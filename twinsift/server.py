@@ -33,7 +33,7 @@ class Server:
 
     def __init__(self, host: str, port: int, web_only: bool = False, web_processes: int = 1) -> None:
         self.host, self.port, self._web_only, self._web_processes = host, port, web_only, web_processes
-        self._helpers: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
+        self._helpers: dict[subprocess.Popen[bytes], tuple[str, ...]] = {}
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -56,9 +56,9 @@ class Server:
 
     def __exit__(self, *_error: object) -> None:
         # A job that is cut short has written nothing that counts, and is taken up again at the next start.
-        for process in self._helpers.values():
+        for process in self._helpers:
             process.kill()
-        for process in self._helpers.values():
+        for process in self._helpers:
             process.wait()
         self._resources.close()
 
@@ -67,8 +67,8 @@ class Server:
         return f"http://{web.in_url('127.0.0.1' if self.host in web.EVERY_ADDRESS else self.host)}:{self.port}"
 
     def start(self) -> None:
-        for number in range(1, self._web_processes):
-            self._spawn((WEB, str(number), "--host", self.host, "--socket", str(self._socket.fileno())))
+        for _other in range(self._web_processes - 1):
+            self._spawn((WEB, "--host", self.host, "--socket", str(self._socket.fileno())))
         if not self._web_only:
             for command in (*HELPERS, *(KAFKA_HELPERS if settings.KAFKA_BROKERS else ())):
                 self._spawn(command)
@@ -80,20 +80,22 @@ class Server:
         with suppress(KeyboardInterrupt):
             while True:
                 time.sleep(CHECK_SECONDS)
-                for command, process in self._helpers.items():
+                for process, command in list(self._helpers.items()):
                     if process.poll() is not None:
                         logger.warning("Starting `%s` again: it ended with %s", " ".join(command), process.returncode)
+                        del self._helpers[process]
                         self._spawn(command)
 
     def _spawn(self, command: tuple[str, ...]) -> None:
         # -P keeps a folder named like one of our packages, in the working directory, from being imported.
         # A session of its own keeps Ctrl-C for this process alone.
-        self._helpers[command] = subprocess.Popen(
+        process = subprocess.Popen(
             [sys.executable, "-P", "-m", "twinsift", *command, "--supervised"],
             stdin=subprocess.PIPE,
             start_new_session=True,
             pass_fds=[self._socket.fileno()] if command[0] == WEB else [],
         )
+        self._helpers[process] = command
 
 
 def _reset_broker() -> None:

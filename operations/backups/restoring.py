@@ -18,6 +18,7 @@ from django.db import IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock, Timeout
 
+from catalog.bulk import analyse
 from catalog.errors import Refusal
 from operations import heartbeats, schema
 from operations.backups import archive, tables
@@ -48,8 +49,7 @@ def restore(source: Path, replace: bool = False) -> Manifest:
         raise Refusal(f"{source} is damaged, or is not a backup ({error}). Nothing was changed.") from error
     except OSError as error:
         raise Refusal(f"{source} could not be restored: {error.strerror}. Nothing was changed.") from error
-    if connection.vendor == "postgresql":
-        connection.cursor().execute("ANALYZE")  # or the first queries would be planned for empty tables
+    analyse()  # or the first queries would be planned for empty tables
     return manifest
 
 

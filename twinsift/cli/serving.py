@@ -46,7 +46,7 @@ def demo(port: int, no_browser: bool) -> None:
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets other machines connect.")
 @port
-@click.option("--web-only", is_flag=True, help="Start no other process. Several of these may share a data folder.")
+@click.option("--web-only", is_flag=True, help="Start web processes only. Several of these may share a data folder.")
 @click.option(
     "--web-processes",
     type=click.IntRange(1, 64),
@@ -65,7 +65,6 @@ def serve(host: str, port: int, web_only: bool, web_processes: int | None) -> No
 
 
 @click.command(hidden=True)
-@click.argument("number", expose_value=False)
 @click.option("--host", required=True)
 @click.option("--socket", "descriptor", type=int, required=True)
 @supervised
