@@ -108,7 +108,7 @@ def test_every_web_process_counts_the_work_of_all_and_logs_json(twinsift, tmp_pa
     with twinsift.serving("serve") as server:
         url, link, token = server.url, server.printed("this link:"), twinsift.call("token", "admin").stdout.strip()
         server.api(token, "shop")("runs/", {})
-        wait_for(lambda: "Job 1 is done" in server.output and Metrics.of(url)("processes") == 4)
+        wait_for(lambda: "Job 1 is done" in server.output and Metrics.of(url)("processes") == 5)
         with pytest.raises(HTTPError):
             urlopen(f"{url}/api/v1/datasets/shop/records/?q=private")
         urlopen(link).close()
