@@ -1,15 +1,17 @@
 """Moving many rows at once."""
 
 from collections.abc import Iterable, Iterator, Sequence, Sized
-from itertools import islice
+from itertools import chain, islice
 from typing import TypeVar
 
 from django.db import connection, models
+from django.db.models.expressions import RawSQL
 
 Item = TypeVar("Item")
+MOST_PARAMETERS = 5000
 
 
-def batches(items: Iterable[Item], size: int = 5000) -> Iterator[list[Item]]:
+def batches(items: Iterable[Item], size: int = MOST_PARAMETERS) -> Iterator[list[Item]]:
     """Lists short enough for an `IN (...)` on any database, or for one brief transaction."""
     remaining = iter(items)
     while batch := list(islice(remaining, size)):
@@ -20,18 +22,26 @@ def placeholders(values: Sized) -> str:
     return ", ".join(["%s"] * len(values))
 
 
+def id_lists(ids: Iterable[int]) -> Iterator[RawSQL]:
+    """For `__in`, which takes far longer to check each id of a plain list than the database takes to find it."""
+    return (RawSQL(placeholders(batch), batch) for batch in batches(ids))
+
+
 def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Insert values that are already in the database's form: ten times as fast as `bulk_create`."""
     quote = connection.ops.quote_name
     table, slots = f"{quote(model._meta.db_table)} ({', '.join(map(quote, columns))})", placeholders(columns)
     with connection.cursor() as cursor, connection.wrap_database_errors:
-        for batch in batches(rows):
-            if connection.vendor == "postgresql":
+        if connection.vendor == "postgresql":
+            for batch in batches(rows):
                 with cursor.copy(f"COPY {table} FROM STDIN") as copy:
                     for row in batch:
                         copy.write_row(row)
-            else:
-                cursor.executemany(f"INSERT INTO {table} VALUES ({slots})", batch)  # type: ignore[arg-type]
+        else:
+            # Many rows to a statement, since SQLite writes out its search index after each.
+            for batch in batches(rows, MOST_PARAMETERS // len(columns)):
+                values = ", ".join([f"({slots})"] * len(batch))
+                cursor.execute(f"INSERT INTO {table} VALUES {values}", list(chain.from_iterable(batch)))  # type: ignore[arg-type]
 
 
 def update_rows(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
+from django.db import connection
 from django.utils.translation import gettext as _
 from numpy.typing import NDArray
 
@@ -16,6 +17,16 @@ from dedup_engine.table import Table
 
 LOADED_AT_ONCE = 10_000
 _LOADED = ("record__source", "record__key", "record_id", "values")
+# Each name is one step in the index, where DISTINCT would read every record.
+_SOURCES = """
+    WITH RECURSIVE sources (name) AS (
+        SELECT min(source) FROM catalog_record WHERE dataset_id = %(dataset)s AND source > ''
+        UNION ALL
+        SELECT (SELECT min(source) FROM catalog_record WHERE dataset_id = %(dataset)s AND source > name)
+        FROM sources WHERE name IS NOT NULL
+    )
+    SELECT name FROM sources WHERE name IS NOT NULL
+"""
 
 
 def current_versions(records: Iterable[int]) -> dict[int, RecordVersion]:
@@ -59,6 +70,12 @@ def find_pair(
     dataset: Dataset, left_id: str, right_id: str, left_source: str = "", right_source: str = ""
 ) -> tuple[Record, Record]:
     return find(dataset, left_id, left_source), find(dataset, right_id, right_source)
+
+
+def source_names(dataset: Dataset) -> list[str]:
+    with connection.cursor() as cursor:
+        cursor.execute(_SOURCES, {"dataset": dataset.pk})
+        return [name for (name,) in cursor.fetchall()]
 
 
 def title_column(dataset: Dataset) -> str | None:

@@ -4,6 +4,7 @@ from catalog.views import clusters, datasets, jobs, members, merged_records, upl
 
 dataset_pages = [
     path("", datasets.dataset_overview, name="overview"),
+    path("source-rates/", datasets.source_rates, name="source-rates"),
     path("clusters/", clusters.cluster_list, name="clusters"),
     path("clusters/why/", clusters.why, name="why"),
     path("clusters/<int:number>/merged/", merged_records.merged_record, name="merged-record"),

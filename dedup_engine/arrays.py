@@ -81,9 +81,12 @@ def in_blocks(work: Callable[[slice], Result], count: int, size: int) -> Iterato
 
     Only a few blocks are in flight, so memory is bounded and a caller that stops reading stops the work.
     """
+    if count <= size:  # as for one live record, where starting threads would take longer than the work
+        yield slice(0, count), work(slice(0, count))
+        return
     with ThreadPoolExecutor(THREADS) as pool:
         running: deque[tuple[slice, Future[Result]]] = deque()
-        for start in range(0, max(count, 1), size):
+        for start in range(0, count, size):
             block = slice(start, min(start + size, count))
             running.append((block, pool.submit(work, block)))
             if len(running) > THREADS:

@@ -17,7 +17,7 @@ from dedup_engine.candidates import Reach
 from dedup_engine.census import Census
 from dedup_engine.packing import Packer
 from dedup_engine.prepared import Prepared, scope_of
-from dedup_engine.settings import Settings
+from dedup_engine.settings import FEATURE_VERSION, Settings
 from dedup_engine.table import Table
 
 
@@ -32,12 +32,14 @@ class Frozen:
         facts = json.loads((folder / "frozen.json").read_text(encoding="utf-8"))
         self.columns: list[str] = facts["columns"]
         self.settings = Settings.from_json(facts["settings"])
+        # Another version packs and reads records in another way.
+        self.is_readable: bool = facts.get("version") == FEATURE_VERSION
 
     @classmethod
     def create(cls, folder: Path, settings: Settings, columns: Sequence[str], census: Census) -> Self:
         census.save(folder / "census")
         facts = {"name": uuid.uuid4().hex, "columns": list(columns), "settings": asdict(settings)}
-        (folder / "frozen.json").write_text(json.dumps(facts), encoding="utf-8")
+        (folder / "frozen.json").write_text(json.dumps(facts | {"version": FEATURE_VERSION}), encoding="utf-8")
         return cls(folder)
 
     @cached_property

@@ -50,5 +50,6 @@ class Measures:
         """All features as one matrix, stored by column. Each is freed as it is copied."""
         matrix = np.empty((len(self), len(self.features)), dtype=np.float32, order="F")
         for column, name in enumerate(self.features):
-            matrix[:, column] = np.nan_to_num(self._values.pop(name), nan=np.nan, posinf=np.nan, neginf=np.nan)
+            values = self._values.pop(name)
+            matrix[:, column] = np.where(np.isinf(values), np.nan, values)
         return matrix

@@ -12,7 +12,7 @@ MISSING = frozenset(
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u0640\u064b-\u065f\u00ad\u200b-\u200f\ufeff]")
 _PLAIN_LETTERS = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"})
 # `\w` leaves out the vowel signs of Indic and South-East Asian scripts.
-_NOT_LETTERS = re.compile(r"(?:[^\w\u0900-\u0963\u0966-\u0eff\u1000-\u109f\u1780-\u17d3]|_)+")
+_WORD = re.compile(r"[\w\u0900-\u0963\u0966-\u0eff\u1000-\u109f\u1780-\u17d3]+")
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17d3\u3040-\u30ff\u3400-\u9fff"
 _UNSPACED_RUN = re.compile(f"([{_UNSPACED}]+)")
 _ALPHANUMERIC = re.compile(r"[^\W_]")
@@ -35,7 +35,7 @@ def plain(text: str) -> str:
     """Folded words with single spaces between them; "" for a missing value."""
     if is_missing(text):
         return ""
-    return _NOT_LETTERS.sub(" ", fold(html.unescape(text))).strip()
+    return " ".join(_WORD.findall(fold(html.unescape(text)).replace("_", " ")))
 
 
 def words(plain_text: str) -> list[str]:

@@ -62,6 +62,12 @@ class Rows:
             _, entries = ranges(self.starts[records], self.starts[records + 1])
         return token_rows(self.sizes[records], self.tokens[entries], self.weights[entries])
 
+    def held_by_over(self, most: float, sample: int = 50_000) -> Ints:
+        """The tokens that more rows than this hold, going by a sample of the rows."""
+        step = len(self.sizes) // sample + 1
+        tokens, counts = np.unique(self[np.arange(0, len(self.sizes), step)].indices, return_counts=True)
+        return tokens[counts * step > most]
+
     def parts(self, size: int = 10_000) -> Iterator["sparse.csr_array"]:
         return (self[start : start + size] for start in range(0, max(len(self.sizes), 1), size))
 

@@ -19,6 +19,8 @@ def silent(stage: str, fraction: float) -> None:
 
 def within(progress: Progress, start: float, end: float) -> Progress:
     """Progress for a step that takes up the part of its stage from `start` to `end`."""
+    if progress is silent:
+        return silent
     return lambda stage, fraction: progress(stage, start + (end - start) * fraction)
 
 
@@ -27,6 +29,8 @@ def reporting(progress: Progress, stage: str, fraction: float, step: Callable[[]
 
     A cancelled step runs on unheeded until it ends, so it must write to nothing but memory.
     """
+    if progress is silent:
+        return step()
     progress(stage, fraction)
     pool = ThreadPoolExecutor(1)
     running = pool.submit(step)

@@ -1,7 +1,5 @@
 """Choosing the pairs and records that people are asked about."""
 
-import secrets
-
 import numpy as np
 from django.utils.translation import gettext as _
 
@@ -29,14 +27,20 @@ def sample(lease: Lease, purpose: str, count: int, seed: int | None = None, unif
     run = lease.dataset.live_run
     if run is None:
         raise Refusal(_("This dataset has not been matched yet. Run it first."))
-    seed = secrets.randbits(32) if seed is None else seed
+    # The same in every attempt at this job.
+    seed = (lease.dataset.uid.int + lease.job.pk) % 2**32 if seed is None else seed
     if uniform and purpose != Purpose.AUDIT:
         raise Refusal(_("Only an audit of pairs can be uniform."))
     if purpose == Purpose.TRAIN:
         queued = _sample_training(lease, run, count, seed)
     else:
         snapshot = Snapshot(_audit_of(lease, run, uniform))
-        queued = (_sample_pairs if purpose == Purpose.AUDIT else _sample_records)(lease, snapshot, count, seed)
+        if lease.job.attempt > 1 and snapshot.audit.seeds[-1:] == [seed]:
+            queued = queue.open_tasks(lease.dataset, Purpose(purpose)).count()
+        else:
+            queued = (_sample_pairs if purpose == Purpose.AUDIT else _sample_records)(lease, snapshot, count, seed)
+        if purpose == Purpose.AUDIT:  # last, so that nobody waits for it to start answering
+            Projection(snapshot, run.model, run.method).prepare(lease)
     if not queued:
         return (
             _("No record is left to ask about.")
@@ -69,8 +73,7 @@ def _sample_training(lease: Lease, run: Run, count: int, seed: int) -> int:
 
 
 def _sample_pairs(lease: Lease, snapshot: Snapshot, count: int, seed: int) -> int:
-    run, ids = snapshot.audit.run, snapshot.pairs.positions.records
-    Projection(snapshot, run.model, run.method).prepare(lease)
+    ids = snapshot.pairs.positions.records
     drawn = draw(snapshot.frame, count, seed, snapshot.drawn)
     pairs = list(zip(ids[drawn.left].tolist(), ids[drawn.right].tolist(), strict=True))
     mates = [[right] if stratum == MERGED else [] for (_left, right), stratum in zip(pairs, drawn.stratum, strict=True)]

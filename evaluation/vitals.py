@@ -1,11 +1,12 @@
 """What can be said of a run with no labels, and whether it has jumped since the last ordinary one."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from django.db.models import Max
+from django.db.models import Case, F, Max, When
 
 from catalog import overview
 from catalog.models import Dataset, RecordVersion, Run
@@ -21,6 +22,7 @@ SCORE_BINS = (0.1, 0.3, 0.5, 0.7, 0.9)
 LEAST_MERGE_JUMP, LEAST_MISSING_JUMP, LEAST_SCORE_SHIFT = 0.10, 0.15, 0.15
 CLUSTER_GROWTH, LEAST_LARGEST = 3, 20
 MOST_SOURCES = 50
+MOST_READ_OF_SOURCE = 10_000
 
 
 def measure(dataset: Dataset, run: Run) -> dict[str, Any]:
@@ -30,9 +32,8 @@ def measure(dataset: Dataset, run: Run) -> dict[str, Any]:
     merged[""] = [sum(rate.duplicated for rate in rates), sum(rate.records for rate in rates)]
     columns = [name for name, kind in dataset.kinds.items() if kind != Kind.ignore]
     missing: dict[str, Counter[str]] = defaultdict(Counter)
-    present = RecordVersion.objects.current().filter(record__dataset=dataset, record__withdrawn=False)
-    for source, values in present.values_list("record__source", "values").iterator():
-        empty = [name for name in columns if is_missing(values.get(name, ""))]
+    for source, values, stands_for in _sample(dataset, rates):
+        empty = {name: stands_for for name in columns if is_missing(values.get(name, ""))}
         for part in {"", source} & merged.keys():
             missing[part].update(empty)
     pairs = ScoredPairs.of(run)
@@ -41,11 +42,24 @@ def measure(dataset: Dataset, run: Run) -> dict[str, Any]:
         np.maximum.at(best, ends[likely], pairs.scores[likely])
     return {
         "merged": merged,
-        "missing": {source: {name: missing[source][name] for name in columns} for source in merged},
+        "missing": {part: {name: min(missing[part][name], merged[part][1]) for name in columns} for part in merged},
         "largest": dataset.clusters.filter(generation=run.number).aggregate(most=Max("size", default=1))["most"],
         "best_scores": np.bincount(np.digitize(best, SCORE_BINS), minlength=len(SCORE_BINS) + 1).tolist(),
         "model": run.model_id,
     }
+
+
+def _sample(dataset: Dataset, rates: list[overview.SourceRate]) -> Iterator[tuple[str, dict[str, str], int]]:
+    """Records' sources and values, and how many records each stands for. Sampling questions waits behind this."""
+    steps = (
+        When(record__source=rate.source, then=math.ceil(rate.records / MOST_READ_OF_SOURCE))
+        for rate in rates[:MOST_SOURCES]
+    )
+    present = RecordVersion.objects.current().filter(record__dataset=dataset, record__withdrawn=False)
+    # Scrambled, since an import may order its rows in a cycle.
+    lot = F("record_id") * 40_503 % 65_537
+    drawn = present.annotate(step=Case(*steps, default=1)).alias(rest=lot % F("step")).filter(rest=0)
+    return drawn.values_list("record__source", "values", "step").iterator()
 
 
 def jumps(before: dict[str, Any], now: dict[str, Any]) -> list[Finding]:

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
+from django.db.models.expressions import RawSQL
 
-from catalog.bulk import batches
+from catalog.bulk import id_lists
 from catalog.models import Dataset, LivePair, LiveRecord, Run
 from catalog.pairs import ScoredPairs
 from catalog.positions import ABSENT, Positions
@@ -33,7 +34,7 @@ class Amendments:
         if not self._exist:
             return pairs
         found = self._records.values_list("record_id", "source", "apart")
-        changed = np.array([row for part in batches(ids) for row in found.filter(record__in=part)], np.int64)
+        changed = np.array([row for part in id_lists(ids) for row in found.filter(record__in=part)], np.int64)
         records, sources, apart = changed.reshape(-1, 3).T
         stale, options = positions.of(records), dict(pairs.options)
         for name, values in (("sources", sources), ("apart", apart)):
@@ -72,5 +73,5 @@ class Amendments:
         left, right, cheap, score = np.array(rows).reshape(-1, 4).T
         return Links(left.astype(np.int64), right.astype(np.int64), cheap.astype(np.float32), score.astype(np.float32))
 
-    def _batches(self, records: Iterable[int]) -> Iterable[list[int]]:
-        return batches(set(records)) if self._exist else ()
+    def _batches(self, records: Iterable[int]) -> Iterable[RawSQL]:
+        return id_lists(set(records)) if self._exist else ()

@@ -18,7 +18,7 @@ from catalog.models import Dataset, Run
 from catalog.pairs import RECORDS_FILE
 from catalog.positions import ABSENT, Positions
 from dedup_engine.array_files import replacing
-from dedup_engine.arrays import Ints
+from dedup_engine.arrays import Ints, locate
 from dedup_engine.evidence import Evidence, frozen_name
 from dedup_engine.progress import Progress, silent
 
@@ -93,10 +93,17 @@ def prune(dataset: Dataset, keep_live: bool = True) -> None:
 
 
 def _add(index: "QdrantIndex", evidence: Evidence, positions: Positions, rows: Ints, progress: Progress) -> None:
+    from dedup_engine.vectors import MOST_HOLDERS
+
+    # No query holds these, and among a million records they are three quarters of the text. The margin is for chance.
+    common = evidence.points.text.held_by_over(1.1 * MOST_HOLDERS) if len(positions) > MOST_HOLDERS else rows[:0]
     for start in range(0, len(rows), BLOCK):
         progress("indexing", start / len(rows))
         part = rows[start : start + BLOCK]
-        index.upsert(evidence.points.stored(part, evidence.sources[part]), positions.records[part])
+        vectors = evidence.points.stored(part, evidence.sources[part])
+        vectors.text.data[locate(common, vectors.text.indices) >= 0] = 0
+        vectors.text.eliminate_zeros()
+        index.upsert(vectors, positions.records[part])
 
 
 def _index(dataset: Dataset, marker: Path) -> "QdrantIndex":

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from catalog.bulk import batches
+from catalog.bulk import id_lists
 from catalog.live.amendments import Amendments
 from catalog.models import LiveRecord, Run
 from catalog.pairs import ScoredPairs
@@ -87,7 +87,7 @@ class Known:
         stored = LiveRecord.objects.filter(run=self.run).values_list("record_id", "prepared")
         wanted = set(records[list(later)].tolist()) - self.pending_parsed.keys()
         parsed = {
-            record: bytes(found or b"") for ids in batches(wanted) for record, found in stored.filter(record__in=ids)
+            record: bytes(found or b"") for ids in id_lists(wanted) for record, found in stored.filter(record__in=ids)
         }
         parsed |= self.pending_parsed
         of_run = iter(self.frozen.read(self._places[at[at != ABSENT]]))

@@ -8,7 +8,7 @@ import numpy as np
 from django.db import transaction
 
 from catalog import decisions, explanations
-from catalog.bulk import batches, insert_rows
+from catalog.bulk import batches, id_lists, insert_rows
 from catalog.enrichment import Inputs
 from catalog.live import index
 from catalog.live.known import Known, Point, Screened, as_points
@@ -157,10 +157,10 @@ class Matcher:
         run, known, records = self.run, self._known, [record for _change, record in changes]
         pairs = list(zip(links.left.tolist(), links.right.tolist(), strict=True))
         stored, replaced = LivePair.objects.filter(run=run).values_list("pk", "left_id", "right_id"), set(pairs)
-        found = (row for ids in batches(set(links.left.tolist())) for row in stored.filter(left__in=ids))
+        found = (row for ids in id_lists(set(links.left.tolist())) for row in stored.filter(left__in=ids))
         outdated = [pk for pk, left, right in found if (left, right) in replaced]
         outdated += [pk for end in ("left__in", "right__in") for pk, _left, _right in stored.filter(**{end: records})]
-        for ids in batches(outdated):
+        for ids in id_lists(outdated):
             LivePair.objects.filter(pk__in=ids).delete()
         run.live_records.filter(record__in=records).delete()
         insert_rows(

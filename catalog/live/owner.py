@@ -88,6 +88,10 @@ class Owner:
         # Read first, so that the dataset is at least as new as the questions.
         questions = list(MatchRequest.objects.filter(dataset=self.dataset, answer__isnull=True).order_by("pk"))
         self.dataset.refresh_from_db()
+        if (questions or self.dataset.wanted_change > self.dataset.matched_change) and self._predates_upgrade():
+            self._ask_for_run()
+            _fail(questions, "Twinsift has been upgraded since the last run. Live matching waits for the next one.")
+            return False
         is_behind = self.dataset.wanted_change > self.dataset.matched_change and not self._leaves_it_to_a_run()
         is_stale = self._matcher is not None and not self._is_current(self._matcher)
         if not (self.dataset.generation and (is_behind or questions or is_stale)):
@@ -101,7 +105,7 @@ class Owner:
             self._close()
             cause = str(error) if isinstance(error, EngineError) else f"Matching failed ({type(error).__name__})."
             with suppress(Error):
-                MatchRequest.objects.filter(pk__in=[one.pk for one in questions]).update(answer={"error": cause})
+                _fail(questions, cause)
             raise
         return is_behind or any(answered)
 
@@ -118,6 +122,13 @@ class Owner:
 
     def _is_current(self, matcher: "Matcher") -> bool:
         return matcher.run.number == self.dataset.generation and index.is_complete(matcher.marker)
+
+    def _predates_upgrade(self) -> bool:
+        from dedup_engine.evidence import FROZEN
+        from dedup_engine.frozen import Frozen
+
+        run = None if self._matcher else self.dataset.live_run
+        return run is not None and not Frozen(run.evidence_folder / FROZEN).is_readable
 
     def _answer(self, matcher: "Matcher", request: MatchRequest) -> bool:
         asked: dict[str, Any] = request.question
@@ -155,6 +166,10 @@ class Owner:
         if held:
             with suppress(EngineError):  # its folder may be gone
                 held.close()
+
+
+def _fail(questions: list[MatchRequest], cause: str) -> None:
+    MatchRequest.objects.filter(pk__in=[one.pk for one in questions]).update(answer={"error": cause})
 
 
 def _long_ago() -> datetime:

@@ -153,7 +153,7 @@ class Record(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["dataset", "key", "source"], name="one_record_per_id")]
-        indexes = [models.Index(fields=["dataset", "changed"])]
+        indexes = [models.Index(fields=["dataset", "changed"]), models.Index(fields=["dataset", "source"])]
 
     def __str__(self) -> str:
         return f"{self.key} ({self.source})" if self.source else self.key

@@ -37,7 +37,7 @@ def cluster_list(request: HttpRequest, dataset: Dataset) -> HttpResponse:
         "page": page,
         "clusters": browsing.views(dataset, page),
         "alone": browsing.views(dataset, alone),
-        "sources": dataset.records.exclude(source="").order_by("source").values_list("source", flat=True).distinct(),
+        "sources": records.source_names(dataset),
         "sizes": SIZES,
         "is_filtered": bool(query or source or state or size),
     }

@@ -26,7 +26,7 @@ def dataset_list(request: HttpRequest) -> HttpResponse:
 @dataset_page
 def dataset_overview(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     run, totals = dataset.live_run, overview.totals(dataset)
-    sizes, sources = overview.cluster_sizes(dataset), overview.rates_by_source(dataset)
+    sizes = overview.cluster_sizes(dataset)
     most = max((count for _band, count in sizes), default=1)
     context = {
         "dataset": dataset,
@@ -37,11 +37,17 @@ def dataset_overview(request: HttpRequest, dataset: Dataset) -> HttpResponse:
         "needs_run": overview.needs_run(dataset, run),
         "findings": list(findings(run)) if run else [],
         "master_list": overview.master_list(dataset) if dataset.reference else None,
-        "sources": sources[:MOST_SOURCES],
-        "more_sources": len(sources[MOST_SOURCES:]),
         "sizes": [(band, count, count / most) for band, count in sizes],
     }
     return render(request, "catalog/overview.html", context)
+
+
+@dataset_page
+def source_rates(request: HttpRequest, dataset: Dataset) -> HttpResponse:
+    """Apart from the overview, since it reads every record."""
+    sources = overview.rates_by_source(dataset)
+    context = {"dataset": dataset, "sources": sources[:MOST_SOURCES], "more_sources": len(sources[MOST_SOURCES:])}
+    return render(request, "catalog/source_rates.html", context)
 
 
 @dataset_page

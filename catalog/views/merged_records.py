@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from accounts.views import signed_in
-from catalog import cluster_events, merged_records
+from catalog import cluster_events, merged_records, records
 from catalog.errors import Refusal
 from catalog.merge_rules import REPRESENTATIVE, Member, Merger, RecordRule, Rules, ValueRule, fields_of
 from catalog.merged_records import MergedRecord
@@ -120,11 +120,10 @@ def merge_rules(request: HttpRequest, dataset: Dataset) -> HttpResponse:
         else:
             messages.success(request, _("The rules are saved, and apply at once."))
             return redirect("merge-rules", dataset.name)
-    sources = dataset.records.exclude(source="").order_by("source").values_list("source", flat=True).distinct()
     context = {
         "dataset": dataset,
         "form": form,
-        "sources": sources[:MOST_SOURCES_NAMED],
+        "sources": records.source_names(dataset)[:MOST_SOURCES_NAMED],
         "columns": [(RULE_PREFIX + name, ", ".join(parts), chosen.get(name)) for name, parts in fields.items()],
         "rules": [*RecordRule.choices, *ValueRule.choices],
     }

@@ -59,8 +59,8 @@ class PhotoStore:
             raise PhotoError(Problem.refused, "the path leaves the photo folder")
         for folder in self.folders:
             try:
+                status = (folder / relative).stat()
                 path = (folder / relative).resolve()
-                status = path.stat()
             except (OSError, ValueError, RuntimeError):  # also a name that no file can have, or a loop of links
                 continue
             if not path.is_relative_to(folder.resolve()):

@@ -1,6 +1,7 @@
 """Audits, reports, tuning and training, on generated listings whose truth is known."""
 
 import random
+import sys
 from collections import Counter
 
 import numpy as np
@@ -12,10 +13,11 @@ from catalog import datasets, jobs, model_versions
 from catalog.errors import Refusal
 from catalog.models import Job
 from evaluation import audits, reports, tuning
+from evaluation.audits import Snapshot
 from evaluation.projections import Projection
 from evaluation.training_labels import training_labels
 from tests import support
-from tests.support import author, cluster_ids, groups, load, pks, run, say
+from tests.support import author, cluster_ids, groups, load, pks, run, say, work
 from twinsift.demo.listings import generate_listings
 
 GENERATED = generate_listings(400, seed=3)
@@ -93,6 +95,19 @@ def test_sampling_again_tops_up_and_a_question_passed_over_counts_as_unsure(flat
     assert (both[:40], len({task.pair for task in both}), flats.audits.count()) == (first, 80, 1)
     answer(flats, both[:20] + both[23:50])
     assert report(flats)["audit"].items() >= {"questions": 80, "answered": 47, "unsure_or_skipped": 3}.items()
+
+
+def test_questions_are_queued_before_the_thresholds_are_clustered_and_not_again_by_a_second_attempt(flats, monkeypatch):
+    job = jobs.submit(flats, Job.Kind.SAMPLE, purpose=Purpose.AUDIT, count=40)
+    with monkeypatch.context() as dying, pytest.raises(SystemExit):
+        dying.setattr(Projection, "prepare", lambda *_: sys.exit())
+        work()
+    assert flats.tasks.filter(purpose=Purpose.AUDIT).count() == 40
+    flats.jobs.filter(pk=job.pk).update(state=Job.State.QUEUED, holder=None)
+    work()
+    job.refresh_from_db()
+    assert (job.message[:19], flats.tasks.filter(purpose=Purpose.AUDIT).count()) == ("40 questions queued", 40)
+    assert Projection(Snapshot(flats.audits.get()), None, flats.method).exists
 
 
 def test_an_audit_stays_current_and_trains_nothing_until_a_newer_one_supports_figures(flats):

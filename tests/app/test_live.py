@@ -2,6 +2,7 @@
 
 import shutil
 import threading
+from collections import Counter
 from contextlib import contextmanager
 
 import pytest
@@ -14,6 +15,8 @@ from catalog.live import index, matcher, owner
 from catalog.live.owner import Owner
 from catalog.models import Dataset, Job, LivePair, MatchRequest
 from catalog.regrouping import Generation
+from dedup_engine.evidence import Evidence
+from dedup_engine.indexes.qdrant import QdrantIndex
 from tests.racing import race
 from tests.support import SHOP, cluster_ids, groups, load, pks, run, say, work
 
@@ -145,6 +148,33 @@ def test_many_changes_or_no_run_yet_are_left_to_a_run(monkeypatch):
         work()
     assert groups(shop) == {"a1 a2 a3", "b1 b2"}
     assert not LivePair.objects.exists()
+
+
+def test_words_too_common_to_be_asked_for_stay_out_of_the_index(db, monkeypatch):
+    monkeypatch.setattr("dedup_engine.vectors.MOST_HOLDERS", 4)
+    stored, upsert = [], QdrantIndex.upsert
+    monkeypatch.setattr(QdrantIndex, "upsert", lambda *given: (stored.append(given[1].text), upsert(*given)))
+    run(shop := load([row | {"title": f"Special offer: {row['title']}"} for row in SHOP]))
+    load([BICYCLE])
+    catch_up(shop)
+    whole = Evidence.load(shop.live_run.evidence_folder).points.text.tokens
+    rare = Counter({token: count for token, count in Counter(whole.tolist()).items() if count <= 4})
+    assert (Counter(stored[0].indices.tolist()), rare.total() < len(whole)) == (rare, True)
+    assert "b1 b2 b3" in groups(shop)
+
+
+def test_after_an_upgrade_that_changes_the_features_a_run_comes_first(shop, monkeypatch):
+    for module in ("settings", "frozen"):
+        monkeypatch.setattr(f"dedup_engine.{module}.FEATURE_VERSION", 1000)
+    load([BICYCLE])
+    asked = shop.match_requests.create(question={"record": pks(shop, "b1")[0], "most": 1})
+    catch_up(shop)
+    asked.refresh_from_db()
+    assert ("upgraded" in asked.answer["error"], LivePair.objects.exists()) == (True, False)
+    work()
+    load([BICYCLE | {"id": "b4"}])
+    catch_up(shop)
+    assert (shop.generation, "b1 b2 b3 b4" in groups(shop)) == (2, True)
 
 
 def test_the_index_has_one_owner(shop):

@@ -1,3 +1,4 @@
+from itertools import product
 from typing import Any
 
 import pytest
@@ -55,6 +56,16 @@ def test_one_text_does_not_make_two_homes_one(change: dict[str, str]) -> None:
 def test_a_floor_stated_only_in_the_title_separates(title: str) -> None:
     rows = [FLAT | {"floor": "", "title": title.format(floor)} for floor in (4, 11, 4)]
     assert groups(*rows) == [[0, 2]]
+
+
+def test_a_listing_with_no_position_meets_its_street_though_many_others_read_more_like_it() -> None:
+    unplaced = FLAT | {"source": "agency", "latitude": "", "longitude": "", "address": "Mill St"}
+    owners = FLAT | {"title": "Our home", "description": "We are moving abroad, and sell it as it stands"}
+    far_off = [
+        row | {"source": source, "latitude": f"{51 + n / 10}", "longitude": "14", "address": f"{row['address']} North"}
+        for n, (row, source) in enumerate(20 * list(product((owners, unplaced), ("agency", "owners"))))
+    ]
+    assert [0, 1] in groups(owners, unplaced, *(row | {"floor": "2"} for row in far_off), neighbours=5)
 
 
 def test_a_builders_identical_lots_stay_apart_unless_numbered_alike() -> None:

@@ -67,6 +67,28 @@ def test_house_styles_give_one_address(first: str, second: str) -> None:
 
 
 @pytest.mark.parametrize(
+    ("address", "street", "house"),
+    [
+        ("Zone 4 Road, 37", "4 zone", 37),
+        ("37 Zone 4 Rd", "4 zone", 37),
+        ("Zone 4 Road", "4 zone", NAN),
+        ("Route 66, 12", "66 route", 12),
+        ("ул. 8 Марта, д. 15", "8 марта", 15),
+        ("улица 1905 года, 7", "1905 года", 7),
+        ("пр-т 50-летия Октября, 3", "50 летия октября", 3),
+        ("28. října 12", "28 rijna", 12),
+        ("rue du 8 Mai 1945, 6", "1945 8 mai", 6),
+        ("6 rue du 4 Septembre", "4 septembre", 6),
+        ("Vinohradská 12 Praha 2", "praha vinohradska", 12),
+        ("London 12 St John Street", "john london", 12),
+        ("Тверская улица 12 корпус 2", "тверская", 12),
+    ],
+)
+def test_a_number_in_a_streets_name_is_not_the_house(address: str, street: str, house: float) -> None:
+    assert read_address(fold(address)) == (street.split(), pytest.approx(house, nan_ok=True))
+
+
+@pytest.mark.parametrize(
     "headers",
     [
         "price,totalArea,KITCHEN_AREA,Room count,floor,FLOOR_COUNT,deal type",

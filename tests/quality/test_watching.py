@@ -9,9 +9,9 @@ from django.utils import timezone
 
 from annotation import queue
 from annotation.models import Purpose
-from catalog import datasets
+from catalog import datasets, records
 from catalog.models import Job
-from evaluation import alerts
+from evaluation import alerts, vitals
 from evaluation.models import Alert, Watch
 from evaluation.watching import look_after
 from tests import support
@@ -45,6 +45,20 @@ def day(rows):
 
 def corrupted(source):
     return [row | {"address": "", "price": "n/a"} if row["source"] == source else row for row in GENERATED.rows]
+
+
+def test_a_large_source_is_sampled_for_missing_values_and_a_small_one_read_whole(db, monkeypatch):
+    monkeypatch.setattr(vitals, "MOST_READ_OF_SOURCE", 100)
+    rows = [
+        row | {"source": "small" if at < 30 else "large", "address": "" if at % 4 == 0 else row["address"]}
+        for at, row in enumerate(GENERATED.rows)
+    ]
+    dataset = day(rows)
+    missing = vitals.measure(dataset, dataset.live_run)["missing"]
+    assert missing["small"]["address"] == 8
+    assert missing["large"]["address"] == pytest.approx(92, abs=25)
+    assert missing[""]["address"] == 8 + missing["large"]["address"]
+    assert records.source_names(dataset) == ["large", "small"]
 
 
 def test_ordinary_days_raise_nothing_and_a_corrupted_source_one_alert(db, settings, mailoutbox, webhook):

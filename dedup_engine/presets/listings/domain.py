@@ -12,6 +12,7 @@ from dedup_engine.presets.listings.features import feature, feature_name
 from dedup_engine.presets.listings.odds import probability, weigh
 from dedup_engine.presets.listings.rivals import rival_penalty
 from dedup_engine.presets.listings.vector import listing_vector
+from dedup_engine.presets.listings.whereabouts import Whereabouts
 from dedup_engine.progress import Progress
 from dedup_engine.records import Records
 
@@ -23,6 +24,7 @@ class Listings(Domain):
         super().__init__(records, progress)
         self._comparison = Comparison(records)
         self._facts = self._comparison.facts
+        self._whereabouts = Whereabouts(self._facts, self._comparison.places)
         self.notes["roles"] = self._facts.roles
 
     def dense_parts(self, parts: dict[str, Floats]) -> dict[str, Floats]:
@@ -30,7 +32,7 @@ class Listings(Domain):
         return listing_vector(self._facts, self._comparison.places.points, factors)
 
     def keys(self) -> list[sparse.csr_array]:
-        return [self._comparison.phrases.keys(LEAST_SHARED_PHRASES)]
+        return [self._comparison.phrases.keys(LEAST_SHARED_PHRASES), self._whereabouts.keys()]
 
     def compare(self, left: Ints, right: Ints) -> Measured:
         return self._named(self._comparison.compare(left, right))

@@ -24,14 +24,24 @@ _STREET_TYPES = re.compile(
 _LANDMARK = re.compile(r"\b(?:near|metro|station|метро|станция|рядом|stanice|pres|proche)\b|^м ")
 # Not a postcode, nor the ordinal in "5th Avenue" or "2-я Садовая".
 _HOUSE = re.compile(r"(?<![\w/])(\d{1,4})(?!\d|st|nd|rd|th|-[яий]| \d\d\b)")
+# A number in the street's own name: "Route 66", "Zone 4 Road", "rue du 8 Mai 1945", "ул. 1905 года", "28. října".
+_IN_NAME = re.compile(
+    r"\b(?:route|highway|hwy) \d+\b(?=,|$)"
+    r"|(?<=[^\W\d] )\d+ (?=(?:street|st|road|rd|avenue|ave?|lane|ln|drive|dr|way|boulevard|blvd|terrace|ter"
+    r"|crescent|cres)\.?(?:,|$| \d))"
+    r"|(?<= du )\d+ \w+(?: 1[789]\d\d\b)?"
+    r"|\b\d+(?:\. ?| |-)(?:лет|года|января|февраля|марта|апреля|мая|июня|июля|августа|сентября|октября|ноября|декабря"
+    r"|ledna|unora|brezna|dubna|kvetna|cervna|cervence|srpna|zari|rijna|listopadu|prosince)"
+)
+_NUMBER = re.compile(r"\d+")
 
 
 def read_address(address: str) -> tuple[list[str], float]:
-    """The words that name the street, and the house number. A station or a landmark gives neither."""
+    """The words that name the street, and the house number, from folded text. A landmark gives neither."""
     if _LANDMARK.search(text := plain(address)):
         return [], np.nan
-    house = _HOUSE.search(address)
-    return sorted(_STREET_TYPES.sub(" ", text).split()), float(house[1]) if house else np.nan
+    house, numbers = _HOUSE.search(_IN_NAME.sub(" ", address)), _NUMBER.findall(" ".join(_IN_NAME.findall(address)))
+    return sorted(_STREET_TYPES.sub(" ", text).split() + numbers), float(house[1]) if house else np.nan
 
 
 class Places:
