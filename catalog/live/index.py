@@ -4,7 +4,7 @@ There is one for each full run, since vectors depend on its statistics. A marker
 up to which change.
 """
 
-from contextlib import closing
+import logging
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,6 +19,7 @@ from catalog.pairs import RECORDS_FILE
 from catalog.positions import ABSENT, Positions
 from dedup_engine.array_files import replacing
 from dedup_engine.arrays import Ints, locate
+from dedup_engine.errors import IndexUnavailable
 from dedup_engine.evidence import Evidence, frozen_name
 from dedup_engine.progress import Progress, silent
 
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
     from dedup_engine.indexes.qdrant import QdrantIndex
 
 BLOCK = 5000
+
+logger = logging.getLogger(__name__)
 
 
 def folder_of(dataset: Dataset) -> Path:
@@ -77,8 +80,10 @@ def prepare_for(lease: Lease, run: Run) -> None:
     """Where live matching is in use, a full run builds its index first, so that matching goes on without a pause."""
     live = lease.dataset.live_run
     if live and folder_of(lease.dataset).exists() and marker_of(run) != marker_of(live):
-        with closing(opened(run, lease.progress)):
-            pass
+        try:
+            opened(run, lease.progress).close()
+        except IndexUnavailable as error:  # no reason to hold back the clusters
+            logger.warning("The live matcher will have to build its index itself. %s", error)
 
 
 def prune(dataset: Dataset, keep_live: bool = True) -> None:

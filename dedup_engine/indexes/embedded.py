@@ -12,11 +12,15 @@ from dedup_engine.errors import IndexUnavailable
 from dedup_engine.indexes.qdrant import Point, QdrantIndex, Query, Sparse, Vector
 from dedup_engine.settings import Scope
 
+# Optimising holds the GIL, and takes time and memory by the segment. So a large index is kept in several.
+POINTS_PER_SEGMENT, MOST_SEGMENTS = 100_000, 16
+
 
 class EmbeddedIndex(QdrantIndex):
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._opened: edge.EdgeShard | None = None
+        self._unoptimised = 0
 
     def exists(self) -> bool:
         return self._folder.is_dir()
@@ -32,6 +36,7 @@ class EmbeddedIndex(QdrantIndex):
         with self._failing_clearly():
             self._shard.optimize()
             self._shard.flush()
+        self._unoptimised = 0
 
     def delete(self, ids: Sequence[int]) -> None:
         self._update(edge.UpdateOperation.delete_points(list(ids)))
@@ -72,6 +77,9 @@ class EmbeddedIndex(QdrantIndex):
             for point in points
         ]
         self._update(edge.UpdateOperation.upsert_points(made))
+        self._unoptimised += len(points)
+        if self._unoptimised >= POINTS_PER_SEGMENT:
+            self.optimise()
 
     def _search(self, queries: list[Query]) -> list[list[int]]:
         requests = [
@@ -94,7 +102,7 @@ def _configuration(dimensions: int) -> edge.EdgeConfig:
         sparse_vectors={name: edge.EdgeSparseVectorParams(full_scan_threshold=1) for name in ("text", "keys")},
         # With the default thresholds, which are in kilobytes, short vectors are silently scanned.
         hnsw_config=edge.HnswIndexConfig(m=16, ef_construct=64, full_scan_threshold=10),
-        optimizers=edge.EdgeOptimizersConfig(indexing_threshold=10, default_segment_number=1),
+        optimizers=edge.EdgeOptimizersConfig(indexing_threshold=10, default_segment_number=MOST_SEGMENTS),
     )
 
 

@@ -9,12 +9,13 @@ import pytest
 from django.db import connection, transaction
 from filelock import Timeout
 
-from catalog import cluster_links, overview, withdrawals
+from catalog import cluster_links, jobs, overview, withdrawals
 from catalog.explanations import Outcome, explain_pair
 from catalog.live import index, matcher, owner
 from catalog.live.owner import Owner
 from catalog.models import Dataset, Job, LivePair, MatchRequest
 from catalog.regrouping import Generation
+from dedup_engine.errors import IndexUnavailable
 from dedup_engine.evidence import Evidence
 from dedup_engine.indexes.qdrant import QdrantIndex
 from tests.racing import race
@@ -161,6 +162,20 @@ def test_words_too_common_to_be_asked_for_stay_out_of_the_index(db, monkeypatch)
     rare = Counter({token: count for token, count in Counter(whole.tolist()).items() if count <= 4})
     assert (Counter(stored[0].indices.tolist()), rare.total() < len(whole)) == (rare, True)
     assert "b1 b2 b3" in groups(shop)
+
+
+def test_a_run_is_published_though_its_index_cannot_be_built(shop, monkeypatch):
+    def refuse(*_given):
+        raise IndexUnavailable("It is away.")
+
+    load([BICYCLE])
+    catch_up(shop)
+    with monkeypatch.context() as away:
+        away.setattr(QdrantIndex, "upsert", refuse)
+        jobs.perform_here(shop, Job.Kind.RUN, full=True)
+    load([BICYCLE | {"id": "b4"}])
+    catch_up(shop)
+    assert (shop.generation, "b1 b2 b3 b4" in groups(shop)) == (2, True)
 
 
 def test_after_an_upgrade_that_changes_the_features_a_run_comes_first(shop, monkeypatch):

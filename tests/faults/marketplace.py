@@ -5,6 +5,7 @@ import io
 import json
 import threading
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from http.client import HTTPException
 from itertools import count
@@ -42,11 +43,12 @@ class Marketplace(ExitStack):
 
     def serve(self):
         self.server = self.enter_context(self.twinsift.serving("serve"))
+        self._url = self.server.url
 
     def ask(self, path, body=None, method=None):
         headers = {"Authorization": f"Bearer {self._token}", "Content-Type": "application/json"}
         data = None if body is None else json.dumps(body).encode()
-        with urlopen(Request(f"{self.server.url}/api/v1/datasets/flats/{path}", data, headers, method=method)) as reply:
+        with urlopen(Request(f"{self._url}/api/v1/datasets/flats/{path}", data, headers, method=method)) as reply:
             return json.load(reply) if "json" in reply.headers["Content-Type"] else reply.read().decode("utf-8-sig")
 
     def best_match(self):
@@ -63,13 +65,13 @@ class Marketplace(ExitStack):
             while not done.wait(0.2):
                 self.use()
 
-        client = threading.Thread(target=work)
-        client.start()
-        try:
-            yield
-        finally:
-            done.set()
-            client.join()
+        with ThreadPoolExecutor(1) as pool:
+            client = pool.submit(work)
+            try:
+                yield
+            finally:
+                done.set()
+        client.result()
         self._check()
 
     def use(self):
