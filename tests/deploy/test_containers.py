@@ -103,6 +103,6 @@ def test_the_built_program_runs_every_service_of_the_compose_file(services, twin
         wait_for(lambda: sorted(one["size"] for one in kafka.table("twinsift.shop.groups").values()) == [1, 1, 2, 3])
         ask("replays/", {"model": 0})
         wait_for(lambda: len(kafka.table("twinsift.shop.groups.replay")) == 4)
-        assert Metrics.of(url)("processes") == len(ours) == 6
+        assert (len(ours), Metrics.of(url)("processes")) == (7, 10)  # `web` is four
         twinsift.call("doctor")
     assert [name for name in ours if "Traceback" in (tmp_path / f"{name}.log").read_text()] == []
