@@ -42,24 +42,26 @@ def marker_of(run: Run) -> Path:
 
 
 def opened(run: Run, progress: Progress = silent) -> "QdrantIndex":
-    """The index with the run's records in it: built if it is missing, and else brought up to date."""
+    """The index with the run's records in it: built if any of it is missing, and else brought up to date."""
     marker, evidence = marker_of(run), Evidence.load(run.evidence_folder)
     marker.parent.mkdir(exist_ok=True)
     index, positions = _index(run.dataset, marker), Positions(np.load(run.evidence_folder / RECORDS_FILE))
     with FileLock(marker.parent / "building.lock"):
         since = marker.read_text() if marker.exists() else ""
         try:
-            if not (since and index.exists()):
-                marker.write_text("")
-                index.create(evidence.points.dense.shape[1])
-                _add(index, evidence, positions, np.arange(len(positions)), progress)
-                index.optimise()
-            elif int(since) < run.change:
+            exists = bool(since) and index.exists()
+            if exists and int(since) < run.change:
                 changed = run.dataset.records.filter(changed__gt=int(since), changed__lte=run.change)
                 ids = np.array(changed.values_list("pk", flat=True), dtype=np.int64)
                 at = positions.of(ids)
                 index.delete(ids[at == ABSENT].tolist())
                 _add(index, evidence, positions, at[at != ABSENT], progress)
+                index.optimise()
+            withdrawn = run.dataset.records.filter(changed__gt=run.change, withdrawn=True)
+            if not exists or index.count() + withdrawn.count() < len(positions):
+                marker.write_text("")
+                index.create(evidence.points.dense.shape[1])
+                _add(index, evidence, positions, np.arange(len(positions)), progress)
                 index.optimise()
         except BaseException:
             index.close()

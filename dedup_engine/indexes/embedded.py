@@ -23,7 +23,12 @@ class EmbeddedIndex(QdrantIndex):
         self._unoptimised = 0
 
     def exists(self) -> bool:
-        return self._folder.is_dir()
+        """One that does not open, as after being half deleted, counts as missing."""
+        try:
+            with self._failing_clearly():
+                return self._folder.is_dir() and self._shard is not None
+        except IndexUnavailable:
+            return False
 
     def create(self, dimensions: int) -> None:
         self.drop()

@@ -164,6 +164,20 @@ def test_words_too_common_to_be_asked_for_stay_out_of_the_index(db, monkeypatch)
     assert "b1 b2 b3" in groups(shop)
 
 
+@pytest.mark.parametrize(
+    "damage", [shutil.rmtree, lambda part: (part / "segment.json").write_text("")], ids=["gone", "cut"]
+)
+def test_an_index_with_damaged_segments_is_rebuilt(shop, damage, settings):
+    settings.QDRANT_URL = ""
+    load([BICYCLE])
+    catch_up(shop)
+    for part in index.folder_of(shop).glob("*/segments/*"):
+        damage(part)
+    load([SHOP[0] | {"id": "a4"}])
+    catch_up(shop)
+    assert groups(shop) == {"a1 a2 a3 a4", "b1 b2 b3"}
+
+
 def test_a_run_is_published_though_its_index_cannot_be_built(shop, monkeypatch):
     def refuse(*_given):
         raise IndexUnavailable("It is away.")

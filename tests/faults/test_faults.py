@@ -134,13 +134,16 @@ def test_the_disk_fills_up(shop):
 
 @on_both
 def test_the_index_is_deleted(shop):
+    def delete(folder):
+        shutil.rmtree(folder.rename(folder.with_name("deleted")), ignore_errors=True)  # the matcher may be writing
+
     with shop.busy():
         assert wait_for(shop.best_match) == ROWS[0]["id"]
         [index] = shop.twinsift.home.glob("datasets/*/index")
-        shutil.rmtree(index)
+        delete(index)
         assert wait_for(shop.best_match) == ROWS[0]["id"]
         with shop.run_held_in("indexing"):
-            shutil.rmtree(index)
+            delete(index)
         shop.finish_run()
         assert wait_for(shop.best_match) == ROWS[0]["id"]
     assert shop.refusals == []
