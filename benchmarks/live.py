@@ -48,9 +48,10 @@ class Client:
         with self._opener.open(Request(f"{self._url}/api/v1/datasets/{DATASET}/{path}", data, self._headers)) as reply:
             return json.load(reply)
 
-    def job(self, path: str, body: object) -> None:
+    def job(self, path: str, body: object, meanwhile: Callable[[], None] = lambda: None) -> None:
         job = self.api(path, body)
         while job["state"] in ("queued", "running"):
+            meanwhile()
             time.sleep(0.1)
             job = self.api(f"jobs/{job['id']}/")
         if job["state"] != "done":
@@ -72,6 +73,21 @@ def seconds(call: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
+def time_sampling(client: Client, home: Path, purpose: str) -> None:
+    def questions() -> int:
+        return next(query(home, "SELECT count(*) FROM annotation_task"))[0]
+
+    before, started, waited = questions(), time.perf_counter(), 0.0
+
+    def look() -> None:
+        nonlocal waited
+        if questions() == before:
+            waited = time.perf_counter() - started
+
+    took = seconds(partial(client.job, "samples/", {"purpose": purpose, "count": 200}, look))
+    print(f"  sampling 200 for {purpose}: questions after {waited:.1f} s, done after {took:.1f} s", flush=True)
+
+
 def measure(folder: Path) -> float:
     """Prints the figures, and returns the median time of matching one record."""
     home, log = folder / "home", folder / "serve.log"
@@ -84,10 +100,9 @@ def measure(folder: Path) -> float:
     with serving(log) as url:
         client = Client(url, log)
         for purpose in ("train", "audit", "record-audit"):
-            took = seconds(partial(client.job, "samples/", {"purpose": purpose, "count": 200}))
-            print(f"  sampling 200 for {purpose}: {took:.1f} s", flush=True)
-        pages = "", "clusters/", f"clusters/?q={words}", f"clusters/{cluster}/", "label/", "quality/", "model/"
-        for path in pages:
+            time_sampling(client, home, purpose)
+        about_clusters = "clusters/", f"clusters/?q={words}", f"clusters/{cluster}/"
+        for path in ("", "source-rates/", *about_clusters, "label/", "quality/", "model/"):
             times = [seconds(partial(client.page, path)) for _ in range(PAGE_REPEATS)]
             print(f"  page /{path}: {1000 * times[0]:.0f} ms, then {1000 * min(times[1:]):.0f} ms", flush=True)
 

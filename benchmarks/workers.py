@@ -2,7 +2,9 @@
 
     (source .ci/services && uv run python -m benchmarks.workers FOLDER)
 
-The stages' times include the steps between chunks, which one worker does alone. Exits with 1 below 1.6 times.
+The stages' times include the steps between chunks, which one worker does alone. One and two workers take turns, since
+a virtual machine's speed drifts. The work is the same each time, so more processor time means slower cores.
+Exits with 1 below 1.6 times.
 """
 
 import argparse
@@ -16,6 +18,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import django
+import psutil
 
 from benchmarks.listing_files import listings_in
 from benchmarks.team_installation import COMMAND, DATASET, twinsift
@@ -37,9 +40,11 @@ def chunked_seconds(cores: list[int]) -> float:
         while job.state in Job.ACTIVE:
             time.sleep(1)
             job.refresh_from_db()
+        busy = sum(sum(worker.cpu_times()[:2]) for worker in psutil.Process().children())
     if job.state != Job.State.DONE:
         sys.exit(job.message)
-    print(f"{len(cores)}: " + ", ".join(f"{stage} {job.timings[stage]:.0f} s" for stage in CHUNKED_STAGES), flush=True)
+    stages = ", ".join(f"{stage} {job.timings[stage]:.0f} s" for stage in CHUNKED_STAGES)
+    print(f"{len(cores)}: {stages}; processor time of the whole run {busy:.0f} s", flush=True)
     return sum(job.timings[stage] for stage in CHUNKED_STAGES)
 
 
@@ -47,6 +52,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--records", type=int, default=60_000)
+    parser.add_argument("--rounds", type=int, default=2)
     options, cores = parser.parse_args(), sorted(os.sched_getaffinity(0))
     if not os.environ.get("REDIS_URL") or len(cores) < 2:
         sys.exit("This needs REDIS_URL and two cores.")
@@ -56,7 +62,8 @@ def main() -> None:
         os.environ["TWINSIFT_CHUNKED_FROM"] = "1"
         twinsift(Path(home), "import", DATASET, records, "--preset", "listings")
         django.setup()
-        gain = chunked_seconds(cores[:1]) / chunked_seconds(cores[:2])
+        rounds = [(chunked_seconds(cores[:1]), chunked_seconds(cores[:2])) for _ in range(options.rounds)]
+    gain = sum(one for one, _two in rounds) / sum(two for _one, two in rounds)
     print(f"Two workers are {gain:.2f} times as fast as one")
     sys.exit(gain < LEAST_GAIN)
 

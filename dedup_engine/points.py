@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from dedup_engine.arrays import Floats, Ints, ranges
+from dedup_engine.arrays import Floats, Ints, locate, ranges
 
 if TYPE_CHECKING:
     from scipy import sparse
@@ -95,11 +95,14 @@ class Points:
         """The text and dense vectors."""
         return self.text[records], self.dense[records]
 
-    def stored(self, records: Ints, sources: Ints) -> "Vectors":
-        """For an index to keep, not to be searched by."""
+    def stored(self, records: Ints, sources: Ints, without: Ints | None = None) -> "Vectors":
+        """For an index to keep, not to be searched by. `without` are sorted tokens to leave out of the text."""
         from dedup_engine.vectors import Vectors
 
         text = self.text[records]
+        if without is not None:
+            text.data[locate(without, text.indices) >= 0] = 0
+            text.eliminate_zeros()
         return Vectors(text, text, self.keys[records], self.dense[records], sources)
 
     def cheap_score(self, left: int, right: int) -> float:

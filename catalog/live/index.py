@@ -18,7 +18,7 @@ from catalog.models import Dataset, Run
 from catalog.pairs import RECORDS_FILE
 from catalog.positions import ABSENT, Positions
 from dedup_engine.array_files import replacing
-from dedup_engine.arrays import Ints, locate
+from dedup_engine.arrays import Ints
 from dedup_engine.errors import IndexUnavailable
 from dedup_engine.evidence import Evidence, frozen_name
 from dedup_engine.progress import Progress, silent
@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from dedup_engine.indexes.qdrant import QdrantIndex
 
 BLOCK = 5000
+# Each optimising closes a segment of the embedded index. One large segment takes several times the memory.
+BLOCKS_PER_SEGMENT = 20
 
 logger = logging.getLogger(__name__)
 
@@ -56,13 +58,11 @@ def opened(run: Run, progress: Progress = silent) -> "QdrantIndex":
                 at = positions.of(ids)
                 index.delete(ids[at == ABSENT].tolist())
                 _add(index, evidence, positions, at[at != ABSENT], progress)
-                index.optimise()
             withdrawn = run.dataset.records.filter(changed__gt=run.change, withdrawn=True)
             if not exists or index.count() + withdrawn.count() < len(positions):
                 marker.write_text("")
                 index.create(evidence.points.dense.shape[1])
                 _add(index, evidence, positions, np.arange(len(positions)), progress)
-                index.optimise()
         except BaseException:
             index.close()
             raise
@@ -103,14 +103,14 @@ def _add(index: "QdrantIndex", evidence: Evidence, positions: Positions, rows: I
     from dedup_engine.vectors import MOST_HOLDERS
 
     # No query holds these, and among a million records they are three quarters of the text. The margin is for chance.
-    common = evidence.points.text.held_by_over(1.1 * MOST_HOLDERS) if len(positions) > MOST_HOLDERS else rows[:0]
-    for start in range(0, len(rows), BLOCK):
+    common = evidence.points.text.held_by_over(1.1 * MOST_HOLDERS) if len(rows) > MOST_HOLDERS else rows[:0]
+    for number, start in enumerate(range(0, len(rows), BLOCK)):
+        if number and number % BLOCKS_PER_SEGMENT == 0:
+            index.optimise()
         progress("indexing", start / len(rows))
         part = rows[start : start + BLOCK]
-        vectors = evidence.points.stored(part, evidence.sources[part])
-        vectors.text.data[locate(common, vectors.text.indices) >= 0] = 0
-        vectors.text.eliminate_zeros()
-        index.upsert(vectors, positions.records[part])
+        index.upsert(evidence.points.stored(part, evidence.sources[part], without=common), positions.records[part])
+    index.optimise()
 
 
 def _index(dataset: Dataset, marker: Path) -> "QdrantIndex":

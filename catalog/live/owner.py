@@ -88,11 +88,12 @@ class Owner:
         # Read first, so that the dataset is at least as new as the questions.
         questions = list(MatchRequest.objects.filter(dataset=self.dataset, answer__isnull=True).order_by("pk"))
         self.dataset.refresh_from_db()
-        if (questions or self.dataset.wanted_change > self.dataset.matched_change) and self._predates_upgrade():
+        has_unmatched = self.dataset.wanted_change > self.dataset.matched_change
+        if (questions or has_unmatched) and self._predates_upgrade():
             self._ask_for_run()
             _fail(questions, "Twinsift has been upgraded since the last run. Live matching waits for the next one.")
             return False
-        is_behind = self.dataset.wanted_change > self.dataset.matched_change and not self._leaves_it_to_a_run()
+        is_behind = has_unmatched and not self._leaves_it_to_a_run()
         is_stale = self._matcher is not None and not self._is_current(self._matcher)
         if not (self.dataset.generation and (is_behind or questions or is_stale)):
             return False

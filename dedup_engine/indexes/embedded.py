@@ -12,21 +12,19 @@ from dedup_engine.errors import IndexUnavailable
 from dedup_engine.indexes.qdrant import Point, QdrantIndex, Query, Sparse, Vector
 from dedup_engine.settings import Scope
 
-# Optimising holds the GIL, and takes time and memory by the segment. So a large index is kept in several.
-POINTS_PER_SEGMENT, MOST_SEGMENTS = 100_000, 16
+# Optimising holds the GIL, and takes time and memory by the segment. So it leaves this many unmerged.
+MOST_SEGMENTS = 16
 
 
 class EmbeddedIndex(QdrantIndex):
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._opened: edge.EdgeShard | None = None
-        self._unoptimised = 0
 
     def exists(self) -> bool:
-        """One that does not open, as after being half deleted, counts as missing."""
+        """One that is empty or does not open, as after being half deleted, counts as missing."""
         try:
-            with self._failing_clearly():
-                return self._folder.is_dir() and self._shard is not None
+            return self._folder.is_dir() and self.count() > 0
         except IndexUnavailable:
             return False
 
@@ -41,7 +39,6 @@ class EmbeddedIndex(QdrantIndex):
         with self._failing_clearly():
             self._shard.optimize()
             self._shard.flush()
-        self._unoptimised = 0
 
     def delete(self, ids: Sequence[int]) -> None:
         self._update(edge.UpdateOperation.delete_points(list(ids)))
@@ -82,9 +79,6 @@ class EmbeddedIndex(QdrantIndex):
             for point in points
         ]
         self._update(edge.UpdateOperation.upsert_points(made))
-        self._unoptimised += len(points)
-        if self._unoptimised >= POINTS_PER_SEGMENT:
-            self.optimise()
 
     def _search(self, queries: list[Query]) -> list[list[int]]:
         requests = [

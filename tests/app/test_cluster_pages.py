@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from annotation import corrections, judgements, queue
 from annotation.models import Purpose
 from tests.app.scored import among, scored
-from tests.support import SHOP, author, cluster_ids, groups, load, pks, say, stamp
+from tests.support import SHOP, author, cluster_ids, groups, load, pks, run, say, stamp
 
 pytestmark = pytest.mark.django_db
 
@@ -128,3 +128,13 @@ def test_the_queries_for_the_next_tasks_do_not_grow_with_the_queue_or_the_answer
 
     few = queries(0, 4)
     assert queries(4, 200) <= few
+
+
+def test_sources_are_offered_as_filters_and_rated_on_the_overview(pages):
+    sources = {"a1": "web", "a2": "app", "b1": "web", "c1": "web"}
+    dataset = load([row | {"source": sources.get(row["id"], "mail")} for row in SHOP])
+    run(dataset)
+    assert pages.get("/datasets/shop/clusters/").context["sources"] == ["app", "mail", "web"]
+    assert 'hx-get="/datasets/shop/source-rates/"' in pages.get("/datasets/shop/").text
+    rates = {row.source: row.rate for row in pages.get("/datasets/shop/source-rates/").context["sources"]}
+    assert (rates["app"], rates["web"]) == (1, pytest.approx(2 / 3))

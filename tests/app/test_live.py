@@ -164,6 +164,14 @@ def test_words_too_common_to_be_asked_for_stay_out_of_the_index(db, monkeypatch)
     assert "b1 b2 b3" in groups(shop)
 
 
+def test_an_index_built_in_segments_finds_records_in_all_of_them(shop, monkeypatch):
+    monkeypatch.setattr(index, "BLOCK", 1)
+    monkeypatch.setattr(index, "BLOCKS_PER_SEGMENT", 2)
+    load([BICYCLE, SHOP[0] | {"id": "a4"}])
+    catch_up(shop)
+    assert groups(shop) == {"a1 a2 a3 a4", "b1 b2 b3"}
+
+
 @pytest.mark.parametrize(
     "damage", [shutil.rmtree, lambda part: (part / "segment.json").write_text("")], ids=["gone", "cut"]
 )

@@ -35,8 +35,7 @@ def placed_firms():
 
 
 @pytest.mark.parametrize("scope", list(Scope))
-def test_qdrant_and_the_matrix_product_find_the_same_candidates(gather, placed_firms, scope, tmp_path, monkeypatch):
-    monkeypatch.setattr("dedup_engine.indexes.embedded.POINTS_PER_SEGMENT", 200)
+def test_qdrant_and_the_matrix_product_find_the_same_candidates(gather, placed_firms, scope, tmp_path):
     found = [gather(placed_firms, scope=scope, neighbours=20, always_index=always) for always in (False, True)]
     by_matrix, by_index = (pair_keys(evidence.left, evidence.right) for evidence in found)
     assert np.isin(by_index, by_matrix).mean() > 0.99

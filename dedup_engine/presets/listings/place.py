@@ -16,8 +16,9 @@ PIN_ERROR = 40
 # A small file is taken as a sample of a market at least this large.
 LEAST_MARKET = 500
 _RANKS = 2 ** np.arange(11)
+_WAYS = "street|st|road|rd|avenue|ave?|lane|ln|drive|dr|way|boulevard|blvd|terrace"
 _STREET_TYPES = re.compile(
-    r"\b(?:street|st|road|rd|avenue|ave?|lane|ln|drive|dr|way|place|pl|square|sq|boulevard|blvd|bd|court|ct|terrace"
+    rf"\b(?:{_WAYS}|place|pl|square|sq|bd|court|ct"
     r"|улица|ул|проспект|просп|пр|т|переулок|пер|шоссе|ш|бульвар|набережная|наб|дом|д|корпус|корп|к|стр|г"
     r"|ulice|ul|namesti|nam|trida|rue|allee|quai|impasse|chemin|de|du|des|la|le|\w*\d\w*)\b"
 )
@@ -27,8 +28,7 @@ _HOUSE = re.compile(r"(?<![\w/])(\d{1,4})(?!\d|st|nd|rd|th|-[яий]| \d\d\b)")
 # A number in the street's own name: "Route 66", "Zone 4 Road", "rue du 8 Mai 1945", "ул. 1905 года", "28. října".
 _IN_NAME = re.compile(
     r"\b(?:route|highway|hwy) \d+\b(?=,|$)"
-    r"|(?<=[^\W\d] )\d+ (?=(?:street|st|road|rd|avenue|ave?|lane|ln|drive|dr|way|boulevard|blvd|terrace|ter"
-    r"|crescent|cres)\.?(?:,|$| \d))"
+    rf"|(?<=[^\W\d] )\d+ (?=(?:{_WAYS}|ter|crescent|cres)\.?(?:,|$| \d))"
     r"|(?<= du )\d+ \w+(?: 1[789]\d\d\b)?"
     r"|\b\d+(?:\. ?| |-)(?:лет|года|января|февраля|марта|апреля|мая|июня|июля|августа|сентября|октября|ноября|декабря"
     r"|ledna|unora|brezna|dubna|kvetna|cervna|cervence|srpna|zari|rijna|listopadu|prosince)"

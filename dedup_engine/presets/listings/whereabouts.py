@@ -6,10 +6,10 @@ from scipy import sparse
 from dedup_engine.arrays import distinct
 from dedup_engine.hashing import TOKEN_BITS, mix
 from dedup_engine.presets.listings.facts import Facts
+from dedup_engine.presets.listings.marks import MOST_HOLDERS_TO_PAIR
 from dedup_engine.presets.listings.place import Places
 from dedup_engine.tokens import WIDTH, token_rows
 
-MOST_HOLDERS = 20
 # A key weighs this much in a listing with no position, and its inverse in the others. So it pairs no two of those.
 UNPLACED_WEIGHT = 8
 
@@ -26,12 +26,9 @@ class Whereabouts:
             "district and layout": (places.district, *layout),
             "district and area": (places.district, area),
         }
-        self._ids = np.column_stack(
-            [
-                np.where(facts.holders(f"key of {name}", *labels) <= MOST_HOLDERS, mix(number, *labels) % WIDTH, -1)
-                for number, (name, labels) in enumerate(shared.items())
-            ]
-        ).astype(np.int32)
+        holders = np.column_stack([facts.holders(f"key of {name}", *labels) for name, labels in shared.items()])
+        ids = np.column_stack([mix(number, *labels) % WIDTH for number, labels in enumerate(shared.values())])
+        self._ids = np.where(holders <= MOST_HOLDERS_TO_PAIR, ids, -1).astype(np.int32)
         self._placed = np.isfinite(places.points).all(axis=1)
 
     def keys(self) -> sparse.csr_array:
