@@ -45,7 +45,7 @@ SAME_TABLE = {
     "export details": "Exported,2026-03-01\nBy,Ada\n\n" + saved(),
     "empty rows": "\n" + saved(lineterminator="\r\n").replace("\r\n", "\n,,\n  \n"),
     "empty columns": "".join(f";{line};;\n" for line in saved(";").splitlines()),
-    "spare separator after data": saved(lineterminator=",\n").replace("area,", "area"),
+    "spare separator after data": saved().replace("\r\n", ",\n").replace("area,", "area"),
     "spaces after separators": saved(";", quoting=csv.QUOTE_ALL).replace(";", "; "),
     "spaces around names": saved().replace("title", " title "),
     "header repeated": saved() + "id,title,area\n",
