@@ -43,7 +43,7 @@ SAME_TABLE = {
     "title with a comma": "Listings, March\n\n" + saved(";"),
     "padded title": "Listings;;\n;;\n" + saved(";"),
     "export details": "Exported,2026-03-01\nBy,Ada\n\n" + saved(),
-    "empty rows": "\n" + saved(lineterminator="\r\n").replace("\r\n", "\n,,\n  \n"),
+    "empty rows": "\n" + saved().replace("\r\n", "\n,,\n  \n"),
     "empty columns": "".join(f";{line};;\n" for line in saved(";").splitlines()),
     "spare separator after data": saved().replace("\r\n", ",\n").replace("area,", "area"),
     "spaces after separators": saved(";", quoting=csv.QUOTE_ALL).replace(";", "; "),
