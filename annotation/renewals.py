@@ -6,10 +6,10 @@ from annotation import queue
 from annotation.models import ABOUT_ONE, Judgement, Purpose, Sighting, Task
 from catalog.bulk import batches
 from catalog.models import Dataset, RecordVersion
-from dedup_engine.normalise import plain
 from dedup_engine.presets.listings.roles import find_roles
 from dedup_engine.schema import Kind
-from dedup_engine.values import parse_number
+from dedup_engine.values.numbers import parse_number
+from dedup_engine.values.text import plain
 
 Values = Mapping[str, str]
 

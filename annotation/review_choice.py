@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from annotation import queue, task_states
 from annotation.models import Task
 from catalog import settled
+from catalog.cluster_ids import NO_ID
 from catalog.models import Dataset
 from catalog.regrouping import Generation
-from dedup_engine.identity import NO_ID
 
 MOST_PAIRS, MOST_LARGE = 200, 20
 # A cluster is suspicious from this size, if it is also twice as large as 95% of all clusters.

@@ -1,4 +1,4 @@
-"""Do clusters that were kept up record by record equal those of a whole run on the same frozen statistics?
+"""Do clusters that were kept up record by record equal those of a whole run?
 
     uv run python -m benchmarks.incremental FOLDER
 
@@ -57,23 +57,21 @@ def store(rows: list[Row]) -> "Dataset":
     return importing.import_sheet("flats", sheet_from_objects(rows), "", importing.Options("listings")).dataset
 
 
-def whole_run(dataset: "Dataset", workspace: Path) -> dict[int, int]:
+def whole_run(dataset: "Dataset") -> dict[int, int]:
     from catalog.enrichment import Inputs
     from dedup_engine.clustering import cluster
-    from dedup_engine.evidence import FROZEN
-    from dedup_engine.frozen import Frozen
     from dedup_engine.model import Model
-    from dedup_engine.pipeline import evidence_about
+    from dedup_engine.pipeline import fit, match_all
     from dedup_engine.progress import silent
 
     inputs = Inputs(dataset, silent)
     inputs.look_up()
-    found = evidence_about(Frozen(dataset.runs.get().evidence_folder / FROZEN).prepare(inputs.table), workspace)
+    found = match_all(fit(inputs.table, inputs.settings))
     labels = cluster(found.count, found.left, found.right, Model().score(found), **found.cluster_options())
     return dict(zip(inputs.ids.tolist(), labels.tolist(), strict=True))
 
 
-def agreement(folder: Path, count: int, workspace: Path) -> float:
+def agreement(folder: Path, count: int) -> float:
     from django.db import transaction
 
     from catalog import jobs, withdrawals
@@ -96,7 +94,7 @@ def agreement(folder: Path, count: int, workspace: Path) -> float:
     matcher.close()
     print(f"{count:,} changes to {len(rows):,} records were stored and matched at {count / seconds:.0f} a second")
     live = dict(dataset.memberships.filter(generation=1).values_list("record_id", "cluster"))
-    whole = whole_run(dataset, workspace)
+    whole = whole_run(dataset)
     ours, theirs = pairs_in(live.values()), pairs_in(whole.values())
     both = pairs_in((live[record], whole[record]) for record in whole)
     print(f"Merged pairs: {ours:,} live, {theirs:,} in a whole run, {both:,} in both")
@@ -115,7 +113,7 @@ def main() -> None:
         from twinsift.installation import migrate
 
         migrate()
-        share = agreement(listings_in(options.folder, options.records), options.changes, Path(home))
+        share = agreement(listings_in(options.folder, options.records), options.changes)
     print(f"Agreement: {share:.1%}")
     sys.exit(share < LEAST_AGREEMENT)
 

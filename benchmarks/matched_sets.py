@@ -4,19 +4,16 @@ A set is a folder with records.csv (`id`, perhaps `source`, any other columns) a
 """
 
 import argparse
-import csv
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
-
+from benchmarks.accuracy import load
 from dedup_engine.arrays import Floats, Ints
 from dedup_engine.clustering import cluster
 from dedup_engine.evidence import Evidence
-from dedup_engine.library import make_table
 from dedup_engine.model import Model
 from dedup_engine.pipeline import gather_evidence
 from dedup_engine.schema import infer_kinds
@@ -57,9 +54,7 @@ class Matched:
 
 
 def match(folder: Path, cache: Path | None = None) -> Matched:
-    table, _ = make_table(_read(folder / "records.csv"))
-    entity_of = {row["id"]: row["entity"] for row in _read(folder / "truth.csv")}
-    entities = np.unique([entity_of[record] for record in table.ids], return_inverse=True)[1]
+    table, entities = load(folder)
     if cache and (cache / folder.name).exists():
         return Matched(folder.name, entities, Evidence.load(cache / folder.name))
     with tempfile.TemporaryDirectory() as workspace:
@@ -67,11 +62,6 @@ def match(folder: Path, cache: Path | None = None) -> Matched:
     if cache:
         evidence.save(cache / folder.name)
     return Matched(folder.name, entities, evidence)
-
-
-def _read(path: Path) -> list[dict[str, str]]:
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def arguments(description: str | None, replays: int) -> argparse.ArgumentParser:

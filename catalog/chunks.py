@@ -10,6 +10,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from django.conf import settings
@@ -19,6 +20,7 @@ from django.utils.module_loading import import_string
 
 from catalog import leases
 from catalog.leases import Lease
+from catalog.live import index
 from catalog.models import Chunk, Job
 from dedup_engine.arrays import THREADS
 
@@ -29,11 +31,9 @@ HELPER = "import django, sys; django.setup(); from catalog.chunks import lend_a_
 logger = logging.getLogger(__name__)
 
 
-def spread(lease: Lease, folder: Path, work: str, count: int, report: Callable[[float], None]) -> None:
-    from dedup_engine.chunked.work import result_path
-
+def spread(lease: Lease, folder: Path, work: str, wanted: list[int], report: Callable[[float], None]) -> None:
+    """`report` is told how many chunks are left."""
     job, place = lease.job, str(folder.relative_to(lease.dataset.folder))
-    wanted = [number for number in range(count) if not result_path(folder, work, number).exists()]
     with lease.writing():
         job.chunks.all().delete()
         Chunk.objects.bulk_create(Chunk(job=job, work=work, number=number, folder=place) for number in wanted)
@@ -41,7 +41,7 @@ def spread(lease: Lease, folder: Path, work: str, count: int, report: Callable[[
         with _helpers(job, len(wanted) - 1):
             hand = _Hand(job)
             while waiting := list(job.chunks.all()):
-                report(1 - len(waiting) / count)
+                report(len(waiting))
                 # One that failed elsewhere is tried here, where its error fails the job.
                 free = (chunk for chunk in waiting if chunk.error or not chunk.holder or leases.is_abandoned(chunk))
                 if chunk := next(filter(_claim, free), None):
@@ -82,17 +82,17 @@ class _Hand:
     """Keeps a stage open from one chunk to the next."""
 
     def __init__(self, job: Job) -> None:
-        self._root, self._opened = job.dataset.folder, ("", "")
+        self._job, self._opened = job, ""
 
     def do(self, chunk: Chunk) -> None:
-        from dedup_engine.chunked.stages import STAGES
-        from dedup_engine.chunked.work import save_result
+        from dedup_engine.sharing import open_stage
 
-        folder = self._root / chunk.folder
-        if self._opened != (chunk.folder, chunk.work):
+        if self._opened != chunk.folder:
             vars(self).pop("_stage", None)  # its memory goes before the next one's comes
-            self._stage, self._opened = STAGES[chunk.work](folder), (chunk.folder, chunk.work)
-        save_result(folder, chunk.work, chunk.number, self._stage(chunk.number))
+            server = partial(index.of_full_runs, self._job.dataset, self._job.queue)
+            self._stage = open_stage(self._job.dataset.folder / chunk.folder, chunk.work, server)
+            self._opened = chunk.folder
+        self._stage(chunk.number)
         Chunk.objects.filter(pk=chunk.pk).delete()
 
 

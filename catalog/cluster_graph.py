@@ -10,7 +10,7 @@ from catalog.browsing import ClusterView
 from catalog.models import Dataset
 from catalog.pairs import ScoredPairs
 from catalog.regrouping import Generation
-from dedup_engine.bridges import weak_links
+from dedup_engine.clustering.bridges import weak_links
 
 MOST_NODES, MOST_EDGES, MOST_OUTSIDERS = 600, 1500, 8
 # Keeps records with no scored pair from drifting off.

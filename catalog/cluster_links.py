@@ -38,10 +38,10 @@ def exits(live: Generation, cluster: int, records: Sequence[int]) -> list[Exit]:
     """From some records of a cluster to other clusters, best first."""
     inside = set(records)
     near = live.amendments.touching(live.pairs.near, live.pairs.positions, np.array(sorted(inside), dtype=np.int64))
-    near = near.take(np.argsort(-near.chance, kind="stable"))
+    near = near.take(np.argsort(-near.score, kind="stable"))
     leaving = [
         (*((left, right) if left in inside else (right, left)), score)
-        for left, right, score in zip(near.left.tolist(), near.right.tolist(), near.chance.tolist(), strict=True)
+        for left, right, score in zip(near.left.tolist(), near.right.tolist(), near.score.tolist(), strict=True)
         if score >= LEAST_NEAR_SCORE and (left in inside) != (right in inside)
     ][:MOST_LEAVING]
     ids = live.ids_of(outsider for _member, outsider, _score in leaving)
@@ -71,7 +71,7 @@ def nearby(
 
 def weakest_links(dataset: Dataset, cluster: ClusterView, most: int = 6) -> list[Link]:
     """The scored pairs inside a cluster: those that alone hold two parts together, then the lowest scores."""
-    from dedup_engine.bridges import weak_links  # loads networkx, which no command needs
+    from dedup_engine.clustering.bridges import weak_links  # loads networkx, which no command needs
 
     live = Generation.live(dataset)
     pairs = live.among(cluster.record_ids)

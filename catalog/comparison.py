@@ -17,17 +17,18 @@ from django.utils.translation import ngettext
 from catalog import photos
 from catalog.models import Dataset, RecordVersion
 from catalog.photos import Photo
-from dedup_engine import notation, values
-from dedup_engine.normalise import fold, is_missing
-from dedup_engine.photos.references import split_references
+from dedup_engine.enrich.photos.references import split_references
+from dedup_engine.features import notation
 from dedup_engine.schema import Kind
+from dedup_engine.values.positions import parse_degrees, parse_position
+from dedup_engine.values.text import fold, is_missing
 
 # Scripts written without spaces are compared by character.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(f"([{_UNSPACED}]|(?:[^\\W{_UNSPACED}]|[\u0300-\u036f])+)")
 _WEB_ADDRESS = re.compile(r"https?://\S+", re.IGNORECASE)
 _PARSERS: dict[Kind, Callable[[str], Any]] = {
-    **{kind: partial(notation.read_alone, kind=kind) for kind in notation.KINDS},
+    **{kind: partial(notation.read_alone, kind=kind) for kind in notation.READERS},
     Kind.position: lambda text: _position(text),
 }
 _PLACES = {Kind("name"): 0, Kind.address: 1, Kind.position: 1, Kind.code: 1, Kind.list: 5, Kind.url: 5}
@@ -184,7 +185,7 @@ def original_of(dataset: Dataset, version: RecordVersion) -> str:
 
 def _position(text: str) -> tuple[float, float]:
     north, joined, east = text.partition(COORDINATES)
-    return (values.parse_degrees(north, 90), values.parse_degrees(east)) if joined else values.parse_position(text)
+    return (parse_degrees(north, 90), parse_degrees(east)) if joined else parse_position(text)
 
 
 def _metres(first: tuple[float, float], second: tuple[float, float]) -> float:

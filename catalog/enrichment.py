@@ -13,7 +13,7 @@ from catalog import photos, settled
 from catalog.models import Dataset
 from catalog.positions import Positions
 from catalog.records import load_table
-from dedup_engine.photos.album import Album
+from dedup_engine.enrich.photos.album import Album
 from dedup_engine.progress import Progress
 from dedup_engine.schema import Kind
 from dedup_engine.settings import Preset
@@ -48,12 +48,12 @@ class Inputs:
             return
         self._looked_up = True
         if Kind.photos in self.settings.kinds.values():
-            from dedup_engine.photos.adding import add_photos
+            from dedup_engine.enrich.photos.adding import add_photos
 
             store = photos.store(self.dataset)
             self.table, self.notes["photos"] = add_photos(self.table, self.settings, store, self._progress, self.album)
         if self.dataset.geocode and installation.GEOCODER_URL:
-            from dedup_engine.geocoding import GeocoderSettings, add_positions
+            from dedup_engine.enrich.geocoding import GeocoderSettings, add_positions
 
             self.table, self.settings, self.notes["geocoding"] = add_positions(
                 self.table,
@@ -65,7 +65,7 @@ class Inputs:
 
     def embed(self) -> None:
         if self.dataset.text_model or self.dataset.photo_model:
-            from dedup_engine.embeddings.adding import add_embeddings
+            from dedup_engine.enrich.embeddings.adding import add_embeddings
 
             self.table = add_embeddings(
                 self.table,

@@ -10,8 +10,8 @@ from django.utils.translation import gettext as _
 
 from catalog import photos, withdrawals
 from catalog.bulk import batches
-from catalog.models import Dataset, LiveRecord, Record, RecordVersion, Run
-from dedup_engine.photos.references import split_references
+from catalog.models import Dataset, Record, RecordVersion, Run
+from dedup_engine.enrich.photos.references import split_references
 from dedup_engine.schema import Kind
 
 
@@ -24,7 +24,6 @@ def erase(dataset: Dataset, records: Iterable[Record]) -> str:
         withdrawals.withdraw(dataset, ids, change)
         for some in batches(ids):
             RecordVersion.objects.filter(record__in=some).update(values={}, search_text="")
-            LiveRecord.objects.filter(record__in=some).update(prepared=None, point=None)
         dataset.note_inputs(full=f"erasure {change}", erased=change)
     return _("Records erased: %(count)s. The next run clears them from the matcher’s files.") % {"count": len(ids)}
 

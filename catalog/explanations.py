@@ -15,13 +15,16 @@ from catalog import records, settled
 from catalog.comparison import compare
 from catalog.errors import Refusal
 from catalog.live.amendments import Amendments
+from catalog.model_versions import model_folder
 from catalog.models import Dataset, Record, Run
 from catalog.pairs import SCORES_FILE, ScoredPairs
 from catalog.positions import ABSENT
 from catalog.regrouping import Generation
+from dedup_engine.arrays import pair_keys
 from dedup_engine.constraints import Constraints
-from dedup_engine.evidence import Evidence
-from dedup_engine.explain import Explainer, Reason, phrase
+from dedup_engine.evidence import Evidence, fit_name
+from dedup_engine.model import Model
+from dedup_engine.models.explain import Explainer, Reason, phrase
 from dedup_engine.settings import Scope
 
 MOST_REASONS = 6
@@ -48,7 +51,7 @@ class Explanation:
     threshold: float | None
     reasons_for: list[str] = field(default_factory=list)
     reasons_against: list[str] = field(default_factory=list)
-    score_is_rough: bool = False  # no model compared the two, so their score comes from their overall similarity
+    score_is_rough: bool = False  # the run did not compare the two, so their score had no part in the clusters
 
 
 def explain_pair(dataset: Dataset, left: Record, right: Record) -> Explanation:
@@ -137,9 +140,15 @@ def as_json(reasons: list[Reason]) -> list[dict[str, Any]]:
 def _rough_score(run: Run | None, left: Record, right: Record) -> float | None:
     if run is None:
         return None
+    from dedup_engine.pipeline import judge_pairs  # loads the features' code, which few requests need
+
     pairs, explainer = explainer_of(run)
-    places = pairs.positions.of([left.pk, right.pk]).tolist()
-    return None if ABSENT in places else explainer.rough_score(*places)
+    places = pairs.positions.of([left.pk, right.pk])
+    if ABSENT in places or not fit_name(run.evidence_folder):
+        return None
+    judged = judge_pairs(explainer.evidence, pair_keys(places[:1], places[1:]))
+    model = Model.load(model_folder(run.model, run.evidence_folder))
+    return float(model.score_judged(judged, judged.column("similarity"))[0])
 
 
 def _by_values(dataset: Dataset, left: Record, right: Record) -> list[tuple[str, bool]]:

@@ -51,6 +51,7 @@ class Finding:
     subject: str
     value: int | str
     flag: str = ""  # its records can be exported under this name
+    setting: bool = False  # the dataset's settings can switch it off
 
 
 def findings(run: Run) -> Iterator[Finding]:
@@ -61,6 +62,10 @@ def findings(run: Run) -> Iterator[Finding]:
                 yield Finding(str(subjects[name]), count)
     for flag, count in run.summary["flags"].items():
         yield Finding(str(FLAGS.get(flag, flag)), count, flag)
+    for column, factors in notes.get("rescaled", {}).items():
+        for source, factor in factors.items():
+            subject = _("Column %(name)s of %(source)s seems to be in another unit, and was multiplied by")
+            yield Finding(subject % {"name": column, "source": source}, f"{factor:g}", setting=True)
     for column, warning in notes["columns"].items():
         yield Finding(_("Column %(name)s") % {"name": column}, str(COLUMN_WARNINGS[warning]))
 

@@ -63,6 +63,11 @@ class SettingsForm(MatchingForm):
     review_threshold = forms.FloatField(label=_("Review from score"), min_value=0, max_value=0.99)
     method = forms.ChoiceField(label=_("Clustering"), choices=METHODS)
     neighbours = forms.IntegerField(label=_("Candidates per record"), min_value=1, max_value=1000)
+    keep_units = forms.BooleanField(
+        label=_("Never rescale a source’s numbers"),
+        required=False,
+        help_text=_("Otherwise a source that seems to use another unit is converted, and the overview says so."),
+    )
     fetch_photos = forms.BooleanField(
         label=_("Fetch photos from their web addresses"), required=False, help_text=_("The workers download each once.")
     )

@@ -1,10 +1,13 @@
-"""The three ways to new evidence: from earlier evidence, in memory, and in chunks."""
+"""New evidence: a full run, alone or with its chunks shared out, or an update of earlier evidence."""
 
 import json
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from django.conf import settings
@@ -12,27 +15,31 @@ from django.conf import settings
 from catalog import chunks, outages
 from catalog.enrichment import Inputs
 from catalog.evidence_store import SELF_TRAINED, newest_first
-from catalog.folders import put_in_place, written_whole
+from catalog.folders import put_in_place, scratch_folder, written_whole
 from catalog.leases import Lease
+from catalog.live import index
 from catalog.pairs import RECORDS_FILE
-from dedup_engine.census import Census
-from dedup_engine.chunked.gathering import gather_in_chunks
-from dedup_engine.chunked.work import Sizes, Work
-from dedup_engine.evidence import FROZEN, Evidence
-from dedup_engine.frozen import Frozen
-from dedup_engine.notation import doubtful_columns
-from dedup_engine.pipeline import evidence_about
-from dedup_engine.prepared import Prepared
+from dedup_engine.chunks import Chunks, table_arrays, table_from
+from dedup_engine.errors import IndexUnavailable
+from dedup_engine.evidence import FITTED, Evidence, fit_name
+from dedup_engine.features.notation import doubtful_columns
+from dedup_engine.matching import Matcher
+from dedup_engine.pipeline import ONE_PROCESS, embedded_index, fit, match_all
 from dedup_engine.schema import column_warnings
-from dedup_engine.stock import lay_in
+from dedup_engine.settings import Settings
+from dedup_engine.sharing import SharedChunks
+from dedup_engine.store.files import Bundle
+from dedup_engine.store.fitted import Fitted
 from dedup_engine.table import Table
 from dedup_engine.training import self_train
-from dedup_engine.updating import Update
+from dedup_engine.updating import Update, save_digests
 
-# A smaller dataset is matched in full within seconds. Past this share of changes, the frozen statistics are too old.
+if TYPE_CHECKING:
+    from dedup_engine.candidates.qdrant import QdrantIndex
+
+# A smaller dataset is matched in full within seconds. Past this share of changes, the statistics have drifted.
 LEAST_FOR_UPDATE, MOST_CHANGED = 1000, 0.1
-RECIPE_FILE = "recipe"
-PAIRS_PER_RECORD = 20
+RECIPE_FILE, TABLE_FILE, PLAN_FILE = "recipe", "table.arrow", "plan.json"
 
 
 def gather(lease: Lease, inputs: Inputs, folder: Path, recipe: str | None = None) -> None:
@@ -45,23 +52,24 @@ def gather(lease: Lease, inputs: Inputs, folder: Path, recipe: str | None = None
     if update is None and len(inputs.table) >= settings.CHUNKED_FROM:
         work = lease.dataset.folder / "work" / folder.name if recipe else folder.with_name("work")
         with written_whole(lease, work) as draft:
-            sizes = Sizes(settings.CHUNK_SIZE, PAIRS_PER_RECORD * settings.CHUNK_SIZE)
-            begun = Work.begin(draft, inputs.table, inputs.settings, sizes, inputs.notes)
-            _describe(begun.evidence, inputs, recipe)
+            _describe(draft / "evidence", inputs, recipe)
+            Bundle.of(table_arrays(inputs.table)).save(draft / TABLE_FILE)
+            plan = {"settings": asdict(inputs.settings), "notes": inputs.notes}
+            (draft / PLAN_FILE).write_text(json.dumps(plan), encoding="utf-8")
         inputs.table = Table([], [], {})
         _work_through(lease, work, folder)
         return
     with written_whole(lease, folder) as draft:
-        if update:
-            update.write(draft, inputs.notes, lease.progress)
-        else:
-            _in_memory(lease, inputs, draft)
         _describe(draft, inputs, recipe)
-        _self_train(lease, draft)
+        if update:
+            evidence = update.evidence(lease.progress)
+        else:
+            evidence = _match_all(lease, fit(inputs.table, inputs.settings, progress=lease.progress), ONE_PROCESS)
+        _save(lease, draft, evidence, inputs.notes)
 
 
 def finish_interrupted(lease: Lease, recipe: str) -> None:
-    """Finish the chunked work that an earlier job began, even if records have changed since, or else discard it."""
+    """Finish the shared work that an earlier job began, even if records have changed since, or else discard it."""
     for work in lease.dataset.folder.glob("work/*"):
         if _recipe_of(work / "evidence") == recipe:
             _work_through(lease, work, lease.dataset.folder / "evidence" / work.name)
@@ -72,37 +80,52 @@ def finish_interrupted(lease: Lease, recipe: str) -> None:
 def _update(lease: Lease, inputs: Inputs, recipe: str) -> Update | None:
     table = inputs.table
     for earlier in newest_first(lease.dataset) if len(table) >= LEAST_FOR_UPDATE else ():
-        if _recipe_of(earlier) == recipe and (earlier / FROZEN).exists():
-            if not Frozen(earlier / FROZEN).fits(table, inputs.settings):
+        if _recipe_of(earlier) == recipe and fit_name(earlier):
+            if not Fitted.load(earlier / FITTED).fits(table, inputs.settings):
                 return None
             update = Update(earlier, table)
             return update if update.changed_since_full <= MOST_CHANGED * len(table) else None
     return None
 
 
-def _in_memory(lease: Lease, inputs: Inputs, draft: Path) -> None:
-    prepared = Prepared(inputs.table, inputs.settings, Census.of(inputs.table.sources), lease.progress)
-    with TemporaryDirectory(dir=draft.parent) as workspace:
-        evidence = evidence_about(prepared, Path(workspace), lease.progress)
-    evidence.notes |= inputs.notes
-    evidence.save(draft)
-    lay_in(draft, inputs.table, inputs.settings, prepared)
-
-
 def _work_through(lease: Lease, work: Path, folder: Path) -> None:
+    plan = json.loads((work / PLAN_FILE).read_bytes())
+    shared = SharedChunks(settings.CHUNK_SIZE, work, partial(chunks.spread, lease))
     try:
-        draft = gather_in_chunks(Work(work), partial(chunks.spread, lease), lease.progress)
-        _self_train(lease, draft)
+        chosen = Settings.from_json(plan["settings"])
+        matcher = fit(table_from(Bundle.load(work / TABLE_FILE)), chosen, shared, lease.progress)
+        _save(lease, work / "evidence", _match_all(lease, matcher, shared), plan["notes"])
     except Exception as error:
         if outages.is_full_disk(error):  # people's answers need the room more
             shutil.rmtree(work, ignore_errors=True)
         raise
-    put_in_place(lease, draft, folder)
+    put_in_place(lease, work / "evidence", folder)
     shutil.rmtree(work, ignore_errors=True)
 
 
+def _match_all(lease: Lease, matcher: Matcher, how: Chunks) -> Evidence:
+    with _qdrant(lease, matcher.fitted.settings.always_index) as qdrant:
+        return match_all(matcher, qdrant, how, lease.progress)
+
+
+@contextmanager
+def _qdrant(lease: Lease, always: bool) -> Iterator["QdrantIndex | None"]:
+    if not settings.QDRANT_URL:
+        with embedded_index(scratch_folder(lease), always) as embedded:
+            yield embedded
+        return
+    collection = index.of_full_runs(lease.dataset, lease.job.queue)
+    try:
+        yield collection
+    finally:
+        with suppress(IndexUnavailable):  # the next run replaces it
+            collection.drop()
+
+
 def _describe(draft: Path, inputs: Inputs, recipe: str | None) -> None:
+    draft.mkdir(exist_ok=True)
     np.save(draft / RECORDS_FILE, inputs.ids)
+    save_digests(draft, inputs.table)
     inputs.album.save(draft)
     (draft / RECIPE_FILE).write_text(json.dumps(recipe), encoding="utf-8")
 
@@ -111,5 +134,7 @@ def _recipe_of(folder: Path) -> str | None:
     return json.loads(path.read_bytes()) if (path := folder / RECIPE_FILE).exists() else None
 
 
-def _self_train(lease: Lease, draft: Path) -> None:
-    self_train(Evidence.load(draft), progress=lease.progress).save(draft / SELF_TRAINED)
+def _save(lease: Lease, draft: Path, evidence: Evidence, notes: dict[str, Any]) -> None:
+    evidence.notes |= notes
+    evidence.save(draft)
+    self_train(evidence, progress=lease.progress).save(draft / SELF_TRAINED)

@@ -10,7 +10,7 @@ from django.db.models import F
 from django.utils.translation import gettext as _
 
 from accounts.models import User
-from catalog import columns, datasets, signals, withdrawals
+from catalog import columns, datasets, own_exports, signals, withdrawals
 from catalog.bulk import batches, insert_rows
 from catalog.errors import Refusal
 from catalog.files.reading import Sheet
@@ -41,7 +41,7 @@ def import_sheet(name: str, sheet: Sheet, file_name: str, options: Options, user
         raise Refusal(_("%(file)s has a header but no rows.") % {"file": file_name})
     with transaction.atomic():
         dataset = Dataset.objects.get_or_create(name=name)[0].lock()
-        sheet, layout = _lay_out(dataset, sheet, options)
+        sheet, layout = _lay_out(dataset, own_exports.as_stored(dataset, sheet, file_name), options)
         rows = identify(sheet, layout)
         if not options.force:
             _refuse_doubling(dataset, rows)

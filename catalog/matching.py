@@ -1,25 +1,21 @@
 """A run: from records to published clusters."""
 
-import shutil
 import time
-from functools import partial
 from pathlib import Path
 
 import numpy as np
-from django.conf import settings
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from catalog import chunks, erasures, publishing, settled
+from catalog import erasures, publishing, settled
 from catalog.evidence_store import current_evidence, forget_evidence
-from catalog.folders import scratch_folder, written_whole
+from catalog.folders import written_whole
 from catalog.leases import Lease
 from catalog.live import index
 from catalog.model_versions import model_folder
 from catalog.models import ModelVersion, Run
 from catalog.pairs import SCORES_FILE, ScoredPairs
 from catalog.signals import model_outdated, run_published
-from dedup_engine.arrays import Floats
 from dedup_engine.evidence import Evidence
 from dedup_engine.model import Model
 
@@ -51,7 +47,7 @@ def run(lease: Lease, full: bool = False) -> str:
     )
 
     lease.progress("scoring", 0)
-    scores = _score(lease, Model.load(model_folder(version, folder)), folder, evidence)
+    scores = Model.load(model_folder(version, folder)).score(evidence, lease.progress)
     with written_whole(lease, run.folder) as draft:
         np.save(draft / SCORES_FILE, scores)
 
@@ -81,18 +77,6 @@ def _clear_traces(lease: Lease) -> None:
     time.sleep(READERS_SECONDS)
     publishing.prune(lease)
     erasures.compact_database()
-
-
-def _score(lease: Lease, model: Model, folder: Path, evidence: Evidence) -> Floats:
-    if evidence.count < settings.CHUNKED_FROM:
-        return model.score(evidence, lease.progress)
-    from dedup_engine.chunked.scoring import score
-
-    work = scratch_folder(lease) / f"scoring-{lease.job.pk}-{lease.job.attempt}"
-    try:
-        return score(model, folder, work, partial(chunks.spread, lease), lease.progress)
-    finally:
-        shutil.rmtree(work, ignore_errors=True)
 
 
 def _fitting_version(lease: Lease, folder: Path, evidence: Evidence) -> ModelVersion | None:

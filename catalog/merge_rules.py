@@ -9,9 +9,9 @@ from typing import NamedTuple
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from dedup_engine import notation
-from dedup_engine.normalise import is_missing, plain
+from dedup_engine.features import notation
 from dedup_engine.schema import Kind
+from dedup_engine.values.text import is_missing, plain
 
 REPRESENTATIVE = ""  # in place of a column's name
 

@@ -25,7 +25,7 @@ def importance(version: ModelVersion | None, evidence_folder: Path) -> list[tupl
     A feature is named "subject: measure", and its subject is usually a column.
     """
     features = version.importance if version else Model.load(model_folder(None, evidence_folder)).importance().items()
-    in_words = dict.fromkeys(("circle", "similarity", "rivals"), _("the records around the pair"))
+    in_words = dict.fromkeys(("circle", "similarity", "rivals", "crowd", "sources"), _("the records around the pair"))
     in_words |= {"the record": _("all the text together"), "telling words": _("words that tell records apart")}
     shares: dict[str, float] = defaultdict(float)
     for name, share in features:

@@ -56,7 +56,7 @@ class ScoredPairs:
     def near(self) -> Links:
         """The pairs that come anywhere near merging."""
         rows = np.flatnonzero(self.scores >= LEAST_NEAR_SCORE)
-        return Links(self.left[rows], self.right[rows], self.scores[rows], self.scores[rows])
+        return Links.scored(self.left[rows], self.right[rows], self.scores[rows])
 
     def rescored(self, scores: Floats) -> Self:
         return replace(self, scores=scores)

@@ -10,9 +10,9 @@ from django.conf import settings
 from django.db import transaction
 
 from catalog.models import Dataset
-from dedup_engine.photos.problems import PhotoError
-from dedup_engine.photos.references import is_url
-from dedup_engine.photos.store import PhotoStore
+from dedup_engine.enrich.photos.problems import PhotoError
+from dedup_engine.enrich.photos.references import is_url
+from dedup_engine.enrich.photos.store import PhotoStore
 
 MOST_PAIRED = 60
 
@@ -34,7 +34,7 @@ def store(dataset: Dataset) -> PhotoStore:
 
 def add(dataset: Dataset, source: Path, name: str | None = None) -> int:
     """Copy in the pictures of a folder or an archive, for the next run, and count them."""
-    from dedup_engine.photos.copying import copy_photos
+    from dedup_engine.enrich.photos.copying import copy_photos
 
     count = copy_photos(source, dataset.photo_folder, name)
     with transaction.atomic():
@@ -58,9 +58,9 @@ def albums(dataset: Dataset, listed: Sequence[Sequence[str]]) -> list[list[Photo
 
 def _twins(photos: PhotoStore, albums: Sequence[Sequence[str]]) -> dict[tuple[int, str], int]:
     """A number for each (album, photo) that another album has a copy of, as far as a run has read them."""
-    from dedup_engine.photos.hashing import distance
-    from dedup_engine.photos.reading import read_hashes
-    from dedup_engine.photos.search import MOST_DISTANCE
+    from dedup_engine.enrich.photos.hashing import distance
+    from dedup_engine.enrich.photos.reading import read_hashes
+    from dedup_engine.enrich.photos.search import MOST_DISTANCE
 
     hashes = {}
     for at, album in enumerate(albums):
@@ -80,7 +80,7 @@ def _twins(photos: PhotoStore, albums: Sequence[Sequence[str]]) -> dict[tuple[in
 
 def picture(dataset: Dataset, reference: str) -> Path | None:
     """A photo's display copy. A file is read now if no run has read it; only workers fetch."""
-    from dedup_engine.photos.reading import read_hashes
+    from dedup_engine.enrich.photos.reading import read_hashes
 
     photos = store(dataset)
     if not is_url(reference) and not photos.picture(reference):

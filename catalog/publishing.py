@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from catalog import cluster_events, overview
 from catalog.bulk import analyse, batches
+from catalog.cluster_ids import NO_ID, inherit_ids
 from catalog.evidence_store import evidence_folder, newest_first
 from catalog.folders import scratch_folder
 from catalog.leases import Lease
@@ -23,8 +24,7 @@ from catalog.pairs import ScoredPairs
 from catalog.regrouping import Generation, fill_ids, summarise
 from catalog.signals import run_going_live
 from dedup_engine.constraints import Constraints
-from dedup_engine.evidence import FROZEN
-from dedup_engine.identity import NO_ID, inherit_ids
+from dedup_engine.evidence import FITTED
 
 ROWS_PER_TRANSACTION = 10_000
 
@@ -106,7 +106,7 @@ def _prune_files(dataset: Dataset) -> None:
     building_blocks = {evidence_folder(dataset), *newest_first(dataset)[:1]}
     building_blocks |= {run.evidence_folder for run in runs if run.number == dataset.generation}
     for folder in {run.evidence_folder for run in runs} - building_blocks:
-        shutil.rmtree(folder / FROZEN, ignore_errors=True)
+        shutil.rmtree(folder / FITTED, ignore_errors=True)
     kept |= building_blocks
     present = {*dataset.folder.glob("runs/*"), *dataset.folder.glob("evidence/*")}
     for folder in present - kept:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from catalog import settled
 from catalog.bulk import batches, insert_rows
+from catalog.cluster_ids import NO_ID, inherit_ids
 from catalog.live.amendments import Amendments
 from catalog.models import Cluster, Dataset, Membership, Run
 from catalog.pairs import ScoredPairs
@@ -17,7 +18,6 @@ from catalog.positions import Positions
 from catalog.signals import clusters_changed
 from dedup_engine.arrays import within_groups
 from dedup_engine.constraints import Constraints
-from dedup_engine.identity import NO_ID, inherit_ids
 
 Ids = dict[int, int]
 Summary = tuple[int, int, float | None, bool]

@@ -12,7 +12,7 @@ from django.db.models import F, QuerySet
 from django.db.models.expressions import RawSQL
 
 from catalog.models import Dataset, RecordVersion
-from dedup_engine.normalise import plain, words
+from dedup_engine.values.text import plain, words
 
 MOST_QUERY_WORDS = 24
 # Together these keep a record within the megabyte that PostgreSQL can index.

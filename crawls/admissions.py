@@ -86,7 +86,7 @@ def _locked(crawl: Crawl, digests: set[str]) -> QuerySet[Admission]:
 
 
 def _digest(url: str) -> str:
-    from dedup_engine.presets.products.urls import canonical_url  # its package loads every preset
+    from dedup_engine.values.urls import canonical_url  # its package loads every preset
 
     canonical = canonical_url(url)
     return hashlib.blake2b(canonical.encode(), digest_size=16).hexdigest() if canonical else ""

@@ -101,3 +101,37 @@ def sample_by_weight(weights: Floats, size: int) -> tuple[Ints, Floats]:
     chances = np.minimum(weights * (size / max(weights.sum(), 1e-9)), 1)
     drawn = np.flatnonzero(np.random.default_rng(0).random(len(weights), dtype=np.float32) < chances)
     return drawn, chances[drawn]
+
+
+def group_sizes(groups: Ints) -> Ints:
+    """For each entry, how many have its value."""
+    _, numbers, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    return sizes[numbers]
+
+
+def ranks(groups: Ints, scores: Floats, strict: bool = False) -> Ints:
+    """How many in each entry's group score higher. When `strict`, the earlier of two equals counts as higher.
+
+    Scores run from 0 to 1.
+    """
+    keys = groups.astype(np.int64) << 20 | ((1 - scores) * (2**20 - 1)).astype(np.int64)
+    order = np.argsort(keys, stable=strict)
+    keys, found = keys[order], np.empty(len(order), dtype=np.int32)
+    found[order] = (np.arange(len(keys)) if strict else _start_of_run(keys)) - _start_of_run(keys >> 20)
+    return found
+
+
+def _start_of_run(ordered: Ints) -> Ints:
+    starts = run_starts(ordered)
+    return np.repeat(starts, np.diff(starts, append=len(ordered)))
+
+
+def best_rivals(groups: Ints, scores: Floats) -> Floats:
+    """For each entry, the best score among the others in its group, or 0. Groups are numbered from 0."""
+    size = groups.max(initial=0) + 1
+    best, second = np.zeros(size, dtype=scores.dtype), np.zeros(size, dtype=scores.dtype)
+    np.maximum.at(best, groups, scores)
+    leads = scores == best[groups]
+    np.maximum.at(second, groups[~leads], scores[~leads])
+    tied = np.bincount(groups[leads], minlength=size) > 1
+    return np.where(leads & ~tied[groups], second[groups], best[groups])

@@ -90,7 +90,7 @@ def _header(key: object) -> str:
 def _text(value: object) -> str:
     if isinstance(value, list | tuple):
         return "; ".join(map(_text, value))
-    return "" if value is None else str(value)
+    return "" if value is None else str(value).encode(errors="replace").decode()
 
 
 def _place_labels(labels: Iterable[tuple[int, int, bool]], places: Ints) -> Labels:

@@ -1,23 +1,39 @@
-"""Pairs that can be looked up by either of their records."""
+"""Scored pairs that can be looked up by either of their records."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from dedup_engine.arrays import Bools, Floats, Ints, distinct, locate, pair_keys, ranges
-from dedup_engine.evidence import Evidence
 
 
 @dataclass
 class Links:
-    """Compared pairs, sorted by (left, right)."""
+    """Sorted by (left, right)."""
 
     left: Ints
     right: Ints
-    cheap: Floats
-    chance: Floats  # of "same", as last judged
+    score: Floats  # the probability of "same", as last judged
+    alone: Floats  # the same by the first model, from the two records alone
+    similarity: Floats  # of their texts, from 0 to 1
+
+    @classmethod
+    def scored(cls, left: Ints, right: Ints, score: Floats) -> Self:
+        """Where only the score matters."""
+        return cls(left, right, score, score, score)
+
+    @classmethod
+    def none(cls) -> Self:
+        return cls.scored(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0, np.float32))
+
+    @classmethod
+    def union(cls, *parts: Self) -> Self:
+        """In any order and either way round. Of a pair that repeats, the first."""
+        one, other, *rest = (np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(cls))
+        firsts = np.unique(pair_keys(one, other), return_index=True)[1]
+        return cls(np.minimum(one, other), np.maximum(one, other), *rest).take(firsts)
 
     def __len__(self) -> int:
         return len(self.left)
@@ -31,16 +47,12 @@ class Links:
         return distinct(np.r_[self.left, self.right])
 
     def take(self, rows: Ints | Bools | slice) -> Self:
-        return type(self)(self.left[rows], self.right[rows], self.cheap[rows], self.chance[rows])
+        return type(self)(*(getattr(self, each.name)[rows] for each in fields(self)))
 
-    @classmethod
-    def union(cls, *parts: Self) -> Self:
-        """In any order and either way round. Of a pair that repeats, the first."""
-        one, other, cheap, chance = (
-            np.concatenate([getattr(part, name) for part in parts]) for name in ("left", "right", "cheap", "chance")
-        )
-        firsts = np.unique(pair_keys(one, other), return_index=True)[1]
-        return cls(np.minimum(one, other), np.maximum(one, other), cheap, chance).take(firsts)
+    def among(self, records: Ints) -> Self:
+        """With each record named by its place in `records`, which must ascend and hold them all."""
+        left, right = np.searchsorted(records, self.left), np.searchsorted(records, self.right)
+        return type(self)(left.astype(np.int32), right.astype(np.int32), self.score, self.alone, self.similarity)
 
     def touches(self, records: Ints) -> Bools:
         """`records` must ascend."""
@@ -59,10 +71,3 @@ class Links:
     def _by_right(self) -> tuple[Ints, Ints]:
         order = np.argsort(self.right, kind="stable").astype(np.int32)
         return order, self.right[order]
-
-
-def compared_links(evidence: Evidence, scores: Floats | None = None) -> Links:
-    """With the given scores, or else the prior."""
-    kept = evidence.kept
-    chance = evidence.hopes if scores is None else scores[kept]
-    return Links(evidence.left[kept], evidence.right[kept], evidence.cheap[kept], chance)

@@ -7,8 +7,11 @@ from collections.abc import Callable, Mapping, Sequence
 from enum import StrEnum
 from statistics import median
 
-from dedup_engine import values
-from dedup_engine.normalise import is_missing, plain
+from dedup_engine.values.dates import parse_date
+from dedup_engine.values.numbers import looks_numeric, parse_number
+from dedup_engine.values.phones import parse_phones
+from dedup_engine.values.positions import parse_degrees, parse_position
+from dedup_engine.values.text import is_missing, plain
 
 SAMPLE = 400
 
@@ -40,9 +43,10 @@ _HEADER_WORDS = {
     "photos": r"photos?|images?|pictures?|img|фото\w*|изображени\w|картинк\w|fot\w+|obraz\w+",
     "url": r"url|link|href|web|website|site|homepage|ссылка|саит|odkaz",
     "phone": r"\w*phones?|tel|mobile|fax|телефон\w*|тел|telefon\w*|mobil",
-    "date": r"date|dob|born|birthday|year|created|updated|published|posted|дата|год|datum|rok",
+    "date": r"date|dob|born|birthday|birthdate|year|created|updated|published|posted|дата|год|datum|rok",
     "money": r"price|cost|fees?|rent|salary|amount|deposit|цена|стоимость|сумма|cena|najem\w*|castka|prix|preis",
     "code": r"sku|gtin|ean|upc|isbn|issn|mpn|asin|doi|vin|ssn|barcode|\w*code|zip|id|e ?mail|model ?(no|number)|ref"
+    r"|reference|passport|serial|imei|iban|vat|nino|(gtin|ean|isbn)\d+|(part|tax|order|invoice|account) ?(no|number)"
     r"|артикул|код|штрихкод|инн|индекс|почта|kod|ico|dic|psc",
     "address": r"address\d?|addr|street|road|location|адрес|улица|adresa|ulice|adresse",
     "category": r"category|\w*type|kind|class|deal|status|gender|sex|language|country|state|currency|colou?r"
@@ -50,18 +54,19 @@ _HEADER_WORDS = {
     "list": r"tags|amenities|keywords|features|теги|удобства|stitky|vybaveni",
     "text": r"description|desc|notes?|comments?|text|summary|details|abstract|city|town|region\w*|district|brand"
     r"|manufacturer|seller|dealer|описание|текст|комментарии|город|раион|popis|poznamka|mesto",
-    "name": r"\w*name|title|headline|название|наименование|заголовок|имя|фамилия|фио|nazev|jmeno|prijmeni|titulek|nom",
+    "name": r"\w*name|title|headline|forename|название|наименование|заголовок|имя|фамилия|фио|nazev|jmeno|prijmeni|titulek|nom"
+    r"|prenom|nombre|apellidos?|titre|titel|titulo",
     "number": r"area|surface|rooms|floor|count|weight|height|площадь|комнат\w*|этаж\w*|вес|plocha|patro|podlazi|vaha",
 }
 _HEADERS = {Kind(kind): re.compile(rf"\b(?:{pattern})\b") for kind, pattern in _HEADER_WORDS.items()}
 _READS: dict[Kind, Callable[[str], bool]] = {
-    Kind.number: lambda cell: not math.isnan(values.parse_number(cell)),
-    Kind.money: lambda cell: not math.isnan(values.parse_number(cell)),
-    Kind.date: lambda cell: not math.isnan(values.parse_date(cell)),
-    Kind.latitude: lambda cell: not math.isnan(values.parse_degrees(cell, 90)),
-    Kind.longitude: lambda cell: not math.isnan(values.parse_degrees(cell)),
-    Kind.position: lambda cell: not math.isnan(sum(values.parse_position(cell))),
-    Kind.phone: lambda cell: bool(values.parse_phones(cell)),
+    Kind.number: lambda cell: not math.isnan(parse_number(cell)),
+    Kind.money: lambda cell: not math.isnan(parse_number(cell)),
+    Kind.date: lambda cell: not math.isnan(parse_date(cell)),
+    Kind.latitude: lambda cell: not math.isnan(parse_degrees(cell, 90)),
+    Kind.longitude: lambda cell: not math.isnan(parse_degrees(cell)),
+    Kind.position: lambda cell: not math.isnan(sum(parse_position(cell))),
+    Kind.phone: lambda cell: bool(parse_phones(cell)),
     Kind.url: lambda cell: bool(re.fullmatch(r"\S*\w[./]\w\S*", cell)),
 }
 # A header alone is not believed for these kinds: "long description" is no longitude, nor "image size" a photo.
@@ -72,7 +77,7 @@ _SHAPES: dict[Kind, Callable[[str], object]] = {
     Kind.photos: re.compile(r"(?i)https?://|\.(jpe?g|png|webp|gif)\b").search,
     Kind.money: lambda cell: len(cell) < 30,
     Kind.date: lambda cell: len(cell) < 40,
-    Kind.number: values.looks_numeric,
+    Kind.number: looks_numeric,
 }
 # Values that give their kind away under any header.
 _TELLTALES: dict[Kind, Callable[[str], object]] = {
@@ -83,7 +88,7 @@ _TELLTALES: dict[Kind, Callable[[str], object]] = {
     Kind.phone: re.compile(r"\+\d[\d ()-]{8,}|\d? ?\(\d{3}\)[\d -]{7,}|\d{3}[-/] ?\d{3}-\d{4}").fullmatch,
     Kind.money: re.compile(r"(?i)[$€£¥₽] ?[\d.,\s]+|[\d.,\s]+([$€£¥₽]|руб\.?|kč|usd|eur|czk)").fullmatch,
     Kind.code: re.compile(r"0\d{3,}|\d{11,}|\S+@\S+\.\w+").fullmatch,
-    Kind.number: values.looks_numeric,
+    Kind.number: looks_numeric,
     Kind.list: re.compile(r"\[.*\]|[^|]+(\|[^|]+)+").fullmatch,
 }
 

@@ -1,31 +1,33 @@
 """Models from the evidence alone, and from people's labels."""
 
-from functools import partial
+from dataclasses import dataclass
 
 import numpy as np
 
-from dedup_engine.arrays import Bools, Floats, Ints, sample_by_weight
+from dedup_engine.arrays import THREADS, Bools, Floats, Ints, pair_keys, sample_by_weight, split_keys
 from dedup_engine.errors import EngineError
-from dedup_engine.evidence import Evidence
-from dedup_engine.explain import feature_shares
+from dedup_engine.evidence import Evidence, Judged
 from dedup_engine.labels import Labels
-from dedup_engine.linear import fit_linear
 from dedup_engine.model import PRIOR, Model, prior_log_odds
+from dedup_engine.models.explain import feature_shares
+from dedup_engine.models.linear import fit_linear
 from dedup_engine.progress import Progress, reporting, silent
-from dedup_engine.trees import Trees, boost
 
 __all__ = ["Labels", "contradicts_evidence", "self_train", "train"]
 
-LEAST_FOR_TREES = 20
-MOST_LABELS = 50_000
+LEAST_FOR_TREES, MOST_LABELS = 20, 50_000
+TREES = {"iterations": 150, "depth": 4, "learning_rate": 0.08, "border_count": 32, "leaf_estimation_iterations": 1}
 PENALTY = 3.0
+# With this many labels, the first model keeps half of its say.
+HALF_SAY = 300
 # Labels gather where the model is unsure. Pairs that the prior is sure of join in, lightly, to hold the rest in place.
 ANCHORS, ANCHOR_WEIGHT = 1500, 0.06
+SLIPS = 0.0
 CLEARLY_SAME, CLEARLY_DIFFERENT = 0.98, 0.005
 
 
 def self_train(evidence: Evidence, progress: Progress = silent) -> Model:
-    """The model for a table with no labels. It scores by the prior, which was self-trained with the evidence."""
+    """The model for a table with no labels. It scores by the prior: the first model, as adapted to the table."""
     progress("learning", 0)
     model = Model()
     model.shares = feature_shares(model, evidence)
@@ -33,42 +35,58 @@ def self_train(evidence: Evidence, progress: Progress = silent) -> Model:
 
 
 def train(evidence: Evidence, labels: Labels, progress: Progress = silent) -> Model:
-    """A model that corrects the prior. Only pairs that it will score teach it: not dropped, forced or vetoed ones."""
+    """A model that learns from every labelled pair, candidate or not, but for those that a ruling decides."""
     same = np.asarray(labels.same, dtype=bool)
     for name, found in (("same", same), ("different", ~same)):
         if not found.any():
             raise EngineError(f'There is no "{name}" label to learn from yet. Label a few more pairs.')
     progress("learning", 0)
-    rows = evidence.rows(evidence.find(labels.left, labels.right))
-    usable = np.flatnonzero(rows >= 0)
-    usable = usable[evidence.rulings[rows[usable]] == 0]
-    usable = usable[np.argsort(rows[usable], kind="stable")]  # the order of the labels must not matter
-    usable = usable[sample_by_weight(np.ones(len(usable)), MOST_LABELS)[0]]
-    fit = partial(_fit, evidence, rows[usable], same[usable])
-    model = reporting(progress, "learning", 0.1, fit) if len(usable) else Model()
+    # In the order of their keys, since that of the labels must not matter.
+    keys, firsts = np.unique(pair_keys(labels.left, labels.right), return_index=True)
+    some = sample_by_weight(np.not_equal(*split_keys(keys)).astype(np.float32), MOST_LABELS)[0]
+    model = reporting(progress, "learning", 0.1, lambda: _fit(evidence, keys[some], same[firsts[some]]))
     progress("learning", 0.9)
     model.shares = feature_shares(model, evidence)
     return model
 
 
-def _fit(evidence: Evidence, labelled: Ints, same: Bools) -> Model:
-    anchors = np.setdiff1d(_anchors(evidence), labelled)
-    beliefs = evidence.prior[anchors]
-    rows, targets = np.r_[labelled, anchors], np.r_[same, beliefs].astype(np.float32)
-    weights = np.r_[np.ones(len(labelled)), ANCHOR_WEIGHT * (2 * beliefs - 1) ** 2]
+@dataclass
+class _Examples:
+    inputs: Floats
+    targets: Floats
+    weights: Floats
 
-    model = Model([*evidence.feature_names, PRIOR], labels_used=len(labelled))
-    inputs, baseline = model.inputs(evidence, rows), prior_log_odds(evidence, rows)
-    either_way = np.zeros(inputs.shape[1], dtype=int)
-    model.linear = fit_linear(inputs, either_way, targets, weights, PENALTY, baseline)
+
+def _fit(evidence: Evidence, keys: Ints, same: Bools) -> Model:
+    model = Model([*evidence.feature_names, PRIOR])
+    rows = evidence.rows(evidence.find(*split_keys(keys)))
+    labelled = [(evidence.take(rows[rows >= 0]), same[rows >= 0])]
+    if (rows < 0).any():
+        from dedup_engine.pipeline import judge_pairs  # loads the features' code, which few trainings need
+
+        labelled.append((judge_pairs(evidence, keys[rows < 0]), same[rows < 0]))
+    inputs = np.concatenate([model.inputs(judged, np.flatnonzero(judged.rulings == 0)) for judged, _ in labelled])
+    answers = np.concatenate([answers[judged.rulings == 0] for judged, answers in labelled])
+    if not len(answers):
+        return Model()
+    model.labels_used, model.prior_share = len(answers), HALF_SAY / (HALF_SAY + len(answers))
+    anchors = np.setdiff1d(_anchors(evidence), rows)
+    beliefs = evidence.prior[anchors]
+    inputs, targets = np.r_[inputs, model.inputs(evidence, anchors)], np.r_[answers, beliefs].astype(np.float32)
+    weights = np.r_[np.ones(len(answers)), ANCHOR_WEIGHT * model.prior_share * (2 * beliefs - 1) ** 2]
+    baseline = model.prior_share * inputs[:, -1]
+    model.linear = fit_linear(inputs, np.zeros(inputs.shape[1], dtype=int), targets, weights, PENALTY, baseline)
     varied = np.fmax.reduce(inputs) > np.fmin.reduce(inputs)
-    if len(labelled) >= LEAST_FOR_TREES and varied.any() and np.ptp(targets):
-        baseline += model.linear.log_odds(list(inputs.T))
-        model.trees = Trees.of(boost(inputs, targets, weights, baseline))
+    if len(answers) >= LEAST_FOR_TREES and varied.any() and np.ptp(targets):
+        from catboost import CatBoost
+
+        quietly = {"allow_writing_files": False, "verbose": False, "thread_count": THREADS}
+        model.trees = CatBoost({"loss_function": "CrossEntropy", **TREES, **quietly})
+        model.trees.fit(inputs, targets, sample_weight=weights, baseline=baseline + model.linear.log_odds(inputs))
     return model
 
 
-def _anchors(evidence: Evidence) -> Ints:
+def _anchors(evidence: Judged) -> Ints:
     """As many likely duplicates as others; of the others, the less obvious more often."""
     log_odds, free = prior_log_odds(evidence, slice(None)), evidence.rulings == 0
     sides = (free & (log_odds > 0)).astype(np.float32), (free & (log_odds <= 0)) * np.exp(log_odds / 3)

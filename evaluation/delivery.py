@@ -10,8 +10,8 @@ from django.utils.translation import gettext as _
 from catalog.datasets import split_words
 from catalog.errors import Refusal
 from catalog.models import Dataset
-from dedup_engine.photos.fetching import is_public, post
-from dedup_engine.photos.problems import PhotoError
+from dedup_engine.enrich.photos.fetching import is_public, post
+from dedup_engine.enrich.photos.problems import PhotoError
 from evaluation import alerts
 from evaluation.models import Alert, Watch
 

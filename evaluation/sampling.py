@@ -13,7 +13,7 @@ from catalog.models import Run
 from catalog.pairs import ScoredPairs
 from catalog.regrouping import Generation
 from dedup_engine.evidence import Evidence
-from dedup_engine.selection import choose_training_pairs
+from dedup_engine.models.selection import choose_training_pairs
 from evaluation.audits import CLUSTERS_FILE, RECORD_STRATA_FILE, STRATA_FILE, Snapshot, frame_of
 from evaluation.models import Audit, AuditItem
 from evaluation.projections import Projection

@@ -16,15 +16,16 @@ from catalog.comparison import EARTH_DIAMETER
 from catalog.errors import Refusal
 from catalog.models import Dataset, RecordVersion
 from catalog.search import search
-from dedup_engine import values
 from dedup_engine.arrays import Floats
-from dedup_engine.normalise import is_missing, plain, words
-from dedup_engine.photos.hashing import Hashes, distance
-from dedup_engine.photos.problems import PhotoError
-from dedup_engine.photos.references import split_references
-from dedup_engine.photos.search import MOST_DISTANCE
+from dedup_engine.enrich.photos.hashing import Hashes, distance
+from dedup_engine.enrich.photos.problems import PhotoError
+from dedup_engine.enrich.photos.references import split_references
+from dedup_engine.enrich.photos.search import MOST_DISTANCE
 from dedup_engine.presets.listings.roles import find_roles
 from dedup_engine.schema import Kind
+from dedup_engine.values.phones import parse_phones
+from dedup_engine.values.positions import parse_degrees, parse_position
+from dedup_engine.values.text import is_missing, plain, words
 from evaluation.models import Search
 
 MOST_FOUND, MOST_WORDS, MOST_COLUMNS = 200, 8, 4
@@ -86,8 +87,8 @@ def _texts(dataset: Dataset, row: dict[str, str], wanted: Kind) -> list[str]:
 
 def _position(dataset: Dataset, row: dict[str, str]) -> tuple[float, float]:
     for north, east in zip(_texts(dataset, row, Kind.latitude), _texts(dataset, row, Kind.longitude), strict=False):
-        return values.parse_degrees(north, 90), values.parse_degrees(east)
-    return values.parse_position(next(iter(_texts(dataset, row, Kind.position)), ""))
+        return parse_degrees(north, 90), parse_degrees(east)
+    return parse_position(next(iter(_texts(dataset, row, Kind.position)), ""))
 
 
 class _Everyone:
@@ -121,10 +122,10 @@ class _Everyone:
         return versions.values_list("record", "values").iterator()
 
     def _phones(self, row: dict[str, str]) -> list[str]:
-        return [phone for text in _texts(self._dataset, row, Kind.phone) for phone in values.parse_phones(text)]
+        return [phone for text in _texts(self._dataset, row, Kind.phone) for phone in parse_phones(text)]
 
     def _hashes(self, row: dict[str, str]) -> Iterator[Hashes]:
-        from dedup_engine.photos.reading import read_hashes
+        from dedup_engine.enrich.photos.reading import read_hashes
 
         for text in _texts(self._dataset, row, Kind.photos):
             for reference in split_references(text):

@@ -8,8 +8,8 @@ import numpy as np
 
 from catalog import records
 from catalog.overview import SIZE_BANDS
-from dedup_engine.normalise import is_missing
 from dedup_engine.schema import Kind
+from dedup_engine.values.text import is_missing
 from evaluation.audits import Snapshot
 from evaluation.stats.breakdowns import precision_among, recall_among
 from evaluation.stats.estimates import Figure

@@ -15,8 +15,8 @@ from catalog.files.reading import Sheet
 from catalog.models import Dataset, Job, RecordVersion
 from catalog.pairs import ScoredPairs
 from dedup_engine.evidence import Evidence
-from dedup_engine.normalise import is_missing
 from dedup_engine.schema import Kind
+from dedup_engine.values.text import is_missing
 from evaluation import audits, charts, report_pages, tuning
 from evaluation.reports import TITLES
 from evaluation.sampling import live_clusters

@@ -11,8 +11,8 @@ from django.db.models import Case, F, Max, When
 from catalog import overview
 from catalog.models import Dataset, RecordVersion, Run
 from catalog.pairs import ScoredPairs
-from dedup_engine.normalise import is_missing
 from dedup_engine.schema import Kind
+from dedup_engine.values.text import is_missing
 from evaluation.stats.changes import distribution_shift, share_jump
 
 Finding = tuple[str, dict[str, Any]]

@@ -16,7 +16,7 @@ from operations import heartbeats
 EVERY_ADDRESS = ("0.0.0.0", "::")
 THREADS = 8
 # Commands put off loading these. Here the first answer would load them while it holds its dataset's lock.
-PRELOADED = ("twinsift.urls", "dedup_engine.clustering", "dedup_engine.bridges", "catalog.cluster_graph")
+PRELOADED = ("twinsift.urls", "dedup_engine.clustering", "dedup_engine.clustering.bridges", "catalog.cluster_graph")
 # A request that holds a dataset's lock gives up the GIL at each of its queries, and by default would wait 5 ms for it.
 SWITCH_SECONDS = 0.0005
 

@@ -146,7 +146,9 @@ class PairQuerySerializer(serializers.Serializer):
 class ExplanationSerializer(serializers.Serializer):
     outcome = serializers.ChoiceField(Outcome.choices)
     score = serializers.FloatField(allow_null=True, help_text="Null until a run has seen both records.")
-    score_is_rough = serializers.BooleanField(help_text="No model compared them: it is from their overall similarity.")
+    score_is_rough = serializers.BooleanField(
+        help_text="The run did not compare them, so this score was made just now."
+    )
     threshold = serializers.FloatField(allow_null=True)
     reasons_for = serializers.ListField(child=serializers.CharField())
     reasons_against = serializers.ListField(child=serializers.CharField())

@@ -43,9 +43,9 @@ class Amendments:
                 options[name][stale] = values
         later = self._links("left", ids)
         later.left, later.right = positions.of(later.left), positions.of(later.right)
-        earlier = Links(pairs.left, pairs.right, pairs.scores, pairs.scores)
+        earlier = Links.scored(pairs.left, pairs.right, pairs.scores)
         both = Links.union(later.take(later.right != ABSENT), earlier.take(~earlier.touches(np.sort(stale))))
-        return replace(pairs, left=both.left, right=both.right, scores=both.chance, options=options)
+        return replace(pairs, left=both.left, right=both.right, scores=both.score, options=options)
 
     def touching(self, of_run: Links, positions: Positions, records: Ints) -> Links:
         """The pairs of some records, given the run's pairs by position."""
@@ -68,10 +68,10 @@ class Amendments:
         }
 
     def _links(self, end: str, records: list[int]) -> Links:
-        found = self._pairs.values_list("left_id", "right_id", "cheap", "score")
+        found = self._pairs.values_list("left_id", "right_id", "score", "alone", "similarity")
         rows = [row for ids in self._batches(records) for row in found.filter(**{f"{end}__in": ids})]
-        left, right, cheap, score = np.array(rows).reshape(-1, 4).T
-        return Links(left.astype(np.int64), right.astype(np.int64), cheap.astype(np.float32), score.astype(np.float32))
+        table = np.array(rows).reshape(-1, 5).T
+        return Links(*table[:2].astype(np.int64), *table[2:].astype(np.float32))
 
     def _batches(self, records: Iterable[int]) -> Iterable[RawSQL]:
         return id_lists(set(records)) if self._exist else ()

@@ -16,22 +16,19 @@ from filelock import FileLock
 from catalog.leases import Lease
 from catalog.models import Dataset, Run
 from catalog.pairs import RECORDS_FILE
-from catalog.positions import ABSENT, Positions
-from dedup_engine.array_files import replacing
-from dedup_engine.arrays import Ints
 from dedup_engine.errors import IndexUnavailable
-from dedup_engine.evidence import Evidence, frozen_name
+from dedup_engine.evidence import FITTED, fit_name
 from dedup_engine.progress import Progress, silent
+from dedup_engine.store.files import replacing
 
 if TYPE_CHECKING:
     from qdrant_client import QdrantClient
 
-    from dedup_engine.indexes.qdrant import QdrantIndex
+    from dedup_engine.candidates.qdrant import QdrantIndex
+    from dedup_engine.store.records import Store
 
-BLOCK = 5000
-# Each optimising closes a segment of the embedded index. One large segment takes several times the memory.
-BLOCKS_PER_SEGMENT = 20
-
+# So many records are looked for when an index is opened.
+PROBES = 64
 logger = logging.getLogger(__name__)
 
 
@@ -40,35 +37,45 @@ def folder_of(dataset: Dataset) -> Path:
 
 
 def marker_of(run: Run) -> Path:
-    return folder_of(run.dataset) / f"{frozen_name(run.evidence_folder)}.{'server' if settings.QDRANT_URL else 'local'}"
+    return folder_of(run.dataset) / f"{fit_name(run.evidence_folder)}.{'server' if settings.QDRANT_URL else 'local'}"
 
 
-def opened(run: Run, progress: Progress = silent) -> "QdrantIndex":
-    """The index with the run's records in it: built if any of it is missing, and else brought up to date."""
-    marker, evidence = marker_of(run), Evidence.load(run.evidence_folder)
+def opened(run: Run, store: "Store", progress: Progress = silent) -> "QdrantIndex":
+    """The index with the run's records, which `store` holds: built if any of it is lost, else brought up to date."""
+    marker, ids = marker_of(run), store.ids
     marker.parent.mkdir(exist_ok=True)
-    index, positions = _index(run.dataset, marker), Positions(np.load(run.evidence_folder / RECORDS_FILE))
+    index = _index(run.dataset, marker)
     with FileLock(marker.parent / "building.lock"):
         since = marker.read_text() if marker.exists() else ""
         try:
             exists = bool(since) and index.exists()
             if exists and int(since) < run.change:
                 changed = run.dataset.records.filter(changed__gt=int(since), changed__lte=run.change)
-                ids = np.array(changed.values_list("pk", flat=True), dtype=np.int64)
-                at = positions.of(ids)
-                index.delete(ids[at == ABSENT].tolist())
-                _add(index, evidence, positions, at[at != ABSENT], progress)
-            withdrawn = run.dataset.records.filter(changed__gt=run.change, withdrawn=True)
-            if not exists or index.count() + withdrawn.count() < len(positions):
+                some = np.array(changed.values_list("pk", flat=True), dtype=np.int64)
+                index.delete(some[~store.holds(some)].tolist())
+                index.fill(store.vectors, some[store.holds(some)], progress)
+            if not (exists and _is_whole(index, run, store)):
                 marker.write_text("")
-                index.create(evidence.points.dense.shape[1])
-                _add(index, evidence, positions, np.arange(len(positions)), progress)
+                index.create(store.vectors(ids[:0]).dense.shape[1])
+                index.fill(store.vectors, ids, progress)
         except BaseException:
             index.close()
             raise
         with replacing(marker) as file:
             file.write(str(run.change).encode())
     return index
+
+
+def _is_whole(index: "QdrantIndex", run: Run, store: "Store") -> bool:
+    later = dict(run.dataset.records.filter(changed__gt=run.change).values_list("pk", "withdrawn"))
+    unchanged = np.setdiff1d(store.ids, list(later))
+    probes = store.vectors(unchanged[:: len(unchanged) // PROBES + 1])
+    try:
+        return index.count() + sum(later.values()) >= len(store.ids) and index.answers(probes)
+    except IndexUnavailable:
+        if index.is_shared:  # a server that is away has lost nothing
+            raise
+        return False
 
 
 def is_complete(marker: Path) -> bool:
@@ -82,8 +89,12 @@ def prepare_for(lease: Lease, run: Run) -> None:
     """Where live matching is in use, a full run builds its index first, so that matching goes on without a pause."""
     live = lease.dataset.live_run
     if live and folder_of(lease.dataset).exists() and marker_of(run) != marker_of(live):
+        from dedup_engine.matching import Matcher
+
+        store = Matcher.load(run.evidence_folder / FITTED).store
+        store.renumber(np.load(run.evidence_folder / RECORDS_FILE))
         try:
-            opened(run, lease.progress).close()
+            opened(run, store, lease.progress).close()
         except IndexUnavailable as error:  # no reason to hold back the clusters
             logger.warning("The live matcher will have to build its index itself. %s", error)
 
@@ -97,30 +108,27 @@ def prune(dataset: Dataset, keep_live: bool = True) -> None:
     for marker in set(markers) - {live and marker_of(live)}:
         _index(dataset, marker).drop()
         marker.unlink(missing_ok=True)
+    if settings.QDRANT_URL and not keep_live:  # what a killed run left
+        for queue in set(dataset.jobs.values_list("queue", flat=True)):
+            of_full_runs(dataset, queue).drop()
 
 
-def _add(index: "QdrantIndex", evidence: Evidence, positions: Positions, rows: Ints, progress: Progress) -> None:
-    from dedup_engine.vectors import MOST_HOLDERS
+def of_full_runs(dataset: Dataset, queue: str) -> "QdrantIndex":
+    """The collection on the server that a full run searches. A dataset runs one job of each queue at a time."""
+    return _collection(dataset, f"run-{queue}")
 
-    # No query holds these, and among a million records they are three quarters of the text. The margin is for chance.
-    common = evidence.points.text.held_by_over(1.1 * MOST_HOLDERS) if len(rows) > MOST_HOLDERS else rows[:0]
-    for number, start in enumerate(range(0, len(rows), BLOCK)):
-        if number and number % BLOCKS_PER_SEGMENT == 0:
-            index.optimise()
-        progress("indexing", start / len(rows))
-        part = rows[start : start + BLOCK]
-        index.upsert(evidence.points.stored(part, evidence.sources[part], without=common), positions.records[part])
-    index.optimise()
+
+def _collection(dataset: Dataset, name: str) -> "QdrantIndex":
+    from dedup_engine.candidates.server import ServerIndex
+
+    client = _client(settings.QDRANT_URL, settings.QDRANT_API_KEY)
+    return ServerIndex(client, f"twinsift-{dataset.uid.hex}-{name}", settings.QDRANT_SHARDS, settings.QDRANT_REPLICAS)
 
 
 def _index(dataset: Dataset, marker: Path) -> "QdrantIndex":
     if marker.suffix == ".server":
-        from dedup_engine.indexes.server import ServerIndex
-
-        name = f"twinsift-{dataset.uid.hex}-{marker.stem}"
-        client = _client(settings.QDRANT_URL, settings.QDRANT_API_KEY)
-        return ServerIndex(client, name, settings.QDRANT_SHARDS, settings.QDRANT_REPLICAS)
-    from dedup_engine.indexes.embedded import EmbeddedIndex
+        return _collection(dataset, marker.stem)
+    from dedup_engine.candidates.embedded import EmbeddedIndex
 
     return EmbeddedIndex(marker.with_suffix(""))
 

@@ -16,6 +16,7 @@ from catalog import jobs
 from catalog.live import index
 from catalog.models import Dataset, Job, MatchRequest
 from dedup_engine.errors import EngineError
+from dedup_engine.evidence import fit_name
 
 if TYPE_CHECKING:
     from catalog.live.matcher import Matcher
@@ -125,11 +126,8 @@ class Owner:
         return matcher.run.number == self.dataset.generation and index.is_complete(matcher.marker)
 
     def _predates_upgrade(self) -> bool:
-        from dedup_engine.evidence import FROZEN
-        from dedup_engine.frozen import Frozen
-
         run = None if self._matcher else self.dataset.live_run
-        return run is not None and not Frozen(run.evidence_folder / FROZEN).is_readable
+        return run is not None and not fit_name(run.evidence_folder)
 
     def _answer(self, matcher: "Matcher", request: MatchRequest) -> bool:
         asked: dict[str, Any] = request.question

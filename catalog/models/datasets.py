@@ -74,6 +74,15 @@ class Dataset(models.Model):
         self.options = {**self.options, "stop_words": words}
 
     @property
+    def keep_units(self) -> bool:
+        return self.options.get("keep_units", False)
+
+    @keep_units.setter
+    def keep_units(self, keep: bool) -> None:
+        others = {name: value for name, value in self.options.items() if name != "keep_units"}
+        self.options = others | ({"keep_units": True} if keep else {})
+
+    @property
     def kinds(self) -> dict[str, Kind]:
         """The columns that hold content, without the id and the source."""
         return {name: Kind(kind) for name, kind in self.columns if kind not in (ID, SOURCE)}

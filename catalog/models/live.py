@@ -14,8 +14,6 @@ class LiveRecord(models.Model):
     changed = models.PositiveBigIntegerField(help_text="The record's change that was matched.")
     source = models.PositiveIntegerField(help_text="Its source, as the run numbers them.")
     apart = models.BooleanField(help_text="It is on the master list.")
-    prepared = models.BinaryField(null=True, help_text="Its parsed values; null once it is withdrawn.")
-    point = models.BinaryField(null=True, help_text="Its vectors.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "record"], name="one_live_state_per_record")]
@@ -27,8 +25,9 @@ class LivePair(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, related_name="live_pairs", db_index=False)
     left = models.ForeignKey(Record, models.CASCADE, related_name="+")
     right = models.ForeignKey(Record, models.CASCADE, related_name="+")
-    cheap = models.FloatField()
     score = models.FloatField()
+    alone = models.FloatField(default=0, help_text="The first model's score from the two records alone.")
+    similarity = models.FloatField()
     ruling = models.SmallIntegerField()
     values = models.BinaryField(help_text="Its features, as 32-bit floats.")
 

@@ -6,9 +6,10 @@ import numpy as np
 from scipy import sparse
 
 from dedup_engine.arrays import Bools, Floats, Ints
-from dedup_engine.measures import Measured, Measures
+from dedup_engine.features.feature import Measured
+from dedup_engine.features.measures import Measures
+from dedup_engine.features.records import Records
 from dedup_engine.progress import Progress
-from dedup_engine.records import Records
 from dedup_engine.settings import Scope, Settings
 from dedup_engine.table import Table
 
@@ -17,12 +18,12 @@ class Domain:
     """Knowledge of one kind of data. This base adds none; a preset overrides what it needs.
 
     One is made for any part of a table, and its methods are called in the order they stand here. What it needs of the
-    whole table it asks of `records.census`. From `dense_parts` on, it may have been packed and unpacked: it then has
+    whole table it asks of `records.statistics`. From `compare` on, it may have been packed and unpacked: it then has
     only its arrays, each of which must have a row per record, and what is the same for every part.
     """
 
     default_scope = Scope.all
-    joins = False  # whether it has a `join`
+    uses_first_model = True  # or else it has an `own_score`
 
     @classmethod
     def prepare(cls, table: Table, settings: Settings) -> tuple[Table, Settings]:
@@ -32,11 +33,6 @@ class Domain:
     def __init__(self, records: Records, progress: Progress) -> None:
         """Do slow work here, reporting the stage "preparing". Options are in `records.settings.options`."""
         self.records = records
-        self.notes: dict[str, Any] = {}  # counts and warnings worth showing; must fit JSON
-
-    def flags(self, found: dict[str, Ints]) -> dict[str, Ints]:
-        """Records by the reason they are flagged, given those flagged already. No model merges a flagged record."""
-        return found
 
     def dense_parts(self, parts: dict[str, Floats]) -> dict[str, Floats]:
         """The dense vector as named blocks with a row per record, given the default ones, named by column."""
@@ -46,18 +42,31 @@ class Domain:
         """Weighted tokens. Two records in scope whose dot products add up to 1 are compared, however unlike."""
         return []
 
-    def join(self, flagged: Bools) -> Ints:
-        """For each record, the first of the group that rules put it in. It may read numbers, but no text or tokens."""
-        return np.arange(len(flagged))
-
     def compare(self, left: Ints, right: Ints) -> Measured:
         """More features, the same ones on any data. Called on blocks of pairs, perhaps empty, from several threads."""
         return {}
 
-    def prior(self, pairs: Measures, general: Floats) -> Floats:
-        """The probability of "same" with no labels, given the any-table one. It may add features to `pairs`."""
-        return general
+    def own_score(self, pairs: Measures) -> Floats:
+        """The probability of "same" from the two records alone, for a preset that does without the first model."""
+        raise NotImplementedError
 
-    def rulings(self, pairs: Measures, general: Ints) -> Ints:
-        """FORCED, VETOED or 0 for each pair, given the vetoes on flagged records. Only people outrank a ruling."""
-        return general
+    def are_keyed(self, left: Ints, right: Ints) -> Bools:
+        """Whether the preset may decide a pair that the first model thinks nothing of."""
+        return np.zeros(len(left), dtype=bool)
+
+    # From here on, only arrays of numbers are at hand: no texts and no tokens.
+
+    def flags(self, found: dict[str, Bools]) -> dict[str, Bools]:
+        """Which records are flagged, by reason, given those flagged already. No model merges a flagged record."""
+        return found
+
+    def judge(self, pairs: Measures, general: Floats, flagged: Bools) -> tuple[Floats, Ints]:
+        """Given the first model's probabilities: those with no labels, and FORCED, VETOED or 0 for each pair.
+
+        It may add features to `pairs`. Only people outrank a ruling.
+        """
+        return general, np.zeros(len(pairs), dtype=np.int8)
+
+    def notes(self, flagged: Bools) -> dict[str, Any]:
+        """Counts and warnings worth showing, given all the table's records. They must fit JSON."""
+        return {}

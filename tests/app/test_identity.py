@@ -1,6 +1,6 @@
 import pytest
 
-from dedup_engine.identity import NO_ID, inherit_ids
+from catalog.cluster_ids import NO_ID, inherit_ids
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from annotation import queue
 from annotation.models import Purpose, Task
 from catalog.errors import Refusal
 from catalog.exporting import export_table
+from catalog.files.escaping import escape
 from catalog.models import Dataset, RecordVersion
 from tests.support import SHOP, cluster_ids, groups, load, pks, rows, run, say
 
@@ -153,3 +154,14 @@ def test_known_records_are_not_added_again_under_a_source_but_others_with_their_
         load(rows("id,source,title\n1,north,Lamp\n"))
     load(rows("id,source,title\n1,north,Desk\n"))
     assert dataset.records.count() == 2
+
+
+def test_a_datasets_own_export_changes_nothing_but_what_was_edited_in_it():
+    shop = load([{"id": "-a", "title": "=Lamp=", "phone": "+44 20 7946 0001"}, {"id": "2", "title": "'@Desk"}])
+    columns, before = (list(part) for part in export_table(shop))
+    exported = [dict(zip(columns, map(escape, row), strict=True)) for row in before]
+    assert [list(part) for part in export_table(load(exported))] == [columns, before]
+    exported[1]["title"] = "Oak desk"
+    assert (load(exported).imports.last().updated, shop.records.count()) == (1, 2)
+    theirs = load([row | {"cluster_id": f"9{row['cluster_id']}"} for row in exported[1:]])
+    assert "imported_cluster_id" in theirs.kinds

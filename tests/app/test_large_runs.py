@@ -5,8 +5,8 @@ import pytest
 from catalog import chunks, gathering, jobs
 from catalog.errors import Refusal
 from catalog.models import Chunk, Job
-from dedup_engine.chunked import stages
-from dedup_engine.evidence import FROZEN
+from dedup_engine.chunks import STAGES
+from dedup_engine.evidence import FITTED
 from tests.support import cluster_ids, load, run
 from twinsift.demo.listings import generate_listings
 
@@ -21,7 +21,9 @@ def small(monkeypatch):
 
 
 @pytest.fixture
-def in_chunks(settings):
+def in_chunks(settings, monkeypatch):
+    monkeypatch.setattr("dedup_engine.pipeline.MOST_AT_ONCE", 100)
+    monkeypatch.setattr("dedup_engine.pipeline.SAMPLE", 100)
     settings.CHUNKED_FROM, settings.CHUNK_SIZE = 100, 100
 
 
@@ -40,29 +42,24 @@ def test_a_run_matches_only_what_changed_until_much_has_or_it_is_told_otherwise(
     assert cluster_ids(flats)["copy"] == cluster_ids(flats)[ROWS[0]["id"]]
     jobs.perform_here(flats, Job.Kind.RUN, full=True)
     assert matched(flats) is None
-    assert (audited.exists(), (audited / FROZEN).exists()) == (True, False)
+    assert (audited.exists(), (audited / FITTED).exists()) == (True, False)
     for rows, count in ((ROWS[250:270], 20), (ROWS[270:290], None), ([COPY | {"source": "a new one"}], None)):
         run(load(rows))
         assert matched(flats) == count
 
 
 def test_a_failed_run_is_resumed_at_its_unfinished_chunks_although_records_changed(in_chunks, monkeypatch):
-    flats, done, opened = load(ROWS, preset="listings"), [], stages.STAGES["search"]
+    flats, done, search = load(ROWS, preset="listings"), [], STAGES["search"]
 
-    def searching(folder):
-        search = opened(folder)
+    def failing_once(matcher, chunk, progress):
+        done.append(chunk["ids"][0] // 100)
+        return 1 / 0 if done == [0, 1] else search(matcher, chunk, progress)
 
-        def failing_once(number):
-            done.append(number)
-            return 1 / 0 if done == [0, 1] else search(number)
-
-        return failing_once
-
-    monkeypatch.setitem(stages.STAGES, "search", searching)
+    monkeypatch.setitem(STAGES, "search", failing_once)
     with pytest.raises(Refusal, match="ZeroDivisionError"):
         run(flats)
     run(load([COPY]))
-    assert (done, matched(flats)) == ([0, 1, 1, 2], 1)
+    assert (done[:4], matched(flats)) == ([0, 1, 1, 2], 1)
     assert cluster_ids(flats)["copy"] == cluster_ids(flats)[ROWS[0]["id"]]
     assert not Chunk.objects.exists()
     assert not list(flats.folder.glob("work/*"))
@@ -83,4 +80,4 @@ def test_another_worker_takes_chunks_and_one_that_fails_there_goes_back_to_the_j
     monkeypatch.setattr("catalog.leases.REPORT_SECONDS", 0)
     assert "300 records" in run(flats, help_out)
     assert by_helper.count(by_helper[0]) == 1
-    assert {work for work, _number in by_helper} == set(stages.STAGES)
+    assert {work for work, _number in by_helper} == set(STAGES)

@@ -5,6 +5,7 @@ import threading
 from collections import Counter
 from contextlib import contextmanager
 
+import numpy as np
 import pytest
 from django.db import connection, transaction
 from filelock import Timeout
@@ -15,9 +16,12 @@ from catalog.live import index, matcher, owner
 from catalog.live.owner import Owner
 from catalog.models import Dataset, Job, LivePair, MatchRequest
 from catalog.regrouping import Generation
+from dedup_engine.candidates import qdrant
+from dedup_engine.candidates.qdrant import QdrantIndex
+from dedup_engine.candidates.server import ServerIndex
 from dedup_engine.errors import IndexUnavailable
-from dedup_engine.evidence import Evidence
-from dedup_engine.indexes.qdrant import QdrantIndex
+from dedup_engine.evidence import FITTED
+from dedup_engine.matching import Matcher
 from tests.racing import race
 from tests.support import SHOP, cluster_ids, groups, load, pks, run, say, work
 
@@ -152,28 +156,35 @@ def test_many_changes_or_no_run_yet_are_left_to_a_run(monkeypatch):
 
 
 def test_words_too_common_to_be_asked_for_stay_out_of_the_index(db, monkeypatch):
-    monkeypatch.setattr("dedup_engine.vectors.MOST_HOLDERS", 4)
+    for module in ("vectors", "qdrant"):
+        monkeypatch.setattr(f"dedup_engine.candidates.{module}.MOST_HOLDERS", 4)
     stored, upsert = [], QdrantIndex.upsert
     monkeypatch.setattr(QdrantIndex, "upsert", lambda *given: (stored.append(given[1].text), upsert(*given)))
     run(shop := load([row | {"title": f"Special offer: {row['title']}"} for row in SHOP]))
     load([BICYCLE])
     catch_up(shop)
-    whole = Evidence.load(shop.live_run.evidence_folder).points.text.tokens
+    whole = Matcher.load(shop.live_run.evidence_folder / FITTED).store.vectors(np.arange(len(SHOP))).text.indices
     rare = Counter({token: count for token, count in Counter(whole.tolist()).items() if count <= 4})
     assert (Counter(stored[0].indices.tolist()), rare.total() < len(whole)) == (rare, True)
     assert "b1 b2 b3" in groups(shop)
 
 
 def test_an_index_built_in_segments_finds_records_in_all_of_them(shop, monkeypatch):
-    monkeypatch.setattr(index, "BLOCK", 1)
-    monkeypatch.setattr(index, "BLOCKS_PER_SEGMENT", 2)
+    monkeypatch.setattr(qdrant, "BLOCK", 1)
+    monkeypatch.setattr(qdrant, "BLOCKS_PER_SEGMENT", 2)
     load([BICYCLE, SHOP[0] | {"id": "a4"}])
     catch_up(shop)
     assert groups(shop) == {"a1 a2 a3 a4", "b1 b2 b3"}
 
 
 @pytest.mark.parametrize(
-    "damage", [shutil.rmtree, lambda part: (part / "segment.json").write_text("")], ids=["gone", "cut"]
+    "damage",
+    [
+        shutil.rmtree,
+        lambda part: (part / "segment.json").write_text(""),
+        lambda part: [shutil.rmtree(vectors) for vectors in part.glob("vector_*")],
+    ],
+    ids=["gone", "cut", "no vectors"],
 )
 def test_an_index_with_damaged_segments_is_rebuilt(shop, damage, settings):
     settings.QDRANT_URL = ""
@@ -201,7 +212,7 @@ def test_a_run_is_published_though_its_index_cannot_be_built(shop, monkeypatch):
 
 
 def test_after_an_upgrade_that_changes_the_features_a_run_comes_first(shop, monkeypatch):
-    for module in ("settings", "frozen"):
+    for module in ("settings", "evidence", "model", "store.fitted"):
         monkeypatch.setattr(f"dedup_engine.{module}.FEATURE_VERSION", 1000)
     load([BICYCLE])
     asked = shop.match_requests.create(question={"record": pks(shop, "b1")[0], "most": 1})
@@ -212,6 +223,27 @@ def test_after_an_upgrade_that_changes_the_features_a_run_comes_first(shop, monk
     load([BICYCLE | {"id": "b4"}])
     catch_up(shop)
     assert (shop.generation, "b1 b2 b3 b4" in groups(shop)) == (2, True)
+
+
+def test_a_full_run_searches_the_server_if_there_is_one_and_leaves_nothing_there(db, settings, monkeypatch):
+    searched, search = [], ServerIndex._search
+    monkeypatch.setattr(ServerIndex, "_search", lambda *given: (searched.append(given[0]), search(*given))[1])
+    run(shop := load(SHOP))
+    assert groups(shop) == {"a1 a2 a3", "b1 b2"}
+    assert bool(searched) == bool(settings.QDRANT_URL)
+    assert not any(collection.exists() for collection in searched)
+
+
+@pytest.mark.parametrize("batch", [1, 200])
+def test_error_pages_that_arrive_one_by_one_are_not_merged(db, batch, monkeypatch):
+    monkeypatch.setattr(matcher, "BATCH", batch)
+
+    def page(number, title, description="Please wait while we check your connection."):
+        return {"id": f"p{number}", "url": f"https://shop.example/{number}", "title": title, "description": description}
+
+    run(shop := load([page(0, "Oak desk", "Two drawers"), page(1, "Brass lamp", "Tall")], preset="products"))
+    catch_up(load([page(number, "One moment") for number in range(2, 9)]))
+    assert groups(shop) == set()
 
 
 def test_the_index_has_one_owner(shop):

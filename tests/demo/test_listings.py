@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from dedup_engine.enrich.photos.adding import add_photos
+from dedup_engine.enrich.photos.store import PhotoStore
 from dedup_engine.library import make_table
-from dedup_engine.photos.adding import add_photos
-from dedup_engine.photos.store import PhotoStore
 from dedup_engine.schema import Kind
 from dedup_engine.settings import Settings
 from twinsift.demo.generated import Generated

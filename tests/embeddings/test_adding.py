@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from dedup_engine.arrays import Floats
-from dedup_engine.embeddings import models
-from dedup_engine.embeddings.adding import add_embeddings, same_pictures
-from dedup_engine.embeddings.cache import unit_length
+from dedup_engine.enrich.embeddings import models
+from dedup_engine.enrich.embeddings.adding import add_embeddings, same_pictures
+from dedup_engine.enrich.embeddings.cache import unit_length
+from dedup_engine.enrich.photos.adding import add_photos
+from dedup_engine.enrich.photos.store import PhotoStore
 from dedup_engine.errors import EngineError
-from dedup_engine.photos.adding import add_photos
-from dedup_engine.photos.store import PhotoStore
 from dedup_engine.pipeline import gather_evidence
 from dedup_engine.schema import Kind
 from dedup_engine.settings import Settings

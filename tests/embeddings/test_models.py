@@ -6,13 +6,13 @@ from pathlib import Path
 import pytest
 from PIL import ImageOps
 
-from dedup_engine.embeddings import models
-from dedup_engine.embeddings.adding import add_embeddings
-from dedup_engine.embeddings.cache import unit_length
+from dedup_engine.enrich.embeddings import models
+from dedup_engine.enrich.embeddings.adding import add_embeddings
+from dedup_engine.enrich.embeddings.cache import unit_length
+from dedup_engine.enrich.photos.adding import add_photos
+from dedup_engine.enrich.photos.references import split_references
+from dedup_engine.enrich.photos.store import PhotoStore
 from dedup_engine.errors import EngineError
-from dedup_engine.photos.adding import add_photos
-from dedup_engine.photos.references import split_references
-from dedup_engine.photos.store import PhotoStore
 from tests.photos.pictures import SETTINGS, table_of
 from twinsift.demo.listing_photos import Scene
 from twinsift.demo.listing_scenes import paint

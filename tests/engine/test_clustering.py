@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
-from dedup_engine.binomial import supported_edges
-from dedup_engine.bridges import weak_links
 from dedup_engine.clustering import cluster
+from dedup_engine.clustering.binomial import supported_edges
+from dedup_engine.clustering.bridges import weak_links
+from dedup_engine.clustering.linkage import ENOUGH
 from dedup_engine.constraints import Constraints
 
 METHODS = ["average", "binomial"]
@@ -48,7 +49,7 @@ def greedy_average(count, edges, threshold, constraints):
     parts = {frozenset(part) for part in nx.connected_components(bonds)}
     while True:
         links = [
-            (nx.cut_size(graph, a, b, weight="weight") / (len(a) * len(b)), a, b)
+            (nx.cut_size(graph, a, b, weight="weight") / max(nx.cut_size(graph, a, b), min(len(a) * len(b), ENOUGH)), a, b)
             for a, b in combinations(parts, 2)
             if all(constraints.verdict(*pair) is not False for pair in product(a, b))
         ]
@@ -60,7 +61,7 @@ def greedy_average(count, edges, threshold, constraints):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_average_linkage_matches_the_textbook_algorithm(seed, monkeypatch):
-    monkeypatch.setattr("dedup_engine.linkage.MOST_ROUNDS_OF_MOVES", 0)
+    monkeypatch.setattr("dedup_engine.clustering.linkage.MOST_ROUNDS_OF_MOVES", 0)
     count, edges = random_edges(seed)
     constraints = random_decisions(count, seed) if seed % 2 else Constraints()
     found = cluster(count, *arrays(edges), threshold=0.4, constraints=constraints)
@@ -118,6 +119,14 @@ def test_one_false_edge_does_not_join_two_groups_of_seven(method, count):
 
 def test_the_binomial_filter_spares_a_lone_pair_and_cuts_the_middle_of_a_chain():
     assert supported_edges(6, np.array([0, 2, 3, 4]), np.array([1, 3, 4, 5])).tolist() == [True, True, False, True]
+
+
+def test_pairs_that_were_never_scored_do_not_keep_two_large_groups_apart():
+    def joined(links):
+        edges = [*clique(range(40)), *clique(range(40, 80)), *((n, 40 + n, 0.8) for n in range(links))]
+        return cluster(80, *arrays(edges), threshold=0.5).max() == 0
+
+    assert (joined(ENOUGH), joined(2)) == (True, False)
 
 
 def test_a_group_larger_than_the_neighbour_limit_holds_together():

@@ -4,16 +4,15 @@ import numpy as np
 import pytest
 
 from dedup_engine.arrays import pair_keys
-from dedup_engine.census import Census
-from dedup_engine.evidence import FORCED, VETOED, Evidence, Feature
+from dedup_engine.evidence import Evidence
+from dedup_engine.features.feature import FORCED, VETOED, Feature
 from dedup_engine.library import make_table
 from dedup_engine.pipeline import gather_evidence
 from dedup_engine.presets.base import Domain
 from dedup_engine.presets.domains import DOMAINS
 from dedup_engine.schema import infer_kinds
 from dedup_engine.settings import Preset, Scope, Settings
-from dedup_engine.spelling import respell
-from dedup_engine.tokens import TokenSets
+from dedup_engine.statistics.tokens import TokenSets
 from dedup_engine.training import self_train
 from tests.engine.samples import Firms, without_truth
 
@@ -61,7 +60,7 @@ def test_a_prolific_source_does_not_fill_the_list(gather):
 def test_vague_rows_cost_bounded_work(gather):
     evidence = gather([{"title": "Apartment"}] * 2000, neighbours=20)
     assert len(evidence.left) <= 2 * 20 * 2000
-    assert len(evidence.kept) == 0
+    assert (evidence.rulings == VETOED).all()
 
 
 def test_useless_columns_give_no_infinite_feature_and_missing_is_unknown(gather):
@@ -89,14 +88,9 @@ def test_a_source_with_another_unit_is_rescaled(gather):
     ]
     evidence = gather(rows)
     assert evidence.column("length: difference")[evidence.column("name: equal") > 0].tolist() == [0] * len(tracks)
-
-
-def test_slips_are_respelt_but_codes_and_common_words_are_not():
-    lists = [["kettle"]] * 9 + [["marta", "maria"]] * 5 + [["ketle", "kettel", "ab1234", "ab1235"]]
-    assert respell(lists, Census.of([""] * len(lists)))[-2:] == [
-        ["marta", "maria"],
-        ["kettle", "kettle", "ab1234", "ab1235"],
-    ]
+    assert evidence.notes["rescaled"] == {"length": {"b": 0.001}}
+    as_given = gather(rows, options={"keep_units": True})
+    assert (as_given.notes["rescaled"], as_given.column("length: difference").min() > 0.99) == ({}, True)
 
 
 @pytest.mark.parametrize("count", [1, 60])
@@ -124,21 +118,23 @@ def test_progress_cancels_and_leaves_nothing_behind(gather, placed_firms, stage,
 def test_a_preset_adds_pairs_features_scores_rulings_flags_and_notes(gather, monkeypatch):
     class Contrary(Domain):
         def flags(self, found):
-            self.notes["seen"] = self.records.count
-            return found | {"stub": np.array([5])}
+            return found | {"stub": np.arange(self.records.count) == 5}
+
+        def notes(self, flagged):
+            return {"seen": self.records.count}
+
+        def are_keyed(self, left, right):
+            return np.ones(len(left), dtype=bool)
 
         def keys(self):
             shared = {0: ["a"], 99: ["a"], 1: ["b"], 2: ["b"]}
-            return [TokenSets.of([shared.get(at, []) for at in range(100)], self.records.census / "keys").holders]
+            return [TokenSets.of([shared.get(at, []) for at in range(self.records.count)], self.records.statistics / "keys").holders]
 
         def compare(self, left, right):
             return {Feature("gap"): right - left}
 
-        def prior(self, pairs, general):
-            return np.full(len(pairs), 0.7)
-
-        def rulings(self, pairs, general):
-            return np.select([pairs["gap"] == 99, pairs["gap"] == 1], [FORCED, VETOED], general)
+        def judge(self, pairs, general, flagged):
+            return np.full(len(pairs), 0.7), np.select([pairs["gap"] == 99, pairs["gap"] == 1], [FORCED, VETOED])
 
     monkeypatch.setitem(DOMAINS, Preset.places, Contrary)
     evidence = gather(Firms().table(100, repeated=0), preset=Preset.places, neighbours=3)

@@ -8,11 +8,16 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as some
 
-from dedup_engine import normalise, values
-from dedup_engine.photos.references import split_references
+from dedup_engine.enrich.photos.references import split_references
 from dedup_engine.presets.listings import wording
-from dedup_engine.presets.products import codes, sizes
-from dedup_engine.presets.products.urls import canonical_url
+from dedup_engine.values import codes, sizes
+from dedup_engine.values.dates import parse_date, parse_time
+from dedup_engine.values.numbers import looks_numeric, parse_money, parse_number
+from dedup_engine.values.phones import parse_phones
+from dedup_engine.values.positions import parse_degrees, parse_position
+from dedup_engine.values.text import parse_list, plain
+from dedup_engine.values.urls import canonical_url
+from dedup_engine.values.words import comparable
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 PIECES = [
@@ -29,11 +34,11 @@ PIECES = [
     "//",
 ]
 CELLS = some.text() | some.lists(some.sampled_from(PIECES), max_size=14).map("".join)
-NUMBERS = [values.parse_number, values.parse_degrees, values.parse_date, wording.floor, wording.area, wording.rooms]
+NUMBERS = [parse_number, parse_degrees, parse_date, wording.floor, wording.area, wording.rooms]
 OTHERS = [
-    *(values.looks_numeric, values.parse_position, values.parse_phones, values.parse_url, values.parse_list),
+    *(looks_numeric, parse_position, parse_phones, parse_list),
     *(canonical_url, codes.normalise_sku, codes.normalise_gtin, sizes.split_sizes, split_references, wording.lot),
-    *(wording.bedrooms, wording.deal, wording.category, normalise.plain),
+    *(wording.bedrooms, wording.deal, wording.category, plain, comparable, parse_money, parse_time),
 ]
 
 
@@ -49,7 +54,7 @@ def test_no_cell_breaks_a_parser_or_reads_as_infinite(cell):
     assert not [parse for parse in NUMBERS if math.isinf(parse(cell))]
     for parse in OTHERS:
         parse(cell)
-    north, east = values.parse_position(cell)
+    north, east = parse_position(cell)
     assert not (abs(north) > 90 or abs(east) > 180)
 
 
@@ -63,7 +68,7 @@ def test_no_cell_breaks_a_parser_or_reads_as_infinite(cell):
 )
 def test_every_spelling_of_an_amount_reads_as_that_amount(cents, marks, frame):
     spelled = f"{cents / 100:,.2f}".translate({ord(","): marks[0], ord("."): marks[1]})
-    assert values.parse_number(frame.format(spelled)) == cents / 100
+    assert parse_number(frame.format(spelled)) == parse_money(frame.format(spelled)) == cents / 100
 
 
 @seeded
@@ -72,7 +77,7 @@ def test_every_spelling_of_an_amount_reads_as_that_amount(cents, marks, frame):
     some.sampled_from(["%Y-%m-%d", "%Y-%m-%dT10:30:00", "%Y%m%d", "%d.%m.%Y", "%d/%m/%Y", "%d %b %Y", "%B %d, %Y"]),
 )
 def test_every_spelling_of_a_date_reads_as_that_date(day, spelling):
-    assert values.parse_date(day.strftime(spelling)) == day.toordinal()
+    assert parse_date(day.strftime(spelling)) // 1 == day.toordinal()
 
 
 @seeded
@@ -84,7 +89,7 @@ def test_every_spelling_of_a_date_reads_as_that_date(day, spelling):
 )
 def test_every_spelling_of_a_position_reads_as_that_position(north, east, frame, minus):
     cell = frame.format(f"{north / 1e5:.5f}", f"{east / 1e5:.5f}").replace("-", minus)
-    assert values.parse_position(cell) == pytest.approx((north / 1e5, east / 1e5))
+    assert parse_position(cell) == pytest.approx((north / 1e5, east / 1e5))
 
 
 WORDS = some.text(some.characters(codec="utf-8"), min_size=1, max_size=6)

@@ -10,15 +10,14 @@ from benchmarks.accuracy import NO_LABELS, group, pair_scores, teach
 from dedup_engine.constraints import Constraints
 from dedup_engine.errors import EngineError
 from dedup_engine.evidence import Evidence
-from dedup_engine.explain import Explainer
 from dedup_engine.library import make_table
 from dedup_engine.model import Model
+from dedup_engine.models.explain import Explainer
+from dedup_engine.models.selection import choose_training_pairs
 from dedup_engine.pipeline import gather_evidence
 from dedup_engine.schema import infer_kinds
-from dedup_engine.selection import choose_training_pairs
 from dedup_engine.settings import Settings
 from dedup_engine.training import Labels, contradicts_evidence, self_train, train
-from dedup_engine.trees import Trees, boost
 from twinsift.demo.listings import generate_listings
 
 
@@ -90,30 +89,17 @@ def test_a_model_applies_to_other_records_after_saving(trained, listings, tmp_pa
     assert sum(loaded.importance().values()) == pytest.approx(1, abs=1e-4)
 
 
-def test_trees_score_as_catboost_does():
-    rng = np.random.default_rng(0)
-    inputs = rng.normal(size=(2000, 6)).round(1).astype(np.float32)
-    inputs[:, 1] = 1
-    inputs[:, 2:4][rng.random((2000, 2)) < 0.3] = np.nan
-    targets = (inputs[:, 0] * inputs[:, 4] > 0) ^ np.isnan(inputs[:, 2])
-    booster = boost(inputs[:500], targets[:500].astype(np.float32), np.ones(500), rng.normal(size=500))
-    inputs[::7, 0] = np.nan  # never unknown in training
-    expected = booster.predict(inputs, prediction_type="RawFormulaVal")
-    assert expected.std() > 0.5
-    np.testing.assert_allclose(Trees.of(booster).log_odds(inputs), expected, atol=1e-4)
-
-
 def test_a_model_does_not_fit_other_columns_or_older_features(trained, flats):
     assert not trained.fits(flats.evidence)
     assert not Model(feature_version=0).fits(flats.evidence)
 
 
-def test_dropped_candidates_rank_below_the_kept_by_their_cheap_score(listings, trained):
+def test_dropped_candidates_rank_below_the_kept_by_their_similarity(listings, trained):
     evidence = listings.evidence
     scores, dropped = trained.score(evidence), np.setdiff1d(np.arange(len(evidence.left)), evidence.kept)
     assert scores.dtype == np.float32
     assert scores[dropped].max() < scores[evidence.kept].min()
-    assert np.corrcoef(scores[dropped], evidence.cheap[dropped])[0, 1] > 0.999
+    assert np.corrcoef(scores[dropped], evidence.similarity[dropped])[0, 1] > 0.999
 
 
 @pytest.mark.parametrize(("given", "missing"), [(True, "different"), (False, "same")])
@@ -122,12 +108,41 @@ def test_one_class_is_refused_by_name(flats, given, missing):
         train(flats.evidence, Labels(np.array([0]), np.array([1]), np.array([given])))
 
 
-def test_labels_on_pairs_that_are_no_candidates_change_nothing(listings):
+@pytest.mark.parametrize("saved", [False, True])
+def test_labels_on_pairs_that_are_no_candidates_train_too(listings, saved, tmp_path):
     evidence = listings.evidence
+    if saved:
+        evidence.save(tmp_path)
+        evidence = Evidence.load(tmp_path)
     others = np.arange(1, evidence.count)
-    strangers = others[evidence.find(0 * others, others) < 0][:2]
-    model = train(evidence, Labels(0 * strangers, strangers, np.array([True, False])))
-    np.testing.assert_array_equal(model.score(evidence), self_train(evidence).score(evidence))
+    strangers = others[evidence.find(0 * others, others) < 0][:30]
+    model = train(evidence, Labels(0 * strangers, strangers, np.arange(30) > 0))
+    assert model.labels_used == 30
+    assert model.score(evidence).mean() > 1.5 * self_train(evidence).score(evidence).mean()
+
+
+def test_enough_labels_overrule_the_first_model(listings):
+    """Here a duplicate is any listing of the same floor, which nothing but the labels can know."""
+    evidence, rng = listings.evidence, np.random.default_rng(0)
+    floors = evidence.column("floor: agreement")
+    known = np.flatnonzero(np.isfinite(floors))
+    asked = rng.choice(known, 400, replace=False)
+    model = train(evidence, Labels(evidence.left[evidence.kept[asked]], evidence.right[evidence.kept[asked]], floors[asked] == 5))
+    assert np.mean((model.score(evidence)[evidence.kept[known]] > 0.5) == (floors[known] == 5)) > 0.95
+
+
+def test_a_few_wrong_answers_do_not_spoil_a_model(listings, rounds, trained):
+    labels = rounds[-1][0]
+    careless = Labels(labels.left, labels.right, labels.same ^ (np.arange(len(labels.same)) % 20 == 0))
+    assert listings.f1(train(listings.evidence, careless)) > listings.f1(trained) - 3
+
+
+@pytest.mark.parametrize("belief", [0.001, 0.999])
+def test_the_first_round_holds_both_answers_whatever_the_model_believes(listings, belief):
+    evidence = listings.evidence
+    scores, clusters = np.full(len(evidence.left), belief, dtype=np.float32), np.arange(evidence.count)
+    chosen = choose_training_pairs(evidence, scores, clusters, Constraints(), 20, 0, set())
+    assert set(listings.answers(chosen).same.tolist()) == {True, False}
 
 
 def test_training_writes_nothing_to_the_current_folder(listings, rounds, tmp_path, monkeypatch):
@@ -201,18 +216,8 @@ def test_a_dropped_candidate_says_so(listings, trained):
     assert reason.weight < 0
 
 
-def test_a_rough_score_is_near_what_pairs_so_alike_score(listings, trained):
-    evidence, scores = listings.evidence, trained.score(listings.evidence)
-    explainer, pairs = Explainer(evidence, scores), np.arange(0, len(scores), 20)
-    ends = list(zip(evidence.left[pairs], evidence.right[pairs], strict=True))
-    assert [evidence.points.cheap_score(*pair) for pair in ends] == pytest.approx(evidence.cheap[pairs], abs=1e-5)
-    rough = np.array([explainer.rough_score(*pair) for pair in ends])
-    assert rough.mean() == pytest.approx(scores.mean(), rel=0.3)
-    assert rough[scores[pairs] > 0.5].mean() > 3 * rough.mean()
-
-
 def test_hopeless_pairs_do_not_tie(listings):
     evidence = listings.evidence
     hopeless = evidence.kept[evidence.prior < 1e-4]
     scores = self_train(evidence).score(evidence)[hopeless]
-    assert np.corrcoef(scores, evidence.cheap[hopeless])[0, 1] > 0.999
+    assert np.corrcoef(scores, evidence.similarity[hopeless])[0, 1] > 0.999

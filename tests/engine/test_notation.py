@@ -2,12 +2,14 @@ from datetime import date
 
 import pytest
 
-from dedup_engine import notation, values
-from dedup_engine.census import Census
-from dedup_engine.prepared import Prepared
+from dedup_engine.features import notation
+from dedup_engine.presets.prepared import Prepared
 from dedup_engine.schema import Kind
 from dedup_engine.settings import Settings
+from dedup_engine.statistics.table import Statistics
 from dedup_engine.table import Table
+from dedup_engine.values.dates import parse_date
+from dedup_engine.values.numbers import parse_number
 
 APRIL_3, MARCH_4 = date(2020, 4, 3).toordinal(), date(2020, 3, 4).toordinal()
 
@@ -16,9 +18,9 @@ def table(*cells, sources=None):
     return Table([str(at) for at in range(len(cells))], sources or [""] * len(cells), {"value": list(cells)})
 
 
-def read(kind, given, census=None):
-    cells = notation.settled(given, {"value": kind}, census or Census.of(given.sources)).columns["value"]
-    return list(map(values.parse_date if kind == Kind.date else values.parse_number, cells))
+def read(kind, given, statistics=None):
+    cells = notation.settled(given, {"value": kind}, statistics or Statistics.of(given.sources)).columns["value"]
+    return list(map(parse_date if kind == Kind.date else parse_number, cells))
 
 
 @pytest.mark.parametrize(
@@ -47,17 +49,17 @@ def test_a_cell_is_read_like_its_neighbours_or_else_reported(kind, cell, beside,
 
 def test_each_source_has_its_notation_and_a_record_that_comes_later_keeps_it():
     both = table("03/04/2020", "12/25/2020", "03/04/2020", "25/12/2020", sources=["us", "us", "uk", "uk"])
-    census = Census.of(both.sources)
-    assert read(Kind.date, both, census)[::2] == [MARCH_4, APRIL_3]
-    assert read(Kind.date, table("03/04/2020", sources=["us"]), census) == [MARCH_4]
+    statistics = Statistics.of(both.sources)
+    assert read(Kind.date, both, statistics)[::2] == [MARCH_4, APRIL_3]
+    assert read(Kind.date, table("03/04/2020", sources=["us"]), statistics) == [MARCH_4]
 
 
 def test_the_matcher_compares_the_settled_values():
     given = table("990.000", "1.250.000", "990000", sources=["de", "de", "uk"])
-    [field] = Prepared(given, Settings({"value": Kind.number}), Census.of(given.sources)).records.fields
+    [field] = Prepared(given, Settings({"value": Kind.number}), Statistics.of(given.sources)).records.fields
     assert field.numbers.tolist() == [990_000, 1_250_000, 990_000]
 
 
 @pytest.mark.parametrize("cell", ["#DIV/0!", "#ДЕЛ/0!", "#DĚLENÍ_NULOU!", "#VALUE!", "#NAME?"])
 def test_a_spreadsheets_error_is_no_number(cell):
-    assert str(values.parse_number(cell)) == "nan"
+    assert str(parse_number(cell)) == "nan"

@@ -4,9 +4,9 @@ import httpx
 import pytest
 from qdrant_client import QdrantClient
 
+from dedup_engine.candidates import server
+from dedup_engine.candidates.server import ServerIndex
 from dedup_engine.errors import IndexUnavailable
-from dedup_engine.indexes import server
-from dedup_engine.indexes.server import ServerIndex
 
 
 def answering(*answers):

@@ -70,10 +70,10 @@ def loaded_by(*modules):
 
 
 def test_light_modules_load_no_heavy_library():
-    loaded = loaded_by("schema", "normalise", "settings", "table", "evidence", "selection", "clustering")
+    loaded = loaded_by("schema", "values.text", "settings", "table", "evidence", "models.selection", "clustering")
     assert not {"catboost", "qdrant_edge", "django"} & loaded
 
 
 def test_a_presets_word_lists_load_without_the_matcher():
-    loaded = loaded_by("presets.listings.roles", "presets.places.stop_words", "presets.products.urls")
+    loaded = loaded_by("presets.listings.roles", "presets.places.stop_words", "values.urls")
     assert not {"scipy", "rapidfuzz", "dedup_engine.presets.base"} & loaded

@@ -3,8 +3,13 @@ from datetime import date
 
 import pytest
 
-from dedup_engine import values
-from dedup_engine.normalise import fold, is_missing, plain, words
+from dedup_engine.values.dates import parse_date, parse_time
+from dedup_engine.values.numbers import parse_money, parse_number
+from dedup_engine.values.phones import parse_phones
+from dedup_engine.values.positions import parse_degrees, parse_position
+from dedup_engine.values.text import fold, is_missing, plain, words
+from dedup_engine.values.urls import canonical_url
+from dedup_engine.values.words import comparable
 
 
 @pytest.mark.parametrize(
@@ -30,12 +35,12 @@ from dedup_engine.normalise import fold, is_missing, plain, words
     ],
 )
 def test_numbers_read_like_clean_ones(text, number):
-    assert values.parse_number(text) == pytest.approx(number)
+    assert parse_number(text) == pytest.approx(number)
 
 
 @pytest.mark.parametrize("text", ["", "N/A", "on request", "1e999", "inf"])
 def test_no_number_is_unknown(text):
-    assert math.isnan(values.parse_number(text))
+    assert math.isnan(parse_number(text))
 
 
 @pytest.mark.parametrize(
@@ -43,29 +48,70 @@ def test_no_number_is_unknown(text):
     ["2024-03-15", "2024-03-15T10:00:00Z", "15.03.2024", "15. 3. 2024", "3/15/2024", "20240315", "15 марта 2024"],
 )
 def test_dates(text):
-    assert values.parse_date(text) == date(2024, 3, 15).toordinal()
+    assert parse_date(text) // 1 == date(2024, 3, 15).toordinal()
 
 
 @pytest.mark.parametrize(
     "text", ["55.75, -37.5", "55,75; -37,5", "55,75 -37,5", "POINT(-37.5 55.75)", "55°45'N 37°30'W", "[55.75,-37.5]"]
 )
 def test_positions(text):
-    assert values.parse_position(text) == pytest.approx((55.75, -37.5))
+    assert parse_position(text) == pytest.approx((55.75, -37.5))
 
 
 def test_a_coordinate_keeps_three_decimals_after_a_comma_and_stays_in_range():
-    assert values.parse_degrees("55,751") == 55.751
-    assert math.isnan(values.parse_degrees("91", limit=90))
+    assert parse_degrees("55,751") == 55.751
+    assert math.isnan(parse_degrees("91", limit=90))
 
 
-def test_phones_agree_with_and_without_a_prefix():
-    assert values.parse_phones("+7 (495) 123-45-67; 0000000") == values.parse_phones("123 45 67") == ["1234567"]
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("+7 (495) 123-45-67; 0000000", "8 495 123 45 67"),
+        ("+1 212 555 0147", "1-212-555-0147 ext. 12"),
+        ("0044 20 7946 0001", "020 7946 0001"),
+        ("+420 222 333 444", "222333444.0"),
+    ],
+)
+def test_phones_agree_with_and_without_a_country(first, second):
+    assert parse_phones(first) == parse_phones(second) != []
+
+
+def test_phones_are_whole_numbers():
+    assert parse_phones("+1 212 555 0147") == ["2125550147"] != parse_phones("+1 415 555 0147")
+
+
+@pytest.mark.parametrize(
+    ("text", "amount"),
+    [("$1.5m", 1.5e6), ("£850k", 850e3), ("2,4 млн руб.", 2.4e6), ("2 for $5.50", 5.5), ("-€3", -3), ("9 per month", 9)],
+)
+def test_money(text, amount):
+    assert parse_money(text) == pytest.approx(amount)
+
+
+def test_a_time_of_day_survives():
+    assert parse_time("7 pm") == parse_time("19:00") == parse_time("19h00") == parse_time("7:00 PM") == 19 * 60
+    assert parse_date("2027-05-08T18:00") - parse_date("8 May 2027, 6 am") == 0.5
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("Flat 12A", "flat 12 a"),
+        ("C# and C++ for S9+", "c sharp and c plus plus for s 9 plus"),
+        ("O'Neil & Sons, Jr.", "oneil and sons jr"),
+        ("Сок 0,5 л", "sok 500 ml"),
+        ("U.S.A. 2nd ed., 1,000 pages, v2.50", "usa 2 ed 1000 pages v 2.5"),
+        ("🍕🍺", "🍕 🍺"),
+    ],
+)
+def test_short_marks_survive_normalising(text, words):
+    assert comparable(text) == words
 
 
 def test_addresses_of_one_page_agree():
     noisy = "http://WWW.Shop.example/p/1/?size=2&utm_source=mail&color=red#top"
-    assert values.parse_url(noisy) == values.parse_url("https://shop.example/p/1?color=red&size=2")
-    assert values.parse_url("shop.example/p?id=1") != values.parse_url("shop.example/p?id=2")
+    assert canonical_url(noisy) == canonical_url("https://shop.example/p/1?color=red&size=2")
+    assert canonical_url("shop.example/p?id=1") != canonical_url("shop.example/p?id=2")
 
 
 @pytest.mark.parametrize("text", ["", " ", "N/A", "[]", "null", "NULL", "---", "???"])

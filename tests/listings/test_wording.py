@@ -2,11 +2,11 @@ import math
 
 import pytest
 
-from dedup_engine.normalise import fold
 from dedup_engine.presets.listings import wording
 from dedup_engine.presets.listings.place import read_address
 from dedup_engine.presets.listings.roles import find_roles
 from dedup_engine.schema import Kind
+from dedup_engine.values.text import fold
 
 NAN = math.nan
 

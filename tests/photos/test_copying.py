@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from dedup_engine.enrich.photos import copying
+from dedup_engine.enrich.photos.copying import copy_photos
 from dedup_engine.errors import EngineError
-from dedup_engine.photos import copying
-from dedup_engine.photos.copying import copy_photos
 from tests.photos.pictures import jpeg
 
 

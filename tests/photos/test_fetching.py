@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from dedup_engine.photos.adding import add_photos
-from dedup_engine.photos.fetching import download, is_public
-from dedup_engine.photos.problems import PhotoError, Problem
-from dedup_engine.photos.store import PhotoStore
+from dedup_engine.enrich.photos.adding import add_photos
+from dedup_engine.enrich.photos.fetching import download, is_public
+from dedup_engine.enrich.photos.problems import PhotoError, Problem
+from dedup_engine.enrich.photos.store import PhotoStore
 from tests.photos.pictures import SETTINGS, jpeg, table_of
 
 PHOTO = jpeg(1)

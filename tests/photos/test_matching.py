@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageDraw
 
+from dedup_engine.enrich.photos import reading
+from dedup_engine.enrich.photos.adding import add_photos
+from dedup_engine.enrich.photos.hashing import VIEWS, WORDS
+from dedup_engine.enrich.photos.references import split_references
+from dedup_engine.enrich.photos.search import group_pictures
+from dedup_engine.enrich.photos.store import PhotoStore
 from dedup_engine.library import dedupe, make_table
-from dedup_engine.photos import reading
-from dedup_engine.photos.adding import add_photos
-from dedup_engine.photos.hashing import VIEWS, WORDS
-from dedup_engine.photos.references import split_references
-from dedup_engine.photos.search import group_pictures
-from dedup_engine.photos.store import PhotoStore
 from dedup_engine.pipeline import gather_evidence
 from dedup_engine.schema import infer_kinds
 from dedup_engine.settings import Settings

@@ -1,8 +1,8 @@
 import pytest
 
-from dedup_engine.presets.products.codes import normalise_gtin, normalise_sku
-from dedup_engine.presets.products.sizes import sizes_in_cell, split_sizes
-from dedup_engine.presets.products.urls import canonical_url
+from dedup_engine.values.codes import digit_groups, is_in_store, normalise_gtin, normalise_sku
+from dedup_engine.values.sizes import sizes_in_cell, split_sizes
+from dedup_engine.values.urls import canonical_url
 
 
 @pytest.mark.parametrize(
@@ -60,3 +60,17 @@ def test_sizes_are_taken_out_of_titles_and_converted(title, rest, sizes):
 
 def test_a_bare_number_takes_the_unit_of_its_header():
     assert sizes_in_cell("0.25", "weight_kg") == sizes_in_cell("250 g", "weight")
+
+
+def test_an_isbn_10_equals_its_isbn_13():
+    assert normalise_gtin("ISBN 0-306-40615-2") == normalise_gtin("978-0-306-40615-7") != ""
+
+
+def test_only_a_shops_own_barcodes_are_local():
+    codes = ("2004567000008", "212345678906", "4006381333931", "036000291452")
+    assert [is_in_store(normalise_gtin(code)) for code in codes] == [True, True, False, False]
+
+
+def test_a_code_keeps_where_its_digits_are_cut():
+    assert digit_groups("KV-4-56") == digit_groups("kv 4/56") != digit_groups("KV-45-6")
+    assert digit_groups("KV456") == digit_groups("123-45-6789") == ""

@@ -34,12 +34,16 @@ def dump(twinsift):
 
 
 @pytest.mark.parametrize("release", sorted(path.stem for path in RELEASES.glob("*.json")))
-def test_a_released_folder_opens_whole_and_a_new_run_uses_its_model_and_obeys_its_answers(release, tmp_path):
+def test_a_released_folder_opens_whole_and_a_new_run_retrains_its_model_and_obeys_its_answers(release, tmp_path):
     twinsift, expected = unpacked(release, tmp_path)
-    assert as_far_as(expected["contents"], contents(twinsift, expected["token"])) == expected["contents"]
+    before = contents(twinsift, expected["token"])
+    assert as_far_as(expected["contents"], before) == expected["contents"]
+    first, second = (record["id"] for record in before["records"][:2])
+    assert "Score" in twinsift.call("explain", "shop", first, second).stdout
     twinsift.call("run", "shop", "--full")
     after = contents(twinsift, expected["token"])
-    assert after["runs"][0]["model"] == expected["contents"]["runs"][0]["model"] is not None
+    assert after["runs"][0]["model"] == expected["contents"]["runs"][0]["model"] + 1
+    assert after["report"] == before["report"]
     cluster = {row["id"]: row["cluster_id"] for row in after["records"]}
     for label in expected["contents"]["labels"]:
         if label["label"] in ("same", "different", "confirm", "take-out"):

@@ -8,6 +8,7 @@ from filelock import Timeout
 from catalog.errors import Refusal
 from catalog.live import index, owner
 from catalog.models import Dataset, Job
+from dedup_engine.evidence import fit_name
 from operations import heartbeats
 from twinsift.cli import options
 from twinsift.cli.serving import end_with_parent, supervised
@@ -29,7 +30,7 @@ def matcher(supervised: bool) -> None:
 @click.option("--full", is_flag=True, help="First parse and match every record in the database again.")
 def reindex(dataset: Dataset, full: bool) -> None:
     """Build a dataset's Qdrant index anew."""
-    if full:
+    if full or (dataset.live_run and not fit_name(dataset.live_run.evidence_folder)):  # as after an upgrade
         perform(dataset, Job.Kind.RUN, full=True)
     if not (run := dataset.live_run):
         raise Refusal(f"There is nothing to index yet. First: twinsift run {dataset.name}")

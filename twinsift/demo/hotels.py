@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from random import Random
 
-from dedup_engine.normalise import fold
+from dedup_engine.values.text import fold
 from twinsift.demo.generated import Generated
 from twinsift.demo.listing_names import STREET_TYPES, place_names
 

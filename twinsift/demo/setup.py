@@ -53,7 +53,7 @@ def queue_others() -> None:
 def _create(name: str, generated: Generated, options: importing.Options) -> Dataset:
     with transaction.atomic():
         dataset = importing.import_sheet(name, sheet_from_objects(generated.rows), "generated", options).dataset
-        datasets.configure(dataset, is_generated=True, always_index=True)
+        datasets.configure(dataset, is_generated=True)
         dataset.folder.mkdir(parents=True)
         save_table(dataset.folder / "truth.csv", ["id", "entity"], generated.truth.items())
     return dataset

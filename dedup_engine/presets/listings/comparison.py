@@ -3,15 +3,16 @@
 import numpy as np
 
 from dedup_engine.arrays import Floats, Ints
-from dedup_engine.fields import SetField, parse_each
-from dedup_engine.photos.references import record_photos
+from dedup_engine.enrich.photos.references import record_photos
+from dedup_engine.features.fields import SetField, parse_each
+from dedup_engine.features.records import Records
 from dedup_engine.presets.listings.facts import Facts, equal, numbered
 from dedup_engine.presets.listings.marks import Marks, phrases
 from dedup_engine.presets.listings.place import Places
-from dedup_engine.records import Records
 from dedup_engine.schema import Kind
-from dedup_engine.tokens import TokenSets
-from dedup_engine.values import parse_phones, parse_url
+from dedup_engine.statistics.tokens import TokenSets
+from dedup_engine.values.phones import parse_phones
+from dedup_engine.values.urls import canonical_url
 
 
 class Comparison:
@@ -19,11 +20,11 @@ class Comparison:
         self.facts = facts = Facts(records)
         self.places = Places(records, facts)
         texts = parse_each(phrases, facts.descriptions if "description" in facts.roles else facts.titles)
-        self.phrases = Marks(texts, facts, facts.census / "phrases")
-        self.photos = Marks(record_photos(records.table, records.kinds), facts, facts.census / "photos")
+        self.phrases = Marks(texts, facts, facts.statistics / "phrases")
+        self.photos = Marks(record_photos(records.table, records.kinds), facts, facts.statistics / "photos")
         self._sources = records.sources
         self._phones = TokenSets.of(
-            parse_each(parse_phones, _first_column(records, Kind.phone)), facts.census / "phones"
+            parse_each(parse_phones, _first_column(records, Kind.phone)), facts.statistics / "phones"
         )
         self._pages = _own_pages(_first_column(records, Kind.url), facts)
         self._amenities = [field for field in records.of_kind(Kind.list) if isinstance(field, SetField)]
@@ -110,5 +111,5 @@ def _first_column(records: Records, wanted: Kind) -> list[str]:
 
 def _own_pages(cells: list[str], facts: Facts) -> Floats:
     """Web addresses, numbered. One that many different adverts give is the agency's, and counts as unknown."""
-    pages = numbered(parse_each(parse_url, cells))
+    pages = numbered(parse_each(canonical_url, cells))
     return np.where(facts.holders("pages", pages) <= 2, pages, np.nan)

@@ -1,11 +1,14 @@
 """The listings preset, as the pipeline sees it."""
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 
-from dedup_engine.arrays import Floats, Ints
-from dedup_engine.evidence import VETOED
-from dedup_engine.measures import Measured, Measures
+from dedup_engine.arrays import Bools, Floats, Ints
+from dedup_engine.features.feature import VETOED, Measured
+from dedup_engine.features.measures import Measures
+from dedup_engine.features.records import Records
 from dedup_engine.presets.base import Domain
 from dedup_engine.presets.listings.comparison import Comparison
 from dedup_engine.presets.listings.features import feature, feature_name
@@ -14,18 +17,18 @@ from dedup_engine.presets.listings.rivals import rival_penalty
 from dedup_engine.presets.listings.vector import listing_vector
 from dedup_engine.presets.listings.whereabouts import Whereabouts
 from dedup_engine.progress import Progress
-from dedup_engine.records import Records
 
 LEAST_SHARED_PHRASES = 4
 
 
 class Listings(Domain):
+    uses_first_model = False
+
     def __init__(self, records: Records, progress: Progress) -> None:
         super().__init__(records, progress)
         self._comparison = Comparison(records)
         self._facts = self._comparison.facts
         self._whereabouts = Whereabouts(self._facts, self._comparison.places)
-        self.notes["roles"] = self._facts.roles
 
     def dense_parts(self, parts: dict[str, Floats]) -> dict[str, Floats]:
         factors = self.records.settings.options.get("weights", {})
@@ -37,16 +40,19 @@ class Listings(Domain):
     def compare(self, left: Ints, right: Ints) -> Measured:
         return self._named(self._comparison.compare(left, right))
 
-    def prior(self, pairs: Measures, general: Floats) -> Floats:
+    def own_score(self, pairs: Measures) -> Floats:
+        return probability(np.sum(list(weigh(pairs).values()), axis=0))
+
+    def judge(self, pairs: Measures, general: Floats, flagged: Bools) -> tuple[Floats, Ints]:
         parts = weigh(pairs)
         log_odds = np.sum(list(parts.values()), axis=0)
         telling = self._facts.floor.value, self._facts.lot, self._facts.deal.value
         penalty = np.max([rival_penalty(values, pairs.left, pairs.right, log_odds) for values in telling], axis=0)
         pairs.add(self._named(parts | {"rivals odds": -penalty}))
-        return probability(log_odds - penalty)
+        return probability(log_odds - penalty), np.where(pairs[feature_name("same deal")] == 0, VETOED, 0)
 
-    def rulings(self, pairs: Measures, general: Ints) -> Ints:
-        return np.where(pairs[feature_name("same deal")] == 0, VETOED, general)
+    def notes(self, flagged: Bools) -> dict[str, Any]:
+        return {"roles": self._facts.roles}
 
     def _named(self, measures: dict[str, Floats]) -> Measured:
         return {feature(measure, self._facts.roles): values for measure, values in measures.items()}

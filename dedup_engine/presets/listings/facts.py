@@ -8,13 +8,13 @@ from functools import cached_property
 import numpy as np
 
 from dedup_engine.arrays import Bools, Floats, Ints
-from dedup_engine.fields import parse_each
-from dedup_engine.hashing import mix, number_values
-from dedup_engine.normalise import fold, plain
+from dedup_engine.features.fields import parse_each
+from dedup_engine.features.records import Records
 from dedup_engine.presets.listings import wording
 from dedup_engine.presets.listings.roles import find_roles
-from dedup_engine.records import Records
-from dedup_engine.values import parse_number
+from dedup_engine.statistics.hashing import mix, number_values
+from dedup_engine.values.numbers import parse_money, parse_number
+from dedup_engine.values.text import fold, plain
 
 LONGEST_TEXT = 3000
 # Facts about the home itself come early; later figures tend to be about its parts and surroundings.
@@ -48,9 +48,13 @@ class Fact:
 
 class Facts:
     def __init__(self, records: Records) -> None:
-        self.count, self._columns, self.census = records.count, records.table.columns, records.census / "listings"
+        self.count, self._columns, self.statistics = (
+            records.count,
+            records.table.columns,
+            records.statistics / "listings",
+        )
         chosen = records.settings.options.get("roles", {})
-        self.roles = (self.census / "roles").chosen(lambda: find_roles(self._columns, records.kinds, chosen))
+        self.roles = (self.statistics / "roles").chosen(lambda: find_roles(self._columns, records.kinds, chosen))
         self.titles, self.descriptions = self.cells("title"), self.cells("description")
         self._texts = [f"{title}. {text}" for title, text in zip(self.titles, self.descriptions, strict=True)]
         self._openings = [text[:OPENING] for text in self._texts]
@@ -67,10 +71,11 @@ class Facts:
         self.category = self._fact("category", wording.category, wording.category, self.titles)
         self.storeys, self.plot = self._listed("storeys", _positive), self._listed("plot", _positive)
         self.lift = self._listed("lift", wording.yes_or_no)
-        self.log_price = np.log(self._listed("price", _positive))
+        self.log_price = np.log(self._listed("price", lambda cell: _positive(cell, parse_money)))
         self.building, self.seller = self.labels("building"), self.labels("seller")
+        lots = parse_each(wording.listed_lot, self.cells("lot")), parse_each(wording.lot, self.cells("address"))
         written_lots = parse_each(wording.lot, self._texts)
-        self.lot = numbered([plain(cell) or lot for cell, lot in zip(self.cells("lot"), written_lots, strict=True)])
+        self.lot = numbered([next(filter(None, found), "") for found in zip(*lots, written_lots, strict=True)])
         self.is_new = self._read_newness()
         # Equal for full copies, which must not make their own words, pin or photos look common.
         contents = (
@@ -83,7 +88,7 @@ class Facts:
     def holders(self, name: str, *labels: Floats) -> Floats:
         """For each record, how many listings have its labels, full copies counting once; NaN where it lacks one."""
         known = np.isfinite(np.sum(labels, axis=0))
-        found = (self.census / "holders" / name).variety(mix(*labels), np.where(known, self.copy, -1))
+        found = (self.statistics / "holders" / name).variety(mix(*labels), np.where(known, self.copy, -1))
         return np.where(known, found, np.nan)
 
     def share(self, name: str, labels: Floats, among: Floats, usual: float) -> Floats:
@@ -134,9 +139,9 @@ def equal(values: Floats, left: Ints, right: Ints) -> Floats:
     return 1 - np.sign(np.abs(values[left] - values[right]))
 
 
-def _positive(cell: str) -> float:
+def _positive(cell: str, read: Reader = parse_number) -> float:
     """Portals write 0 for "not given"."""
-    number = parse_number(cell)
+    number = read(cell)
     return number if number > 0 else np.nan
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from dedup_engine.evidence import Feature
+from dedup_engine.features.feature import Feature
 from dedup_engine.phrases import _
 
 # For each measure: its topic (a column's role, where it has one), direction, pivot, and words for and against.

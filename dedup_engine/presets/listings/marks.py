@@ -7,11 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from dedup_engine.arrays import Floats, Ints, ratio
-from dedup_engine.census import Census
-from dedup_engine.hashing import mix
-from dedup_engine.normalise import plain, words
 from dedup_engine.presets.listings.facts import Facts
-from dedup_engine.tokens import TokenSets, held_by_few, owners, row_sums, with_data
+from dedup_engine.statistics.hashing import mix
+from dedup_engine.statistics.table import Statistics
+from dedup_engine.statistics.tokens import TokenSets, held_by_few, owners, row_sums, with_data
+from dedup_engine.values.text import plain, words
 
 PHRASE_WORDS = 4
 AREA_STEP = 0.06
@@ -34,9 +34,11 @@ class Shared:
 class Marks:
     """A phrase in ten adverts of one flat is telling. In three adverts of different flats it is boilerplate."""
 
-    def __init__(self, marks: Iterable[Sequence[str]], facts: Facts, census: Census) -> None:
-        self.tokens = TokenSets.of(marks, census)
-        self._weights = with_data(self.tokens.holders, (_homes(self.tokens, facts, census) ** -2.0).astype(np.float32))
+    def __init__(self, marks: Iterable[Sequence[str]], facts: Facts, statistics: Statistics) -> None:
+        self.tokens = TokenSets.of(marks, statistics)
+        self._weights = with_data(
+            self.tokens.holders, (_homes(self.tokens, facts, statistics) ** -2.0).astype(np.float32)
+        )
         self._mass = row_sums(self._weights, self._weights.data)
 
     def shared(self, left: Ints, right: Ints) -> Shared:
@@ -51,7 +53,7 @@ class Marks:
         return held_by_few(self.tokens, MOST_HOLDERS_TO_PAIR, np.sqrt(weights / least_weight) * (weights > 0.1))
 
 
-def _homes(tokens: TokenSets, facts: Facts, census: Census) -> Floats:
+def _homes(tokens: TokenSets, facts: Facts, statistics: Statistics) -> Floats:
     """For each mark of each record, roughly the least number of homes that could explain its holders."""
     records, marks = owners(tokens.holders), tokens.holders.indices
     # Looked up in order, which is several times as quick.
@@ -59,7 +61,7 @@ def _homes(tokens: TokenSets, facts: Facts, census: Census) -> Floats:
     records, marks = records[order], marks[order]
 
     def variety(name: str, values: Floats | Ints) -> Ints:
-        return (census / name).variety(marks, np.where(np.isfinite(values), mix(values), -1)[records])
+        return (statistics / name).variety(marks, np.where(np.isfinite(values), mix(values), -1)[records])
 
     # Two grids, so that nearly equal areas on either side of one step still count once.
     steps = facts.log_area.value / AREA_STEP

@@ -7,7 +7,7 @@ log of how much likelier its measure is for one home than for two. An unknown me
 import numpy as np
 
 from dedup_engine.arrays import Bools, Floats, sigmoid
-from dedup_engine.measures import Measures
+from dedup_engine.features.measures import Measures
 from dedup_engine.presets.listings.features import feature_name
 
 # A false merge hides a real offer, so it must be clearly likelier than not.

@@ -5,11 +5,12 @@ import re
 import numpy as np
 
 from dedup_engine.arrays import Floats, Ints
-from dedup_engine.fields import PositionField, parse_each
-from dedup_engine.normalise import plain
+from dedup_engine.features.fields import parse_each
+from dedup_engine.features.number_fields import PositionField
+from dedup_engine.features.records import Records
 from dedup_engine.presets.listings.facts import Facts, equal, numbered
-from dedup_engine.records import Records
-from dedup_engine.tokens import TokenSets
+from dedup_engine.statistics.tokens import TokenSets
+from dedup_engine.values.text import plain
 
 # Pins this close are as good as equal.
 PIN_ERROR = 40
@@ -46,10 +47,10 @@ def read_address(address: str) -> tuple[list[str], float]:
 
 class Places:
     def __init__(self, records: Records, facts: Facts) -> None:
-        census = facts.census / "places"
+        statistics = facts.statistics / "places"
         lines = [f"{house}, {line}" for house, line in zip(facts.cells("house"), facts.cells("address"), strict=True)]
         addresses = parse_each(lambda line: read_address(line.lstrip(", ")), lines)
-        self._street_words = TokenSets.of((street for street, _ in addresses), census / "streets")
+        self._street_words = TokenSets.of((street for street, _ in addresses), statistics / "streets")
         self.street = numbered([" ".join(street) for street, _ in addresses])
         self.house = np.array([house for _, house in addresses], dtype=float)
         self.district, self.city = facts.labels("district"), facts.labels("city")
@@ -61,7 +62,7 @@ class Places:
         positions = [field for field in records.fields if isinstance(field, PositionField)]
         fullest = max(positions, key=lambda field: field.filled, default=None)
         self.points = fullest.points if fullest else np.full((facts.count, 3), np.nan)
-        self._radii = (census / "points").radii(self.points, _RANKS, facts.copy)
+        self._radii = (statistics / "points").radii(self.points, _RANKS, facts.copy)
 
     def metres(self, left: Ints, right: Ints) -> Floats:
         return np.linalg.norm(self.points[left] - self.points[right], axis=1)
@@ -86,5 +87,7 @@ class Places:
 def _crowd(facts: Facts, name: str, *labels: Floats) -> Floats:
     """For each record, how many listings have its labels, allowing for those that have none."""
     holders = facts.holders(name, *labels)
-    filled = (facts.census / "filled" / name).chosen(lambda: float(np.isfinite(holders).sum() / max(len(holders), 1)))
+    filled = (facts.statistics / "filled" / name).chosen(
+        lambda: float(np.isfinite(holders).sum() / max(len(holders), 1))
+    )
     return holders / max(filled, 0.01)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from dedup_engine.normalise import plain
 from dedup_engine.schema import Kind
+from dedup_engine.values.text import plain
 
 LEAST_PROSE = 40
 _AREA = r"(area|surface|superficie|size|площадь|plocha|vymera|rozloha)"
@@ -17,7 +17,7 @@ _PATTERNS = {
     "plot": rf"((land|plot|lot) {_AREA}|{_AREA} (du )?(участка|pozemku|terrain)|plot|участок|pozemek|terrain){_UNIT}",
     "living": rf"(living {_AREA}|жилая площадь|obytna plocha){_UNIT}",
     "area": rf"((total|floor|usable|общая|uzitna|celkova|podlahova) )?{_AREA}( (total\w?|habitable|общая))?{_UNIT}"
-    r"|sqm|sqft|m2|метраж|square (feet|meters|metres)",
+    r"|sqm|sqft|m2|метраж|(square|total) (feet|meters|metres)",
     "bedrooms": rf"{_COUNT}(bed(room)?s?|спал(ен|ьни)|loznic\w?|chambres?)( count)?",
     "rooms": rf"{_COUNT}(rooms?|комнат\w*|pokoj\w*|dispozice|pieces?)( count| number)?",
     "storeys": r"floors|stor(ey|ie)s|total floors|floors? (count|total)|этажность|этажеи( в доме)?|всего этажеи"
@@ -29,7 +29,7 @@ _PATTERNS = {
     "lot": r"(lot|unit|flat|apartment|apt)( (number|no))?|лот|номер (квартиры|лота)|cislo (bytu|jednotky)"
     r"|(numero|no?)( de)? lot",
     "price": r"(asking |sale |total )?(price|rent|цена|стоимость|cena|najem(ne)?|prix|loyer)"
-    r"( (eur|usd|gbp|rub|czk|руб|kc))?",
+    r"( (eur|usd|gbp|rub|czk|руб|kc))?( per month| pcm)?",
     "deal": r"(deal|offer|transaction|marketing|listing|operation)( type)?|сделка|операция|тип (сделки|предложения)"
     r"|(typ )?(nabidk[ay]|transakce)|type (de |d )?(transaction|offre|annonce)",
     "new": r"(is )?new( ?build(ing)?| development)|новостроика|novostavba|(programme )?neuf",

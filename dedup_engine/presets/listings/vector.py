@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from dedup_engine.arrays import Floats
+from dedup_engine.candidates.vectors import centred
 from dedup_engine.presets.listings.facts import Facts
 from dedup_engine.presets.listings.wording import CATEGORIES
-from dedup_engine.vectors import centred
 
 CATEGORY_DISTANCE, DEAL_DISTANCE = 3, 10
 
@@ -43,14 +43,14 @@ def listing_vector(facts: Facts, points: Floats, factors: Mapping[str, float]) -
     weights = scaled[categories].T[:, :, None]
     position, *figure_weights = weights
     figures = facts.log_price, facts.log_area.value, facts.rooms.value, facts.floor.value
-    census = facts.census / "vector"
+    statistics = facts.statistics / "vector"
     parts = {
-        name: weight * np.nan_to_num(centred(values, census / name))[:, None]
+        name: weight * np.nan_to_num(centred(values, statistics / name))[:, None]
         for name, weight, values in zip(Weights._fields[1:], figure_weights, figures, strict=True)
-        if (census / name / "known").chosen(np.isfinite(values).any().item)
+        if (statistics / name / "known").chosen(np.isfinite(values).any().item)
     }
-    if (census / "placed").chosen(lambda: bool(np.isfinite(points).sum() > points.size / 2)):
-        parts["position"] = position * centred(points, census / "position") / 1000
+    if (statistics / "placed").chosen(lambda: bool(np.isfinite(points).sum() > points.size / 2)):
+        parts["position"] = position * centred(points, statistics / "position") / 1000
     if not parts:
         return {}
     return parts | {

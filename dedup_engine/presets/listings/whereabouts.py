@@ -4,11 +4,11 @@ import numpy as np
 from scipy import sparse
 
 from dedup_engine.arrays import distinct
-from dedup_engine.hashing import TOKEN_BITS, mix
 from dedup_engine.presets.listings.facts import Facts
 from dedup_engine.presets.listings.marks import MOST_HOLDERS_TO_PAIR
 from dedup_engine.presets.listings.place import Places
-from dedup_engine.tokens import WIDTH, token_rows
+from dedup_engine.statistics.hashing import TOKEN_BITS, mix
+from dedup_engine.statistics.tokens import WIDTH, token_rows
 
 # A key weighs this much in a listing with no position, and its inverse in the others. So it pairs no two of those.
 UNPLACED_WEIGHT = 8

@@ -4,6 +4,8 @@ import math
 import re
 from collections.abc import Callable
 
+from dedup_engine.values.text import plain
+
 NAN = math.nan
 SALE, RENT = 0, 1
 CATEGORIES = ("flat", "room", "house", "land", "commercial", "parking")
@@ -68,8 +70,10 @@ _YEAR = re.compile(
     r"(1[6-9]\d\d|20\d\d)\b|\b(1[6-9]\d\d|20\d\d) ?(?:года?|г\.?) построики"
 )
 _LOT = re.compile(
-    r"\b(?:lot|unit|лот|(?:квартира|кв\.?) no|jednotka|byt c\.) ?(?:no\.?|n°|c\.|#)? ?([a-z]?\d+)\b(?! ?[mм]2)"
+    r"\b(?:lot|unit|лот|(?:квартира|кв\.?) no|jednotka|byt c\.) ?(?:no\.?|n°|c\.|#)? ?([a-z]?\d+[a-z]?)\b(?! ?[mм]2)"
+    r"|(?:^|, ?|\d [a-z. ]+ )(?:flat|apt\.?|apartment|suite|кв\.?|#) ?#?([a-z]?\d+[a-zа-я]?|[a-z])(?=,|$| \d)"
 )
+_BEFORE_LOT = re.compile(r"^\W*(?:(?:lot|unit|flat|apt|apartment|suite|no|лот|кв|квартира|byt)\b\W*)*")
 _DEAL_PHRASES = (
     re.compile(r"\b(?:for sale|selling|прода(?:м|ю|ем|ется)|prodam|k prodeji|na prodej|a vendre|a la vente|vends)\b"),
     re.compile(
@@ -149,7 +153,12 @@ kitchen, ceiling, year = _figure(_KITCHEN), _figure(_CEILING), _figure(_YEAR)
 
 def lot(text: str) -> str:
     """The builder's number for the flat, or ""."""
-    return found[1] if (found := _LOT.search(text)) else ""
+    return found[1] or found[2] if (found := _LOT.search(text)) else ""
+
+
+def listed_lot(cell: str) -> str:
+    """From a column of them: "Unit 6" and "#6" are "6"."""
+    return plain(_BEFORE_LOT.sub("", cell)).replace(" ", "")
 
 
 def deal(text: str) -> float:

@@ -7,14 +7,14 @@ from rapidfuzz import fuzz
 from rapidfuzz.process import cpdist
 
 from dedup_engine.arrays import Floats, Ints
-from dedup_engine.fields import parse_each
-from dedup_engine.hashing import number_values
-from dedup_engine.normalise import plain
+from dedup_engine.features.fields import parse_each
+from dedup_engine.features.records import Records
 from dedup_engine.presets.places.columns import PlaceColumns, cells
-from dedup_engine.records import Records
 from dedup_engine.schema import Kind
-from dedup_engine.tokens import TokenSets
-from dedup_engine.values import parse_phones
+from dedup_engine.statistics.hashing import number_values
+from dedup_engine.statistics.tokens import TokenSets
+from dedup_engine.values.phones import parse_phones
+from dedup_engine.values.text import plain
 
 _DIGITS = re.compile(r"[1-9]\d*")
 
@@ -23,30 +23,36 @@ class Addresses:
     """Each score is in points for "same", and 0 where either record is silent."""
 
     def __init__(self, records: Records, columns: PlaceColumns) -> None:
-        census = records.census / "addresses"
+        statistics = records.statistics / "addresses"
         streets, postcodes, towns, countries = (
             parse_each(plain, cells(records.table, column))
             for column in (columns.address, columns.postcode, columns.town, columns.country)
         )
-        self._streets = TokenSets.of_grams([street.replace(" ", "") for street in streets], census / "streets")
+        self._streets = TokenSets.of_grams([street.replace(" ", "") for street in streets], statistics / "streets")
         self._whereabouts = np.array([f"{a} {b}".replace(" ", "") for a, b in zip(towns, streets, strict=True)], object)
         self._town_names = np.array([town.replace(" ", "") for town in towns], dtype=object)
-        self._numbers = TokenSets.of(parse_each(_DIGITS.findall, streets), census / "numbers")
+        self._numbers = TokenSets.of(parse_each(_DIGITS.findall, streets), statistics / "numbers")
         self._postcodes = number_values([code.replace(" ", "").lstrip("0") for code in postcodes])
         self._countries = number_values(countries)
         # "DE" in one source and "Germany" in another is no disagreement.
         self._country_form = np.array([min(len(country), 4) for country in countries])
         phones = [cells(records.table, field.column) for field in records.of_kind(Kind.phone)]
         self._phones = TokenSets.of(
-            (parse_phones(";".join(row)) for row in zip([""] * records.count, *phones, strict=True)), census / "phones"
+            (parse_phones(";".join(row)) for row in zip([""] * records.count, *phones, strict=True)),
+            statistics / "phones",
         )
 
     def street(self, left: Ints, right: Ints) -> Floats:
         letters = self._streets.overlap(left, right)
         likeness = (letters.cosine + letters.most) / 2
-        numbers = self._numbers.overlap(left, right).most
-        house = np.where(numbers > 0, numbers, np.where(numbers == 0, -1, 0))
-        return np.nan_to_num(np.interp(likeness, [0, 0.25, 0.8], [-1, 0, 3])) + house
+        return np.nan_to_num(np.interp(likeness, [0, 0.25, 0.8], [-1, 0, 3])) + np.nan_to_num(self._house(left, right))
+
+    def differences(self, left: Ints, right: Ints) -> Floats:
+        """How many of the house number and the phone are known, and differ."""
+        return np.add(self._house(left, right) == 0, self._phones.overlap(left, right).rarest == 0, dtype=np.float32)
+
+    def _house(self, left: Ints, right: Ints) -> Floats:
+        return self._numbers.overlap(left, right).most
 
     def area(self, left: Ints, right: Ints, street: Floats) -> Floats:
         """One agency names the village and another the island: whatever agrees excuses much of what does not."""
@@ -60,8 +66,7 @@ class Addresses:
 
     def phone(self, left: Ints, right: Ints) -> Floats:
         """A chain's booking line, which many records give, counts for less."""
-        rarest = self._phones.overlap(left, right).rarest
-        return np.where(rarest == 0, -0.5, np.nan_to_num(4 * rarest**2))
+        return np.nan_to_num(4 * self._phones.overlap(left, right).rarest ** 2)
 
     def _town(self, left: Ints, right: Ints) -> Floats:
         """From -1 to 1: whether either's town appears in the other's town or address."""

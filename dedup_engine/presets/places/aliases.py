@@ -10,12 +10,12 @@ import numpy as np
 from scipy import sparse
 
 from dedup_engine.arrays import Bools, Ints
-from dedup_engine.census import Census
 from dedup_engine.presets.places.columns import PlaceColumns, cells
 from dedup_engine.presets.places.wording import Wording, split_former_name
 from dedup_engine.settings import Settings
+from dedup_engine.statistics.table import Statistics
+from dedup_engine.statistics.tokens import TokenSets, dots, held_by_few
 from dedup_engine.table import Table
-from dedup_engine.tokens import TokenSets, dots, held_by_few
 
 # One swap of words may be a renaming. The same swap at this many places is a spelling.
 LEAST_PLACES_FOR_WORD = 3
@@ -53,12 +53,12 @@ class Aliases:
     """Which records answer to one name: their own, a former one, or one that people confirmed."""
 
     def __init__(
-        self, table: Table, keys: Sequence[Sequence[str]], wording: Wording, learnt: Any, census: Census
+        self, table: Table, keys: Sequence[Sequence[str]], wording: Wording, learnt: Any, statistics: Statistics
     ) -> None:
         """`keys` holds the names that each record gives for itself."""
-        known_as, taught = census.derived(lambda: _lessons((learnt or {}).get("places", []), wording))
+        known_as, taught = statistics.derived(lambda: _lessons((learnt or {}).get("places", []), wording))
         answers = ([*own, *(place for key in own for place in known_as.get(key, []))] for own in keys)
-        self._own, self._all = TokenSets.of(keys, census / "own"), TokenSets.of(answers, census / "all")
+        self._own, self._all = TokenSets.of(keys, statistics / "own"), TokenSets.of(answers, statistics / "all")
         self._lessons = np.array([taught.get(record, -1) for record in zip(table.sources, table.ids, strict=True)])
 
     def shared(self, left: Ints, right: Ints) -> Bools:

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from dedup_engine.arrays import Bools, Floats, Ints, locate, pair_keys
-from dedup_engine.context import best_rivals
+from dedup_engine.arrays import Bools, Floats, Ints, best_rivals, locate, pair_keys
 
 # Points: the most that a clear lead adds, the lead that counts as clear, and what is left of a runner-up.
 LEAD_BONUS, CLEAR_LEAD, RUNNER_UP_SCORE = 1.0, 4.0, -1.0

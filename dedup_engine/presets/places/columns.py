@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from dedup_engine.normalise import plain
 from dedup_engine.schema import Kind
 from dedup_engine.table import Table
+from dedup_engine.values.text import plain
 
 ACCURACY_COLUMN = "geo_accuracy"
 _ACCURACY = re.compile(r"accuracy|точность|presnost")

@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from dedup_engine.arrays import Floats, Ints, Pairs
-from dedup_engine.census import Census
-from dedup_engine.fields import PositionField, parse_each
-from dedup_engine.hashing import mix
-from dedup_engine.values import parse_number
+from dedup_engine.features.fields import parse_each
+from dedup_engine.features.number_fields import PositionField
+from dedup_engine.statistics.hashing import mix
+from dedup_engine.statistics.table import Statistics
+from dedup_engine.values.numbers import parse_number
 
 # Metres. Two exact pins on one hotel still differ by about the size of its grounds.
 GROUNDS = 60
@@ -33,7 +34,7 @@ class Positions:
         accuracies: Sequence[str],
         sources: Ints,
         namesakes: Callable[[], Pairs],
-        census: Census,
+        statistics: Statistics,
     ) -> None:
         """`namesakes` gives the two ends of pairs that are probably one place, by their names alone."""
         self.field = field
@@ -44,8 +45,8 @@ class Positions:
             left, right = namesakes()
             return _usual_accuracy(field.metres(left, right)[unstated[left] & unstated[right]])
 
-        self.usual_accuracy = (census / "accuracy").chosen(usual)
-        stacked = (census / "spots").holders(mix(field.codes, sources)) >= LEAST_STACKED
+        self.usual_accuracy = (statistics / "accuracy").chosen(usual)
+        stacked = (statistics / "spots").holders(mix(field.codes, sources)) >= LEAST_STACKED
         assumed = np.maximum(self.usual_accuracy, stacked * STACKED_ACCURACY)
         self._accuracy = np.where(unstated, assumed, stated)
 

@@ -1,15 +1,17 @@
 """The places preset: parts that add up to one score, which is 0 at an even chance."""
 
 from dataclasses import asdict, replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from dedup_engine.arrays import Floats, Ints, Pairs, logit, sigmoid
-from dedup_engine.evidence import VETOED, Feature
-from dedup_engine.fields import PositionField, parse_each
-from dedup_engine.measures import Measured, Measures
-from dedup_engine.normalise import plain, words
+from dedup_engine.arrays import Bools, Floats, Ints, Pairs, logit, sigmoid
+from dedup_engine.features.feature import VETOED, Feature, Measured
+from dedup_engine.features.fields import parse_each
+from dedup_engine.features.measures import Measures
+from dedup_engine.features.number_fields import PositionField
+from dedup_engine.features.records import Records
 from dedup_engine.phrases import _
 from dedup_engine.presets.base import Domain
 from dedup_engine.presets.places.addresses import Addresses
@@ -20,11 +22,11 @@ from dedup_engine.presets.places.distance import Positions
 from dedup_engine.presets.places.names import PlaceNames
 from dedup_engine.presets.places.wording import Wording, qualifier, split_former_name
 from dedup_engine.progress import Progress
-from dedup_engine.records import Records
 from dedup_engine.schema import Kind
 from dedup_engine.settings import Settings
+from dedup_engine.statistics.tokens import sharing
 from dedup_engine.table import Table
-from dedup_engine.tokens import sharing
+from dedup_engine.values.text import plain, words
 
 NAME = Feature("place: name", "", _("the names agree, word order and stop words aside"), _("the names differ"), 1)
 RARE_WORDS = Feature(
@@ -44,7 +46,8 @@ LOCATION = Feature("place: location", "", _("they are in the same spot"), _("the
 OVERALL = Feature(
     "place: overall", "", _("the records are alike overall"), _("the records are not much alike overall"), 1
 )
-PARTS = (NAME, RARE_WORDS, LOCATION, OVERALL, SOURCE)
+DOOR = Feature("place: door", "", "", _("the house number or the phone differs"), 1, -0.1)
+PARTS = (NAME, RARE_WORDS, LOCATION, DOOR, OVERALL, SOURCE)
 SCORE = Feature(
     "place: score", "", _("name and location fit one place"), _("name and location do not fit one place"), 1
 )
@@ -56,8 +59,9 @@ MINIMUM = 3.0
 LOG_ODDS_PER_POINT = 0.6
 # Position, street, town and phone all say one thing, and neighbours share it: location alone proves nothing.
 MOST_FOR_LOCATION = 4.0
-# The any-table score learns from the table itself, and counts in full from this many records.
-OVERALL_RANGE, ENOUGH_RECORDS = (-6, 5), 200
+# Neighbours share the rest of a location, so a house number or a phone that differs counts outside that limit.
+OTHER_DOOR = -1.5
+OVERALL_RANGE = (-6, 5)
 # The name's part, by how much of the two names is shared.
 NAME_CURVE = ([0, 0.3, 0.6, 1], [-6, -3, 0.5, 3])
 EXACT_NAME, OTHER_NUMBERS, NO_NAME = 0.5, -3.0, -2.0
@@ -73,11 +77,11 @@ class Places(Domain):
 
     def __init__(self, records: Records, progress: Progress) -> None:
         super().__init__(records, progress)
-        self._census = records.census / "places"
-        columns = (self._census / "columns").chosen(lambda: asdict(PlaceColumns.of(records.table, records.kinds)))
+        self._statistics = records.statistics / "places"
+        columns = (self._statistics / "columns").chosen(lambda: asdict(PlaceColumns.of(records.table, records.kinds)))
         self._columns = PlaceColumns(**columns)
         self._names, self._aliases = self._read_names()
-        self._named = (self._census / "named").chosen(self._names.present.any().item)
+        self._named = (self._statistics / "named").chosen(self._names.present.any().item)
         self._addresses = Addresses(records, self._columns)
         self._positions = self._read_positions()
         progress("preparing", 1)
@@ -91,12 +95,23 @@ class Places(Domain):
             DISTANCE: self._positions.score(left, right) if self._positions else np.full(len(left), np.nan),
             STREET: street,
             AREA: self._addresses.area(left, right, street),
+            DOOR: OTHER_DOOR * self._addresses.differences(left, right),
             PHONE: self._addresses.phone(left, right),
         }
 
-    def prior(self, pairs: Measures, general: Floats) -> Floats:
+    def are_keyed(self, left: Ints, right: Ints) -> Bools:
+        return self._aliases.shared(left, right)
+
+    def notes(self, flagged: Bools) -> dict[str, Any]:
+        return {"assumed_accuracy": round(self._positions.usual_accuracy)} if self._positions else {}
+
+    def judge(self, pairs: Measures, general: Floats, flagged: Bools) -> tuple[Floats, Ints]:
+        masters = self.records.apart
+        return self._prior(pairs, general), np.where(masters[pairs.left] & masters[pairs.right], VETOED, 0)
+
+    def _prior(self, pairs: Measures, general: Floats) -> Floats:
         location = np.nansum([pairs[part.name] for part in (DISTANCE, STREET, AREA, PHONE)], axis=0)
-        overall = np.clip(logit(general), *OVERALL_RANGE) * min(self.records.census.count / ENOUGH_RECORDS, 1)
+        overall = np.clip(logit(general), *OVERALL_RANGE)
         # It knows neither the aliases nor the stop words, so it cannot object to names that they make equal.
         overall = np.where(pairs[KNOWN_NAME.name] == 1, np.maximum(overall, -1), overall)
         pairs.add({LOCATION: np.minimum(location, MOST_FOR_LOCATION), OVERALL: overall})
@@ -105,10 +120,6 @@ class Places(Domain):
         pairs.add({RIVAL: rival, SCORE: scores + rival})
         # With no name to go by, the any-table score knows more than this one.
         return _probability(pairs) if self._named else general
-
-    def rulings(self, pairs: Measures, general: Ints) -> Ints:
-        masters = self.records.apart
-        return np.where(masters[pairs.left] & masters[pairs.right], VETOED, general)
 
     def _compare_names(self, left: Ints, right: Ints) -> Measured:
         names = self._names.agreement(left, right)
@@ -138,8 +149,8 @@ class Places(Domain):
             [key for name in (*names, other) if name and (key := wording.key(name))]
             for names, other in zip(written, cells(table, columns.other_name), strict=True)
         ]
-        aliases = Aliases(table, keys, wording, options.get("aliases"), self._census / "aliases")
-        return PlaceNames(current, surroundings, self.records.sources, self._census / "names"), aliases
+        aliases = Aliases(table, keys, wording, options.get("aliases"), self._statistics / "aliases")
+        return PlaceNames(current, surroundings, self.records.sources, self._statistics / "names"), aliases
 
     def _read_positions(self) -> Positions | None:
         fields = [field for field in self.records.fields if isinstance(field, PositionField) and field.filled]
@@ -147,9 +158,7 @@ class Places(Domain):
             return None
         chief = max(fields, key=lambda field: field.filled)
         accuracies = cells(self.records.table, self._columns.accuracy)
-        positions = Positions(chief, accuracies, self.records.sources, self._namesakes, self._census / "positions")
-        self.notes["assumed_accuracy"] = round(positions.usual_accuracy)
-        return positions
+        return Positions(chief, accuracies, self.records.sources, self._namesakes, self._statistics / "positions")
 
     def _namesakes(self) -> Pairs:
         left, right = sharing(self._aliases.keys())

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +11,8 @@ from rapidfuzz.process import cpdist
 from scipy import sparse
 
 from dedup_engine.arrays import Bools, Floats, Ints, ranges, ratio
-from dedup_engine.census import Census
-from dedup_engine.hashing import token_ids
-from dedup_engine.tokens import TokenSets, owners, rarity, with_data
+from dedup_engine.statistics.table import Statistics
+from dedup_engine.statistics.tokens import TokenSets, owners, rarity, with_data
 
 # Agencies add the town, the street or a qualifier to a name at will, so such a word says little either way.
 LOCAL_WORD_WEIGHT = 0.25
@@ -43,21 +41,22 @@ class _Coverage:
 
 class PlaceNames:
     def __init__(
-        self, names: Sequence[Sequence[str]], surroundings: Sequence[Sequence[str]], sources: Ints, census: Census
+        self,
+        names: Sequence[Sequence[str]],
+        surroundings: Sequence[Sequence[str]],
+        sources: Ints,
+        statistics: Statistics,
     ) -> None:
         """Takes the words of each record's name, and those of its town, address and qualifier."""
-        held = TokenSets.of(names, census / "words").holders
+        held = TokenSets.of(names, statistics / "words").holders
         # A source lists a place about once, so the source that uses a word most says how many places have it.
-        places = (census / "places").peak(held.indices, sources[owners(held)])
+        places = (statistics / "places").peak(held.indices, sources[owners(held)])
         self._places, self._most_places = (
             with_data(held, places.astype(np.float32)),
-            int(census.source_sizes.max(initial=0)),
+            int(statistics.source_sizes.max(initial=0)),
         )
-        self._local = TokenSets.of(surroundings, census / "surroundings").holders
-        vocabulary = {word for name in names for word in name}
-        by_id = dict(sorted(zip(token_ids(vocabulary).tolist(), vocabulary, strict=True)))
-        words = [by_id[token] for token in held.indices.tolist()]
-        self._entries = np.array([" ".join(words[start:end]) for start, end in pairwise(held.indptr)], dtype=object)
+        self._local = TokenSets.of(surroundings, statistics / "surroundings").holders
+        self._entries = TokenSets(held, 0).spelt(names)
         self._joined = np.array(["".join(name) for name in names], dtype=object)
         self._joined_lengths = np.array([len(name) for name in self._joined])
         self._sorted = np.array(["".join(sorted(set(name))) for name in names], dtype=object)

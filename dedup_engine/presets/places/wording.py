@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from dedup_engine.normalise import plain, words
 from dedup_engine.presets.places.stop_words import DEFAULT_STOP_WORDS
+from dedup_engine.values.text import plain, words
 
 LONGEST_NAME = 200
 _APOSTROPHE = re.compile(r"(?<=\w)['’`´](?=s\b)", re.IGNORECASE)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from dedup_engine.normalise import plain
 from dedup_engine.schema import Kind
 from dedup_engine.table import Table
+from dedup_engine.values.text import plain
 
 _GTIN = re.compile(r"\b(gtin|ean|upc|isbn)\d*\b|bar ?code|штрих ?код|carovy kod")
 _SKU = re.compile(

@@ -9,8 +9,6 @@ from dedup_engine.clustering import components
 from dedup_engine.presets.products.offers import Offers, combine, count_kinds
 
 KEYS = ("url", "sku", "title_weight", "fingerprint")
-# More offers than this under one vague title are a kind of product, even if their weight or blurb is the same.
-MOST_UNDER_VAGUE_TITLE = 9
 
 
 def join_by_keys(offers: Offers, left_out: Bools) -> tuple[Ints, dict[str, int]]:
@@ -30,13 +28,11 @@ def _keys(offers: Offers) -> Iterator[tuple[str, Ints, list[Ints]]]:
     yield "url", offers.pages, [*codes, *offers.variants]
     yield "sku", offers.gtins, []
     for rank, skus in enumerate(offers.skus, start=1):
-        yield "sku", skus, [*codes[:rank], offers.brands, *offers.variants]
+        yield "sku", skus, [*codes[:rank], offers.sku_groups, offers.brands, *offers.variants]
     # A crawl may meet one product at two prices. In a price list with no sizes, two prices are two packs or licences.
     list_prices = np.where((offers.addresses < 0) & ~offers.sized, offers.prices, -1)
     for name, values in (("title_weight", offers.title_weights), ("fingerprint", offers.fingerprints)):
-        holders = count_kinds(combine(values, offers.sources), np.arange(len(values)))
-        crowded = offers.vague_title & (holders > MOST_UNDER_VAGUE_TITLE)
-        yield name, np.where(crowded, -1, values), [*codes, offers.brands, *offers.variants, list_prices]
+        yield name, values, [*codes, offers.brands, *offers.variants, list_prices]
 
 
 def _join(products: Ints, groups: Ints, blockers: Sequence[Ints]) -> Ints:

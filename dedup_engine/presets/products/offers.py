@@ -8,15 +8,16 @@ from functools import partial
 import numpy as np
 
 from dedup_engine.arrays import Bools, Floats, Ints
-from dedup_engine.fields import parse_each
-from dedup_engine.hashing import mix, number_values
-from dedup_engine.normalise import plain, words
-from dedup_engine.presets.products.codes import normalise_gtin, normalise_sku
+from dedup_engine.features.fields import parse_each
+from dedup_engine.features.records import Records
 from dedup_engine.presets.products.columns import ProductColumns
-from dedup_engine.presets.products.sizes import Size, sizes_in_cell, split_sizes
-from dedup_engine.presets.products.urls import canonical_url
-from dedup_engine.records import Records
 from dedup_engine.schema import Kind
+from dedup_engine.statistics.hashing import mix, number_values
+from dedup_engine.values.codes import digit_groups, is_in_store, normalise_gtin, normalise_sku
+from dedup_engine.values.sizes import Size, sizes_in_cell, split_sizes
+from dedup_engine.values.text import plain, words
+from dedup_engine.values.urls import canonical_url
+from dedup_engine.values.words import comparable
 
 # A code or an address that stands for more different titles than this is a placeholder, or a section's page.
 MOST_TITLES = 8
@@ -29,8 +30,8 @@ class Offers:
 
     def __init__(self, records: Records) -> None:
         self._table, self.sources = records.table, records.sources
-        self.census = census = records.census / "offers"
-        chosen = (census / "columns").chosen(lambda: asdict(ProductColumns.of(records.table, records.kinds)))
+        self.statistics = statistics = records.statistics / "offers"
+        chosen = (statistics / "columns").chosen(lambda: asdict(ProductColumns.of(records.table, records.kinds)))
         self.columns = columns = ProductColumns(**chosen)
         titled = parse_each(split_sizes, self._cells(columns.title))
         self.title_texts = [title for title, _ in titled]
@@ -41,20 +42,31 @@ class Offers:
 
         addresses = parse_each(canonical_url, self._cells(columns.url))
         self.addresses = number_values(addresses)
+        self.page_names = number_values([address.rpartition("/")[2] for address in addresses])
         self.pages = self._identifying(
             "pages", [address if re.search("[/?]", address) else "" for address in addresses]
         )
         barcodes = [parse_each(normalise_gtin, self._cells(column)) for column in ("", *columns.gtins)]
-        self.gtins = self._identifying("barcodes", [max(row) for row in zip(*barcodes, strict=True)])
+        # A shop's own barcode is left to the any-table features, which compare it within that shop alone.
+        global_ones = [
+            max((code for code in row if not is_in_store(code)), default="") for row in zip(*barcodes, strict=True)
+        ]
+        self.gtins = self._identifying("barcodes", global_ones)
         self.skus = [
             self._identifying(f"sku {column}", parse_each(normalise_sku, self._cells(column)))
             for column in columns.skus
         ]
+        self.sku_groups = number_values(parse_each(digit_groups, self._cells(next(iter(columns.skus), ""))))
         # The first word will do: "Polar" and "Polar Appliances Ltd" are one brand.
         self.brands = number_values([brand.split(" ")[0] for brand in parse_each(plain, self._cells(columns.brand))])
         self.variants = [number_values(parse_each(plain, self._cells(column))) for column in columns.variants]
         prices = max(records.of_kind(Kind.money), key=lambda field: field.filled, default=None)
         self.prices = prices.codes if prices else np.full(records.count, -1)
+
+    @property
+    def says_little(self) -> Bools:
+        """Whether an offer has a vague title, and neither a size nor a description."""
+        return (self.fingerprints < 0) & ~self.sized & self.vague_title
 
     @property
     def codes(self) -> list[Ints]:
@@ -73,12 +85,14 @@ class Offers:
         sizes = [" ".join(sorted(set(map(str, a + b)))) for a, b in zip(in_titles, stated, strict=True)]
         self.sized: Bools = np.array([bool(size) for size in sizes], dtype=bool)
         rows = list(zip(self.title_texts, sizes, self.description_texts, strict=True))
-        self.title_weights = number_values([f"{title}|{size}" if title and size else "" for title, size, _ in rows])
+        self.title_weights = number_values(
+            [f"{comparable(title)}|{size}" if title and size else "" for title, size, _ in rows]
+        )
         self.fingerprints = number_values([fingerprint(*row) if row[0] and row[2] else "" for row in rows])
 
     def _identifying(self, name: str, texts: list[str]) -> Ints:
         values = number_values(texts)
-        titles = (self.census / name).variety(combine(values, self.sources), self.titles)
+        titles = (self.statistics / name).variety(combine(values, self.sources), self.titles)
         return np.where(titles > MOST_TITLES, -1, values)
 
 

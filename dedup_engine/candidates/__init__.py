@@ -1,0 +1,1 @@
+"""Which pairs to compare: records as vectors, the indexes that search them, and growth between groups."""

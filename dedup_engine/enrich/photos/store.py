@@ -1,0 +1,72 @@
+"""Where photos come from, and where their display copies are kept. Light enough for a web process."""
+
+import stat
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from dedup_engine.enrich.photos.caching import cache_path
+from dedup_engine.enrich.photos.fetching import download, is_public
+from dedup_engine.enrich.photos.problems import MOST_BYTES, PhotoError, Problem
+from dedup_engine.enrich.photos.references import is_url
+
+
+@dataclass(frozen=True)
+class PhotoStore:
+    """A reference is an http(s) address, or a relative path under one of `folders`. Reading writes only to `cache`."""
+
+    cache: Path
+    folders: Sequence[Path] = ()
+    fetch: bool = False
+    allow_private: bool = False
+
+    def picture(self, reference: str) -> Path | None:
+        """The display-size JPEG, if a run has read this photo. Never fetches."""
+        try:
+            path = self.cached_at(reference)
+        except PhotoError:
+            return None
+        return path if path.is_file() else None
+
+    def cached_at(self, reference: str) -> Path:
+        """Where the display copy belongs. A file that is replaced gets a new place."""
+        if is_url(reference):
+            return cache_path(self.cache, reference, ".jpg")
+        status = self._file(reference).stat()
+        return cache_path(self.cache, f"{reference}|{status.st_size}|{status.st_mtime_ns}", ".jpg")
+
+    def original(self, reference: str) -> bytes:
+        if is_url(reference):
+            if not self.fetch:
+                raise PhotoError(Problem.not_fetched, "fetching is off")
+            return download(reference, lambda address: self.allow_private or is_public(address))
+        try:
+            return self._file(reference).read_bytes()
+        except OSError as error:
+            raise PhotoError(Problem.unreadable, "the file cannot be opened") from error
+
+    def delete(self, reference: str) -> None:
+        """The display copy and the file, as far as there are any."""
+        with suppress(PhotoError):
+            self.cached_at(reference).unlink(missing_ok=True)
+            if not is_url(reference):
+                self._file(reference).unlink()
+
+    def _file(self, reference: str) -> Path:
+        relative = Path(reference.replace("\\", "/"))
+        if relative.anchor or ".." in relative.parts:
+            raise PhotoError(Problem.refused, "the path leaves the photo folder")
+        for folder in self.folders:
+            try:
+                status = (folder / relative).stat()
+                path = (folder / relative).resolve()
+            except (OSError, ValueError, RuntimeError):  # also a name that no file can have, or a loop of links
+                continue
+            if not path.is_relative_to(folder.resolve()):
+                raise PhotoError(Problem.refused, "the path leaves the photo folder")
+            if status.st_size > MOST_BYTES:
+                raise PhotoError(Problem.refused, "the file is too large")
+            if stat.S_ISREG(status.st_mode):
+                return path
+        raise PhotoError(Problem.missing, "there is no such file")

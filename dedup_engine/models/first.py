@@ -1,0 +1,133 @@
+"""The first model, fitted on other tables by `benchmarks.first_model`, which scores any table's pairs with no labels.
+
+A linear part judges a pair from its two records alone. A second judges it among its rivals, with what the table has
+shown about itself. CatBoost trees then add what no sum can say, such as that one clean difference outweighs the rest.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from dedup_engine.arrays import Floats, sigmoid
+from dedup_engine.features.context import ALONE, EXCLUSIVE, ONE_SOURCE
+from dedup_engine.features.general import Entry, Read, general_features
+from dedup_engine.features.records import Records
+from dedup_engine.models.adaptation import BRIEF, COVERAGE, ONCE, Figures
+
+if TYPE_CHECKING:
+    from catboost import CatBoost
+
+SHIPPED = Path(__file__).parent
+WEIGHTS_FILE, TREES_FILE = "first.json", "first.cbm"
+INTERCEPT = "intercept"
+# What stands for an unknown value, by the end of a feature's name: it must speak neither for nor against.
+_NEUTRAL = {
+    "agreement": 2.5,
+    "code found": 0.9,
+    "codes found": 0.9,
+    "difference": 0.1,
+    "distance": 3.0,
+    **dict.fromkeys(("letters", "words", "within", "covered", "spelling", "closeness"), 0.5),
+}
+_AS_THEY_ARE = {
+    "similarity": 1,
+    "crowd": -1,
+    "circle: fewer apart": -1,
+    "circle: more apart": -1,
+    "telling words: shared": 1,
+    "telling words: in each": -1,
+    "telling words: worst": -1,
+}
+
+
+@dataclass
+class Inputs:
+    """Features of some pairs that mean the same in any table, stored by column."""
+
+    names: list[str]
+    directions: list[int]
+    values: Floats
+
+    @classmethod
+    def of(cls, entries: Iterable[Entry]) -> Self:
+        names, directions, columns = zip(*entries, strict=True)
+        values = np.array(columns, dtype=np.float32)
+        neutral = [_neutral(name, direction) for name, direction in zip(names, directions, strict=True)]
+        np.copyto(values, np.array(neutral, dtype=np.float32)[:, None], where=np.isnan(values))
+        return cls(list(names), list(directions), values.T)
+
+    def log_odds(self, weights: dict[str, float]) -> Floats:
+        """Summed in one order, so that a pair's score does not depend on the pairs beside it."""
+        total = np.full(len(self.values), weights[INTERCEPT], dtype=np.float32)
+        for name, column in zip(self.names, self.values.T, strict=True):
+            if name in weights:
+                total += np.float32(weights[name]) * column
+        return total
+
+
+def _neutral(name: str, direction: int) -> float:
+    is_count = direction < 0 and not name.endswith(("difference", "distance"))
+    return 0 if is_count else next((value for end, value in _NEUTRAL.items() if name.endswith(end)), 0)
+
+
+def inputs_alone(records: Records, read: Read, count: int) -> Inputs:
+    return Inputs.of(general_features(records, read, count))
+
+
+def inputs_in_context(records: Records, read: Read, count: int, table: Figures) -> Inputs:
+    return Inputs.of([*context_features(read, count, table), *general_features(records, read, count)])
+
+
+def context_features(read: Read, count: int, table: Figures) -> Iterator[Entry]:
+    """Rivals count only between sources that hold each entity once: elsewhere, a rival may be one more duplicate."""
+    once, within = read(ONCE.name), read(ONE_SOURCE.name) == 1
+    across, lead = once * ~within, read("likeness: smaller lead")
+    yield "alone", 1, read(ALONE.name)
+    yield "within a source", -1, once * within
+    yield "across sources", 0, across
+    for name in (f"{score}: {which} lead" for score in ("likeness", "similarity") for which in ("smaller", "larger")):
+        yield f"{name}, ahead", 1, across * np.clip(10 * read(name), 0, 1)
+        yield f"{name}, behind", 1, across * np.clip(10 * read(name), -1, 0)
+    yield "tied", -1, across * (lead < 0.005)
+    yield "claimed by rivals", 1, across * np.clip(read(EXCLUSIVE.name), -6, 0)
+    yield "expected of a best match", 1, across * (lead >= 0) * -np.log1p(-0.95 * read(COVERAGE.name))
+    yield "brief", -1, read(BRIEF.name)
+    yield from ((name, direction, read(name)) for name, direction in _AS_THEY_ARE.items())
+    yield "table: strictness", -1, np.full(count, table.strictness)
+    yield "table: with duplicates", 1, np.full(count, table.with_duplicates)
+    yield "table: sure duplicates", 0, np.full(count, table.sure_duplicates)
+
+
+@dataclass
+class FirstModel:
+    alone: dict[str, float]  # a weight for each feature that has one, and the intercept
+    in_context: dict[str, float]
+    trees: "CatBoost | None"
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        from catboost import CatBoost  # takes a second, which most commands need not spend
+
+        trees = CatBoost().load_model(str(folder / TREES_FILE))
+        return cls(**json.loads((folder / WEIGHTS_FILE).read_bytes()), trees=trees)
+
+    def score_alone(self, inputs: Inputs) -> Floats:
+        return sigmoid(inputs.log_odds(self.alone))
+
+    def score_in_context(self, inputs: Inputs) -> Floats:
+        """On one core: callers run blocks of pairs side by side."""
+        log_odds = inputs.log_odds(self.in_context)
+        if self.trees and len(log_odds):
+            read = inputs.values.T[[inputs.names.index(name) for name in self.trees.feature_names_]].T
+            log_odds += self.trees.predict(read, "RawFormulaVal", thread_count=1)
+        return sigmoid(log_odds)
+
+
+@cache
+def shipped() -> FirstModel:
+    return FirstModel.load(SHIPPED)

@@ -1,0 +1,58 @@
+"""Records read under their preset, and made ready for comparing."""
+
+import numpy as np
+
+from dedup_engine.arrays import Bools, Ints
+from dedup_engine.candidates.vectors import Vectors, dense_parts, make_vectors
+from dedup_engine.enrich.embeddings.columns import Embeddings
+from dedup_engine.enrich.photos.references import record_photos
+from dedup_engine.features import notation
+from dedup_engine.features.feature import Measured
+from dedup_engine.features.records import Records
+from dedup_engine.features.vague import Vagueness
+from dedup_engine.presets.domains import DOMAINS
+from dedup_engine.progress import Progress, reporting, silent
+from dedup_engine.settings import Preset, Scope, Settings
+from dedup_engine.statistics.table import Statistics
+from dedup_engine.statistics.tokens import TokenSets, as_keys, held_by_few
+from dedup_engine.table import Table
+
+# A picture in more records than this is a logo, a render or a stock photo.
+MOST_HOLDERS_OF_PHOTO = 20
+
+
+def scope_of(settings: Settings) -> Scope:
+    return Scope(settings.scope or DOMAINS[Preset(settings.preset)].default_scope)
+
+
+class Prepared:
+    """Any part of the table that the statistics describe."""
+
+    def __init__(self, table: Table, settings: Settings, statistics: Statistics, progress: Progress = silent) -> None:
+        preset = DOMAINS[Preset(settings.preset)]
+        table = notation.settled(table, settings.kinds, statistics / "notation")
+        self.records = records = Records(*preset.prepare(table, settings), statistics, progress)
+        self.domain = preset(records, progress)
+        self.vagueness = Vagueness(records)
+        self.embeddings = Embeddings(table, statistics / "embeddings")
+        photos = TokenSets.of(record_photos(table, settings.kinds), statistics / "photos")
+        keys = [held_by_few(photos, MOST_HOLDERS_OF_PHOTO), as_keys(self.vagueness.copies), *self.domain.keys()]
+        parts = self.domain.dense_parts(dense_parts(records))
+        self.vectors: Vectors = reporting(progress, "preparing", 1, lambda: make_vectors(records, parts, keys))
+
+    def compare(self, left: Ints, right: Ints) -> Measured:
+        return (
+            self.records.compare(left, right) | self.domain.compare(left, right) | self.embeddings.compare(left, right)
+        )
+
+    def are_keyed(self, left: Ints, right: Ints) -> Bools:
+        """Whether rules may decide a pair, so that it must be judged however unlike the two look."""
+        copies = self.vagueness.copies
+        return (copies[left] == copies[right]) & (copies[left] >= 0) | self.domain.are_keyed(left, right)
+
+    def flags(self) -> dict[str, Bools]:
+        """Which records no model may merge, by reason. Give it a record's copies along with the record."""
+        return self.domain.flags({"vague": self.vagueness.among_these()})
+
+    def flagged(self) -> Bools:
+        return np.logical_or.reduce(list(self.flags().values()))

@@ -1,0 +1,191 @@
+"""Records as sets of tokens weighted by rarity, compared many pairs at a time."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from dedup_engine.arrays import Bools, Floats, Ints, Pairs, distinct, ratio, run_starts
+from dedup_engine.statistics.hashing import GOLDEN, TOKEN_BITS, token_ids
+from dedup_engine.statistics.table import Statistics
+
+# Rarity is judged as if among at least this many records: in a ten-row file, a word used twice is still rare.
+LEAST_POPULATION = 50
+# Without a floor, the many records of one entity would be compared by their typos alone.
+LEAST_WEIGHT = 0.22
+# A token's column is its hash. Nothing may take memory for each column, so such a matrix is never transposed.
+WIDTH = 1 << TOKEN_BITS
+
+
+def rarity(holders: Ints | Floats, count: int) -> Floats:
+    """Inverse document frequency, from near 0 for what all records hold to 1 for what only one does."""
+    population = max(count, LEAST_POPULATION) + 1
+    return (np.log(population / np.maximum(holders, 1)) / np.log(population)).astype(np.float32)
+
+
+def row_sums(matrix: sparse.csr_array, data: Floats) -> Floats:
+    """Sums by row of other data laid out like the matrix's own."""
+    return _reduce_rows(np.add, matrix, data)
+
+
+def row_maxima(matrix: sparse.csr_array, data: Floats) -> Floats:
+    return _reduce_rows(np.maximum, matrix, data)
+
+
+def _reduce_rows(operation: np.ufunc, matrix: sparse.csr_array, data: Floats) -> Floats:
+    reduced = np.zeros(matrix.shape[0], dtype=data.dtype)
+    filled = np.flatnonzero(np.diff(matrix.indptr))
+    reduced[filled] = operation.reduceat(data, matrix.indptr[filled])
+    return reduced
+
+
+def unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
+    lengths = np.sqrt(row_sums(matrix, matrix.data**2))
+    return with_data(matrix, matrix.data / np.repeat(lengths, np.diff(matrix.indptr)))
+
+
+def with_data(matrix: sparse.csr_array, data: Floats) -> sparse.csr_array:
+    return sparse.csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def dots(matrix: sparse.csr_array, left: Ints, right: Ints) -> Floats:
+    products = matrix[left].multiply(matrix[right])
+    return row_sums(products, products.data)
+
+
+def token_rows(sizes: Ints | Bools, ids: Ints, data: Floats) -> sparse.csr_array:
+    """A row of each size. Within a row, the ids must ascend."""
+    starts = np.r_[0, np.cumsum(sizes)].astype(np.int32)
+    return sparse.csr_array(
+        (np.asarray(data, np.float32), np.asarray(ids, np.int32), starts), shape=(len(sizes), WIDTH)
+    )
+
+
+def owners(matrix: sparse.csr_array) -> Ints:
+    """The row of each entry."""
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+
+
+def held_by_few(tokens: "TokenSets", most: int, weights: Floats | float = 1) -> sparse.csr_array:
+    """The tokens that at most so many records hold, as keys."""
+    keys = with_data(tokens.holders, ((tokens.holders.data <= most) * weights).astype(np.float32)).copy()
+    keys.eliminate_zeros()
+    return keys
+
+
+def as_keys(values: Ints) -> sparse.csr_array:
+    """A key for each record that has a value."""
+    return token_rows(values >= 0, values[values >= 0] % WIDTH, np.ones((values >= 0).sum()))
+
+
+def narrowed(matrix: sparse.csr_array) -> tuple[Ints, sparse.csr_array]:
+    """The ids that a matrix uses, and the matrix with only their columns."""
+    ids, columns = np.unique(matrix.indices, return_inverse=True)
+    return ids, sparse.csr_array((matrix.data, columns, matrix.indptr), (matrix.shape[0], len(ids)))
+
+
+def sharing(matrix: sparse.csr_array) -> Pairs:
+    """The pairs of rows that have a token in common."""
+    _, narrow = narrowed(matrix)
+    found = sparse.triu(narrow @ narrow.T, k=1)
+    return found.row, found.col
+
+
+def _grams(texts: Sequence[str], size: int) -> tuple[Ints, Ints]:
+    """The text and the id of every character n-gram."""
+    letters = np.frombuffer("".join(texts).encode("utf-32-le", "replace"), dtype=np.uint32)
+    rows = np.repeat(np.arange(len(texts)), [len(text) for text in texts])
+    count = max(len(letters) - size + 1, 0)
+    hashes = np.zeros(count, dtype=np.uint64)
+    for offset in range(size):
+        hashes = (hashes + letters[offset : offset + count]) * GOLDEN
+        hashes ^= hashes >> np.uint64(29)
+    inside = rows[:count] == rows[size - 1 :]
+    return rows[:count][inside], (hashes[inside] >> np.uint64(64 - TOKEN_BITS)).astype(np.int64)
+
+
+@dataclass
+class Overlap:
+    """How two sets meet, for many pairs. All is NaN where either set is empty."""
+
+    cosine: Floats
+    most: Floats  # the share of the lighter set that is in the other
+    least: Floats  # the share of the heavier one
+    unweighted: Floats  # the share of the smaller set that is in the other, whatever the rarity
+    rarest: Floats  # the weight of the rarest shared token
+
+
+class TokenSets:
+    """A set of tokens for each record."""
+
+    def __init__(self, holders: sparse.csr_array, population: int) -> None:
+        self.holders = holders  # for each token of each record, how many of the table's records hold it
+        self.population = population
+
+    @classmethod
+    def of(cls, token_lists: Iterable[Sequence[str]], statistics: Statistics) -> "TokenSets":
+        lists = list(token_lists)
+        tokens = list(chain.from_iterable(lists))
+        vocabulary = set(tokens)
+        ids = dict(zip(vocabulary, token_ids(vocabulary).tolist(), strict=True))
+        rows = np.repeat(np.arange(len(lists)), [len(found) for found in lists])
+        found = np.fromiter(map(ids.__getitem__, tokens), np.int64, len(tokens))
+        return cls._counted(len(lists), rows, found, statistics)
+
+    @classmethod
+    def of_grams(cls, texts: Sequence[str], statistics: Statistics, size: int = 3) -> "TokenSets":
+        return cls._counted(len(texts), *_grams(texts, size), statistics)
+
+    def spelt(self, token_lists: Iterable[Sequence[str]]) -> NDArray[np.object_]:
+        """Each record's tokens in the order of its entries, as one text. They must be those that it was made of."""
+        vocabulary = set(chain.from_iterable(token_lists))
+        by_id = dict(sorted(zip(token_ids(vocabulary).tolist(), vocabulary, strict=True)))
+        tokens = list(map(by_id.__getitem__, self.holders.indices.tolist()))
+        return np.array([" ".join(tokens[a:b]) for a, b in pairwise(self.holders.indptr.tolist())], dtype=object)
+
+    @classmethod
+    def _counted(cls, count: int, rows: Ints, ids: Ints, statistics: Statistics) -> "TokenSets":
+        by_token = distinct(ids << 32 | rows)
+        starts = run_starts(by_token >> 32)
+        vocabulary, here = by_token[starts] >> 32, np.diff(starts, append=len(by_token))
+        by_row = np.sort((by_token & 0xFFFFFFFF) << 32 | np.repeat(np.arange(len(starts)), here))
+        sizes, tokens = np.bincount(by_row >> 32, minlength=count), by_row & 0xFFFFFFFF
+        holders = statistics.holders(vocabulary, here).astype(np.float32)
+        return cls(token_rows(sizes, vocabulary[tokens], holders[tokens]), statistics.count)
+
+    @cached_property
+    def matrix(self) -> sparse.csr_array:
+        """The weights."""
+        return with_data(self.holders, np.maximum(rarity(self.holders.data, self.population), np.float32(LEAST_WEIGHT)))
+
+    @cached_property
+    def sizes(self) -> Floats:
+        return np.diff(self.holders.indptr).astype(np.float32)
+
+    @cached_property
+    def mass(self) -> Floats:
+        return row_sums(self.matrix, self.matrix.data**2)
+
+    def overlap(self, left: Ints, right: Ints) -> Overlap:
+        shared = self.matrix[left].multiply(self.matrix[right])
+        common = row_sums(shared, shared.data)
+        lighter, heavier = np.minimum(self.mass[left], self.mass[right]), np.maximum(self.mass[left], self.mass[right])
+        unknown = np.where(lighter > 0, np.float32(0), np.float32("nan"))
+        return Overlap(
+            cosine=ratio(common, np.sqrt(lighter * heavier)),
+            most=ratio(common, lighter),
+            least=ratio(common, heavier) + unknown,
+            unweighted=ratio(
+                np.diff(shared.indptr).astype(np.float32), np.minimum(self.sizes[left], self.sizes[right])
+            ),
+            rarest=np.sqrt(row_maxima(shared, shared.data)) + unknown,
+        )
+
+    def unshared(self, left: Ints, right: Ints) -> tuple[Floats, Floats]:
+        """The weight of the rarest token that only the left record holds, and the same for the right."""
+        either = self.matrix[left] - self.matrix[right]
+        return row_maxima(either, np.maximum(either.data, 0)), row_maxima(either, np.maximum(-either.data, 0))

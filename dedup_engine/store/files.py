@@ -1,0 +1,113 @@
+"""Named arrays in one Arrow file, which is mapped rather than read."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, Self
+
+import numpy as np
+import pyarrow as pa
+
+# Numbers in one or two dimensions, texts, or rows of tokens as a sparse matrix.
+Arrays = Mapping[str, Any]
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file that takes its name once it is complete, so two processes may write the same one."""
+    path.parent.mkdir(exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex}")
+    try:
+        with draft.open("wb") as file:
+            yield file
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+class Bundle(Mapping[str, Any]):
+    """Arrays in Arrow's form. A file has one row, so that its arrays may differ in length."""
+
+    def __init__(self, columns: dict[str, pa.Array], path: Path | None = None) -> None:
+        self.columns, self._path = columns, path
+
+    @classmethod
+    def of(cls, arrays: Arrays) -> "Bundle":
+        return arrays if isinstance(arrays, Bundle) else cls({name: _encoded(one) for name, one in arrays.items()})
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with pa.memory_map(str(path)) as file:
+            row = pa.ipc.open_file(file).get_batch(0)
+        return cls({name: column.values for name, column in zip(row.schema.names, row.columns, strict=True)}, path)
+
+    def save(self, path: Path) -> None:
+        """A file never changes, so folders share it where they can."""
+        if self._path and self._path.exists():
+            path.parent.mkdir(exist_ok=True)
+            link(self._path, path)
+            return
+        lists = {
+            name: pa.LargeListArray.from_arrays(_numbers([0, len(one)]), one) for name, one in self.columns.items()
+        }
+        row = pa.RecordBatch.from_arrays(list(lists.values()), names=list(lists))
+        with replacing(path) as file, pa.ipc.new_file(file, row.schema) as writer:
+            writer.write_batch(row)
+
+    def __getitem__(self, name: str) -> Any:
+        return _decoded(self.columns[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.columns)
+
+    def __len__(self) -> int:
+        return len(self.columns)
+
+
+def link(source: Path, target: Path) -> None:
+    if not (target.exists() and target.samefile(source)):
+        target.unlink(missing_ok=True)
+        try:
+            os.link(source, target)
+        except OSError:  # some shared file systems have no hard links
+            shutil.copyfile(source, target)
+
+
+def _encoded(array: Any) -> pa.Array:
+    if hasattr(array, "indptr"):
+        entries = pa.StructArray.from_arrays(
+            [_numbers(array.indices, np.int32), _numbers(array.data)], ["id", "weight"]
+        )
+        return pa.ListArray.from_arrays(_numbers(array.indptr, np.int32), entries)
+    if isinstance(array, list) or array.dtype == object:
+        return pa.array(array, pa.large_string())
+    if array.ndim == 1:
+        return _numbers(array)
+    flat = _numbers(array.reshape(-1))
+    return pa.Array.from_buffers(pa.list_(flat.type, array.shape[1]), len(array), [None], children=[flat])
+
+
+def _numbers(values: Any, dtype: type | None = None) -> pa.Array:
+    """Through buffers, here and below, since pyarrow's own conversions import pandas."""
+    array = np.ascontiguousarray(values, dtype)
+    data = np.packbits(array, bitorder="little") if array.dtype == bool else array
+    return pa.Array.from_buffers(pa.from_numpy_dtype(array.dtype), len(array), [None, pa.py_buffer(data)])
+
+
+def _decoded(array: pa.Array) -> Any:
+    if pa.types.is_list(array.type):
+        from dedup_engine.statistics.tokens import token_rows  # loads scipy, which many commands never need
+
+        return token_rows(np.diff(_decoded(array.offsets)), *map(_decoded, array.flatten().flatten()))
+    if pa.types.is_fixed_size_list(array.type):
+        return _decoded(array.flatten()).reshape(len(array), array.type.list_size)
+    if pa.types.is_large_string(array.type):
+        return array.to_numpy(zero_copy_only=False)
+    data, end = array.buffers()[1] or b"", array.offset + len(array)
+    if pa.types.is_boolean(array.type):
+        return np.unpackbits(np.frombuffer(data, np.uint8), count=end, bitorder="little").view(bool)[array.offset :]
+    name = str(array.type)
+    return np.frombuffer(data, {"float": "float32"}.get(name, name), end)[array.offset :]
