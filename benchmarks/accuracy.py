@@ -119,7 +119,8 @@ def measure(folder: Path, options: argparse.Namespace) -> tuple[str, Floats]:
     reach = components(evidence.count, evidence.left[true], evidence.right[true])
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     lines = [
-        f"{folder.name}: {len(table):,} records, candidate recall {100 * true.sum() / max(pairs_within(entities), 1):.1f} "
+        f"{folder.name}: {len(table):,} records, "
+        f"candidate recall {100 * true.sum() / max(pairs_within(entities), 1):.1f} "
         f"({pair_scores(reach, entities)[1]:.1f} through third records), "
         f"first run {first_run:.1f} s, a round {each_round:.1f} s, peak {peak:.0f} MB"
     ]

@@ -19,7 +19,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from benchmarks.accuracy import read
+from benchmarks.tables.real import read
 from catalog.files.writing import save_table
 
 LABELS = 500

@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.fitting import Examples, boost, fit_errors, fit_ranking
-from benchmarks.tables.generated import TRUTH, Row, generate
+from benchmarks.tables.generated import TRUTH, Row, demos, generate
 from benchmarks.tables.real import cuts, read_set, set_names
 from dedup_engine.arrays import THREADS, Bools, Floats, Ints, in_blocks, ranks, sample_by_weight
 from dedup_engine.evidence import FITTED, Evidence
@@ -62,6 +62,7 @@ def tables(data: Path) -> Iterator[tuple[str, str, float, list[Row] | int]]:
         rows = read_set(data / name)
         yield name, WHOLE, 1, rows
         yield from ((name, cut, SMALL_CUT if cut.startswith("small") else CUT, some) for cut, some in cuts(rows))
+    yield from ((GENERATED, name, CUT, rows) for name, rows in demos())
     yield from ((GENERATED, str(seed), ALL_GENERATED / GENERATED_TABLES, seed) for seed in range(GENERATED_TABLES))
 
 
@@ -129,7 +130,8 @@ def examples_in_context(known: Known, alone: dict[str, float]) -> Examples:
     kept = leading | (links.alone >= least_kept(evidence.count))
     links, (same, ruled_out, unteachable) = links.take(kept), _truth(evidence, matcher, entities)
     _, pairs = matcher.in_context(links, {feature: columns[feature.name][kept] for feature in evidence.features}, links)
-    assert (adaptation := matcher.fitted.adaptation)
+    adaptation = matcher.fitted.adaptation
+    assert adaptation
 
     def inputs(rows: Ints) -> Inputs:
         return first.inputs_in_context(records, lambda name: pairs[name][rows], len(rows), adaptation.table)
@@ -154,7 +156,7 @@ def fit_in_context(examples: Sequence[Examples], alone: dict[str, float]) -> Fir
     # The wording has had its say in the pair's own score. Given it again, trees learn each set's habits by heart.
     read = [name for name in names if name != "table: strictness" and not name.startswith(WORDING)]
     favoured = [np.exp(LENIENCY) if one.name == WHOLE else 1 for one in examples]
-    return FirstModel(alone, weights, boost(examples, read, weights, favoured))
+    return FirstModel(alone, weights, boost(examples, read, weights, favoured), LENIENCY)
 
 
 def save(folder: Path, model: FirstModel) -> None:
@@ -163,7 +165,9 @@ def save(folder: Path, model: FirstModel) -> None:
     weights = {
         part: {name: round(x, 4) for name, x in getattr(model, part).items()} for part in ("alone", "in_context")
     }
-    (folder / WEIGHTS_FILE).write_text(json.dumps(weights, indent=1) + "\n", encoding="utf-8")
+    (folder / WEIGHTS_FILE).write_text(
+        json.dumps(weights | {"leniency": model.leniency}, indent=1) + "\n", encoding="utf-8"
+    )
     metadata = model.trees.get_metadata()
     for key in list(metadata.keys()):  # such as the time and the machine
         del metadata[key]

@@ -7,11 +7,11 @@ import numpy as np
 from catboost import CatBoost, Pool
 from scipy.optimize import minimize
 
-from dedup_engine.arrays import Bools, Floats, sigmoid
+from dedup_engine.arrays import Bools, Floats, sigmoid, sums
 from dedup_engine.models.first import INTERCEPT, Inputs
 
 PENALTY, PENALTY_OF_OFFSETS, SHARE_OF_LOG_LOSS = 0.01, 0.002, 0.1
-TREES = {"iterations": 250, "depth": 5, "learning_rate": 0.1, "border_count": 32, "l2_leaf_reg": 30, "rsm": 0.3}
+TREES = {"iterations": 300, "depth": 6, "learning_rate": 0.12, "border_count": 32, "l2_leaf_reg": 30, "rsm": 0.3}
 
 
 @dataclass
@@ -43,7 +43,7 @@ class _Stacked:
         self.centres, self.spreads = self.values.mean(axis=0), self.values.std(axis=0) + 0.05
 
     def by_table(self, values: Floats) -> Floats:
-        return np.bincount(self.table, values, len(self.shares))
+        return sums(self.table, values, len(self.shares))
 
     def log_loss(self, log_odds: Floats) -> tuple[float, Floats]:
         loss = self.weights @ (np.logaddexp(0, log_odds) - self.same * log_odds)
@@ -82,7 +82,7 @@ def fit_ranking(examples: Sequence[Examples], names: Sequence[str]) -> dict[str,
 
 
 def fit_errors(examples: Sequence[Examples], names: Sequence[str], held: str, unpenalised: str) -> dict[str, float]:
-    """Corrections to the feature `held` that raise the tables' mean F1. Under log loss, the hardest table would rule."""
+    """Corrections to the feature `held` that raise the tables' mean F1. Under log loss, the hardest would rule."""
     pairs = _Stacked(examples, names)
     baseline = pairs.values[:, pairs.names.index(held)]
     pairs.spreads[pairs.names.index(unpenalised)] /= 5

@@ -53,7 +53,7 @@ class Inputs:
             store = photos.store(self.dataset)
             self.table, self.notes["photos"] = add_photos(self.table, self.settings, store, self._progress, self.album)
         if self.dataset.geocode and installation.GEOCODER_URL:
-            from dedup_engine.enrich.geocoding import GeocoderSettings, add_positions
+            from dedup_engine.presets.places.geocoding import GeocoderSettings, add_positions
 
             self.table, self.settings, self.notes["geocoding"] = add_positions(
                 self.table,

@@ -23,8 +23,8 @@ from catalog.regrouping import Generation
 from dedup_engine.arrays import pair_keys
 from dedup_engine.constraints import Constraints
 from dedup_engine.evidence import Evidence, fit_name
+from dedup_engine.explain import Explainer, Reason, phrase
 from dedup_engine.model import Model
-from dedup_engine.models.explain import Explainer, Reason, phrase
 from dedup_engine.settings import Scope
 
 MOST_REASONS = 6

@@ -19,6 +19,7 @@ from catalog.folders import put_in_place, scratch_folder, written_whole
 from catalog.leases import Lease
 from catalog.live import index
 from catalog.pairs import RECORDS_FILE
+from dedup_engine.array_files import Bundle
 from dedup_engine.chunks import Chunks, table_arrays, table_from
 from dedup_engine.errors import IndexUnavailable
 from dedup_engine.evidence import FITTED, Evidence, fit_name
@@ -28,7 +29,6 @@ from dedup_engine.pipeline import ONE_PROCESS, embedded_index, fit, match_all
 from dedup_engine.schema import column_warnings
 from dedup_engine.settings import Settings
 from dedup_engine.sharing import SharedChunks
-from dedup_engine.store.files import Bundle
 from dedup_engine.store.fitted import Fitted
 from dedup_engine.table import Table
 from dedup_engine.training import self_train

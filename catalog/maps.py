@@ -129,7 +129,7 @@ def _geocoded(dataset: Dataset, versions: Sequence[RecordVersion]) -> dict[int, 
     """What runs have found for the records that state no position. No server is asked."""
     if not (dataset.geocode and settings.GEOCODER_URL):
         return {}
-    from dedup_engine.enrich.geocoding import cached_positions  # loads geopy
+    from dedup_engine.presets.places.geocoding import cached_positions  # loads geopy
 
     columns = {name: [version.values.get(name, "") for version in versions] for name in dataset.kinds}
     table = Table(ids=[str(row) for row in range(len(versions))], sources=[""] * len(versions), columns=columns)

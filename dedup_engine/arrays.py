@@ -15,6 +15,7 @@ Bools = NDArray[np.bool_]
 Pairs = tuple[Ints, Ints]
 Result = TypeVar("Result")
 
+TOKEN_BITS = 30  # in a sparse matrix of tokens, a column is a hash of this length
 THREADS = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 8)
 
 
@@ -101,6 +102,11 @@ def sample_by_weight(weights: Floats, size: int) -> tuple[Ints, Floats]:
     chances = np.minimum(weights * (size / max(weights.sum(), 1e-9)), 1)
     drawn = np.flatnonzero(np.random.default_rng(0).random(len(weights), dtype=np.float32) < chances)
     return drawn, chances[drawn]
+
+
+def sums(groups: Ints, values: ArrayLike, count: int) -> Floats:
+    """For each of so many groups, the sum of its entries' values."""
+    return np.asarray(np.bincount(groups, np.asarray(values, dtype=float), count), dtype=float)
 
 
 def group_sizes(groups: Ints) -> Ints:

@@ -6,10 +6,10 @@ from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
+from dedup_engine.array_files import Arrays
 from dedup_engine.matching import Matcher
 from dedup_engine.presets.prepared import Prepared
 from dedup_engine.progress import Progress, within
-from dedup_engine.store.files import Arrays
 from dedup_engine.store.fitted import Fitted
 from dedup_engine.table import Table
 
@@ -72,3 +72,4 @@ class Chunks:
         for number in range(count):
             progress(SHOWN_AS[stage], number / count)
             yield STAGES[stage](given, chunk(number), within(progress, number / count, (number + 1) / count))
+        progress(SHOWN_AS[stage], 1)

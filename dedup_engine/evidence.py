@@ -3,19 +3,16 @@
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from dedup_engine.array_files import Bundle
 from dedup_engine.arrays import Bools, Floats, Ints, locate, pair_keys
 from dedup_engine.features.feature import FORCED, Feature
 from dedup_engine.links import Links
 from dedup_engine.settings import DEFAULT_NEIGHBOURS, FEATURE_VERSION, Scope
-from dedup_engine.store.files import Bundle
-
-if TYPE_CHECKING:
-    from dedup_engine.matching import Matcher
 
 FITTED = "fitted"  # inside a run's evidence, the folder of its statistics and parsed records
 PAIRS_FILE = "pairs.arrow"
@@ -42,7 +39,7 @@ class Judged:
     def column(self, name: str) -> Floats:
         return self.values[:, self.feature_names.index(name)]
 
-    def take(self, rows: Ints | slice) -> "Judged":
+    def take(self, rows: Ints | Bools | slice) -> "Judged":
         return Judged(self.features, self.values[rows], self.prior[rows], self.rulings[rows])
 
 
@@ -64,8 +61,7 @@ class Evidence(Judged):
     notes: dict[str, Any] = field(default_factory=dict)
     flags: dict[str, list[int]] = field(default_factory=dict)
     version: int = FEATURE_VERSION
-    # What compares further pairs of its records; once saved, the folder that holds it.
-    matcher: "Matcher | Path | None" = None
+    matcher: Any = None  # the `Matcher` that compares further pairs; once saved, the folder that holds it
 
     @property
     def count(self) -> int:

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from dedup_engine.array_files import Arrays
 from dedup_engine.arrays import Floats, Ints, distinct, in_blocks, locate, pair_keys, split_keys
 from dedup_engine.candidates.index import Index
 from dedup_engine.evidence import Judged
@@ -21,7 +22,6 @@ from dedup_engine.models.adaptation import Adaptation
 from dedup_engine.models.first import FirstModel
 from dedup_engine.presets.prepared import Prepared
 from dedup_engine.progress import Progress, reporting, silent
-from dedup_engine.store.files import Arrays
 from dedup_engine.store.fitted import Fitted
 from dedup_engine.store.records import Store
 
@@ -122,7 +122,7 @@ class Matcher:
         return Judged(list(pairs.features.values()), pairs.drain(), prior.astype(np.float32), rulings.astype(np.int8))
 
     def in_context(self, links: Links, measured: Measured, graph: Links) -> tuple[Prepared, Measures]:
-        """The graph's records; and the pairs' features, with those that depend on other pairs. It empties `measured`."""
+        """The graph's records, and the pairs' features with those that depend on other pairs. It empties `measured`."""
         ids = graph.records
         prepared = self.numbers_of(ids)
         records, rows = prepared.records, locate(graph.keys, links.keys)

@@ -40,6 +40,7 @@ POSSIBLE = 0.002
 ONE_PROCESS = Chunks(size=20_000)
 # The kept pairs that some records had before, but none of a record that is being matched.
 Earlier = Callable[[Ints], Links]
+_NO_PAIRS = Links.none()
 
 
 @dataclass
@@ -84,7 +85,7 @@ def fit(table: Table, settings: Settings, chunks: Chunks = ONE_PROCESS, progress
 def match(
     ids: Ints,
     matcher: Matcher,
-    earlier: Earlier = Links.none().touching,
+    earlier: Earlier = _NO_PAIRS.touching,
     former_partners: Ints | None = None,
     chunks: Chunks = ONE_PROCESS,
     progress: Progress = silent,
@@ -142,8 +143,8 @@ def _judge(compared: "_Compared", core: Ints, earlier: Earlier, progress: Progre
     ends = np.r_[outer.left, outer.right]
     best = (ranks(ends, np.tile(outer.score, 2), strict=True) == 0) & (locate(fringe, ends) >= 0)
     again = Links.union(own, outer.take(best.reshape(2, -1).any(axis=0) & (outer.score >= POSSIBLE)))
-    if len(again):
-        compared.add(again.keys, np.ones(len(again), dtype=bool), silent)
+    if len(keys := again.keys[locate(compared.kept.keys, again.keys) < 0]):
+        compared.add(keys, np.ones(len(keys), dtype=bool), silent)
     links = Links.union(again, compared.kept) if len(again) else compared.kept
     graph = Links.union(links, outer, earlier(links.records))
     return links, compared.matcher.judge(links, compared.measured(), graph, progress)

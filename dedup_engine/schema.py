@@ -54,7 +54,8 @@ _HEADER_WORDS = {
     "list": r"tags|amenities|keywords|features|теги|удобства|stitky|vybaveni",
     "text": r"description|desc|notes?|comments?|text|summary|details|abstract|city|town|region\w*|district|brand"
     r"|manufacturer|seller|dealer|описание|текст|комментарии|город|раион|popis|poznamka|mesto",
-    "name": r"\w*name|title|headline|forename|название|наименование|заголовок|имя|фамилия|фио|nazev|jmeno|prijmeni|titulek|nom"
+    "name": r"\w*name|title|headline|forename"
+    r"|название|наименование|заголовок|имя|фамилия|фио|nazev|jmeno|prijmeni|titulek|nom"
     r"|prenom|nombre|apellidos?|titre|titel|titulo",
     "number": r"area|surface|rooms|floor|count|weight|height|площадь|комнат\w*|этаж\w*|вес|plocha|patro|podlazi|vaha",
 }

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from xxhash import xxh3_64
 
+from dedup_engine.array_files import Arrays, Bundle
 from dedup_engine.candidates.index import Index
 from dedup_engine.candidates.matrix import MatrixIndex
 from dedup_engine.chunks import SHOWN_AS, STAGES, Chunks
 from dedup_engine.matching import Matcher
 from dedup_engine.progress import Progress, silent
-from dedup_engine.store.files import Arrays, Bundle
 from dedup_engine.store.fitted import Fitted
 
 # Has some chunks done, by `open_stage`: given the stage's folder and name, their numbers, and where to report.

@@ -7,9 +7,9 @@ import numpy as np
 from dedup_engine.arrays import THREADS, Bools, Floats, Ints, pair_keys, sample_by_weight, split_keys
 from dedup_engine.errors import EngineError
 from dedup_engine.evidence import Evidence, Judged
+from dedup_engine.explain import feature_shares
 from dedup_engine.labels import Labels
 from dedup_engine.model import PRIOR, Model, prior_log_odds
-from dedup_engine.models.explain import feature_shares
 from dedup_engine.models.linear import fit_linear
 from dedup_engine.progress import Progress, reporting, silent
 
@@ -22,8 +22,7 @@ PENALTY = 3.0
 HALF_SAY = 300
 # Labels gather where the model is unsure. Pairs that the prior is sure of join in, lightly, to hold the rest in place.
 ANCHORS, ANCHOR_WEIGHT = 1500, 0.06
-SLIPS = 0.0
-CLEARLY_SAME, CLEARLY_DIFFERENT = 0.98, 0.005
+CLEARLY_SAME, CLEARLY_DIFFERENT = 0.95, 0.02
 
 
 def self_train(evidence: Evidence, progress: Progress = silent) -> Model:
@@ -94,13 +93,14 @@ def _anchors(evidence: Judged) -> Ints:
 
 
 def contradicts_evidence(evidence: Evidence, scores: Floats) -> bool:
-    """Whether the scores disagree with the clearest pairs on either side.
+    """Whether the scores deny what no table's labels could: that the likest pairs are duplicates, or the unlike not.
 
-    Labels often overturn some of the prior's certainties, and rightly, so it takes a large part of them.
+    Labels may rightly overturn most of what the first model assumed, so the test is of the plainest pairs alone.
     """
-    merged, free = scores[evidence.kept] >= 0.5, evidence.rulings == 0
+    merged, free, links = scores[evidence.kept] >= 0.5, evidence.rulings == 0, evidence.links()
     unrivalled = evidence.column("likeness: smaller overall lead") > 0
-    same, different = free & unrivalled & (evidence.prior > CLEARLY_SAME), free & (evidence.prior < CLEARLY_DIFFERENT)
-    lost, gained = (same & ~merged).sum(), (different & merged).sum()
-    # Clear non-duplicates are so many that a small share of them can swamp the true merges.
-    return bool(lost > max(0.3 * same.sum(), 2) or gained > max(0.3 * (evidence.prior >= 0.5).sum(), 5))
+    same = free & unrivalled & (np.minimum(evidence.prior, links.alone) > CLEARLY_SAME)
+    different = free & (links.alone < CLEARLY_DIFFERENT)
+    return bool(
+        (same & ~merged).sum() > max(0.7 * same.sum(), 2) or (different & merged).sum() > max(0.3 * merged.sum(), 5)
+    )

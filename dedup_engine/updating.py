@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from dedup_engine.array_files import Bundle
 from dedup_engine.arrays import Ints, locate
 from dedup_engine.candidates.matrix import MatrixIndex
 from dedup_engine.evidence import FITTED, Evidence, Judged
@@ -14,7 +15,6 @@ from dedup_engine.matching import Matcher
 from dedup_engine.pipeline import evidence_of, match
 from dedup_engine.progress import Progress, reporting, silent
 from dedup_engine.statistics.hashing import row_digests
-from dedup_engine.store.files import Bundle
 from dedup_engine.store.records import ABSENT
 from dedup_engine.table import Table
 

@@ -12,7 +12,7 @@ from catalog import records
 from catalog.comparison import Field, compare
 from catalog.models import Dataset, Record, RecordVersion
 from dedup_engine.evidence import Evidence
-from dedup_engine.models.explain import Explainer, Reason, phrase
+from dedup_engine.explain import Explainer, Reason, phrase
 from evaluation.audits import Snapshot
 from evaluation.stats.frame import OUTSIDE, together
 from evaluation.stats.tallies import SAME, UNSURE

@@ -6,31 +6,44 @@ from random import Random
 
 from benchmarks.tables import slips
 from benchmarks.tables.subjects import SUBJECTS, Column, Facts, Subject, World
+from twinsift.demo.catalogue import generate_catalogue
+from twinsift.demo.hotels import generate_hotels
+from twinsift.demo.listings import generate_listings
 
 Row = dict[str, str]
 TRUTH = "entity"
+SIZES = {(2, 8): 18, (9, 30): 62, (40, 200): 14, (300, 900): 5, (1500, 3000): 0.7}
 
 
 def generate(seed: int) -> list[Row]:
     """Each row's entity is under TRUTH."""
     rng, subject = Random(seed), SUBJECTS[seed % len(SUBJECTS)]
-    size = rng.choices(
-        [rng.randint(2, 8), rng.randint(9, 30), rng.randint(40, 200), rng.randint(300, 900)], [4, 14, 3, 1]
-    )[0]
+    size = rng.randint(*rng.choices(list(SIZES), list(SIZES.values()))[0])
     table = _Table(rng, subject, size)
-    repeated, most = rng.choice([0, 0.05, 0.15, 0.15, 0.3, 0.6, 0.9]), rng.choice([1, 1, 1, 2, 3, 8])
-    sources, holds_once = rng.choice([0, 0, 0, 2, 2, 4]), rng.random() < 0.6
+    repeated = rng.choice([0, 0.05, 0.15, 0.15, 0.3, 0.6, 0.9] + [0.005, 0.02] * 3 * (size > 200))
+    most, sources = rng.choice([1, 1, 1, 2, 3, 8]), rng.choice([0, 0, 0, 2, 2, 4])
+    # Sources hold each entity once, or mostly do, or are filled at random, or each have entities of their own.
+    habit = rng.choice(["once", "once", "once", "mostly", "random", "own"])
     crowd = rng.choice([10, 40, 150]) * (rng.random() < 0.06)
     table.is_careless |= bool(crowd)
     rows = []
     for number, facts in enumerate(table.entities(size if not crowd or rng.random() < 0.7 else 1)):
         copies = rng.randint(1, most) * (rng.random() < repeated) if number or not crowd else crowd
-        first = rng.randrange(max(sources, 1))
-        for copy in range(1 + (min(copies, sources - 1) if sources and holds_once else copies)):
-            source = f"s{(first + copy) % sources if holds_once else rng.randrange(sources)}" if sources else ""
+        first = rng.randrange(4)
+        for copy in range(1 + (min(copies, sources - 1) if sources and habit == "once" else copies)):
+            step = {"random": rng.randrange(4), "own": rng.random() < 0.2}.get(habit, copy)
+            source = f"s{(first + step) % sources}" if sources else ""
             rows.append({TRUTH: str(number), "source": source, **table.written(facts, is_copy=copy > 0)})
     rng.shuffle(rows)
     return [row | {"id": str(number)} for number, row in enumerate(rows)]
+
+
+def demos() -> Iterator[tuple[str, list[Row]]]:
+    """The demo's three trades, under seeds of their own."""
+    for generator in (generate_listings, generate_hotels, generate_catalogue):
+        for seed, size in ((101, 1500), (102, 300)):
+            made = generator(size, seed=seed)
+            yield f"{generator.__name__} {size}", [row | {TRUTH: str(made.truth[row["id"]])} for row in made.rows]
 
 
 class _Table:

@@ -19,11 +19,11 @@ def set_names(data: Path) -> list[str]:
 
 def read_set(folder: Path) -> list[Row]:
     """records.csv has `id`, perhaps `source`, and any other columns; truth.csv has `id` and `entity`."""
-    truth = {row["id"]: row["entity"] for row in _read(folder / "truth.csv")}
-    return [row | {TRUTH: truth[row["id"]]} for row in _read(folder / "records.csv")]
+    truth = {row["id"]: row["entity"] for row in read(folder / "truth.csv")}
+    return [row | {TRUTH: truth[row["id"]]} for row in read(folder / "records.csv")]
 
 
-def _read(path: Path) -> list[Row]:
+def read(path: Path) -> list[Row]:
     with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
 

@@ -114,6 +114,7 @@ def _firm(world: World) -> Facts:
     return world.home() | {
         "head": rng.choice([world.coined(), rng.choice(world.family), world.phrase(2)]),
         "trade": " ".join(rng.sample([*trades, *world.goods], rng.randint(1, 2))),
+        "unit": rng.choice(["", "", "", "", f" {rng.choice(world.words)}", f" {rng.choice(world.goods)}"]),
         "form": rng.choice(["Limited", "Incorporated", "Company", "Corporation", "GmbH"]),
         "number": world.digits(8),
         "site": world.coined().lower(),
@@ -241,7 +242,7 @@ _GOODS = [
 ]
 _OWN = "sku gtin page"
 _FIRMS = [
-    Column("company|name|business name", "{head} {trade} {form}", slips.firm, 1),
+    Column("company|name|business name", "{head} {trade}{unit} {form}", slips.firm, 1),
     Column("address|street", _STREET, slips.address, 0.8, 0.03),
     Column("category|industry", "{sector}", present=0.3, changes=0.2),
     *(_TOWN, _POSTCODE, _PHONE),
@@ -268,12 +269,26 @@ SUBJECTS = [
             Column("vat|tax id|reg code", "{number}", present=0.3),
             Column("website", "{site}.example", present=0.3),
         ],
-        [f"{_ELSEWHERE} number", "head trade number site phone", "trade number phone sector", "number trade"],
+        [
+            f"{_ELSEWHERE} number",
+            "head trade number site phone",
+            "trade number phone sector",
+            "number trade",
+            "unit number phone sector",
+        ],
     ),
     Subject(
         _firm,
         [*_FIRMS, Column("latitude|lat", "{north}", slips.pin, 1), Column("longitude|lon", "{east}", slips.pin, 1)],
-        [f"{_ELSEWHERE} north east", _ELSEWHERE, "head trade phone sector", "trade phone sector", "trade house phone"],
+        [
+            f"{_ELSEWHERE} north east",
+            _ELSEWHERE,
+            "head trade phone sector",
+            "trade phone sector",
+            "trade house phone",
+            "unit phone sector",
+            "unit house phone",
+        ],
     ),
     Subject(
         _flat,
@@ -390,7 +405,7 @@ SUBJECTS = [
     Subject(
         _payment,
         [
-            Column("vendor|payee|supplier name", "{head} {trade} {form}", slips.firm, 1),
+            Column("vendor|payee|supplier name", "{head} {trade}{unit} {form}", slips.firm, 1),
             Column("invoice number|reference|document", "{invoice}"),
             Column("date", "{day}", slips.day, 1),
             Column("amount|total", "{amount}", present=1),
@@ -413,5 +428,7 @@ SUBJECTS = [
     Subject(
         _figures, [Column(name, f"{{{name}}}", present=1 if name < "d" else 0.5) for name in "abcde"], ["a b", "a c d"]
     ),
-    Subject(_firm, [Column("name|company|organisation", "{head} {trade} {form}", slips.firm, 1)], ["head", "trade"]),
+    Subject(
+        _firm, [Column("name|company|organisation", "{head} {trade}{unit} {form}", slips.firm, 1)], ["head", "trade"]
+    ),
 ]

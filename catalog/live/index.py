@@ -16,10 +16,10 @@ from filelock import FileLock
 from catalog.leases import Lease
 from catalog.models import Dataset, Run
 from catalog.pairs import RECORDS_FILE
+from dedup_engine.array_files import replacing
 from dedup_engine.errors import IndexUnavailable
 from dedup_engine.evidence import FITTED, fit_name
 from dedup_engine.progress import Progress, silent
-from dedup_engine.store.files import replacing
 
 if TYPE_CHECKING:
     from qdrant_client import QdrantClient

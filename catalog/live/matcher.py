@@ -153,7 +153,7 @@ class Matcher:
 
     def _regroup(self, changed: Ints, new: Links, old: Links) -> None:
         edges = (links.take(links.score >= np.float32(self.run.threshold)).records.tolist() for links in (new, old))
-        weakened = new.take(new.score >= LIKELY).records.tolist()
+        weakened = new.take(np.maximum(new.score, new.alone) >= LIKELY).records.tolist()
         decisions.regroup(Generation(self.dataset, self.run), list({*changed.tolist(), *weakened}.union(*edges)))
 
 

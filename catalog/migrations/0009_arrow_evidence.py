@@ -1,16 +1,18 @@
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
+from django.apps.registry import Apps
 from django.conf import settings
 from django.db import migrations, models
 
-from dedup_engine.store.files import Bundle, replacing
+from dedup_engine.array_files import Bundle, replacing
 
 KEPT_AS_THEY_ARE = {"records.npy", "pictures.npy"}
 
 
-def convert_evidence(apps, schema_editor):
+def convert_evidence(apps: Apps, schema_editor: object) -> None:
     """Runs keep their pairs and features, for audits and explanations. Their parsed records are of no further use.
 
     It can be stopped anywhere and started again: the old files go last.
@@ -30,7 +32,7 @@ def convert_evidence(apps, schema_editor):
                     old.unlink()
 
 
-def _write_pairs(folder):
+def _write_pairs(folder: Path) -> None:
     names = ("sources", "apart", "left", "right", "cheap", "kept", "prior", "rulings", "values")
     arrays = {name: np.load(folder / f"{name}.npy", mmap_mode="r") for name in names}
     arrays["similarity"], arrays["values"] = arrays.pop("cheap"), arrays["values"].T

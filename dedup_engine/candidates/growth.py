@@ -18,7 +18,7 @@ from dedup_engine.links import Links
 from dedup_engine.settings import Scope
 from dedup_engine.statistics.tokens import WIDTH, narrowed, owners, token_rows
 
-# Two groups whose scored pairs are this probable on average get enough to be joined on. Two that are merely near get a few.
+# Two groups whose scored pairs are this probable on average get enough to be joined on. Merely near ones get a few.
 LINKED, FEW = 0.3, 4
 MATES_PER_RECORD = 3
 # A group of this size asks for the records nearest to its centre, by this many of its tokens.

@@ -35,7 +35,7 @@ class Found(NamedTuple):
         return cls(*map(np.concatenate, zip(nothing, *parts, strict=True)))
 
     def take(self, rows: Ints | Bools) -> "Found":
-        return Found(*(array[rows] for array in self))
+        return Found(self.rows[rows], self.ids[rows], self.scores[rows], self.searches[rows])
 
 
 class Index(Protocol):

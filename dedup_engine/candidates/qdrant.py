@@ -110,7 +110,7 @@ class QdrantIndex(ABC):
     def answers(self, vectors: Vectors) -> bool:
         """Whether each of these stored records finds something. A damaged index may open, and then find nothing."""
         unowned, everything = np.full(len(vectors), -1), [Search(1)]
-        has_point = np.isfinite(vectors.dense).all(axis=1) & bool(vectors.dense.shape[1])
+        has_point = np.isfinite(vectors.dense.sum(axis=1)) & bool(vectors.dense.shape[1])
         expected: dict[Channel, Bools] = {
             "text": np.diff(vectors.queries.indptr) > 0,
             "keys": row_sums(vectors.keys, vectors.keys.data**2) >= 1,
@@ -135,7 +135,8 @@ class QdrantIndex(ABC):
                 own, which = int(ids[row]), searches.index(Search(query.limit - 1, query.scope))
                 found += [(row, other, score, which) for other, score in answer if other != own][: query.limit - 1]
         table = np.array(found).reshape(-1, 4).T
-        return Found(*table[:2].astype(np.int32), table[2].astype(np.float32), table[3].astype(np.int32))
+        askers, others, asked_by = table[[0, 1, 3]].astype(np.int32)
+        return Found(askers, others, table[2].astype(np.float32), asked_by)
 
 
 def _batches(count: int) -> Iterator[range]:

@@ -7,14 +7,14 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from dedup_engine.arrays import Floats, Ints
+from dedup_engine.arrays import TOKEN_BITS, Floats, Ints
 from dedup_engine.features.fields import SetField
 from dedup_engine.features.number_fields import NumberField, PositionField
 from dedup_engine.features.records import Records
 from dedup_engine.features.text_fields import NameField, ProseField
 from dedup_engine.features.traits import Trait
 from dedup_engine.schema import Kind
-from dedup_engine.statistics.hashing import TOKEN_BITS, mix
+from dedup_engine.statistics.hashing import mix
 from dedup_engine.statistics.table import Statistics
 from dedup_engine.statistics.tokens import WIDTH, TokenSets, as_keys, token_rows, unit_rows, with_data
 

@@ -14,6 +14,7 @@ from dedup_engine.statistics.hashing import mix
 SCALE = 1 << 24
 # Scored pairs are the likeliest ones, so a few may mislead. Two clusters are joined on this many, or on all they have.
 ENOUGH = 12
+CROWD = 30
 MOST_ROUNDS_OF_MOVES = 8
 # A record moves only for more support than this many certain edges give, so that moves stay rare.
 EDGES_TO_MOVE = 2
@@ -151,10 +152,13 @@ def _shared(first: Ends, second: Ends, records: Ints, columns: Ints, dtype: type
 def _best_for_both(first: Ints, second: Ints, merits: Floats | Ints, count: int) -> Bools:
     """Which links are the best that either of their ends has.
 
-    Equals go by a hash: by position, a crowd of copies would all choose its first record, and merge one a round.
+    Of equals, the earliest. But in a crowd they go by a hash, or all would choose one record, and merge one a round.
     """
+    crowded = np.bincount(np.r_[first, second], minlength=count) > CROWD
     places = np.empty(len(merits), dtype=np.int64)
-    places[np.lexsort((mix(pair_keys(first, second)), -merits))] = np.arange(len(merits))
+    places[np.lexsort((mix(pair_keys(first, second)) * (crowded[first] | crowded[second]), -merits))] = np.arange(
+        len(merits)
+    )
     best = np.full(count, len(merits))
     np.minimum.at(best, first, places)
     np.minimum.at(best, second, places)

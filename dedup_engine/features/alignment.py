@@ -10,9 +10,9 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 from scipy import sparse
 
-from dedup_engine.arrays import Bools, Floats, Ints, locate, pair_keys, ranges, ratio
+from dedup_engine.arrays import Bools, Floats, Ints, locate, pair_keys, ranges, ratio, sums
 from dedup_engine.statistics.hashing import token_ids
-from dedup_engine.statistics.tokens import TokenSets, owners, with_data
+from dedup_engine.statistics.tokens import TokenSets, owners, places_of
 
 NUMBER, MARK, QUALIFIER, WORD = SORTS = range(4)
 # Words that make another model, size or generation of the thing that the rest names.
@@ -43,14 +43,13 @@ class Words(TokenSets):
         self._spellings, self._texts = spellings, texts
 
     def align(self, left: Ints, right: Ints, nicknames: bool = False) -> Aligned:
-        # One sum lines up both rows: each half of a number is the place of a word among all entries, from 1.
         low, high = self._places
         both = low[left] + high[right]
         pair, first, second = owners(both), (both.data & 0xFFFFFFFF) - 1, (both.data >> 32) - 1
         count, weights, sorts = len(left), self.matrix.data, self._entries.sorts
         shared = np.flatnonzero((first >= 0) & (second >= 0))
         shared_in, words = pair[shared], first[shared]
-        common, masses = np.bincount(shared_in, weights[words] ** 2, count), [self.mass[left], self.mass[right]]
+        common, masses = sums(shared_in, weights[words] ** 2, count), [self.mass[left], self.mass[right]]
         within = ratio(common, np.minimum(*masses))
         own = [(pair[only], side[only]) for side, only in ((first, second < 0), (second, first < 0))]
         explained, slips = self._explain(own, np.nan_to_num(within) >= LEAST_SHARED, nicknames)
@@ -66,8 +65,8 @@ class Words(TokenSets):
             cosine=ratio(common, np.sqrt(np.multiply(*masses))),
             within=within,
             rarest=_maxima(shared_in, weights[words], count),
-            surprise=np.bincount(shared_in, self._surprises[words], count),
-            shared_numbers=np.bincount(shared_in, sorts[words] == NUMBER, count),
+            surprise=sums(shared_in, self._surprises[words], count),
+            shared_numbers=sums(shared_in, sorts[words] == NUMBER, count),
             slips=slips,
             covered=_ordered(*covered),
             rarest_left_over=_ordered(*rarest),
@@ -94,7 +93,7 @@ class Words(TokenSets):
         found = [np.zeros(len(pairs), dtype=bool) for pairs, _ in own]
         matched = slip | short | known[close]
         found[0][one[matched]] = found[1][other[matched]] = True
-        return found, np.bincount(own[0][0][one], slip, count)
+        return found, sums(own[0][0][one], slip, count)
 
     def _are_nicknames(self, first: Ints, second: Ints) -> Bools:
         return locate(_nicknames(), pair_keys(self.holders.indices[first], self.holders.indices[second])) >= 0
@@ -126,12 +125,11 @@ class Words(TokenSets):
 
     @cached_property
     def _places(self) -> tuple[sparse.csr_array, sparse.csr_array]:
-        places = np.arange(1, self.holders.nnz + 1, dtype=np.int64)
-        return with_data(self.holders, places), with_data(self.holders, places << 32)
+        return places_of(self.holders)
 
     @cached_property
     def _totals(self) -> Floats:
-        return np.bincount(owners(self.holders), self.matrix.data, self.holders.shape[0])
+        return sums(owners(self.holders), self.matrix.data, self.holders.shape[0])
 
     @cached_property
     def _surprises(self) -> Floats:

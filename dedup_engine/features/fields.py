@@ -19,6 +19,7 @@ from dedup_engine.statistics.tokens import TokenSets, rarity
 from dedup_engine.values import codes, phones, urls
 from dedup_engine.values.text import plain
 
+Cell = TypeVar("Cell")
 Parsed = TypeVar("Parsed")
 # The digits of a phone number that is written without its area code.
 LOCAL_DIGITS = 6
@@ -35,7 +36,7 @@ class Level(IntEnum):
     equal = 5
 
 
-def parse_each(parse: Callable[[str], Parsed], cells: Sequence[str]) -> list[Parsed]:
+def parse_each(parse: Callable[[Cell], Parsed], cells: Sequence[Cell]) -> list[Parsed]:
     """Every cell parsed, each distinct one only once."""
     parsed = {cell: parse(cell) for cell in set(cells)}
     return [parsed[cell] for cell in cells]

@@ -105,7 +105,7 @@ class Records:
             return worded[0]
         cells = [self.table.columns[field.column] for field in worded]
         texts = [
-            field.texts if isinstance(field, TextField) else TextField.read(own, Kind.text)
+            field.texts.tolist() if isinstance(field, TextField) else TextField.read(own, Kind.text)
             for field, own in zip(worded, cells, strict=True)
         ]
         whole = NameField(WHOLE_RECORD, Kind.text, self._joined(texts), self._joined(cells), self.statistics / "whole")

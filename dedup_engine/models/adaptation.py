@@ -55,7 +55,8 @@ class Adaptation:
         share, sure = (best.sum() + 1) / (records.statistics.count + 5), examples[beliefs > 0.73].sum()
         figures = Figures(differ, once, _strictness(context, 1 - within), float(logit(share)), np.log1p(min(sure, 200)))
         lessons = telling_words.learn(records.whole.words, context.links, examples)
-        return cls(np.array(figures, dtype=np.float32), *_coverage(records, context, beliefs), *lessons)
+        routes, coverage = _coverage(records, context, beliefs)
+        return cls(np.array(figures, dtype=np.float32), routes, coverage, *lessons)
 
     def features(self, records: Records, context: Context) -> Measured:
         links, table, brief = context.links, self.table, _brevity(records, context)
@@ -80,13 +81,13 @@ class Adaptation:
 
 
 def _brevity(records: Records, context: Context) -> Floats:
-    """1 for a pair with a record of three words or fewer, whose copy in its source may be another thing; 0 from seven."""
+    """From 1 where a record has three words or fewer, so that its copy may be another thing, to 0 at seven."""
     sizes = records.whole.words.sizes
     return np.clip((7 - np.minimum(sizes[context.links.left], sizes[context.links.right])) / 4, 0, 1)
 
 
 def _beliefs(context: Context, within: Floats) -> tuple[Floats, Floats]:
-    """Each pair's probability; and its weight as an example, by which a cluster counts by its records, not its pairs."""
+    """Each pair's probability; and its weight as an example, by which a cluster counts by records, not pairs."""
     links = context.links
     beliefs = sigmoid(context.log_odds + WITHIN_A_SOURCE * within).astype(np.float32)
     totals = context.totals(beliefs)
@@ -97,7 +98,7 @@ def _sources_differ(records: Records, context: Context) -> float:
     """A source says nothing when a record's best match shares it just as often as any other record does."""
     statistics = records.statistics
     by_chance = float(((statistics.source_sizes / max(statistics.count, 1)) ** 2).sum())
-    if len(statistics.sources) < 2 or not len(context.links):
+    if len(statistics.sources) < 2 or context.same_source.all():  # as when only those pairs are in scope
         return 0
     nearest = (context.leads(context.links.similarity, context.ends) >= 0).mean(axis=0)
     mutual = (context.leads(context.strength, context.ends).min(axis=0) > 0) * context.links.alone
@@ -114,7 +115,7 @@ def _sources_differ(records: Records, context: Context) -> float:
 
 
 def _hold_each_once(context: Context, brief: Floats) -> float:
-    """Where they do, a record's match in another source beats its look-alikes at home. In a crawl, a copy at home wins."""
+    """Where they do, a match in another source beats a record's look-alikes at home. In a crawl, a copy wins."""
     best = np.full((2, len(context.sources)), -30, dtype=np.float32)
     telling = np.tile(np.where(brief < 0.5, context.log_odds, -30), 2)
     np.maximum.at(best, (np.tile(context.same_source, 2).astype(int), context.ends), telling)
@@ -124,7 +125,7 @@ def _hold_each_once(context: Context, brief: Floats) -> float:
 
 
 def _strictness(context: Context, possible: Floats) -> float:
-    """Columns that agree in most candidates lift every score. Plain similarity has no such drift, so it is the gauge."""
+    """Columns that agree in most candidates lift every score. Plain similarity does not drift so."""
     offsets = context.links.similarity - 0.5
     weights = np.exp(-((offsets / 0.08) ** 2)) * possible
     return float(weights @ (context.log_odds - 10 * offsets + 1.5) / (weights.sum() + 30))

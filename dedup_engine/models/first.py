@@ -15,6 +15,7 @@ import numpy as np
 
 from dedup_engine.arrays import Floats, sigmoid
 from dedup_engine.features.context import ALONE, EXCLUSIVE, ONE_SOURCE
+from dedup_engine.features.fields import Level
 from dedup_engine.features.general import Entry, Read, general_features
 from dedup_engine.features.records import Records
 from dedup_engine.models.adaptation import BRIEF, COVERAGE, ONCE, Figures
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
 SHIPPED = Path(__file__).parent
 WEIGHTS_FILE, TREES_FILE = "first.json", "first.cbm"
 INTERCEPT = "intercept"
+# In log odds. However rare duplicates are, a clear one is still one.
+RAREST = -2.5
 # What stands for an unknown value, by the end of a feature's name: it must speak neither for nor against.
 _NEUTRAL = {
     "agreement": 2.5,
@@ -80,15 +83,19 @@ def inputs_alone(records: Records, read: Read, count: int) -> Inputs:
 
 
 def inputs_in_context(records: Records, read: Read, count: int, table: Figures) -> Inputs:
-    return Inputs.of([*context_features(read, count, table), *general_features(records, read, count)])
+    general = list(general_features(records, read, count))
+    return Inputs.of([*_context_features(read, {name: values for name, _, values in general}, table), *general])
 
 
-def context_features(read: Read, count: int, table: Figures) -> Iterator[Entry]:
+def _context_features(read: Read, general: dict[str, Floats], table: Figures) -> Iterator[Entry]:
     """Rivals count only between sources that hold each entity once: elsewhere, a rival may be one more duplicate."""
     once, within = read(ONCE.name), read(ONE_SOURCE.name) == 1
     across, lead = once * ~within, read("likeness: smaller lead")
     yield "alone", 1, read(ALONE.name)
-    yield "within a source", -1, once * within
+    # Look-alikes differ somewhere. Two records that agree on several telling columns and differ in none are a repeat.
+    repeat = (general["columns: worst agreement"] >= Level.near) * np.clip(general["columns: agreeing"] - 1, 0, 1)
+    count = len(once)
+    yield "within a source", -1, once * within * (1 - repeat)
     yield "across sources", 0, across
     for name in (f"{score}: {which} lead" for score in ("likeness", "similarity") for which in ("smaller", "larger")):
         yield f"{name}, ahead", 1, across * np.clip(10 * read(name), 0, 1)
@@ -99,8 +106,11 @@ def context_features(read: Read, count: int, table: Figures) -> Iterator[Entry]:
     yield "brief", -1, read(BRIEF.name)
     yield from ((name, direction, read(name)) for name, direction in _AS_THEY_ARE.items())
     yield "table: strictness", -1, np.full(count, table.strictness)
-    yield "table: with duplicates", 1, np.full(count, table.with_duplicates)
+    yield "table: with duplicates", 1, np.full(count, max(table.with_duplicates, RAREST))
     yield "table: sure duplicates", 0, np.full(count, table.sure_duplicates)
+    yield from (
+        (name, 1, read(name)) for name in ("likeness: smaller overall lead", "similarity: smaller overall lead")
+    )
 
 
 @dataclass
@@ -108,6 +118,7 @@ class FirstModel:
     alone: dict[str, float]  # a weight for each feature that has one, and the intercept
     in_context: dict[str, float]
     trees: "CatBoost | None"
+    leniency: float = 0  # the log odds by which it errs towards "same" near the threshold, where that helps clustering
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -125,7 +136,7 @@ class FirstModel:
         if self.trees and len(log_odds):
             read = inputs.values.T[[inputs.names.index(name) for name in self.trees.feature_names_]].T
             log_odds += self.trees.predict(read, "RawFormulaVal", thread_count=1)
-        return sigmoid(log_odds)
+        return sigmoid(log_odds - self.leniency * np.tanh(np.maximum(log_odds, 0) / 2))
 
 
 @cache

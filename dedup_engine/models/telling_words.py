@@ -7,7 +7,7 @@ from dedup_engine.arrays import Floats, Ints, locate
 from dedup_engine.features.feature import Feature, Measured
 from dedup_engine.links import Links
 from dedup_engine.phrases import _
-from dedup_engine.statistics.tokens import TokenSets, dots, row_maxima, row_sums, unit_rows, with_data
+from dedup_engine.statistics.tokens import TokenSets, dots, places_of, row_maxima, row_sums, unit_rows, with_data
 
 # A word's own record counts for as much as the words like it once it has been seen in this many duplicates.
 SMOOTHING = 4
@@ -33,8 +33,7 @@ class TellingWords:
         expected = SMOOTHING * usual[_sort_of(holders.indices, holders.data)]
         self._rates = ((np.r_[kept, 0][at] + expected) / self._seen).astype(np.float32)
         self.vectors = unit_rows(with_data(holders, words.matrix.data * self._rates))
-        places = np.arange(1, holders.nnz + 1, dtype=np.int64)
-        self._low, self._high = with_data(holders, places), with_data(holders, places << 32)
+        self._low, self._high = places_of(holders)
 
     def compare(self, left: Ints, right: Ints, duplicates: Floats) -> Measured:
         """`duplicates` is the weight with which each pair taught the rates."""

@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from xxhash import xxh3_64_intdigest
 
-from dedup_engine.arrays import Ints
+from dedup_engine.arrays import TOKEN_BITS, Ints
 
-TOKEN_BITS = 30
 # Few enough for a float to hold exactly.
 VALUE_BITS = 53
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from dedup_engine.arrays import Bools, Floats, Ints, Pairs, distinct, ratio, run_starts
-from dedup_engine.statistics.hashing import GOLDEN, TOKEN_BITS, token_ids
+from dedup_engine.arrays import TOKEN_BITS, Bools, Floats, Ints, Pairs, distinct, ratio, run_starts
+from dedup_engine.statistics.hashing import GOLDEN, token_ids
 from dedup_engine.statistics.table import Statistics
 
 # Rarity is judged as if among at least this many records: in a ten-row file, a word used twice is still rare.
@@ -48,8 +48,14 @@ def unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
     return with_data(matrix, matrix.data / np.repeat(lengths, np.diff(matrix.indptr)))
 
 
-def with_data(matrix: sparse.csr_array, data: Floats) -> sparse.csr_array:
+def with_data(matrix: sparse.csr_array, data: Floats | Ints) -> sparse.csr_array:
     return sparse.csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def places_of(matrix: sparse.csr_array) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """Two matrices whose rows add up to line up two records: each half of a sum is an entry's place, from 1."""
+    places = np.arange(1, matrix.nnz + 1, dtype=np.int64)
+    return with_data(matrix, places), with_data(matrix, places << 32)
 
 
 def dots(matrix: sparse.csr_array, left: Ints, right: Ints) -> Floats:

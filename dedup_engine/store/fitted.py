@@ -7,13 +7,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from dedup_engine.array_files import Bundle, replacing
 from dedup_engine.candidates.search import Reach
 from dedup_engine.models.adaptation import Adaptation
 from dedup_engine.presets.prepared import Prepared, scope_of
 from dedup_engine.progress import Progress, silent
 from dedup_engine.settings import FEATURE_VERSION, Settings
 from dedup_engine.statistics.table import Statistics
-from dedup_engine.store.files import Bundle, replacing
 from dedup_engine.store.packing import Packer
 from dedup_engine.table import Table
 

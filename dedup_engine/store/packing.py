@@ -12,8 +12,8 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from scipy import sparse
 
+from dedup_engine.array_files import Arrays
 from dedup_engine.statistics.table import Statistics
-from dedup_engine.store.files import Arrays
 
 Packed = TypeVar("Packed")
 
@@ -82,7 +82,8 @@ def _at(thing: Any, path: Any) -> Any:
 def _parts(thing: Any) -> dict[Any, Any]:
     if isinstance(thing, list | tuple | dict):
         return dict(thing if isinstance(thing, dict) else enumerate(thing))
-    if type(thing).__module__.startswith("dedup_engine.") and not isinstance(thing, Statistics | str):
+    is_ours = any(kind.__module__.startswith("dedup_engine.") for kind in type(thing).__mro__)
+    if is_ours and not isinstance(thing, Statistics | str):
         # A cached property is worked out again from the rest.
         own = vars(thing).items()
         return {name: part for name, part in own if not isinstance(getattr(type(thing), name, None), cached_property)}

@@ -9,10 +9,10 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
+from dedup_engine.array_files import Arrays, Bundle
 from dedup_engine.arrays import Ints, run_starts
 from dedup_engine.candidates.vectors import Vectors
 from dedup_engine.presets.prepared import Prepared
-from dedup_engine.store.files import Arrays, Bundle
 from dedup_engine.store.fitted import Fitted
 
 ABSENT = -1

@@ -39,7 +39,7 @@ _PARSER = parser.parser(_NAMES)
 
 
 def parse_date(text: str) -> float:
-    """A count of days, with any time of day as its fraction. A year alone is its first day; "03/04/2020" is in April."""
+    """A count of days, with the time as its fraction. A year alone is its first day; "03/04/2020" is in April."""
     text = fold(text).strip()
     if short := _SHORT_YEAR.fullmatch(text):
         return datetime(_NAMES.convertyear(int(short[1])), 1, 1).toordinal()

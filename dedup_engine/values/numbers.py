@@ -57,7 +57,7 @@ def parse_money(text: str) -> float:
     word = _UNIT.match(after)
     # The library takes the point of "1.250 mln" for a mark of thousands; the column's notation has removed those.
     value = _read_digits(price.amount_text.strip(" .,") if price.amount >= 1 else str(price.amount))
-    sign = -1 if re.fullmatch(r"\W?-\W?", before) else 1
+    sign = -1 if re.fullmatch(r"\W*-\W?", before) else 1
     return sign * value * _MULTIPLES.get(word[1] if word else "", 1) if value < 1e30 else NAN
 
 

@@ -20,7 +20,8 @@ _UNITS += [(unit, factor, "ml") for unit, factor in _MILLILITRES.items()]
 _ANY_UNIT = "|".join(f"({unit})" for unit, _, _ in _UNITS)
 # An amount stands alone or follows a pack's count, as in "6x330ml". The tail of a code, as in "AB-12G", is none.
 _QUANTITY = re.compile(
-    rf"(?=[\d.])(?:(?<=\d[x×х*])|(?<![\w/-])(?<!\d[.,]))((?:[1-9]\d? 000|\d+)(?:[.,]\d+)?|\.\d+) ?(?:{_ANY_UNIT})(?![\w-])"
+    r"(?=[\d.])(?:(?<=\d[x×х*])|(?<![\w/-])(?<!\d[.,]))"
+    rf"((?:[1-9]\d? 000|\d+)(?:[.,]\d+)?|\.\d+) ?(?:{_ANY_UNIT})(?![\w-])"
 )
 _UNIT_IN_HEADER = re.compile(rf"\b(?:{_ANY_UNIT})\b")
 _SIGNS = re.compile(r"(?<=[\w+])\+(?!\d)|(?<=[a-z])#(?!\w)")  # which make another model

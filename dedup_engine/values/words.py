@@ -29,6 +29,12 @@ _SHORT_FORMS = (
 _IN_ADDRESSES = _SPELLINGS | dict(entry.split() for entry in _SHORT_FORMS.split(", "))
 
 
+def in_latin(folded: str) -> str:
+    if folded.isascii():
+        return folded
+    return _ALPHABETS.sub(lambda found: anyascii(found[0]).lower().replace("'", ""), folded)
+
+
 def comparable(cell: str, is_address: bool = False) -> str:
     """Words with single spaces between them; "" for a missing value. Letters and digits are separate words."""
     if is_missing(cell):
@@ -36,8 +42,7 @@ def comparable(cell: str, is_address: bool = False) -> str:
     text = fold(html.unescape(cell))
     if not is_address and _DIGIT.search(text):
         text = in_base_units(text)
-    if not text.isascii():
-        text = _ALPHABETS.sub(lambda found: anyascii(found[0]).lower().replace("'", ""), text)
+    text = in_latin(text)
     text = _IDLE.sub("", _DOTTED.sub(lambda found: found[0].replace(".", "") + " ", text) if "." in text else text)
     spellings = _IN_ADDRESSES if is_address else _SPELLINGS
     found = (_ASCII_WORD if text.isascii() else _WORD).findall(text)

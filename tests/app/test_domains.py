@@ -174,7 +174,11 @@ def test_keys_flags_and_idle_columns_are_reported_and_flagged_records_exported()
 def test_a_rescaled_source_is_shown_and_can_be_switched_off(pages):
     tracks = [(f"track {n}", 100 + 5 * n) for n in range(40)]
     units = (("seconds", 1), ("milliseconds", 1000))
-    run(shop := load([{"id": f"{s}{n}", "source": s, "name": n, "length": str(x * u)} for s, u in units for n, x in tracks]))
+    run(
+        shop := load(
+            [{"id": f"{s}{n}", "source": s, "name": n, "length": str(x * u)} for s, u in units for n, x in tracks]
+        )
+    )
     assert "Column length of seconds seems to be in another unit" in pages.get("/datasets/shop/").text
     form = pages.get("/datasets/shop/settings/").context["form"]
     pages.post("/datasets/shop/settings/", {**form.initial, "keep_units": "on"})

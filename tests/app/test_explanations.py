@@ -5,7 +5,7 @@ import pytest
 from catalog import datasets, records
 from catalog.explanations import explain_pair, in_words, reasons_for
 from catalog.regrouping import Generation
-from dedup_engine.models.explain import phrase
+from dedup_engine.explain import phrase
 from tests.support import SHOP, load, pks, run, say
 from twinsift.demo.listings import generate_listings
 

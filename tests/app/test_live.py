@@ -197,14 +197,14 @@ def test_an_index_with_damaged_segments_is_rebuilt(shop, damage, settings):
     assert groups(shop) == {"a1 a2 a3 a4", "b1 b2 b3"}
 
 
-def test_a_run_is_published_though_its_index_cannot_be_built(shop, monkeypatch):
+def test_a_run_is_published_though_its_live_index_cannot_be_built(shop, monkeypatch):
     def refuse(*_given):
         raise IndexUnavailable("It is away.")
 
     load([BICYCLE])
     catch_up(shop)
     with monkeypatch.context() as away:
-        away.setattr(QdrantIndex, "upsert", refuse)
+        away.setattr(index, "opened", refuse)
         jobs.perform_here(shop, Job.Kind.RUN, full=True)
     load([BICYCLE | {"id": "b4"}])
     catch_up(shop)

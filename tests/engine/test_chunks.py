@@ -5,6 +5,7 @@ import pytest
 from scipy import sparse
 
 from dedup_engine import pipeline
+from dedup_engine.array_files import Bundle
 from dedup_engine.chunks import Chunks
 from dedup_engine.clustering import cluster
 from dedup_engine.evidence import Evidence
@@ -16,7 +17,6 @@ from dedup_engine.settings import Preset, Settings
 from dedup_engine.sharing import SharedChunks, open_stage
 from dedup_engine.statistics.tokens import token_rows
 from dedup_engine.store import records
-from dedup_engine.store.files import Bundle
 from dedup_engine.updating import Update, save_digests
 from tests.engine.samples import Firms, agreement, merged_pairs, without_truth
 from twinsift.demo.catalogue import generate_catalogue

@@ -49,7 +49,11 @@ def greedy_average(count, edges, threshold, constraints):
     parts = {frozenset(part) for part in nx.connected_components(bonds)}
     while True:
         links = [
-            (nx.cut_size(graph, a, b, weight="weight") / max(nx.cut_size(graph, a, b), min(len(a) * len(b), ENOUGH)), a, b)
+            (
+                nx.cut_size(graph, a, b, weight="weight") / max(nx.cut_size(graph, a, b), min(len(a) * len(b), ENOUGH)),
+                a,
+                b,
+            )
             for a, b in combinations(parts, 2)
             if all(constraints.verdict(*pair) is not False for pair in product(a, b))
         ]

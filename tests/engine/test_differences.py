@@ -160,4 +160,6 @@ def test_near_copies_beyond_any_list_of_neighbours_are_one_cluster(count):
 
 def test_a_column_that_only_says_where_a_row_came_from_changes_nothing():
     rows = [row | {"entity": "", "source": ""} for row in Firms().table(150)]
-    assert dedupe([row | {"Source file": f"list{n % 5}.csv"} for n, row in enumerate(rows)]).groups == dedupe(rows).groups
+    assert (
+        dedupe([row | {"Source file": f"list{n % 5}.csv"} for n, row in enumerate(rows)]).groups == dedupe(rows).groups
+    )

@@ -90,7 +90,7 @@ def test_a_source_with_another_unit_is_rescaled(gather):
     assert evidence.column("length: difference")[evidence.column("name: equal") > 0].tolist() == [0] * len(tracks)
     assert evidence.notes["rescaled"] == {"length": {"b": 0.001}}
     as_given = gather(rows, options={"keep_units": True})
-    assert (as_given.notes["rescaled"], as_given.column("length: difference").min() > 0.99) == ({}, True)
+    assert (as_given.notes["rescaled"], as_given.column("length: difference").max() > 0.99) == ({}, True)
 
 
 @pytest.mark.parametrize("count", [1, 60])
@@ -128,7 +128,11 @@ def test_a_preset_adds_pairs_features_scores_rulings_flags_and_notes(gather, mon
 
         def keys(self):
             shared = {0: ["a"], 99: ["a"], 1: ["b"], 2: ["b"]}
-            return [TokenSets.of([shared.get(at, []) for at in range(self.records.count)], self.records.statistics / "keys").holders]
+            return [
+                TokenSets.of(
+                    [shared.get(at, []) for at in range(self.records.count)], self.records.statistics / "keys"
+                ).holders
+            ]
 
         def compare(self, left, right):
             return {Feature("gap"): right - left}

@@ -7,14 +7,15 @@ import numpy as np
 import pytest
 
 from benchmarks.accuracy import NO_LABELS, group, pair_scores, teach
+from dedup_engine.arrays import pair_keys
 from dedup_engine.constraints import Constraints
 from dedup_engine.errors import EngineError
 from dedup_engine.evidence import Evidence
+from dedup_engine.explain import Explainer
 from dedup_engine.library import make_table
 from dedup_engine.model import Model
-from dedup_engine.models.explain import Explainer
 from dedup_engine.models.selection import choose_training_pairs
-from dedup_engine.pipeline import gather_evidence
+from dedup_engine.pipeline import gather_evidence, judge_pairs
 from dedup_engine.schema import infer_kinds
 from dedup_engine.settings import Settings
 from dedup_engine.training import Labels, contradicts_evidence, self_train, train
@@ -118,7 +119,8 @@ def test_labels_on_pairs_that_are_no_candidates_train_too(listings, saved, tmp_p
     strangers = others[evidence.find(0 * others, others) < 0][:30]
     model = train(evidence, Labels(0 * strangers, strangers, np.arange(30) > 0))
     assert model.labels_used == 30
-    assert model.score(evidence).mean() > 1.5 * self_train(evidence).score(evidence).mean()
+    taught = judge_pairs(evidence, pair_keys(0 * strangers, strangers))
+    assert np.median(model.chances(taught, slice(None))) > 0.5 > taught.prior.max()
 
 
 def test_enough_labels_overrule_the_first_model(listings):
@@ -127,7 +129,9 @@ def test_enough_labels_overrule_the_first_model(listings):
     floors = evidence.column("floor: agreement")
     known = np.flatnonzero(np.isfinite(floors))
     asked = rng.choice(known, 400, replace=False)
-    model = train(evidence, Labels(evidence.left[evidence.kept[asked]], evidence.right[evidence.kept[asked]], floors[asked] == 5))
+    model = train(
+        evidence, Labels(evidence.left[evidence.kept[asked]], evidence.right[evidence.kept[asked]], floors[asked] == 5)
+    )
     assert np.mean((model.score(evidence)[evidence.kept[known]] > 0.5) == (floors[known] == 5)) > 0.95
 
 

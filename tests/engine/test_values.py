@@ -82,7 +82,14 @@ def test_phones_are_whole_numbers():
 
 @pytest.mark.parametrize(
     ("text", "amount"),
-    [("$1.5m", 1.5e6), ("£850k", 850e3), ("2,4 млн руб.", 2.4e6), ("2 for $5.50", 5.5), ("-€3", -3), ("9 per month", 9)],
+    [
+        ("$1.5m", 1.5e6),
+        ("£850k", 850e3),
+        ("2,4 млн руб.", 2.4e6),
+        ("only $5.50!", 5.5),
+        ("-€3", -3),
+        ("9 per month", 9),
+    ],
 )
 def test_money(text, amount):
     assert parse_money(text) == pytest.approx(amount)

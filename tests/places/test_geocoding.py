@@ -8,8 +8,8 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from geopy.extra.rate_limiter import RateLimiter
 
-from dedup_engine.enrich.geocoding import MOST_FAILURES, GeocoderSettings, add_positions
 from dedup_engine.pipeline import gather_evidence
+from dedup_engine.presets.places.geocoding import MOST_FAILURES, GeocoderSettings, add_positions
 from tests.places.support import place, prepared
 
 

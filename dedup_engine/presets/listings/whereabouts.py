@@ -3,11 +3,11 @@
 import numpy as np
 from scipy import sparse
 
-from dedup_engine.arrays import distinct
+from dedup_engine.arrays import TOKEN_BITS, distinct
 from dedup_engine.presets.listings.facts import Facts
 from dedup_engine.presets.listings.marks import MOST_HOLDERS_TO_PAIR
 from dedup_engine.presets.listings.place import Places
-from dedup_engine.statistics.hashing import TOKEN_BITS, mix
+from dedup_engine.statistics.hashing import mix
 from dedup_engine.statistics.tokens import WIDTH, token_rows
 
 # A key weighs this much in a listing with no position, and its inverse in the others. So it pairs no two of those.
@@ -29,7 +29,7 @@ class Whereabouts:
         holders = np.column_stack([facts.holders(f"key of {name}", *labels) for name, labels in shared.items()])
         ids = np.column_stack([mix(number, *labels) % WIDTH for number, labels in enumerate(shared.values())])
         self._ids = np.where(holders <= MOST_HOLDERS_TO_PAIR, ids, -1).astype(np.int32)
-        self._placed = np.isfinite(places.points).all(axis=1)
+        self._placed = np.isfinite(places.points.sum(axis=1))
 
     def keys(self) -> sparse.csr_array:
         held = self._ids >= 0

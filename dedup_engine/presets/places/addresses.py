@@ -15,6 +15,7 @@ from dedup_engine.statistics.hashing import number_values
 from dedup_engine.statistics.tokens import TokenSets
 from dedup_engine.values.phones import parse_phones
 from dedup_engine.values.text import plain
+from dedup_engine.values.words import in_latin
 
 _DIGITS = re.compile(r"[1-9]\d*")
 
@@ -25,7 +26,7 @@ class Addresses:
     def __init__(self, records: Records, columns: PlaceColumns) -> None:
         statistics = records.statistics / "addresses"
         streets, postcodes, towns, countries = (
-            parse_each(plain, cells(records.table, column))
+            parse_each(lambda cell: in_latin(plain(cell)), cells(records.table, column))
             for column in (columns.address, columns.postcode, columns.town, columns.country)
         )
         self._streets = TokenSets.of_grams([street.replace(" ", "") for street in streets], statistics / "streets")

@@ -27,6 +27,7 @@ from dedup_engine.settings import Settings
 from dedup_engine.statistics.tokens import sharing
 from dedup_engine.table import Table
 from dedup_engine.values.text import plain, words
+from dedup_engine.values.words import in_latin
 
 NAME = Feature("place: name", "", _("the names agree, word order and stop words aside"), _("the names differ"), 1)
 RARE_WORDS = Feature(
@@ -59,7 +60,8 @@ MINIMUM = 3.0
 LOG_ODDS_PER_POINT = 0.6
 # Position, street, town and phone all say one thing, and neighbours share it: location alone proves nothing.
 MOST_FOR_LOCATION = 4.0
-# Neighbours share the rest of a location, so a house number or a phone that differs counts outside that limit.
+# Neighbours share the rest of a location, so a house number or a phone that differs counts outside that limit;
+# twice over if the names differ too.
 OTHER_DOOR = -1.5
 OVERALL_RANGE = (-6, 5)
 # The name's part, by how much of the two names is shared.
@@ -91,11 +93,12 @@ class Places(Domain):
 
     def compare(self, left: Ints, right: Ints) -> Measured:
         street = self._addresses.street(left, right)
-        return self._compare_names(left, right) | {
+        names = self._compare_names(left, right)
+        return names | {
             DISTANCE: self._positions.score(left, right) if self._positions else np.full(len(left), np.nan),
             STREET: street,
             AREA: self._addresses.area(left, right, street),
-            DOOR: OTHER_DOOR * self._addresses.differences(left, right),
+            DOOR: OTHER_DOOR * self._addresses.differences(left, right) * (2 - names[KNOWN_NAME]),
             PHONE: self._addresses.phone(left, right),
         }
 
@@ -144,7 +147,9 @@ class Places(Domain):
         written = parse_each(split_former_name, cells(table, columns.name))
         current = parse_each(wording.words, [name for name, _ in written])
         located = zip(cells(table, columns.town), cells(table, columns.address), written, strict=True)
-        surroundings = [words(plain(f"{town} {address} {qualifier(name)}")) for town, address, (name, _) in located]
+        surroundings = [
+            words(in_latin(plain(f"{town} {address} {qualifier(name)}"))) for town, address, (name, _) in located
+        ]
         keys = [
             [key for name in (*names, other) if name and (key := wording.key(name))]
             for names, other in zip(written, cells(table, columns.other_name), strict=True)

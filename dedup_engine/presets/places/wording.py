@@ -6,6 +6,7 @@ from typing import Any
 
 from dedup_engine.presets.places.stop_words import DEFAULT_STOP_WORDS
 from dedup_engine.values.text import plain, words
+from dedup_engine.values.words import in_latin
 
 LONGEST_NAME = 200
 _APOSTROPHE = re.compile(r"(?<=\w)['’`´](?=s\b)", re.IGNORECASE)
@@ -31,12 +32,12 @@ class Wording:
     def __init__(self, options: Mapping[str, Any]) -> None:
         chosen = options.get("stop_words")
         entries = DEFAULT_STOP_WORDS if chosen is None else chosen
-        self._stop_words = {word for entry in entries for word in plain(entry).split()}
+        self._stop_words = {word for entry in entries for word in in_latin(plain(entry)).split()}
         self._synonyms: Mapping[str, str] = (options.get("aliases") or {}).get("words", {})
 
     def words(self, name: str) -> list[str]:
         """In the order written. A name made of stop words alone keeps them."""
-        written = words(plain(_APOSTROPHE.sub("", name[:LONGEST_NAME])))
+        written = words(in_latin(plain(_APOSTROPHE.sub("", name[:LONGEST_NAME]))))
         telling = [word for word in written if word not in self._stop_words] or written
         return [self._synonyms.get(word, word) for word in telling]
 

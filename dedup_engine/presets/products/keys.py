@@ -29,8 +29,9 @@ def _keys(offers: Offers) -> Iterator[tuple[str, Ints, list[Ints]]]:
     yield "sku", offers.gtins, []
     for rank, skus in enumerate(offers.skus, start=1):
         yield "sku", skus, [*codes[:rank], offers.sku_groups, offers.brands, *offers.variants]
-    # A crawl may meet one product at two prices. In a price list with no sizes, two prices are two packs or licences.
-    list_prices = np.where((offers.addresses < 0) & ~offers.sized, offers.prices, -1)
+    # A crawl may meet one product at two prices. In a price list or under a vague title, with no size, they are two
+    # packs, licences or models.
+    list_prices = np.where(((offers.addresses < 0) | offers.vague_title) & ~offers.sized, offers.prices, -1)
     for name, values in (("title_weight", offers.title_weights), ("fingerprint", offers.fingerprints)):
         yield name, values, [*codes, offers.brands, *offers.variants, list_prices]
 
