@@ -24,7 +24,7 @@ def generate(seed: int) -> list[Row]:
     most, sources = rng.choice([1, 1, 1, 2, 3, 8]), rng.choice([0, 0, 0, 2, 2, 4])
     # Sources hold each entity once, or mostly do, or are filled at random, or each have entities of their own.
     habit = rng.choice(["once", "once", "once", "mostly", "random", "own"])
-    crowd = rng.choice([10, 40, 150]) * (rng.random() < 0.06)
+    crowd = rng.choice([10, 40, 150] + [400] * 2 * (size > 30)) * (rng.random() < (0.3 if size > 200 else 0.06))
     table.is_careless |= bool(crowd)
     rows = []
     for number, facts in enumerate(table.entities(size if not crowd or rng.random() < 0.7 else 1)):

@@ -48,9 +48,9 @@ class Addresses:
         likeness = (letters.cosine + letters.most) / 2
         return np.nan_to_num(np.interp(likeness, [0, 0.25, 0.8], [-1, 0, 3])) + np.nan_to_num(self._house(left, right))
 
-    def differences(self, left: Ints, right: Ints) -> Floats:
-        """How many of the house number and the phone are known, and differ."""
-        return np.add(self._house(left, right) == 0, self._phones.overlap(left, right).rarest == 0, dtype=np.float32)
+    def doors(self, left: Ints, right: Ints) -> list[Floats]:
+        """How far the house numbers agree, and the phones: 0 if they differ, NaN if either is unknown."""
+        return [self._house(left, right), self._phones.overlap(left, right).rarest]
 
     def _house(self, left: Ints, right: Ints) -> Floats:
         return self._numbers.overlap(left, right).most

@@ -12,6 +12,7 @@ from dedup_engine.features.fields import parse_each
 from dedup_engine.features.measures import Measures
 from dedup_engine.features.number_fields import PositionField
 from dedup_engine.features.records import Records
+from dedup_engine.features.traits import Trait
 from dedup_engine.phrases import _
 from dedup_engine.presets.base import Domain
 from dedup_engine.presets.places.addresses import Addresses
@@ -47,7 +48,7 @@ LOCATION = Feature("place: location", "", _("they are in the same spot"), _("the
 OVERALL = Feature(
     "place: overall", "", _("the records are alike overall"), _("the records are not much alike overall"), 1
 )
-DOOR = Feature("place: door", "", "", _("the house number or the phone differs"), 1, -0.1)
+DOOR = Feature("place: door", "", "", _("the house number, phone or category differs"), 1, -0.1)
 PARTS = (NAME, RARE_WORDS, LOCATION, DOOR, OVERALL, SOURCE)
 SCORE = Feature(
     "place: score", "", _("name and location fit one place"), _("name and location do not fit one place"), 1
@@ -60,9 +61,9 @@ MINIMUM = 3.0
 LOG_ODDS_PER_POINT = 0.6
 # Position, street, town and phone all say one thing, and neighbours share it: location alone proves nothing.
 MOST_FOR_LOCATION = 4.0
-# Neighbours share the rest of a location, so a house number or a phone that differs counts outside that limit;
-# twice over if the names differ too.
-OTHER_DOOR = -1.5
+# Neighbours share the rest of a location, so another house number, phone or category counts outside that limit, by how
+# rarely the table's plain duplicates differ in it. Before the table's own pairs count, one in ten is taken to differ.
+ASSUMED_PAIRS, ASSUMED_DIFFERING = 2, 0.2
 OVERALL_RANGE = (-6, 5)
 # The name's part, by how much of the two names is shared.
 NAME_CURVE = ([0, 0.3, 0.6, 1], [-6, -3, 0.5, 3])
@@ -86,6 +87,7 @@ class Places(Domain):
         self._named = (self._statistics / "named").chosen(self._names.present.any().item)
         self._addresses = Addresses(records, self._columns)
         self._positions = self._read_positions()
+        self._door_points = (self._statistics / "doors").chosen(self._learn_door_points)
         progress("preparing", 1)
 
     def keys(self) -> list[sparse.csr_array]:
@@ -94,11 +96,12 @@ class Places(Domain):
     def compare(self, left: Ints, right: Ints) -> Measured:
         street = self._addresses.street(left, right)
         names = self._compare_names(left, right)
+        doors = np.c_[self._door_points] * (self._doors(left, right) == 0)
         return names | {
             DISTANCE: self._positions.score(left, right) if self._positions else np.full(len(left), np.nan),
             STREET: street,
             AREA: self._addresses.area(left, right, street),
-            DOOR: OTHER_DOOR * self._addresses.differences(left, right) * (2 - names[KNOWN_NAME]),
+            DOOR: doors.sum(axis=0) / (1 + names[KNOWN_NAME]),
             PHONE: self._addresses.phone(left, right),
         }
 
@@ -140,6 +143,22 @@ class Places(Domain):
             SOURCE: one_source * np.where(names.exact | alias, SAME_SOURCE, SAME_SOURCE_OTHER_NAME),
             KNOWN_NAME: (names.exact | alias).astype(np.float32),
         }
+
+    def _doors(self, left: Ints, right: Ints) -> Floats:
+        """A row each for the house number, the phone and the categories: 0 where they differ, NaN where unknown."""
+        categories = np.full(len(left), np.nan)
+        for field in self.records.of_kind(Kind.category):
+            if field.column not in asdict(self._columns).values() and field.trait == Trait.none:
+                known = field.present[left] & field.present[right]
+                categories = np.fmax(categories, np.where(known, field.equal(left, right), np.nan))
+        return np.array([*self._addresses.doors(left, right), categories])
+
+    def _learn_door_points(self) -> list[float]:
+        left, right = self._namesakes()
+        close = self._positions.score(left, right) > 0 if self._positions else self._addresses.street(left, right) > 0
+        doors = self._doors(left[close], right[close])
+        rates = ((doors == 0).sum(axis=1) + ASSUMED_DIFFERING) / (np.isfinite(doors).sum(axis=1) + ASSUMED_PAIRS)
+        return (np.log(rates) / LOG_ODDS_PER_POINT).tolist()
 
     def _read_names(self) -> tuple[PlaceNames, Aliases]:
         table, columns, options = self.records.table, self._columns, self.records.settings.options
