@@ -74,9 +74,11 @@ def compare(known: Known, given: list[Row] | int) -> Known:
     evidence, own = match_all(matcher), len(matcher.compared_features)
     matcher.fitted.adaptation = None
     replace(evidence, features=evidence.features[:own], values=evidence.values[:, :own]).save(known.folder)
-    np.save(known.folder / "entities.npy", np.unique([rows[row][TRUTH] for row in order], return_inverse=True)[1])
-    # A larger generated table has more to teach.
-    return replace(known, weight=known.weight * (len(rows) / 30) ** 0.5) if isinstance(given, int) else known
+    entities = np.unique([rows[row][TRUTH] for row in order], return_inverse=True)[1]
+    np.save(known.folder / "entities.npy", entities)
+    # A larger generated table has more to teach, and so has one with a large entity.
+    size = len(rows) / 30 * max(np.bincount(entities).max() / 10, 1)
+    return replace(known, weight=known.weight * size**0.5) if isinstance(given, int) else known
 
 
 def _examples(known: Known, count: int, same: Bools, hardness: Floats, inputs: Callable[[Ints], Inputs]) -> Examples:

@@ -108,9 +108,8 @@ def _context_features(read: Read, general: dict[str, Floats], table: Figures) ->
     yield "table: strictness", -1, np.full(count, table.strictness)
     yield "table: with duplicates", 1, np.full(count, max(table.with_duplicates, RAREST))
     yield "table: sure duplicates", 0, np.full(count, table.sure_duplicates)
-    yield from (
-        (name, 1, read(name)) for name in ("likeness: smaller overall lead", "similarity: smaller overall lead")
-    )
+    for name in ("likeness: smaller overall lead", "similarity: smaller overall lead", "circle: shared"):
+        yield name, 1, read(name)
 
 
 @dataclass
