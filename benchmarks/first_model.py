@@ -31,8 +31,8 @@ from dedup_engine.schema import infer_kinds
 from dedup_engine.settings import Settings
 
 GENERATED, GENERATED_TABLES, WHOLE = "generated", 2400, "whole"
-# A whole set weighs 1 in the fit. These are the weights of each cut of it, and of all generated tables together.
-CUT, SMALL_CUT, ALL_GENERATED = 0.15, 0.04, 10.0
+# A whole set weighs 1 in the fit. These are the weights of each cut of it, of a demo table and of the generated ones.
+CUT, SMALL_CUT, DEMO, ALL_GENERATED = 0.15, 0.04, 0.7, 10.0
 ROWS_PER_WEIGHT = 4000
 # Candidates are gathered by the wording alone, so that no fitted model has a say in them.
 BY_WORDING = FirstModel({"record: letters": 6, "record: words": 6, INTERCEPT: -5.7}, {INTERCEPT: 0}, None)
@@ -62,7 +62,7 @@ def tables(data: Path) -> Iterator[tuple[str, str, float, list[Row] | int]]:
         rows = read_set(data / name)
         yield name, WHOLE, 1, rows
         yield from ((name, cut, SMALL_CUT if cut.startswith("small") else CUT, some) for cut, some in cuts(rows))
-    yield from ((GENERATED, name, CUT, rows) for name, rows in demos())
+    yield from ((GENERATED, name, DEMO, rows) for name, rows in demos())
     yield from ((GENERATED, str(seed), ALL_GENERATED / GENERATED_TABLES, seed) for seed in range(GENERATED_TABLES))
 
 

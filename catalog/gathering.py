@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from dedup_engine.candidates.qdrant import QdrantIndex
 
 # A smaller dataset is matched in full within seconds. Past this share of changes, the statistics have drifted.
-LEAST_FOR_UPDATE, MOST_CHANGED = 1000, 0.1
+LEAST_FOR_UPDATE, MOST_CHANGED = 1000, 0.02
 RECIPE_FILE, TABLE_FILE, PLAN_FILE = "recipe", "table.arrow", "plan.json"
 
 

@@ -106,7 +106,7 @@ class Merger:
 
     def _number(self, member: Member, name: str) -> float:
         text, kind = member.values.get(name, ""), self.kinds.get(name)
-        number = notation.read_alone(text, kind or Kind.number)
+        number = notation.read_alone(text, kind if kind in (Kind.money, Kind.date) else Kind.number)
         # A price of 0 means "on request".
         return math.nan if kind == Kind.money and number <= 0 else number
 

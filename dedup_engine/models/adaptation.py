@@ -14,6 +14,7 @@ from dedup_engine.features.context import Context
 from dedup_engine.features.feature import Feature, Measured
 from dedup_engine.features.records import Records
 from dedup_engine.models import telling_words
+from dedup_engine.schema import Kind
 
 ONCE, BRIEF = Feature("sources: hold each once"), Feature("sources: too brief to repeat")
 COVERAGE = Feature("sources: coverage", direction=1)
@@ -53,7 +54,7 @@ class Adaptation:
         best = np.zeros(len(context.sources), dtype=np.float32)
         np.maximum.at(best, context.ends, np.tile(beliefs, 2))
         share, sure = (best.sum() + 1) / (records.statistics.count + 5), examples[beliefs > 0.73].sum()
-        figures = Figures(differ, once, _strictness(context, 1 - within), float(logit(share)), np.log1p(min(sure, 200)))
+        figures = Figures(differ, once, _strictness(context, 1 - within), float(logit(share)), np.log1p(min(sure, 20)))
         lessons = telling_words.learn(records.whole.words, context.links, examples)
         routes, coverage = _coverage(records, context, beliefs)
         return cls(np.array(figures, dtype=np.float32), routes, coverage, *lessons)
@@ -81,8 +82,12 @@ class Adaptation:
 
 
 def _brevity(records: Records, context: Context) -> Floats:
-    """From 1 where a record has three words or fewer, so that its copy may be another thing, to 0 at seven."""
-    sizes = records.whole.words.sizes
+    """From 1 where a record has three words or fewer, so that its copy may be another thing, to 0 at seven.
+
+    A phone, a code or a link counts as up to four.
+    """
+    identifying = records.of_kind(Kind.phone, Kind.code, Kind.url)
+    sizes = records.whole.words.sizes + sum(4 * field.informativeness * field.present for field in identifying)
     return np.clip((7 - np.minimum(sizes[context.links.left], sizes[context.links.right])) / 4, 0, 1)
 
 
@@ -120,7 +125,9 @@ def _hold_each_once(context: Context, brief: Floats) -> float:
     telling = np.tile(np.where(brief < 0.5, context.log_odds, -30), 2)
     np.maximum.at(best, (np.tile(context.same_source, 2).astype(int), context.ends), telling)
     matched = sigmoid(best[0]) ** 2
-    beaten = (matched * sigmoid(2 * (best[1] - best[0]))).sum() / (matched.sum() + 5)
+    # Where sources hardly meet, all there is to go by is whether many records have a match at home.
+    at_home = (sigmoid(best[1]) ** 2).sum()
+    beaten = ((matched * sigmoid(2 * (best[1] - best[0]))).sum() + 5 * at_home / (at_home + 30)) / (matched.sum() + 5)
     return float(np.clip((0.45 - beaten) / 0.2, 0, 1))
 
 

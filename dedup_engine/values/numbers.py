@@ -47,7 +47,7 @@ def parse_number(text: str) -> float:
 
 def parse_money(text: str) -> float:
     """The amount in a cell, whatever its currency, separators and words: "from $1.5m" is 1,500,000."""
-    text = fold(text).replace("−", "-").strip()
+    text = re.sub(r"(?<=\d)['’](?=\d{3})", "", fold(text)).replace("−", "-").strip()
     if _NUMBER.fullmatch(text) or text.startswith("#"):
         return parse_number(text)
     price = Price.fromstring(text)

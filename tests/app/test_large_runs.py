@@ -43,7 +43,7 @@ def test_a_run_matches_only_what_changed_until_much_has_or_it_is_told_otherwise(
     jobs.perform_here(flats, Job.Kind.RUN, full=True)
     assert matched(flats) is None
     assert (audited.exists(), (audited / FITTED).exists()) == (True, False)
-    for rows, count in ((ROWS[250:270], 20), (ROWS[270:290], None), ([COPY | {"source": "a new one"}], None)):
+    for rows, count in ((ROWS[250:254], 4), (ROWS[254:258], None), ([COPY | {"source": "a new one"}], None)):
         run(load(rows))
         assert matched(flats) == count
 

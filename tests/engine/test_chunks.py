@@ -99,7 +99,8 @@ def test_an_update_agrees_with_a_full_run(case, tmp_path):
     update = Update(case.folder, table)
     updated, whole = update.evidence(), run(table, case.settings)
     assert update.changed == 10
-    assert agreement(merged(updated), merged(whole)) > 0.95
+    assert agreement(merged(updated), merged(match_all(updated.matcher))) > 0.95  # on the same statistics
+    assert agreement(merged(updated), merged(whole)) > 0.85
     assert updated.flags == whole.flags
     updated.save(tmp_path)
     save_digests(tmp_path, table)

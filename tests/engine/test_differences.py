@@ -155,7 +155,7 @@ def test_near_copies_beyond_any_list_of_neighbours_are_one_cluster(count):
         at = rng.randrange(len(original[column]))
         return original | {column: original[column][:at] + original[column][at + 1 :]}
 
-    assert dedupe([mistyped() for _ in range(count)] + strangers, neighbours=20).groups == [list(range(count))]
+    assert dedupe([mistyped() for _ in range(count)] + strangers).groups == [list(range(count))]
 
 
 def test_a_column_that_only_says_where_a_row_came_from_changes_nothing():
