@@ -55,6 +55,11 @@ def general_features(records: Records, read: Read, count: int) -> Iterator[Entry
     for trait in _TELLING_TRAITS:
         fields = [field for field in records.fields if _trait(field) == trait]
         yield f"{trait}: worst agreement", 1, columns.best(fields, "agreement", -1)
+    # A household or an office shares a contact, so alone it says little. With the name, and nothing against, much.
+    unopposed = (columns.best(names, "agreement", -1) >= Level.near) & (
+        columns.best(records.fields, "agreement", -1) >= Level.near
+    )
+    yield "contacts: equal and unopposed", 1, unopposed * columns.best(groups["contacts"], "equal")
     yield from _overall(records.fields, columns)
 
 

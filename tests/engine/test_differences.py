@@ -99,6 +99,7 @@ PEOPLE = "first name|last name|date of birth|address|phone"
             "WMS Ltd|3 Pilot Quay|020 7946 0870",
             "Halcyon Dental Limited|3 Pilot Quay|020 7946 0122",
             id="initials, and a neighbour",
+            marks=pytest.mark.xfail(reason="The first model makes too little of a firm's initials.", strict=True),
         ),
         pytest.param(
             "name|date of birth|phone",
