@@ -25,7 +25,7 @@ from dedup_engine.features.fields import Level
 from dedup_engine.library import make_table
 from dedup_engine.matching import BLOCK, Matcher, least_kept
 from dedup_engine.models import first
-from dedup_engine.models.first import INTERCEPT, TREES_FILE, WEIGHTS_FILE, FirstModel, Inputs
+from dedup_engine.models.first import INTERCEPT, TREES_FILE, VARIATION, WEIGHTS_FILE, FirstModel, Inputs
 from dedup_engine.pipeline import fit, match_all
 from dedup_engine.schema import infer_kinds
 from dedup_engine.settings import Settings
@@ -33,6 +33,7 @@ from dedup_engine.settings import Settings
 GENERATED, GENERATED_TABLES, WHOLE = "generated", 2400, "whole"
 # A whole set weighs 1 in the fit. These are the weights of each cut of it, of a demo table and of the generated ones.
 CUT, SMALL_CUT, DEMO, ALL_GENERATED = 0.15, 0.04, 0.7, 10.0
+REAL = 2  # how much more the real tables weigh when the trees are fitted
 ROWS_PER_WEIGHT = 4000
 # Candidates are gathered by the wording alone, so that no fitted model has a say in them.
 BY_WORDING = FirstModel({"record: letters": 6, "record: words": 6, INTERCEPT: -5.7}, {INTERCEPT: 0}, None)
@@ -156,8 +157,9 @@ def fit_in_context(examples: Sequence[Examples], alone: dict[str, float]) -> Fir
     weights = fit_errors(large, context, held="alone", unpenalised="within a source")
     weights[INTERCEPT] += LENIENCY
     # The wording has had its say in the pair's own score. Given it again, trees learn each set's habits by heart.
-    read = [name for name in names if name != "table: strictness" and not name.startswith(WORDING)]
-    favoured = [np.exp(LENIENCY) if one.name == WHOLE else 1 for one in examples]
+    read = [name for name in names if not name.startswith((*WORDING, "table: strictness", VARIATION, "unrivalled"))]
+    favoured = [1 if one.family == GENERATED else np.exp(LENIENCY) for one in examples]
+    examples = [one if one.family == GENERATED else replace(one, weight=REAL * one.weight) for one in examples]
     return FirstModel(alone, weights, boost(examples, read, weights, favoured), LENIENCY)
 
 

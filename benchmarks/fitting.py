@@ -1,4 +1,4 @@
-"""Fits over many tables at once. No feature may count against its own direction, whatever one table's quirks."""
+"""Fits over many tables at once. In a linear part, no feature may count against its own direction."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from dedup_engine.arrays import Bools, Floats, sigmoid, sums
 from dedup_engine.models.first import INTERCEPT, Inputs
 
 PENALTY, PENALTY_OF_OFFSETS, SHARE_OF_LOG_LOSS = 0.01, 0.002, 0.1
-TREES = {"iterations": 300, "depth": 6, "learning_rate": 0.12, "border_count": 32, "l2_leaf_reg": 30, "rsm": 0.3}
+TREES = {"iterations": 400, "depth": 6, "learning_rate": 0.18, "border_count": 32, "l2_leaf_reg": 5, "rsm": 0.3}
 
 
 @dataclass
@@ -103,7 +103,10 @@ def fit_errors(examples: Sequence[Examples], names: Sequence[str], held: str, un
 def boost(
     examples: Sequence[Examples], names: Sequence[str], linear: dict[str, float], favoured: Sequence[float]
 ) -> CatBoost:
-    """Trees that correct a linear score. `favoured` is how much more each table's duplicates weigh."""
+    """Trees that correct a linear score. `favoured` is how much more each table's duplicates weigh.
+
+    They are not held to the features' directions: so held, they merge twice as many look-alikes of unseen tables.
+    """
     pairs = _Stacked(examples, names)
     # A table with swarms of look-alikes must not outweigh the rest.
     baseline = np.concatenate([one.inputs.log_odds(linear) for one in examples])
@@ -111,5 +114,4 @@ def boost(
     sizes = pairs.sizes + 0.3 * swarms + [0.07 * one.records for one in examples]
     weights = pairs.counts * (pairs.shares / sizes)[pairs.table] * np.array(favoured)[pairs.table] ** pairs.same
     pool = Pool(pairs.values, pairs.same, weight=weights / weights.mean(), baseline=baseline, feature_names=pairs.names)
-    options = {"loss_function": "Logloss", "monotone_constraints": pairs.directions, "model_shrink_rate": 0, **TREES}
-    return CatBoost({**options, "allow_writing_files": False, "verbose": False}).fit(pool)
+    return CatBoost({"loss_function": "Logloss", **TREES, "allow_writing_files": False, "verbose": False}).fit(pool)

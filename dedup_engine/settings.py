@@ -12,7 +12,7 @@ from dedup_engine.schema import Kind
 DEFAULT_THRESHOLD = 0.5
 DEFAULT_NEIGHBOURS = 100
 # Raise this when a feature changes its meaning: stored evidence and models are then out of date.
-FEATURE_VERSION = 8
+FEATURE_VERSION = 9
 
 
 class Preset(StrEnum):

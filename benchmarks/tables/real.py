@@ -1,4 +1,4 @@
-"""Sets with known truth, and cuts of them: one with no duplicates, and small ones."""
+"""Sets with known truth, and cuts of them: small ones, and ones with fewer or more duplicates."""
 
 import csv
 from collections import defaultdict
@@ -38,9 +38,9 @@ def cuts(rows: list[Row], seed: int = 0) -> Iterator[tuple[str, list[Row]]]:
     # Entities that stand together in this order tend to look alike, so a stretch of them keeps the set's difficulty.
     entities = sorted(members.values(), key=lambda own: " ".join(own[0][name] for name in names).strip().lower())
 
-    def stretch(size: int, share_repeated: float = 1, most: int = 200) -> list[Row]:
+    def stretch(size: int, share_repeated: float = 1, most: int = 200, least: int = 1) -> list[Row]:
         start, taken = rng.randrange(len(entities)), list[Row]()
-        for own in entities[start:] + entities[:start]:
+        for own in filter(lambda own: len(own) >= least, entities[start:] + entities[:start]):
             taken += rng.sample(own, min(len(own), most) if rng.random() < share_repeated else 1)
             if len(taken) >= size:
                 break
@@ -49,3 +49,6 @@ def cuts(rows: list[Row], seed: int = 0) -> Iterator[tuple[str, list[Row]]]:
     yield "no duplicates", stretch(MOST_IN_CUT, 0)
     for number, size in enumerate((12, 20, 20, 40, 80, 200)):
         yield f"small {number}", stretch(size, rng.choice([0.2, 0.5, 1]), 4)
+    yield "few duplicates", stretch(MOST_IN_CUT, 0.1, 2)
+    yield "some duplicates", stretch(MOST_IN_CUT, 0.4, 3)
+    yield "only duplicates", stretch(MOST_IN_CUT, 1, 2, least=2)

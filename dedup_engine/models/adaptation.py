@@ -1,7 +1,7 @@
 """What a table shows about itself with no labels, taking the first model's guesses for answers.
 
-Whether its sources hold each entity once, how common duplicates are, and which words duplicates keep. These become
-features, and the first model has learnt on other tables how far to trust them.
+Whether its sources hold each entity once, how common duplicates are, how much they vary, and which words they keep.
+These become features, and the first model has learnt on other tables how far to trust them.
 """
 
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from dedup_engine.models import telling_words
 from dedup_engine.schema import Kind
 
 ONCE, BRIEF = Feature("sources: hold each once"), Feature("sources: too brief to repeat")
-COVERAGE = Feature("sources: coverage", direction=1)
+COVERAGE, PREVALENCE = Feature("sources: coverage", direction=1), Feature("sources: with duplicates", direction=1)
 # Until the model has weighed it: the log odds against two records of a source that holds each entity once.
 WITHIN_A_SOURCE = -7
 
@@ -26,7 +26,7 @@ class Figures(NamedTuple):
     sources_differ: float  # from 0 where the source says nothing of a record, to 1
     hold_each_once: float  # from 0 where sources repeat themselves, to 1
     strictness: float  # how much higher than usual the model scores this table's half-alike pairs
-    with_duplicates: float  # the log odds that a record has a duplicate
+    variation: float  # from 0 where likely duplicates are worded alike, or are too few to tell
     sure_duplicates: float  # the log of their number, as far as it matters for how much the table can show
 
 
@@ -35,6 +35,7 @@ class Adaptation:
     figures: Floats
     routes: Ints  # two sources
     coverage: Floats  # for each route, the share of the first source's records with a duplicate in the second
+    prevalence: Floats  # the share of records that have a duplicate: in each source, and last in the table
     # As `telling_words.learn` gives them:
     words: Ints
     kept: Floats
@@ -53,11 +54,14 @@ class Adaptation:
         beliefs, examples = _beliefs(context, within)
         best = np.zeros(len(context.sources), dtype=np.float32)
         np.maximum.at(best, context.ends, np.tile(beliefs, 2))
-        share, sure = (best.sum() + 1) / (records.statistics.count + 5), examples[beliefs > 0.73].sum()
-        figures = Figures(differ, once, _strictness(context, 1 - within), float(logit(share)), np.log1p(min(sure, 20)))
+        share, sizes = (best.sum() + 1) / (records.statistics.count + 5), records.statistics.source_sizes
+        prevalence = np.r_[(np.bincount(context.sources, best, len(sizes)) + 5 * share) / (sizes + 5), share]
+        variation = examples @ (1 - context.links.similarity) / (examples.sum() + 30)
+        sure = np.log1p(min(examples[beliefs > 0.73].sum(), 20))
+        figures = np.array(Figures(differ, once, _strictness(context, 1 - within), variation, sure), dtype=np.float32)
         lessons = telling_words.learn(records.whole.words, context.links, examples)
         routes, coverage = _coverage(records, context, beliefs)
-        return cls(np.array(figures, dtype=np.float32), routes, coverage, *lessons)
+        return cls(figures, routes, coverage, prevalence.astype(np.float32), *lessons)
 
     def features(self, records: Records, context: Context) -> Measured:
         links, table, brief = context.links, self.table, _brevity(records, context)
@@ -77,6 +81,8 @@ class Adaptation:
             ONCE: once,
             BRIEF: brief * once,
             COVERAGE: np.maximum(*covered).clip(max=1),
+            # A short list that is matched against a long one has many duplicates, though the table has few.
+            PREVALENCE: self.prevalence.take([first, second], mode="clip").max(axis=0),
             **{feature: np.concatenate([block[feature] for block in blocks]) for feature in blocks[0]},
         }
 
@@ -128,7 +134,8 @@ def _hold_each_once(context: Context, brief: Floats) -> float:
     # Where sources hardly meet, all there is to go by is whether many records have a match at home.
     at_home = (sigmoid(best[1]) ** 2).sum()
     beaten = ((matched * sigmoid(2 * (best[1] - best[0]))).sum() + 5 * at_home / (at_home + 30)) / (matched.sum() + 5)
-    return float(np.clip((0.45 - beaten) / 0.2, 0, 1))
+    # Half are beaten where sources are filled at random.
+    return float(np.clip((0.5 - beaten) / 0.15, 0, 1))
 
 
 def _strictness(context: Context, possible: Floats) -> float:

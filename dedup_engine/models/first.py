@@ -18,7 +18,7 @@ from dedup_engine.features.context import ALONE, EXCLUSIVE, ONE_SOURCE
 from dedup_engine.features.fields import Level
 from dedup_engine.features.general import Entry, Read, general_features
 from dedup_engine.features.records import Records
-from dedup_engine.models.adaptation import BRIEF, COVERAGE, ONCE, Figures
+from dedup_engine.models.adaptation import BRIEF, COVERAGE, ONCE, PREVALENCE, Figures
 
 if TYPE_CHECKING:
     from catboost import CatBoost
@@ -26,8 +26,10 @@ if TYPE_CHECKING:
 SHIPPED = Path(__file__).parent
 WEIGHTS_FILE, TREES_FILE = "first.json", "first.cbm"
 INTERCEPT = "intercept"
-# In log odds. However rare duplicates are, a clear one is still one.
-RAREST = -2.5
+VARIATION = "table: variation"
+# The trees hold that one clean difference decides. That is untrue of a table whose many duplicates differ in many ways,
+# so their say against a pair fades between these two degrees of variation.
+TIDY, UNTIDY = 0.05, 0.25
 # What stands for an unknown value, by the end of a feature's name: it must speak neither for nor against.
 _NEUTRAL = {
     "agreement": 2.5,
@@ -42,6 +44,8 @@ _AS_THEY_ARE = {
     "crowd": -1,
     "circle: fewer apart": -1,
     "circle: more apart": -1,
+    "circle: shared by the larger": 1,
+    PREVALENCE.name: 1,
     "telling words: shared": 1,
     "telling words: in each": -1,
     "telling words: worst": -1,
@@ -63,6 +67,9 @@ class Inputs:
         neutral = [_neutral(name, direction) for name, direction in zip(names, directions, strict=True)]
         np.copyto(values, np.array(neutral, dtype=np.float32)[:, None], where=np.isnan(values))
         return cls(list(names), list(directions), values.T)
+
+    def columns(self, names: list[str]) -> Floats:
+        return self.values.T[[self.names.index(name) for name in names]].T
 
     def log_odds(self, weights: dict[str, float]) -> Floats:
         """Summed in one order, so that a pair's score does not depend on the pairs beside it."""
@@ -105,9 +112,12 @@ def _context_features(read: Read, general: dict[str, Floats], table: Figures) ->
     yield "expected of a best match", 1, across * (lead >= 0) * -np.log1p(-0.95 * read(COVERAGE.name))
     yield "brief", -1, read(BRIEF.name)
     yield from ((name, direction, read(name)) for name, direction in _AS_THEY_ARE.items())
+    # Where any number may match, a pair's own score says less, and the company that it keeps says more.
+    yield "unrivalled: alone", 0, (1 - across) * read(ALONE.name).clip(-8, 8)
+    yield "unrivalled: circle", 1, (1 - across) * read("circle: shared by the smaller")
     yield "table: strictness", -1, np.full(count, table.strictness)
-    yield "table: with duplicates", 1, np.full(count, max(table.with_duplicates, RAREST))
     yield "table: sure duplicates", 0, np.full(count, table.sure_duplicates)
+    yield VARIATION, 0, table.variation * read(PREVALENCE.name)
     for name in ("likeness: smaller overall lead", "similarity: smaller overall lead", "circle: shared"):
         yield name, 1, read(name)
 
@@ -133,8 +143,9 @@ class FirstModel:
         """On one core: callers run blocks of pairs side by side."""
         log_odds = inputs.log_odds(self.in_context)
         if self.trees and len(log_odds):
-            read = inputs.values.T[[inputs.names.index(name) for name in self.trees.feature_names_]].T
-            log_odds += self.trees.predict(read, "RawFormulaVal", thread_count=1)
+            change = self.trees.predict(inputs.columns(self.trees.feature_names_), "RawFormulaVal", thread_count=1)
+            tidiness = np.interp(inputs.columns([VARIATION])[:, 0], (TIDY, UNTIDY), (1, 0))
+            log_odds += np.where(change < 0, tidiness * change, change)
         return sigmoid(log_odds - self.leniency * np.tanh(np.maximum(log_odds, 0) / 2))
 
 
