@@ -30,11 +30,11 @@ from dedup_engine.pipeline import fit, match_all
 from dedup_engine.schema import infer_kinds
 from dedup_engine.settings import Settings
 
-GENERATED, GENERATED_TABLES, WHOLE = "generated", 2400, "whole"
+GENERATED, GENERATED_TABLES, WHOLE = "generated", 4000, "whole"
 # A whole set weighs 1 in the fit. These are the weights of each cut of it, of a demo table and of the generated ones.
 CUT, SMALL_CUT, DEMO, ALL_GENERATED = 0.15, 0.04, 0.7, 10.0
 REAL = 2  # how much more the real tables weigh when the trees are fitted
-ROWS_PER_WEIGHT = 4000
+ROWS_PER_WEIGHT = 5000
 # Candidates are gathered by the wording alone, so that no fitted model has a say in them.
 BY_WORDING = FirstModel({"record: letters": 6, "record: words": 6, INTERCEPT: -5.7}, {INTERCEPT: 0}, None)
 # In log odds. A pair's own score decides what is looked at further, so it errs towards "same". And linkage outvotes a
@@ -158,9 +158,8 @@ def fit_in_context(examples: Sequence[Examples], alone: dict[str, float]) -> Fir
     weights[INTERCEPT] += LENIENCY
     # The wording has had its say in the pair's own score. Given it again, trees learn each set's habits by heart.
     read = [name for name in names if not name.startswith((*WORDING, "table: strictness", VARIATION, "unrivalled"))]
-    favoured = [1 if one.family == GENERATED else np.exp(LENIENCY) for one in examples]
     examples = [one if one.family == GENERATED else replace(one, weight=REAL * one.weight) for one in examples]
-    return FirstModel(alone, weights, boost(examples, read, weights, favoured), LENIENCY)
+    return FirstModel(alone, weights, boost(examples, read, weights, LENIENCY), LENIENCY)
 
 
 def save(folder: Path, model: FirstModel) -> None:

@@ -100,10 +100,8 @@ def fit_errors(examples: Sequence[Examples], names: Sequence[str], held: str, un
     return weights | {held: 1 + weights.get(held, 0)}
 
 
-def boost(
-    examples: Sequence[Examples], names: Sequence[str], linear: dict[str, float], favoured: Sequence[float]
-) -> CatBoost:
-    """Trees that correct a linear score. `favoured` is how much more each table's duplicates weigh.
+def boost(examples: Sequence[Examples], names: Sequence[str], linear: dict[str, float], leniency: float) -> CatBoost:
+    """Trees that correct a linear score. They err towards "same" by `leniency`, in log odds.
 
     They are not held to the features' directions: so held, they merge twice as many look-alikes of unseen tables.
     """
@@ -112,6 +110,6 @@ def boost(
     baseline = np.concatenate([one.inputs.log_odds(linear) for one in examples])
     swarms = pairs.by_table(pairs.counts * (1 - pairs.same) * (baseline > -2))
     sizes = pairs.sizes + 0.3 * swarms + [0.07 * one.records for one in examples]
-    weights = pairs.counts * (pairs.shares / sizes)[pairs.table] * np.array(favoured)[pairs.table] ** pairs.same
+    weights = pairs.counts * (pairs.shares / sizes)[pairs.table] * np.exp(leniency * pairs.same)
     pool = Pool(pairs.values, pairs.same, weight=weights / weights.mean(), baseline=baseline, feature_names=pairs.names)
     return CatBoost({"loss_function": "Logloss", **TREES, "allow_writing_files": False, "verbose": False}).fit(pool)

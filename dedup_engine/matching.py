@@ -25,7 +25,7 @@ from dedup_engine.progress import Progress, reporting, silent
 from dedup_engine.store.fitted import Fitted
 from dedup_engine.store.records import Store
 
-BLOCK = 20_000
+BLOCK = 10_000
 # Up to this many records, every pair is a candidate.
 MOST_FOR_ALL_PAIRS = 30
 

@@ -17,7 +17,7 @@ __all__ = ["Labels", "contradicts_evidence", "self_train", "train"]
 
 LEAST_FOR_TREES, MOST_LABELS = 20, 50_000
 TREES = {"iterations": 150, "depth": 4, "learning_rate": 0.08, "border_count": 32, "leaf_estimation_iterations": 1}
-PENALTY = 3.0
+PENALTY = 10.0
 # With this many labels, the first model keeps half of its say.
 HALF_SAY = 300
 # Labels gather where the model is unsure. Pairs that the prior is sure of join in, lightly, to hold the rest in place.

@@ -98,7 +98,7 @@ def firm(rng: Random, text: str) -> str:
     *name, form = text.split()
     initials = "".join(word[0] for word in name if word != "and")
     forms = [shortened(rng, text), " ".join(name), f"The {text}", f"{initials} {form}" if len(initials) > 2 else text]
-    return rng.choices(forms, [5, 2, 1, 2])[0]
+    return rng.choices([*forms, " ".join(rng.sample(name, len(name)))], [5, 2, 1, 2, 1])[0]
 
 
 def address(rng: Random, text: str) -> str:

@@ -55,10 +55,11 @@ def general_features(records: Records, read: Read, count: int) -> Iterator[Entry
     for trait in _TELLING_TRAITS:
         fields = [field for field in records.fields if _trait(field) == trait]
         yield f"{trait}: worst agreement", 1, columns.best(fields, "agreement", -1)
+    worst = columns.best(records.fields, "agreement", -1)
+    yield "columns: worst agreement", 1, worst
+    yield "columns: a copy", 1, (worst >= Level.compatible) & (read(f"{records.whole.column}: agreement") == Level.equal)
     # A household or an office shares a contact, so alone it says little. With the name, and nothing against, much.
-    unopposed = (columns.best(names, "agreement", -1) >= Level.near) & (
-        columns.best(records.fields, "agreement", -1) >= Level.near
-    )
+    unopposed = (columns.best(names, "agreement", -1) >= Level.near) & (worst >= Level.near)
     yield "contacts: equal and unopposed", 1, unopposed * columns.best(groups["contacts"], "equal")
     yield from _overall(records.fields, columns)
 
@@ -89,7 +90,6 @@ def _overall(fields: Sequence[Field], columns: "_Columns") -> Iterator[Entry]:
     known = (np.isfinite(levels) * weights).sum(axis=0)
     agreeing, differing = ((found * weights).sum(axis=0) for found in (levels >= Level.near, levels <= Level.conflict))
     yield "columns: mean agreement", 1, columns.mean(fields, "agreement")
-    yield "columns: worst agreement", 1, columns.best(fields, "agreement", -1)
     yield "columns: agreeing", 1, agreeing
     yield "columns: differing", -1, differing
     yield "columns: share agreeing", 1, ratio(agreeing, known)

@@ -16,7 +16,7 @@ from dedup_engine.schema import Kind
 from dedup_engine.statistics.hashing import mix, number_values, token_ids
 from dedup_engine.statistics.table import Statistics
 from dedup_engine.statistics.tokens import TokenSets
-from dedup_engine.values.text import words
+from dedup_engine.values.text import plain, words
 from dedup_engine.values.words import comparable, model_codes, squashed
 
 # Characters: the mean length from which a column is prose, and how much is read of a brief cell and of prose.
@@ -29,7 +29,7 @@ class ProseField(Field):
     """Descriptions, compared by their words alone."""
 
     def __init__(self, column: str, cells: Sequence[str], statistics: Statistics) -> None:
-        texts = parse_each(lambda cell: comparable(cell[:READ_OF_PROSE]), cells)
+        texts = parse_each(lambda cell: plain(cell[:READ_OF_PROSE]), cells)
         super().__init__(column, Kind.text, texts, statistics)
         self.words = TokenSets.of(parse_each(words, texts), statistics / "words")
         del self.texts

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
-import networkx as nx
 import numpy as np
 from scipy import sparse
 
@@ -25,6 +24,8 @@ MOST_NAMESAKES = 50
 
 def learn_aliases(table: Table, settings: Settings, groups: Sequence[Sequence[int]]) -> dict[str, Any]:
     """The option "aliases", from groups of records (by position) that people confirmed as one place."""
+    import networkx as nx  # a fifth of a second that a run need not spend
+
     names = cells(table, PlaceColumns.of(table, settings.kinds).name)
     wording = Wording({**settings.options, "aliases": None})
     places = []
