@@ -33,7 +33,6 @@ from dedup_engine.settings import Settings
 GENERATED, GENERATED_TABLES, WHOLE = "generated", 4000, "whole"
 # A whole set weighs 1 in the fit. These are the weights of each cut of it, of a demo table and of the generated ones.
 CUT, SMALL_CUT, DEMO, ALL_GENERATED = 0.15, 0.04, 0.7, 10.0
-REAL = 2  # how much more the real tables weigh when the trees are fitted
 ROWS_PER_WEIGHT = 5000
 # Candidates are gathered by the wording alone, so that no fitted model has a say in them.
 BY_WORDING = FirstModel({"record: letters": 6, "record: words": 6, INTERCEPT: -5.7}, {INTERCEPT: 0}, None)
@@ -158,7 +157,6 @@ def fit_in_context(examples: Sequence[Examples], alone: dict[str, float]) -> Fir
     weights[INTERCEPT] += LENIENCY
     # The wording has had its say in the pair's own score. Given it again, trees learn each set's habits by heart.
     read = [name for name in names if not name.startswith((*WORDING, "table: strictness", VARIATION, "unrivalled"))]
-    examples = [one if one.family == GENERATED else replace(one, weight=REAL * one.weight) for one in examples]
     return FirstModel(alone, weights, boost(examples, read, weights, LENIENCY), LENIENCY)
 
 

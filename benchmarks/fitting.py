@@ -11,7 +11,7 @@ from dedup_engine.arrays import Bools, Floats, sigmoid, sums
 from dedup_engine.models.first import INTERCEPT, Inputs
 
 PENALTY, PENALTY_OF_OFFSETS, SHARE_OF_LOG_LOSS = 0.01, 0.002, 0.1
-TREES = {"iterations": 400, "depth": 6, "learning_rate": 0.18, "border_count": 32, "l2_leaf_reg": 5, "rsm": 0.3}
+TREES = {"iterations": 500, "depth": 7, "learning_rate": 0.13, "border_count": 32, "l2_leaf_reg": 10, "rsm": 0.2}
 
 
 @dataclass
