@@ -92,6 +92,8 @@ _TELLTALES: dict[Kind, Callable[[str], object]] = {
     Kind.number: looks_numeric,
     Kind.list: re.compile(r"\[.*\]|[^|]+(\|[^|]+)+").fullmatch,
 }
+# A door, a seat or a bay. Read as numbers, 12A and 12B would be equal.
+_LETTERED = re.compile(r"(?i)\d*[a-fабв]")
 
 
 def infer_kinds(columns: Mapping[str, Sequence[str]]) -> dict[str, Kind]:
@@ -152,8 +154,9 @@ def _kind_by_header(header: str, sample: list[str]) -> Kind | None:
 def _kind_by_values(sample: list[str], cells: Sequence[str]) -> Kind:
     if not sample:
         return Kind.text
+    is_lettered = _share(_LETTERED.fullmatch, sample) > 0.01
     for kind, test in _TELLTALES.items():
-        if _share(test, sample) >= 0.8:
+        if _share(test, sample) >= 0.8 and not (kind == Kind.number and is_lettered):
             return kind
     if _share(re.compile(r"(?=.*\d)\S{4,}").fullmatch, sample) >= 0.8:
         return Kind.code

@@ -57,7 +57,11 @@ def general_features(records: Records, read: Read, count: int) -> Iterator[Entry
         yield f"{trait}: worst agreement", 1, columns.best(fields, "agreement", -1)
     worst = columns.best(records.fields, "agreement", -1)
     yield "columns: worst agreement", 1, worst
-    yield "columns: a copy", 1, (worst >= Level.compatible) & (read(f"{records.whole.column}: agreement") == Level.equal)
+    yield (
+        "columns: a copy",
+        1,
+        (worst >= Level.compatible) & (read(f"{records.whole.column}: agreement") == Level.equal),
+    )
     # A household or an office shares a contact, so alone it says little. With the name, and nothing against, much.
     unopposed = (columns.best(names, "agreement", -1) >= Level.near) & (worst >= Level.near)
     yield "contacts: equal and unopposed", 1, unopposed * columns.best(groups["contacts"], "equal")

@@ -10,9 +10,6 @@ from tests.engine.samples import CYRILLIC, DEVANAGARI, GREEK, HAN, Firms, count_
 from twinsift.demo.listings import generate_listings
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
-undervalues_phones = pytest.mark.xfail(
-    reason="The first model makes too little of an equal phone beside a reordered, misspelt name.", strict=True
-)
 
 
 def accuracy(rows, **options):
@@ -25,7 +22,7 @@ def titled(*titles, **shared):
 
 @pytest.mark.parametrize("sources", [1, 2, 200])
 def test_any_number_of_sources(sources):
-    assert accuracy(Firms().table(200, sources=sources)) > 0.92
+    assert accuracy(Firms().table(200, sources=sources)) > 0.95
 
 
 def test_sources_that_hold_duplicates_of_their_own():
@@ -43,7 +40,7 @@ def test_a_table_without_duplicates_gets_none(sources):
     assert dedupe(without_truth(Firms().table(500, repeated=0, sources=sources))).groups == []
 
 
-@undervalues_phones
+@pytest.mark.xfail(reason="Among few duplicates, sloppy copies score just under the threshold.", strict=True)
 def test_a_few_duplicates_among_many_unique_rows():
     assert accuracy(Firms().table(800, repeated=0.02)) > 0.9
 
@@ -60,7 +57,6 @@ def test_names_in_each_others_columns_still_agree():
     assert accuracy(rows + [row | {"source": "b"} for row in swapped + rows[40:]]) > 0.99
 
 
-@undervalues_phones
 def test_one_entity_with_hundreds_of_variant_records():
     firms = Firms()
     chain = firms.new()

@@ -99,7 +99,6 @@ PEOPLE = "first name|last name|date of birth|address|phone"
             "WMS Ltd|3 Pilot Quay|020 7946 0870",
             "Halcyon Dental Limited|3 Pilot Quay|020 7946 0122",
             id="initials, and a neighbour",
-            marks=pytest.mark.xfail(reason="The first model makes too little of a firm's initials.", strict=True),
         ),
         pytest.param(
             "name|date of birth|phone",
@@ -146,8 +145,8 @@ def test_distinct_people_with_common_names_stay_distinct():
     assert dedupe(rows).groups == []
 
 
-@pytest.mark.parametrize("count", [300, pytest.param(5000, marks=pytest.mark.slow)])
-def test_near_copies_beyond_any_list_of_neighbours_are_one_cluster(count):
+@pytest.mark.parametrize(("count", "neighbours"), [(300, 20), pytest.param(5000, 100, marks=pytest.mark.slow)])
+def test_near_copies_beyond_any_list_of_neighbours_are_one_cluster(count, neighbours):
     rng, firms = Random(0), Firms()
     original, strangers = firms.new() | {"entity": ""}, [firms.new() | {"entity": ""} for _ in range(200)]
 
@@ -156,7 +155,8 @@ def test_near_copies_beyond_any_list_of_neighbours_are_one_cluster(count):
         at = rng.randrange(len(original[column]))
         return original | {column: original[column][:at] + original[column][at + 1 :]}
 
-    assert dedupe([mistyped() for _ in range(count)] + strangers).groups == [list(range(count))]
+    rows = [mistyped() for _ in range(count)] + strangers
+    assert dedupe(rows, neighbours=neighbours).groups == [list(range(count))]
 
 
 def test_a_column_that_only_says_where_a_row_came_from_changes_nothing():
@@ -164,3 +164,11 @@ def test_a_column_that_only_says_where_a_row_came_from_changes_nothing():
     assert (
         dedupe([row | {"Source file": f"list{n % 5}.csv"} for n, row in enumerate(rows)]).groups == dedupe(rows).groups
     )
+
+
+@pytest.mark.parametrize(("one", "other"), [("12A", "12B"), ("B", "D")])
+def test_a_door_keeps_its_letter_in_a_column_of_numbers(one, other):
+    words = Firms()
+    rows = [{"address": "60 Regatta Wharf", "flat": flat} for flat in (one, one.lower(), other)]
+    rows += [{"address": f"{n} {words.word()} Road", "flat": 100 + 7 * n} for n in range(30)]
+    assert dedupe(rows).groups == [[0, 1]]
