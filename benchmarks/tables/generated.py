@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from random import Random
 
 from benchmarks.tables import slips
-from benchmarks.tables.subjects import SUBJECTS, Column, Facts, Subject, World
+from benchmarks.tables.facts import Facts, World
+from benchmarks.tables.subjects import SUBJECTS, Column, Subject
 from twinsift.demo.catalogue import generate_catalogue
 from twinsift.demo.hotels import generate_hotels
 from twinsift.demo.listings import generate_listings

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dedup_engine.arrays import Floats, Ints, logit
+from dedup_engine.arrays import Floats, Ints, logit, pair_keys
+from dedup_engine.clustering.linkage import ENOUGH
 from dedup_engine.constraints import Constraints
 from dedup_engine.evidence import Evidence
 
 # In units of the random draw: per unit of log odds, per unit of log(pairs at stake), and for an overruled score.
-CERTAINTY, STAKE, OVERRULED = -3.5, 1.0, 2.0
+CERTAINTY, STAKE, OVERRULED = -3.5, 0.5, 2.0
 # How far down the order to look for pairs about other clusters before asking about the same ones again.
 PATIENCE = 20
 # The share of a round for each way of finding an answer that is still missing.
@@ -66,9 +67,15 @@ def _probes(evidence: Evidence, scores: Floats, constraints: Constraints) -> Ite
 def _doubts(evidence: Evidence, scores: Floats, clusters: Ints) -> Floats:
     """High where the model is unsure, where many pairs hang on the answer, and where clustering overruled the score."""
     first, second = clusters[evidence.left], clusters[evidence.right]
-    log_sizes, merged = np.log(np.maximum(np.bincount(clusters), 1), dtype=np.float32), first == second
-    stake = np.where(merged, log_sizes[first] - np.log(2), log_sizes[first] + log_sizes[second])
-    return CERTAINTY * np.abs(logit(scores, 1e-7)) + OVERRULED * (merged != (scores >= 0.5)) + STAKE * stake
+    sizes, merged = np.bincount(clusters), first == second
+    stake = np.log(np.where(merged, sizes[first] / 2, sizes[first] * sizes[second]))
+    # One doubtful pair between two clusters that plainly differ is no doubt, and a slip on it would damage both.
+    _, link, scored = np.unique(pair_keys(first, second), return_inverse=True, return_counts=True)
+    between = np.bincount(link, scores)[link] / np.maximum(
+        scored[link], np.minimum(sizes[first] * sizes[second], ENOUGH)
+    )
+    certainty = np.abs(logit([scores, np.where(merged, scores, between)], 1e-7)).mean(axis=0)
+    return CERTAINTY * certainty + OVERRULED * (merged != (scores >= 0.5)) + STAKE * stake
 
 
 def _best_first(priorities: Floats, size: int) -> Iterator[int]:

@@ -1,7 +1,8 @@
 """Training, choosing questions and explaining, on generated listings with simulated labels."""
 
 from dataclasses import dataclass
-from itertools import combinations, islice
+from itertools import combinations, islice, product
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -192,6 +193,15 @@ def test_a_borderline_edge_between_two_groups_is_asked_about_first(listings):
     borderline = np.flatnonzero(scores < 0.5)[0]
     scores[borderline] = 0.55
     assert choose_training_pairs(evidence, scores, clusters, Constraints(), 1, 0, set()).tolist() == [borderline]
+
+
+def test_one_doubtful_pair_between_plainly_different_groups_waits_for_real_doubts():
+    left, right = np.array([*product(range(4), range(4, 8)), (8, 9)]).T
+    scores = np.array([0.5, *[0.001] * 15, 0.5])
+    evidence, clusters = SimpleNamespace(left=left, right=right), np.array([0] * 4 + [1] * 4 + [2, 3])
+    settled = Constraints([[[0, 1]], [[2], [10]]])
+    firsts = [choose_training_pairs(evidence, scores, clusters, settled, 1, seed, set())[0] for seed in range(20)]
+    assert firsts.count(16) > 15
 
 
 def explain(model, evidence, pair):
