@@ -68,8 +68,12 @@ def people(count, seed=0):
     ]
 
 
+def without(rows, *columns):
+    return [{key: value for key, value in row.items() if key not in columns} for row in rows]
+
+
 def without_truth(rows):
-    return [{key: value for key, value in row.items() if key != "entity"} for row in rows]
+    return without(rows, "entity")
 
 
 def count_pairs(groups):

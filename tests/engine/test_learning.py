@@ -20,6 +20,7 @@ from dedup_engine.pipeline import gather_evidence, judge_pairs
 from dedup_engine.schema import infer_kinds
 from dedup_engine.settings import Settings
 from dedup_engine.training import Labels, contradicts_evidence, self_train, train
+from tests.engine.samples import without
 from twinsift.demo.listings import generate_listings
 
 
@@ -42,10 +43,15 @@ def sample_of(rows, truth, workspace):
     return Sample(evidence, np.unique([truth.get(key, key) for key in table.ids], return_inverse=True)[1])
 
 
+def bare_listings(count, seed, workspace):
+    """Without what gives most duplicates away, so that labels have errors to fix."""
+    generated = generate_listings(count, seed=seed)
+    return sample_of(without(generated.rows, "photos", "description"), generated.truth, workspace)
+
+
 @pytest.fixture(scope="module")
 def listings(tmp_path_factory):
-    generated = generate_listings(800, seed=3)
-    return sample_of(generated.rows, generated.truth, tmp_path_factory.mktemp("index"))
+    return bare_listings(800, 3, tmp_path_factory.mktemp("index"))
 
 
 @pytest.fixture(scope="module")
@@ -84,8 +90,7 @@ def test_a_model_applies_to_other_records_after_saving(trained, listings, tmp_pa
     trained.save(tmp_path / "model")
     loaded = Model.load(tmp_path / "model")
     np.testing.assert_array_equal(loaded.score(listings.evidence), trained.score(listings.evidence))
-    generated = generate_listings(600, seed=4)
-    other = sample_of(generated.rows, generated.truth, tmp_path)
+    other = bare_listings(600, 4, tmp_path)
     assert loaded.fits(other.evidence)
     assert other.f1(loaded) > other.f1(self_train(other.evidence))
     assert sum(loaded.importance().values()) == pytest.approx(1, abs=1e-4)

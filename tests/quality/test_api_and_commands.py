@@ -43,7 +43,8 @@ def test_a_search_through_the_api_counts_as_evidence(api, shop):
     assert audits.Snapshot(shop.audits.get()).searched == 1
 
 
-def test_a_better_version_passes_and_its_fixes_are_listed(api, flats):
+def test_a_better_version_passes_and_its_fixes_are_listed(api, bare_flats):
+    flats = bare_flats
     label(flats, Purpose.TRAIN, 200)
     audit(flats, 400)
     before, entity = support.cluster_ids(flats), entities(flats)

@@ -36,7 +36,8 @@ def test_a_model_trained_on_shuffled_labels_is_stopped(flats, monkeypatch):
     assert (train(flats).verdict, flats.active_model) == ("worse", None)
 
 
-def test_unattended_a_version_waits_for_its_questions_and_is_used_once_it_proves_no_worse(flats, pages):
+def test_unattended_a_version_waits_for_its_questions_and_is_used_once_it_proves_no_worse(bare_flats, pages):
+    flats = bare_flats
     label(flats, Purpose.TRAIN, 150)
     assert (train(flats, unattended=True).verdict, flats.active_model) == ("unaudited", None)
     audit(flats, 24)
