@@ -21,7 +21,7 @@ from benchmarks.tables.generated import TRUTH, Row, demos, generate
 from benchmarks.tables.real import cuts, read_set, set_names
 from dedup_engine.arrays import THREADS, Bools, Floats, Ints, in_blocks, ranks, sample_by_weight
 from dedup_engine.evidence import FITTED, Evidence
-from dedup_engine.features.fields import Level
+from dedup_engine.features.general import are_copies
 from dedup_engine.library import make_table
 from dedup_engine.matching import BLOCK, Matcher, least_kept
 from dedup_engine.models import first
@@ -100,8 +100,7 @@ def _truth(evidence: Evidence, matcher: Matcher, entities: Ints) -> tuple[Bools,
     same, within = entities[left] == entities[right], evidence.sources[left] == evidence.sources[right]
     holds_once = records.source_count > 1 and same[within].sum() <= 0.2 * same.sum()
     worst = np.fmin.reduce([evidence.column(f"{field.column}: agreement") for field in records.fields])
-    is_copy = (evidence.column(f"{records.whole.column}: agreement") == Level.equal) & (worst >= Level.compatible)
-    return same, within & holds_once, is_copy & ~same
+    return same, within & holds_once, are_copies(records, evidence.column, worst) & ~same
 
 
 def examples_alone(known: Known) -> Examples:

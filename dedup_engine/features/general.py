@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from dedup_engine.arrays import Floats, ratio
+from dedup_engine.arrays import Bools, Floats, ratio
 from dedup_engine.features.fields import Field, Level
 from dedup_engine.features.number_fields import DateField
 from dedup_engine.features.records import Records
@@ -57,15 +57,16 @@ def general_features(records: Records, read: Read, count: int) -> Iterator[Entry
         yield f"{trait}: worst agreement", 1, columns.best(fields, "agreement", -1)
     worst = columns.best(records.fields, "agreement", -1)
     yield "columns: worst agreement", 1, worst
-    yield (
-        "columns: a copy",
-        1,
-        (worst >= Level.compatible) & (read(f"{records.whole.column}: agreement") == Level.equal),
-    )
+    yield "columns: a copy", 1, are_copies(records, read, worst).astype(np.float32)
     # A household or an office shares a contact, so alone it says little. With the name, and nothing against, much.
     unopposed = (columns.best(names, "agreement", -1) >= Level.near) & (worst >= Level.near)
     yield "contacts: equal and unopposed", 1, unopposed * columns.best(groups["contacts"], "equal")
     yield from _overall(records.fields, columns)
+
+
+def are_copies(records: Records, read: Read, worst: Floats) -> Bools:
+    """Whether no column tells the two apart, given the worst agreement of any."""
+    return (worst >= Level.compatible) & (read(f"{records.whole.column}: agreement") == Level.equal)
 
 
 def _trait(field: Field) -> Trait:

@@ -68,12 +68,11 @@ def _doubts(evidence: Evidence, scores: Floats, clusters: Ints) -> Floats:
     """High where the model is unsure, where many pairs hang on the answer, and where clustering overruled the score."""
     first, second = clusters[evidence.left], clusters[evidence.right]
     sizes, merged = np.bincount(clusters), first == second
-    stake = np.log(np.where(merged, sizes[first] / 2, sizes[first] * sizes[second]))
+    possible = sizes[first] * sizes[second]
+    stake = np.log(np.where(merged, sizes[first] / 2, possible))
     # One doubtful pair between two clusters that plainly differ is no doubt, and a slip on it would damage both.
     _, link, scored = np.unique(pair_keys(first, second), return_inverse=True, return_counts=True)
-    between = np.bincount(link, scores)[link] / np.maximum(
-        scored[link], np.minimum(sizes[first] * sizes[second], ENOUGH)
-    )
+    between = np.bincount(link, scores)[link] / np.maximum(scored[link], np.minimum(possible, ENOUGH))
     certainty = np.abs(logit([scores, np.where(merged, scores, between)], 1e-7)).mean(axis=0)
     return CERTAINTY * certainty + OVERRULED * (merged != (scores >= 0.5)) + STAKE * stake
 
