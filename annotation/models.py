@@ -107,6 +107,9 @@ class Task(models.Model):
         related_name="repeats",
         help_text="The answer that a test expects, or that is doubted. Its author is not asked.",
     )
+    mates = models.JSONField(
+        null=True, help_text="In an audit: its other records that are merged with its first. Never shown."
+    )
     is_test = models.BooleanField(default=False)
     stage = models.PositiveSmallIntegerField(default=0, help_text="Its purpose's place in the serving order.")
     rank = models.PositiveIntegerField(help_text="Within a purpose, lower is asked first.")

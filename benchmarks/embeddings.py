@@ -17,9 +17,9 @@ import numpy as np
 
 from benchmarks import accuracy, photos
 from dedup_engine.arrays import Ints
-from dedup_engine.enrich.embeddings.adding import add_embeddings
-from dedup_engine.enrich.photos.adding import add_photos
-from dedup_engine.enrich.photos.store import PhotoStore
+from dedup_engine.embeddings.adding import add_embeddings
+from dedup_engine.photos.adding import add_photos
+from dedup_engine.photos.store import PhotoStore
 from dedup_engine.pipeline import gather_evidence
 from dedup_engine.schema import infer_kinds
 from dedup_engine.settings import Settings

@@ -51,14 +51,14 @@ def changes(rows: list[Row], later: list[Row], count: int) -> Iterator[tuple[lis
 
 
 def store(rows: list[Row]) -> "Dataset":
-    from catalog import importing
-    from catalog.files.reading import sheet_from_objects
+    from catalog.files.objects import sheet_from_objects
+    from catalog.imports import importing
 
     return importing.import_sheet("flats", sheet_from_objects(rows), "", importing.Options("listings")).dataset
 
 
 def whole_run(dataset: "Dataset") -> dict[int, int]:
-    from catalog.enrichment import Inputs
+    from catalog.runs.enrichment import Inputs
     from dedup_engine.clustering import cluster
     from dedup_engine.model import Model
     from dedup_engine.pipeline import fit, match_all
@@ -74,13 +74,14 @@ def whole_run(dataset: "Dataset") -> dict[int, int]:
 def agreement(folder: Path, count: int) -> float:
     from django.db import transaction
 
-    from catalog import jobs, withdrawals
-    from catalog.live.matcher import Matcher
+    from catalog import jobs
+    from catalog.clusters import withdrawals
+    from catalog.live.matcher import LiveMatcher
     from catalog.models import Job
 
     rows = read(folder / "records.csv")
     jobs.perform_here(dataset := store(rows), Job.Kind.RUN)
-    matcher, seconds = Matcher(dataset, dataset.runs.get()), 0.0
+    matcher, seconds = LiveMatcher(dataset, dataset.runs.get()), 0.0
     for stored, gone in changes(rows, read(folder / "later.csv"), count):
         started = time.perf_counter()
         store(stored)
@@ -110,7 +111,7 @@ def main() -> None:
     with TemporaryDirectory() as home:
         os.environ.update(TWINSIFT_HOME=home, DJANGO_SETTINGS_MODULE="twinsift.settings", DATABASE_URL="")
         django.setup()
-        from twinsift.installation import migrate
+        from twinsift.operations.upgrading import migrate
 
         migrate()
         share = agreement(listings_in(options.folder, options.records), options.changes)

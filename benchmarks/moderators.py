@@ -32,10 +32,10 @@ RUN_AFTER, LONGEST_RUN = 0.2, 900  # a share of the time; seconds
 def add_team(count: int) -> list[str]:
     """The sign-in links of a lead and of the moderators."""
     # Django can be imported only once the environment names the copy.
-    from accounts.models import User
-    from accounts.passwords import sign_in_path
     from annotation.models import Policy
-    from catalog import access
+    from catalog.accounts.models import User
+    from catalog.accounts.passwords import sign_in_path
+    from catalog.datasets import access
     from catalog.models import Dataset, Role
 
     dataset = Dataset.objects.get()
@@ -85,8 +85,8 @@ def lost_answers(notes: list[Notes]) -> list[str]:
 def broken_decisions() -> list[str]:
     """The answers that bind, and that the live clusters do not follow."""
     from annotation.models import Judgement
+    from catalog.clusters.generation import Generation
     from catalog.models import Dataset
-    from catalog.regrouping import Generation
 
     binding = list(Judgement.objects.binding())
     cluster = Generation.live(Dataset.objects.get()).ids_of({record for one in binding for record in one.record_ids})

@@ -15,9 +15,9 @@ from random import Random
 import numpy as np
 from PIL import Image, ImageDraw, ImageEnhance, ImageFont, ImageOps
 
-from dedup_engine.enrich.photos.adding import add_photos
-from dedup_engine.enrich.photos.references import split_references
-from dedup_engine.enrich.photos.store import PhotoStore
+from dedup_engine.photos.adding import add_photos
+from dedup_engine.photos.references import split_references
+from dedup_engine.photos.store import PhotoStore
 from dedup_engine.schema import Kind
 from dedup_engine.settings import Settings
 from dedup_engine.table import Table

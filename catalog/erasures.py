@@ -1,48 +1,35 @@
-"""Erasing what records say. Their ids and the answers about them stay.
+"""Deleting for good: what some records say, or a whole dataset.
 
-The database forgets at once. What the matcher derived from them goes with the next run, which is a full one.
+An erased record's id and the answers about it stay. The database forgets its content at once. What the matcher derived from it goes with the next run, which is a full one.
 """
 
+import shutil
 from collections.abc import Iterable
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils.translation import gettext as _
 
-from catalog import photos, withdrawals
-from catalog.bulk import batches
-from catalog.models import Dataset, Record, RecordVersion, Run
-from dedup_engine.enrich.photos.references import split_references
+from catalog.bulk import batches, compact_database
+from catalog.clusters import withdrawals
+from catalog.errors import Refusal
+from catalog.models import Dataset, Job, RecordVersion
+from catalog.records import photos
+from catalog.runs import index
+from dedup_engine.photos.references import split_references
 from dedup_engine.schema import Kind
 
 
-def erase(dataset: Dataset, records: Iterable[Record]) -> str:
-    """The caller then starts a run."""
-    ids = sorted({record.pk for record in records})
-    _delete_photos(dataset, ids)  # first, while the records still name them
-    with transaction.atomic():
-        change = dataset.lock().next_change()
-        withdrawals.withdraw(dataset, ids, change)
-        for some in batches(ids):
-            RecordVersion.objects.filter(record__in=some).update(values={}, search_text="")
-        dataset.note_inputs(full=f"erasure {change}", erased=change)
+def erase(dataset: Dataset, ids: list[int]) -> str:
+    """Under the lock, after `delete_photos`."""
+    change = dataset.next_change()
+    withdrawals.withdraw(dataset, ids, change)
+    for some in batches(ids):
+        RecordVersion.objects.filter(record__in=some).update(values={}, search_text="")
+    dataset.note_inputs(full=f"erasure {change}", erased=change)
     return _("Records erased: %(count)s. The next run clears them from the matcher’s files.") % {"count": len(ids)}
 
 
-def has_traces(dataset: Dataset, run: Run | None) -> bool:
-    """Whether records were erased after this run read them."""
-    return (run.change if run else 0) < dataset.other_inputs.get("erased", 0)
-
-
-def compact_database() -> None:
-    """SQLite keeps deleted words in its search index until that is merged, and old pages in its log."""
-    if connection.vendor == "sqlite":
-        with connection.cursor() as cursor:
-            cursor.execute("INSERT INTO catalog_search (catalog_search) VALUES ('optimize')")
-            if not connection.in_atomic_block:
-                cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-
-
-def _delete_photos(dataset: Dataset, ids: list[int]) -> None:
+def delete_photos(dataset: Dataset, ids: list[int]) -> None:
     """But not those that other records show too."""
     columns = [name for name, kind in dataset.kinds.items() if kind == Kind.photos]
 
@@ -58,3 +45,18 @@ def _delete_photos(dataset: Dataset, ids: list[int]) -> None:
         store = photos.store(dataset)
         for reference in theirs - named_in(values for record, values in everything if record not in erased):
             store.delete(reference)
+
+
+def confirm_deletion(dataset: Dataset, typed: str | None) -> None:
+    if typed != dataset.name:
+        raise Refusal(_("To delete the dataset, type its name exactly."))
+
+
+def delete_dataset(dataset: Dataset) -> None:
+    with transaction.atomic():
+        if dataset.lock().jobs.filter(state=Job.State.RUNNING).exists():
+            raise Refusal(_("A job is running on this dataset. Cancel it first."))
+        index.prune(dataset, keep_live=False)
+        dataset.delete()
+    shutil.rmtree(dataset.folder, ignore_errors=True)
+    compact_database()

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from catalog.views import clusters, datasets, jobs, members, merged_records, uploads
+from catalog.views import clusters, datasets, jobs, members, merged_records
 
 dataset_pages = [
     path("", datasets.dataset_overview, name="overview"),
@@ -9,14 +9,11 @@ dataset_pages = [
     path("clusters/why/", clusters.why, name="why"),
     path("clusters/<int:number>/merged/", merged_records.merged_record, name="merged-record"),
     path("photo/", clusters.photo, name="photo"),
-    path("photos/", uploads.upload_photos, name="upload-photos"),
     path("data/", datasets.data, name="data"),
     path("export/", datasets.export, name="export"),
     path("settings/", datasets.dataset_settings, name="settings"),
     path("settings/merged-records/", merged_records.merge_rules, name="merge-rules"),
     path("settings/members/", members.members, name="members"),
-    path("erase/", datasets.erase, name="erase"),
-    path("delete/", datasets.delete, name="delete"),
     path("runs/", jobs.history, name="runs"),
     path("runs/start/", jobs.start_run, name="start-run"),
     path("activity/", jobs.activity, name="activity"),
@@ -25,7 +22,5 @@ dataset_pages = [
 
 urlpatterns = [
     path("", datasets.dataset_list, name="datasets"),
-    path("uploads/", uploads.upload, name="upload"),
-    path("uploads/<uuid:upload_id>/", uploads.preview, name="preview"),
     path("datasets/<str:name>/", include(dataset_pages)),
 ]

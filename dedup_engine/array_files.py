@@ -10,6 +10,7 @@ from typing import IO, Any, Self
 
 import numpy as np
 import pyarrow as pa
+import scipy
 
 from dedup_engine.arrays import TOKEN_BITS
 
@@ -101,10 +102,10 @@ def _numbers(values: Any, dtype: type | None = None) -> pa.Array:
 
 def _decoded(array: pa.Array) -> Any:
     if pa.types.is_list(array.type):
-        from scipy.sparse import csr_array  # many commands never need scipy
-
         (ids, weights), starts = map(_decoded, array.flatten().flatten()), _decoded(array.offsets)
-        return csr_array((np.asarray(weights, np.float32), ids, starts - starts[0]), (len(array), 1 << TOKEN_BITS))
+        return scipy.sparse.csr_array(
+            (np.asarray(weights, np.float32), ids, starts - starts[0]), (len(array), 1 << TOKEN_BITS)
+        )
     if pa.types.is_fixed_size_list(array.type):
         return _decoded(array.flatten()).reshape(len(array), array.type.list_size)
     if pa.types.is_large_string(array.type):

@@ -9,13 +9,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from dedup_engine.arrays import Bools, Floats, Ints, distinct, locate, ranks, split_keys
+from dedup_engine.candidates.embedded import EmbeddedIndex
 from dedup_engine.candidates.growth import Growth
 from dedup_engine.candidates.matrix import MatrixIndex
+from dedup_engine.candidates.qdrant import QdrantIndex
 from dedup_engine.chunks import Chunks, table_arrays
 from dedup_engine.evidence import Evidence, Judged
 from dedup_engine.features.context import LIKELY
@@ -28,9 +30,6 @@ from dedup_engine.statistics.table import Statistics
 from dedup_engine.store.fitted import Fitted
 from dedup_engine.store.records import Store
 from dedup_engine.table import Table
-
-if TYPE_CHECKING:
-    from dedup_engine.candidates.qdrant import QdrantIndex
 
 # A larger table is read in chunks, after a sample has settled the choices that need no counting.
 MOST_AT_ONCE, SAMPLE = 50_000, 10_000
@@ -210,7 +209,7 @@ def evidence_of(matcher: Matcher, candidates: Links, kept: Ints, judged: Judged)
 
 
 def match_all(
-    matcher: Matcher, qdrant: "QdrantIndex | None" = None, chunks: Chunks = ONE_PROCESS, progress: Progress = silent
+    matcher: Matcher, qdrant: QdrantIndex | None = None, chunks: Chunks = ONE_PROCESS, progress: Progress = silent
 ) -> Evidence:
     """A full run. It fills `qdrant` and searches that, or else searches by matrix products."""
     store, ids = matcher.store, matcher.store.ids
@@ -233,12 +232,10 @@ def gather_evidence(table: Table, settings: Settings, *, workspace: Path, progre
 
 
 @contextmanager
-def embedded_index(workspace: Path, is_wanted: bool) -> Iterator["QdrantIndex | None"]:
+def embedded_index(workspace: Path, is_wanted: bool) -> Iterator[QdrantIndex | None]:
     if not is_wanted:
         yield None
         return
-    from dedup_engine.candidates.embedded import EmbeddedIndex  # a native library that most runs never load
-
     workspace.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix="index-", dir=workspace) as folder:
         index = EmbeddedIndex(Path(folder) / "shard")

@@ -11,6 +11,7 @@ from dedup_engine.explain import feature_shares
 from dedup_engine.labels import Labels
 from dedup_engine.model import PRIOR, Model, prior_log_odds
 from dedup_engine.models.linear import fit_linear
+from dedup_engine.pipeline import judge_pairs
 from dedup_engine.progress import Progress, reporting, silent
 
 __all__ = ["Labels", "contradicts_evidence", "self_train", "train"]
@@ -61,8 +62,6 @@ def _fit(evidence: Evidence, keys: Ints, same: Bools) -> Model:
     rows = evidence.rows(evidence.find(*split_keys(keys)))
     labelled = [(evidence.take(rows[rows >= 0]), same[rows >= 0])]
     if (rows < 0).any():
-        from dedup_engine.pipeline import judge_pairs  # loads the features' code, which few trainings need
-
         labelled.append((judge_pairs(evidence, keys[rows < 0]), same[rows < 0]))
     inputs = np.concatenate([model.inputs(judged, np.flatnonzero(judged.rulings == 0)) for judged, _ in labelled])
     answers = np.concatenate([answers[judged.rulings == 0] for judged, answers in labelled])

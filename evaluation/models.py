@@ -37,7 +37,6 @@ class AuditItem(models.Model):
     audit = models.ForeignKey(Audit, models.CASCADE, related_name="items")
     task = models.OneToOneField(Task, models.CASCADE, related_name="+")
     stratum = models.PositiveSmallIntegerField()
-    mates = models.JSONField(default=list, help_text="The task's other records that are merged with its first.")
 
 
 class Search(models.Model):

@@ -4,8 +4,9 @@ import pytest
 from django.utils import translation
 from rest_framework.test import APIClient
 
-from accounts import tokens
+from catalog.accounts import tokens
 from tests import support
+from tests.support import SHOP, load
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -62,3 +63,13 @@ def kafka(settings):
     settings.KAFKA_BROKERS, settings.KAFKA_CONFIG = cluster.brokers, ""
     yield cluster
     cluster.close()
+
+
+@pytest.fixture
+def dataset(db):
+    return load(SHOP)
+
+
+@pytest.fixture
+def carol(django_user_model):
+    return django_user_model.objects.create_user("carol")

@@ -4,10 +4,13 @@ import csv
 import io
 from collections import defaultdict
 
-from annotation import judgements, stamps
+from annotation import record_changes
+from annotation.answers import judgements
+from annotation.corrections import stamps
 from annotation.models import Judgement
-from catalog import importing, jobs, records
-from catalog.files.reading import sheet_from_objects
+from catalog import jobs, records
+from catalog.files.objects import sheet_from_objects
+from catalog.imports import importing
 from catalog.models import Job
 
 
@@ -29,7 +32,9 @@ e1,west,Cordless drill Brontek D18,88
 
 
 def load(objects, name="shop", **options):
-    return importing.import_sheet(name, sheet_from_objects(objects), "test.csv", importing.Options(**options)).dataset
+    return record_changes.import_sheet(
+        name, sheet_from_objects(objects), "test.csv", importing.Options(**options)
+    ).dataset
 
 
 def run(dataset, watcher=None):

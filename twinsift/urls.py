@@ -3,28 +3,37 @@ from django.contrib.auth.decorators import login_required
 from django.urls import URLPattern, URLResolver, include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
+from twinsift.web.api import matching, records
+
 # Swagger UI styles its elements inline. This page shows nothing that users typed.
 api_page = csp_update({"style-src": ["'self'", "'unsafe-inline'"]})(
     SpectacularSwaggerSplitView.as_view(url_name="schema")
 )
 
+record_calls = [
+    path("imports/", records.Imports.as_view()),
+    path("records/", records.Records.as_view()),
+    path("erasures/", records.Erasures.as_view()),
+    path("photos/", records.Photos.as_view()),
+    path("match/", matching.Match.as_view()),
+]
 api: list[URLPattern | URLResolver] = [
     path("", include("catalog.api.urls")),
-    path("datasets/<str:name>/", include("crawls.api.urls")),
+    path("datasets/<str:name>/", include(record_calls)),
     path("datasets/<str:name>/", include("annotation.api.urls")),
     path("datasets/<str:name>/", include("evaluation.api.urls")),
-    path("datasets/<str:name>/", include("streaming.api.urls")),
-    path("datasets/<str:name>/", include("operations.api.urls")),
+    path("datasets/<str:name>/", include("twinsift.streaming.api")),
+    path("datasets/<str:name>/", include("twinsift.operations.api")),
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     path("", login_required(api_page), name="api"),
 ]
 
-handler500 = "catalog.views.failures.server_error"
+handler500 = "twinsift.web.failures.server_error"
 
 urlpatterns = [
-    path("", include("accounts.urls")),
+    path("", include("twinsift.web.urls")),
     path("", include("catalog.urls")),
-    path("", include("operations.urls")),
+    path("", include("twinsift.operations.views")),
     path("datasets/<str:name>/", include("annotation.urls")),
     path("datasets/<str:name>/", include("evaluation.urls")),
     path("api/v1/", include(api)),

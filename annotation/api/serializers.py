@@ -4,10 +4,10 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from annotation import stamps
+from annotation.corrections import stamps
 from annotation.models import ANSWERS, LONGEST_COMMENT, PASSES, Judgement, Purpose, Task, Verdict
 from catalog.api.serializers import RecordNameSerializer, RecordSerializer
-from catalog.browsing import ORDERS, ClusterView
+from catalog.display.browsing import ORDERS, ClusterView
 
 _STAMP = "The cluster's `stamp` as you saw it. If its records have changed since, nothing is done."
 

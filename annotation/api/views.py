@@ -11,16 +11,22 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.views import signed_in
-from annotation import corrections, judgements, master_list, queue
+from annotation import corrections, queue
+from annotation.answers import judgements
+from annotation.answers.label_files import import_labels
 from annotation.api import serializers as shapes
-from annotation.label_files import import_labels
+from annotation.corrections import master_list
 from annotation.models import Judgement, Task
 from annotation.views.base import require_own, visible_judgements
-from catalog import access, browsing, cluster_events, records, uploads
+from catalog import records
+from catalog.accounts.guards import signed_in
 from catalog.api.base import DatasetView
 from catalog.api.serializers import FileSerializer
+from catalog.clusters import events
+from catalog.datasets import access
+from catalog.display import browsing
 from catalog.errors import Refusal
+from catalog.imports import uploads
 from catalog.models import Role
 
 
@@ -53,7 +59,7 @@ class OneCluster(DatasetView):
     @extend_schema(responses={200: shapes.ClusterSerializer, 302: None})
     def get(self, request: Request, name: str, id: int) -> HttpResponseBase:
         """A cluster of any size. An id that was absorbed redirects to the cluster that took it."""
-        number = cluster_events.resolve(self.dataset, id)
+        number = events.resolve(self.dataset, id)
         if number and number != id:
             return HttpResponseRedirect(reverse("api-cluster", args=[name, number]))
         if found := browsing.views(self.dataset, [number] if number else []):

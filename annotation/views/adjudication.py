@@ -7,11 +7,13 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
-from annotation import adjudication, doubts
-from annotation.forms import RulingForm
+from annotation.answers import adjudication
+from annotation.team import doubts
 from annotation.views.base import author, posted_groups
 from annotation.views.entries import entries
-from catalog import records, side_by_side
+from annotation.views.forms import RulingForm
+from catalog import records
+from catalog.display import side_by_side
 from catalog.models import Dataset, Role
 from catalog.views.base import back, cleaned, dataset_page
 

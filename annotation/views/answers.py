@@ -6,12 +6,12 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from accounts.views import signed_in
-from annotation import binding, judgements
-from annotation.label_files import import_labels
+from annotation.answers import binding, judgements
+from annotation.answers.label_files import import_labels
 from annotation.views.base import require_own, visible_judgements
 from annotation.views.entries import entries
-from catalog import uploads
+from catalog.accounts.guards import signed_in
+from catalog.imports import uploads
 from catalog.models import Dataset, Role
 from catalog.views.base import back, chosen_file, dataset_page, page_of
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from django.http import HttpRequest
 
-from accounts.views import signed_in
-from annotation.judgements import Author
+from annotation.answers.judgements import Author
 from annotation.models import Judgement, JudgementQuerySet
-from catalog import access
+from catalog.accounts.guards import signed_in
+from catalog.datasets import access
 from catalog.models import Dataset, Role
 
 

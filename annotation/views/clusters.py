@@ -6,14 +6,15 @@ from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 
+from annotation.corrections.stamps import stamp
 from annotation.models import Sighting
-from annotation.stamps import stamp
 from annotation.views.base import visible_judgements
 from annotation.views.entries import entries
-from catalog import browsing, cluster_events, cluster_links, side_by_side
-from catalog.browsing import ClusterView
+from catalog.clusters import events
+from catalog.clusters.generation import Generation
+from catalog.display import browsing, cluster_graph, cluster_links, side_by_side
+from catalog.display.browsing import ClusterView
 from catalog.models import Dataset, RecordVersion, Role
-from catalog.regrouping import Generation
 from catalog.views.base import dataset_page
 
 MOST_FOUND = 8
@@ -21,7 +22,7 @@ SHOWN_HISTORY = 15
 
 
 def live_cluster(dataset: Dataset, number: int) -> ClusterView:
-    found = cluster_events.resolve(dataset, number)
+    found = events.resolve(dataset, number)
     if views := browsing.views(dataset, [found] if found else []):
         return views[0]
     raise Http404
@@ -38,13 +39,13 @@ def cluster_page(request: HttpRequest, dataset: Dataset, number: int) -> HttpRes
     members = Generation.live(dataset).memberships.filter(cluster=number).values("record")
     about = Sighting.objects.filter(record__in=members).values("judgement")
     history = list(visible_judgements(request, dataset).filter(pk__in=about).order_by("-pk")[:SHOWN_HISTORY])
-    events = dataset.events.filter(Q(origin=number) | Q(target=number)).order_by("-pk")
+    moves = dataset.events.filter(Q(origin=number) | Q(target=number)).order_by("-pk")
     last = next((judgement for judgement in history if not judgement.retracted_at), None)
     context |= {
         "stamp": stamp(cluster.members),
         "links": cluster_links.weakest_links(dataset, cluster),
         "entries": entries(dataset, history),
-        "events": events[:SHOWN_HISTORY],
+        "events": moves[:SHOWN_HISTORY],
         "undoable": last if last and last.user == request.user else None,
         "next": browsing.next_unchecked(dataset, cluster),
     }
@@ -53,8 +54,6 @@ def cluster_page(request: HttpRequest, dataset: Dataset, number: int) -> HttpRes
 
 @dataset_page
 def graph(request: HttpRequest, dataset: Dataset, number: int) -> HttpResponse:
-    from catalog import cluster_graph  # loads networkx, which no command needs
-
     cluster = live_cluster(dataset, number)
     return JsonResponse({"stamp": stamp(cluster.members), **cluster_graph.draw(dataset, cluster)})
 

@@ -7,13 +7,14 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
-from annotation import corrections, master_list
+from annotation import corrections
+from annotation.corrections import master_list
 from annotation.models import Judgement
 from annotation.views.base import author, posted_groups
 from annotation.views.clusters import compare_page, live_cluster
-from catalog import access
+from catalog.clusters.generation import Generation
+from catalog.datasets import access
 from catalog.models import Dataset, Role
-from catalog.regrouping import Generation
 from catalog.views.base import dataset_page
 
 

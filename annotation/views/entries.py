@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from annotation.models import Judgement
 from catalog import records
+from catalog.clusters.generation import Generation
 from catalog.models import Dataset, Record
-from catalog.regrouping import Generation
 
 SHOWN_RECORDS = 4
 

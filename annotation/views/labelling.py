@@ -10,14 +10,16 @@ from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from accounts.views import signed_in
-from annotation import queue, review
-from annotation.label_files import task_table
+from annotation import queue
+from annotation.answers.label_files import task_table
 from annotation.models import Judgement, Purpose, Task
-from catalog import records, side_by_side
-from catalog.downloads import download
+from annotation.queue import review
+from catalog import records
+from catalog.accounts.guards import signed_in
+from catalog.clusters.generation import Generation
+from catalog.display import explanations, side_by_side
+from catalog.exporting import download
 from catalog.models import Dataset, Role
-from catalog.regrouping import Generation
 from catalog.views.base import back, dataset_page
 
 LOADED_AHEAD = 8
@@ -91,8 +93,6 @@ def _is_explained(task: Task) -> bool:
 @dataset_page(needs=Role.MODERATOR)
 def reasons(request: HttpRequest, dataset: Dataset, token: str) -> HttpResponse:
     """What the model makes of a review task. It comes after the card, which must not wait for the model."""
-    from catalog import explanations  # loads the matcher
-
     task = get_object_or_404(dataset.tasks, token=token)
     if not _is_explained(task):
         raise Http404

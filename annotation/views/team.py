@@ -7,11 +7,13 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
-from accounts.views import signed_in
-from annotation import known_answers, retractions, team
-from annotation.forms import PolicyForm, RetractionForm
+from annotation import team
+from annotation.answers import retractions
 from annotation.models import Policy
+from annotation.queue import known_answers
 from annotation.views.entries import entries
+from annotation.views.forms import PolicyForm, RetractionForm
+from catalog.accounts.guards import signed_in
 from catalog.models import Dataset, Role
 from catalog.views.base import cleaned, dataset_page
 

@@ -8,9 +8,10 @@ from rest_framework import generics, serializers, status, views
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.views import signed_in
-from catalog import access, jobs
+from catalog import jobs
+from catalog.accounts.guards import signed_in
 from catalog.api.serializers import JobSerializer
+from catalog.datasets import access
 from catalog.errors import Refusal
 from catalog.models import Dataset, Job
 from dedup_engine.errors import EngineError
@@ -57,7 +58,7 @@ class DatasetView(ApiView):
 
 
 class BearerScheme(OpenApiAuthenticationExtension):
-    target_class = "accounts.tokens.BearerAuthentication"
+    target_class = "catalog.accounts.tokens.BearerAuthentication"
     name = "token"
 
     def get_security_definition(self, auto_schema: object) -> dict[str, str]:

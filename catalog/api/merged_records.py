@@ -9,13 +9,14 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.views import signed_in
-from catalog import cluster_events, merged_records, records
+from catalog import records
+from catalog.accounts.guards import signed_in
 from catalog.api.base import DatasetView
-from catalog.api.paging import Pages
+from catalog.api.conventions import Pages
 from catalog.api.serializers import RecordNameSerializer
-from catalog.merge_rules import REPRESENTATIVE, RecordRule, Rules, ValueRule
-from catalog.merged_records import MergedRecord
+from catalog.clusters import events, merged_records
+from catalog.clusters.merge_rules import REPRESENTATIVE, RecordRule, Rules, ValueRule
+from catalog.clusters.merged_records import MergedRecord
 from catalog.models import ClusterEvent, Role
 
 
@@ -93,7 +94,7 @@ class OneMergedRecord(DatasetView):
     @extend_schema(responses={200: MergedRecordSerializer, 302: None})
     def get(self, request: Request, name: str, id: int) -> HttpResponseBase:
         """An id that was absorbed redirects to the cluster that took it."""
-        number = cluster_events.resolve(self.dataset, id)
+        number = events.resolve(self.dataset, id)
         if number and number != id:
             return HttpResponseRedirect(reverse("api-merged-record", args=[name, number]))
         if found := list(merged_records.merged(self.dataset, [number] if number else [])):
@@ -127,4 +128,4 @@ class Feed(DatasetView):
         """Merges and splits in the order they happened, by runs, by people and by undo."""
         asked = self.given(FeedQuerySerializer)
         cursor = None if asked["cursor"] == "now" else int(asked["cursor"])
-        return Response(FeedSerializer(cluster_events.feed(self.dataset, cursor, asked["page_size"])).data)
+        return Response(FeedSerializer(events.feed(self.dataset, cursor, asked["page_size"])).data)

@@ -1,11 +1,12 @@
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from catalog import forms, overview
-from catalog.downloads import FILE_TYPES
-from catalog.explanations import Outcome
-from catalog.findings import FLAGS
+from catalog.display.explanations import Outcome
+from catalog.exporting import FILE_TYPES
 from catalog.models import Dataset, Import, Job, Run
+from catalog.runs import overview
+from catalog.runs.findings import FLAGS
+from catalog.views import forms
 
 
 class TotalsSerializer(serializers.Serializer):

@@ -1,14 +1,10 @@
 from django.urls import path
 
-from catalog.api import matching, merged_records, views
+from catalog.api import crawls, merged_records, views
 
 urlpatterns = [
     path("datasets/", views.Datasets.as_view()),
     path("datasets/<str:name>/", views.OneDataset.as_view()),
-    path("datasets/<str:name>/imports/", views.Imports.as_view()),
-    path("datasets/<str:name>/records/", views.Records.as_view()),
-    path("datasets/<str:name>/erasures/", views.Erasures.as_view()),
-    path("datasets/<str:name>/match/", matching.Match.as_view()),
     path("datasets/<str:name>/export/", views.Export.as_view()),
     path("datasets/<str:name>/merged-records/", merged_records.MergedRecords.as_view()),
     path(
@@ -18,10 +14,13 @@ urlpatterns = [
     ),
     path("datasets/<str:name>/merge-rules/", merged_records.MergeRules.as_view()),
     path("datasets/<str:name>/feed/", merged_records.Feed.as_view()),
-    path("datasets/<str:name>/photos/", views.Photos.as_view()),
     path("datasets/<str:name>/explanation/", views.Explanation.as_view()),
     path("datasets/<str:name>/runs/", views.Runs.as_view()),
     path("datasets/<str:name>/jobs/", views.Jobs.as_view()),
     path("datasets/<str:name>/jobs/<int:id>/", views.OneJob.as_view()),
     path("datasets/<str:name>/jobs/<int:id>/cancel/", views.CancelJob.as_view()),
+    path("datasets/<str:name>/crawls/admit/", crawls.Admit.as_view()),
+    path("datasets/<str:name>/crawls/failures/", crawls.Failures.as_view()),
+    path("datasets/<str:name>/crawls/forget/", crawls.Forget.as_view()),
+    path("datasets/<str:name>/crawls/flagged/", crawls.Flagged.as_view()),
 ]

@@ -62,6 +62,9 @@ def _is_title(rows: list[Row], usual: int) -> bool:
     row, below = rows[:2]
     if len(row.cells) == 2 and not row.cells[0].strip():  # an unnamed index beside one named column
         return False
+    is_mostly_undivided = 2 * sum(len(one.cells) == 1 for one in rows) > len(rows)
+    if len(row.cells) == 1 and (is_mostly_undivided or any(cell.startswith(" ") for cell in below.cells[1:])):
+        return False  # it names a single column, of values such as "Lee, Ada"
     if row.filled == 1 and below.filled > 1 and _fills_every_column(rows[1:]) and not _has_number(below):
         return True
     return row.filled * 2 <= usual

@@ -9,10 +9,9 @@ from pyarrow.parquet import ParquetFile
 
 from catalog.errors import Refusal
 from catalog.files import limits
-from catalog.files.cells import as_text
 from catalog.files.decoding import find_flaw
 from catalog.files.objects import json_text
-from catalog.files.sheet import Sheet, excerpt, name_columns
+from catalog.files.sheet import Sheet, as_text, excerpt, name_columns
 
 # Few, because texts inside lists are measured only as they are read.
 ROWS_AT_ONCE = 256

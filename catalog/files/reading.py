@@ -7,11 +7,12 @@ from pathlib import Path, PurePath
 from catalog.errors import Refusal
 from catalog.files import limits
 from catalog.files.decoding import decode
+from catalog.files.delimited import read_delimited
 from catalog.files.layout import sheet_from_grid
-from catalog.files.objects import read_json, sheet_from_objects
+from catalog.files.objects import read_json
+from catalog.files.parquet import read_parquet
 from catalog.files.sheet import Sheet, excerpt
-
-__all__ = ["READABLE", "Sheet", "read_table", "sheet_from_objects"]
+from catalog.files.workbook import read_workbook
 
 DELIMITED = (".csv", ".tsv", ".txt")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -39,16 +40,10 @@ def read_table(
         return read_json(decode(raw, encoding, notes), notes)
     # Imported here so that each format pays only for its own library.
     if suffix in PARQUET:
-        from catalog.files.parquet import read_parquet
-
         return read_parquet(raw, notes)
     if suffix in WORKBOOKS:
-        from catalog.files.workbook import read_workbook
-
         grid = read_workbook(raw, sheet, notes)
     else:
-        from catalog.files.delimited import read_delimited
-
         grid = read_delimited(decode(raw, encoding, notes), delimiter or ("tab" if suffix == ".tsv" else None))
     return sheet_from_grid(grid, header_row, notes)
 

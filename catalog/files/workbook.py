@@ -15,10 +15,9 @@ from python_calamine import (
 
 from catalog.errors import Refusal
 from catalog.files import limits
-from catalog.files.cells import as_text
 from catalog.files.decoding import find_flaw
 from catalog.files.layout import Grid
-from catalog.files.sheet import excerpt
+from catalog.files.sheet import as_text, excerpt
 
 _ZIP_ERRORS = (EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 

@@ -4,6 +4,7 @@ import codecs
 import csv
 import json
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterable, Sequence
@@ -13,9 +14,7 @@ from tempfile import TemporaryFile
 from typing import BinaryIO
 
 from catalog.errors import Refusal
-from catalog.files.escaping import escape, unescape
-
-__all__ = ["WRITABLE", "check_destination", "save_table", "unescape", "write_table"]
+from catalog.files.xlsx import write_xlsx
 
 WRITABLE = {
     ".csv": "text/csv; charset=utf-8",
@@ -31,8 +30,6 @@ def write_table(
     """Streams the rows and leaves the file open. Unless `raw`, formulas in CSV and TSV are escaped."""
     suffix = _known_suffix(suffix)
     if suffix == ".xlsx":
-        from catalog.files.xlsx import write_xlsx  # only this format pays for xlsxwriter
-
         write_xlsx(file, columns, rows)
     elif suffix == ".jsonl":
         for row in rows:
@@ -82,3 +79,21 @@ def _known_suffix(suffix: str) -> str:
         kind = f"a {suffix} file" if suffix else "a file with no suffix"
         raise Refusal(f"Cannot write {kind}. End the name with one of {', '.join(WRITABLE)}.")
     return suffix.lower()
+
+
+# Text that already has apostrophes before its formula gets one more, which makes escaping reversible.
+_FORMULA = re.compile(r"'*(?:[\t\r]|\s*[-+=@＝＋－＠])")
+_HARMLESS = re.compile(r"'*\s*[-+](?:(?:[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)?\s*")
+
+
+def escape(cell: str) -> str:
+    """Spares signed numbers and a lone dash. "+7 912 345-67-89" is escaped: a spreadsheet would try to work it out."""
+    return f"'{cell}" if _would_run(cell) else cell
+
+
+def unescape(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _would_run(cell) else cell
+
+
+def _would_run(cell: str) -> bool:
+    return bool(_FORMULA.match(cell)) and not _HARMLESS.fullmatch(cell)

@@ -6,18 +6,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.conf import settings
-from django.db import transaction
 from django.utils.translation import gettext as _
 
-from accounts.models import User
-from catalog import columns, importing, settled
+from catalog.clusters import settled
+from catalog.clusters.generation import Generation
+from catalog.datasets import columns
+from catalog.display.explanations import in_words
 from catalog.errors import Refusal
-from catalog.explanations import in_words
-from catalog.files.reading import sheet_from_objects
+from catalog.files.objects import sheet_from_objects
 from catalog.files.sheet import Sheet
 from catalog.models import Dataset, MatchRequest, Record
 from catalog.models.datasets import ID, SOURCE
-from catalog.regrouping import Generation
 from dedup_engine.constraints import Constraints
 
 POLL_SECONDS = 0.004
@@ -35,27 +34,19 @@ class Outcome:
     problem: str = ""
 
 
-def match(dataset: Dataset, fields: Mapping[str, Any], store: bool, most: int, user: User | None = None) -> Outcome:
+@dataclass(frozen=True)
+class Question:
+    """One record as it was sent, and under the dataset's column names."""
+
+    sheet: Sheet
+    values: dict[str, str]
+    source: str
+    key: str
+    is_stored: bool  # whoever asks stores it first
+
+
+def read(dataset: Dataset, fields: Mapping[str, Any], is_stored: bool) -> Question:
     sheet = sheet_from_objects([dict(fields)])
-    values, source, key = _read(dataset, sheet)
-    if not dataset.generation:
-        raise Refusal(_("This dataset has not been matched yet. Run it first."))
-    with transaction.atomic():
-        if store:
-            if not key:
-                raise Refusal(_("A record needs an id to be stored."))
-            importing.import_sheet(dataset.name, sheet, "API", importing.Options(force=True), user)
-            dataset.lock().want_matching()
-        record = dataset.records.filter(key=key, source=source).first() if key else None
-        about = {"change": record.changed} if store and record else {"source": source, "key": key, "values": values}
-        request = dataset.match_requests.create(question={"record": record and record.pk, "most": most, **about})
-    answer = _wait(request)
-    dataset.refresh_from_db()
-    return _outcome(dataset, record, store, answer)
-
-
-def _read(dataset: Dataset, sheet: Sheet) -> tuple[dict[str, str], str, str]:
-    """Its values under the dataset's column names, its source and its id."""
     if not sheet.rows:
         raise Refusal(_("The record has no values."))
     layout, (cells,) = columns.lay_out(sheet, dataset.columns, {}), sheet.rows
@@ -65,7 +56,23 @@ def _read(dataset: Dataset, sheet: Sheet) -> tuple[dict[str, str], str, str]:
             _("The record fills none of the dataset’s columns: %(names)s.") % {"names": ", ".join(dataset.kinds)}
         )
     source, key = ("" if (at := layout.position(role)) is None else cells[at].strip() for role in (SOURCE, ID))
-    return values, source, key
+    if not dataset.generation:
+        raise Refusal(_("This dataset has not been matched yet. Run it first."))
+    if is_stored and not key:
+        raise Refusal(_("A record needs an id to be stored."))
+    return Question(sheet, values, source, key, is_stored)
+
+
+def match(dataset: Dataset, question: Question, most: int) -> Outcome:
+    source, key = question.source, question.key
+    record = dataset.records.filter(key=key, source=source).first() if key else None
+    about: dict[str, Any] = {"source": source, "key": key, "values": question.values}
+    if question.is_stored and record:
+        about = {"change": record.changed}
+    request = dataset.match_requests.create(question={"record": record and record.pk, "most": most, **about})
+    answer = _wait(request)
+    dataset.refresh_from_db()
+    return _outcome(dataset, record, question.is_stored, answer)
 
 
 def _wait(request: MatchRequest) -> dict[str, Any]:

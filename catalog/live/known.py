@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from catalog.live.amendments import Amendments
+from catalog.clusters.amendments import Amendments
+from catalog.clusters.pairs import ScoredPairs
 from catalog.models import Run
-from catalog.pairs import ScoredPairs
 from dedup_engine.arrays import Ints
 from dedup_engine.candidates.index import Channel, Found, Index, Search
 from dedup_engine.candidates.vectors import Vectors

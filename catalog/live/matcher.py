@@ -7,22 +7,23 @@ from typing import Any
 import numpy as np
 from django.db import transaction
 
-from catalog import decisions, explanations
 from catalog.bulk import batches, id_lists, insert_rows
-from catalog.enrichment import Inputs
-from catalog.live import index
+from catalog.clusters import decisions
+from catalog.clusters.generation import Generation
+from catalog.display import explanations
 from catalog.live.known import Known, Screened
-from catalog.model_versions import model_folder
 from catalog.models import Dataset, LivePair, LiveRecord, Run
 from catalog.records import load_table
-from catalog.regrouping import Generation
-from catalog.signals import pairs_scored
+from catalog.runs import index
+from catalog.runs.enrichment import Inputs
+from catalog.runs.model_versions import model_folder
+from catalog.streams import outbox
 from dedup_engine.arrays import Ints
-from dedup_engine.enrich.photos.album import Album
 from dedup_engine.evidence import Judged
 from dedup_engine.features.context import LIKELY
 from dedup_engine.links import Links
 from dedup_engine.model import Model
+from dedup_engine.photos.album import Album
 from dedup_engine.pipeline import match
 from dedup_engine.presets.prepared import Prepared
 from dedup_engine.progress import silent
@@ -35,7 +36,7 @@ UNSTORED, LAST = 0, 2**31 - 1
 Match = tuple[int, float, list[dict[str, Any]]]
 
 
-class Matcher:
+class LiveMatcher:
     """Only the owner of the dataset's index may have one. After an error it must be closed and made anew."""
 
     def __init__(self, dataset: Dataset, run: Run) -> None:
@@ -149,7 +150,7 @@ class Matcher:
         )
         if self.dataset.streams:
             scored = [(*pair, score) for pair, score in zip(pairs, links.score.tolist(), strict=True)]
-            pairs_scored.send(Dataset, dataset=self.dataset, pairs=scored)
+            outbox.add_scores(self.dataset, scored)
 
     def _regroup(self, changed: Ints, new: Links, old: Links) -> None:
         edges = (links.take(links.score >= np.float32(self.run.threshold)).records.tolist() for links in (new, old))

@@ -5,7 +5,7 @@ import threading
 import time
 from contextlib import suppress
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 from django.db import Error, connection
 from django.db.models import F
@@ -13,13 +13,11 @@ from django.utils import timezone
 from filelock import FileLock, Timeout
 
 from catalog import jobs
-from catalog.live import index
+from catalog.live.matcher import LiveMatcher
 from catalog.models import Dataset, Job, MatchRequest
+from catalog.runs import index
 from dedup_engine.errors import EngineError
 from dedup_engine.evidence import fit_name
-
-if TYPE_CHECKING:
-    from catalog.live.matcher import Matcher
 
 # Seconds between looks at the database: while questions keep coming, once they have stopped, and after an error.
 BUSY_PAUSE, IDLE_PAUSE, ERROR_PAUSE = 0.005, 0.1, 5
@@ -72,7 +70,7 @@ class Owner:
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
-        self._matcher: Matcher | None = None
+        self._matcher: LiveMatcher | None = None
         self._lock = FileLock(dataset.folder / "matcher.lock", blocking=False)
         self._weighed = -1
 
@@ -111,25 +109,23 @@ class Owner:
             raise
         return is_behind or any(answered)
 
-    def matcher(self) -> "Matcher":
-        from catalog.live.matcher import Matcher  # loads the features' code, which an idle process never needs
-
+    def matcher(self) -> LiveMatcher:
         held = self._matcher
         if held and self._is_current(held):
             return held
         self._close()
         MatchRequest.objects.filter(created_at__lt=timezone.now() - UNCOLLECTED).delete()
-        self._matcher = Matcher(self.dataset, self.dataset.runs.get(number=self.dataset.generation))
+        self._matcher = LiveMatcher(self.dataset, self.dataset.runs.get(number=self.dataset.generation))
         return self._matcher
 
-    def _is_current(self, matcher: "Matcher") -> bool:
+    def _is_current(self, matcher: LiveMatcher) -> bool:
         return matcher.run.number == self.dataset.generation and index.is_complete(matcher.marker)
 
     def _predates_upgrade(self) -> bool:
         run = None if self._matcher else self.dataset.live_run
         return run is not None and not fit_name(run.evidence_folder)
 
-    def _answer(self, matcher: "Matcher", request: MatchRequest) -> bool:
+    def _answer(self, matcher: LiveMatcher, request: MatchRequest) -> bool:
         asked: dict[str, Any] = request.question
         if self.dataset.matched_change < asked.pop("change", 0):
             return False

@@ -1,10 +1,9 @@
-from accounts.models import Role
-from catalog.models.clusters import Cluster, ClusterEvent, Decision, DecisionMember, Membership
-from catalog.models.datasets import Dataset, Import, Record, RecordVersion, Upload
+from catalog.accounts.models import Role
+from catalog.models.clusters import Cluster, ClusterEvent, Decision, DecisionMember, Membership, Pick
+from catalog.models.datasets import Dataset, Grant, ModelVersion, Run
+from catalog.models.jobs import Chunk, Job
 from catalog.models.live import LivePair, LiveRecord, MatchRequest
-from catalog.models.picks import Pick
-from catalog.models.roles import Grant
-from catalog.models.runs import Chunk, Job, ModelVersion, Run
+from catalog.models.records import Import, Record, RecordVersion, Upload
 
 __all__ = [
     "Chunk",

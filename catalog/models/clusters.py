@@ -1,7 +1,9 @@
+from django.conf import settings
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from catalog.models.datasets import Dataset, Record
+from catalog.models.datasets import Dataset
+from catalog.models.records import Record
 
 
 class Membership(models.Model):
@@ -80,3 +82,13 @@ class ClusterEvent(models.Model):
             models.Index(fields=["dataset", "target"]),
             models.Index(fields=["dataset", "id"]),
         ]
+
+
+class Pick(models.Model):
+    """A moderator's choice for a merged record. It names a record, so it follows that through merges and splits."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="picks")
+    record = models.ForeignKey(Record, models.CASCADE, related_name="+")
+    column = models.TextField(blank=True, help_text="Whose value the record gives; blank when it represents them all.")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)

@@ -1,17 +1,18 @@
+"""A dataset, who may use it, and the models and runs that it points to."""
+
 import uuid
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Any, Self
 
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
 
+from catalog.accounts.models import Role
 from dedup_engine.schema import Kind
 from dedup_engine.settings import DEFAULT_NEIGHBOURS, DEFAULT_THRESHOLD, Method, Preset, Scope, Settings
-
-if TYPE_CHECKING:
-    from catalog.models.runs import Job, Run
 
 # A column has one of these roles, or a `Kind`.
 ID, SOURCE = "id", "source"
@@ -104,7 +105,7 @@ class Dataset(models.Model):
         return self.runs.filter(number=self.generation).first()
 
     @cached_property
-    def active_jobs(self) -> "list[Job]":
+    def active_jobs(self) -> list[Any]:
         return list(self.jobs.filter(state__in=self.jobs.model.ACTIVE).order_by("pk"))
 
     def lock(self) -> Self:
@@ -136,65 +137,75 @@ class Dataset(models.Model):
         return range(first, first + count)
 
 
-class Import(models.Model):
-    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="imports")
-    file_name = models.TextField()
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
-    added = models.PositiveIntegerField(default=0)
-    updated = models.PositiveIntegerField(default=0)
-    unchanged = models.PositiveIntegerField(default=0)
-    withdrawn = models.PositiveIntegerField(default=0)
-    notes = models.JSONField(default=list)
-    created_at = models.DateTimeField(auto_now_add=True)
+class Grant(models.Model):
+    """A person's role on a dataset. Admins need none: they lead every dataset."""
 
-
-class Record(models.Model):
-    """A record's identity. Its content lives only in its versions."""
-
-    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="records", db_index=False)
-    source = models.TextField(blank=True)
-    key = models.TextField(help_text="The id that the user gave it.")
-    version = models.PositiveIntegerField(help_text="The number of its current version.")
-    withdrawn = models.BooleanField(default=False)
-    last_cluster = models.PositiveBigIntegerField(null=True, help_text="Its cluster id when it was last withdrawn.")
-    added_by_hand = models.BooleanField(db_default=False, help_text="No file lists it, so none withdraws it.")
-    changed = models.PositiveBigIntegerField(help_text="The change that last touched it.")
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="grants", db_index=False)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="grants")
+    role = models.PositiveSmallIntegerField(choices=Role)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["dataset", "key", "source"], name="one_record_per_id")]
-        indexes = [models.Index(fields=["dataset", "changed"]), models.Index(fields=["dataset", "source"])]
-
-    def __str__(self) -> str:
-        return f"{self.key} ({self.source})" if self.source else self.key
+        constraints = [models.UniqueConstraint(fields=["dataset", "user"], name="one_role_per_person")]
 
 
-class RecordVersionQuerySet(models.QuerySet["RecordVersion"]):
-    def current(self) -> Self:
-        return self.filter(number=models.F("record__version"))
+class ModelVersion(models.Model):
+    """A model trained on people's labels. Its folder holds it as JSON, and those labels."""
 
+    class Verdict(models.TextChoices):
+        UNAUDITED = "unaudited", _("Unaudited")
+        NO_WORSE = "no worse", _("No worse")
+        UNDECIDED = "undecided", _("Undecided")
+        WORSE = "worse", _("Worse")
 
-class RecordVersion(models.Model):
-    record = models.ForeignKey(Record, models.CASCADE, related_name="versions", db_index=False)
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="model_versions")
     number = models.PositiveIntegerField()
-    origin = models.ForeignKey(Import, models.CASCADE, related_name="+")
-    values = models.JSONField(help_text="Column to text as typed; empty cells are left out.")
-    search_text = models.TextField(help_text="Its words without case or accents; see catalog.search.")
-
-    objects = RecordVersionQuerySet.as_manager()
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    columns = models.JSONField(help_text="The dataset's columns at training.")
+    threshold = models.FloatField()
+    review_threshold = models.FloatField()
+    same_labels = models.PositiveIntegerField()
+    different_labels = models.PositiveIntegerField()
+    verdict = models.CharField(max_length=20, choices=Verdict)
+    comparison = models.JSONField(null=True, help_text="The gain in F1 over the model it challenged, by audit.")
+    importance = models.JSONField(default=list, help_text="[feature, share] from the most used down.")
+    outdated = models.BooleanField(default=False, help_text="It was trained on features that the data no longer has.")
+    created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["record", "number"], name="one_version_per_number")]
-
-
-class Upload(models.Model):
-    """A file that waits for its preview to be confirmed."""
-
-    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
-    dataset = models.ForeignKey(Dataset, models.CASCADE, null=True, related_name="+")
-    file_name = models.TextField()
-    created_at = models.DateTimeField(auto_now_add=True)
+        constraints = [models.UniqueConstraint(fields=["dataset", "number"], name="one_model_per_number")]
 
     @property
-    def path(self) -> Path:
-        return settings.HOME / "uploads" / self.id.hex
+    def folder(self) -> Path:
+        return self.dataset.folder / "models" / str(self.number)
+
+
+class Run(models.Model):
+    """One result of the matcher. Its number is also the generation of its clusters."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="runs")
+    number = models.PositiveIntegerField()
+    change = models.PositiveBigIntegerField(help_text="The last change that it read.")
+    evidence = models.CharField(max_length=64, help_text="Names the folder of its candidates and features.")
+    model = models.ForeignKey(ModelVersion, models.RESTRICT, null=True, related_name="runs")
+    method = models.CharField(max_length=20)
+    threshold = models.FloatField()
+    review_threshold = models.FloatField()
+    summary = models.JSONField(default=dict, help_text="Counts at the time it was published.")
+    pinned = models.BooleanField(default=False, help_text="Its files are needed after it stops being live.")
+    started_at = models.DateTimeField()
+    published_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "number"], name="one_run_per_number")]
+
+    @property
+    def folder(self) -> Path:
+        return self.dataset.folder / "runs" / str(self.number)
+
+    @property
+    def evidence_folder(self) -> Path:
+        return self.dataset.folder / "evidence" / self.evidence
+
+    @property
+    def seconds(self) -> float | None:
+        return (self.published_at - self.started_at).total_seconds() if self.published_at else None

@@ -2,8 +2,8 @@
 
 from django.db import models
 
-from catalog.models.datasets import Dataset, Record
-from catalog.models.runs import Run
+from catalog.models.datasets import Dataset, Run
+from catalog.models.records import Record
 
 
 class LiveRecord(models.Model):

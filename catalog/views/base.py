@@ -12,8 +12,8 @@ from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 
-from accounts.views import signed_in
-from catalog import access
+from catalog.accounts.guards import signed_in
+from catalog.datasets import access
 from catalog.errors import Refusal
 from catalog.models import Dataset, Job
 from dedup_engine.errors import EngineError

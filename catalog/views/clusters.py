@@ -1,13 +1,15 @@
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 
-from catalog import browsing, photos, records, side_by_side
+from catalog import records
+from catalog.clusters.generation import Generation
+from catalog.display import browsing, side_by_side
+from catalog.display.explanations import explain_pair
 from catalog.errors import Refusal
-from catalog.explanations import explain_pair
-from catalog.forms import PairForm
 from catalog.models import Dataset
-from catalog.regrouping import Generation
+from catalog.records import photos
 from catalog.views.base import dataset_page, page_of
+from catalog.views.forms import PairForm
 
 MOST_LONE_RECORDS = 10
 FILTERS = ("q", "source", "state", "size", "order")

@@ -2,17 +2,18 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST
 
-from accounts.views import signed_in
-from catalog import access, datasets, erasures, forms, jobs, overview, records
-from catalog.downloads import FILE_TYPES, download
-from catalog.errors import Refusal
-from catalog.exporting import export_table
+from catalog import datasets, jobs
+from catalog.accounts.guards import signed_in
+from catalog.datasets import access
+from catalog.exporting import FILE_TYPES, download, export_table
 from catalog.files.reading import READABLE
-from catalog.findings import findings
 from catalog.models import Dataset, Job, Role
+from catalog.runs import overview
+from catalog.runs.findings import findings
+from catalog.views import forms
 from catalog.views.base import dataset_page, page_of
+from dedup_engine.presets.places.stop_words import DEFAULT_STOP_WORDS
 from dedup_engine.settings import Preset
 
 MOST_SOURCES = 12
@@ -71,8 +72,6 @@ def export(request: HttpRequest, dataset: Dataset) -> HttpResponseBase:
 def dataset_settings(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     initial = {name: getattr(dataset, name) for name in forms.SettingsForm.base_fields}
     if dataset.preset == Preset.places:
-        from dedup_engine.presets.places.stop_words import DEFAULT_STOP_WORDS  # its package loads every preset
-
         initial["stop_words"] = ", ".join(DEFAULT_STOP_WORDS if dataset.stop_words is None else dataset.stop_words)
     form = (forms.PlacesSettingsForm if "stop_words" in initial else forms.SettingsForm)(
         request.POST or None, initial=initial
@@ -84,24 +83,3 @@ def dataset_settings(request: HttpRequest, dataset: Dataset) -> HttpResponse:
         return redirect(dataset)
     context = {"dataset": dataset, "form": form, "kinds": forms.KINDS, "roles": forms.ROLES}
     return render(request, "catalog/settings.html", context | {"erasure": forms.ErasureForm()})
-
-
-@require_POST
-@dataset_page
-def erase(request: HttpRequest, dataset: Dataset) -> HttpResponse:
-    form = forms.ErasureForm(request.POST)
-    if not form.is_valid():
-        raise Refusal(_("To erase a record, give its id and tick the box."))
-    record = records.find(dataset, form.cleaned_data["id"], form.cleaned_data["source"])
-    messages.success(request, erasures.erase(dataset, [record]))
-    jobs.submit(dataset, Job.Kind.RUN, signed_in(request))
-    return redirect("settings", dataset.name)
-
-
-@require_POST
-@dataset_page
-def delete(request: HttpRequest, dataset: Dataset) -> HttpResponse:
-    datasets.confirm(dataset, request.POST.get("name"))
-    datasets.delete(dataset)
-    messages.success(request, _("Dataset %(name)s was deleted.") % {"name": dataset.name})
-    return redirect("datasets")

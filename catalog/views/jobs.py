@@ -3,8 +3,8 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from accounts.views import signed_in
 from catalog import jobs
+from catalog.accounts.guards import signed_in
 from catalog.models import Dataset, Job
 from catalog.views.base import back, dataset_page, page_of
 

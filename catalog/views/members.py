@@ -7,9 +7,9 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from accounts.models import User
-from accounts.views import signed_in
-from catalog import access
+from catalog.accounts.guards import signed_in
+from catalog.accounts.models import User
+from catalog.datasets import access
 from catalog.models import Dataset, Role
 from catalog.views.base import cleaned, dataset_page
 

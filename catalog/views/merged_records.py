@@ -10,11 +10,12 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from accounts.views import signed_in
-from catalog import cluster_events, merged_records, records
+from catalog import records
+from catalog.accounts.guards import signed_in
+from catalog.clusters import events, merged_records
+from catalog.clusters.merge_rules import REPRESENTATIVE, Member, Merger, RecordRule, Rules, ValueRule, fields_of
+from catalog.clusters.merged_records import MergedRecord
 from catalog.errors import Refusal
-from catalog.merge_rules import REPRESENTATIVE, Member, Merger, RecordRule, Rules, ValueRule, fields_of
-from catalog.merged_records import MergedRecord
 from catalog.models import Dataset, Pick, Role
 from catalog.views.base import cleaned, dataset_page
 from dedup_engine.schema import Kind
@@ -70,7 +71,7 @@ def merged_record(request: HttpRequest, dataset: Dataset, number: int) -> HttpRe
             merged_records.pick(dataset, signed_in(request), number, **cleaned(PickForm(request.POST)))
         except Refusal as error:
             refusal = str(error)
-    live = cluster_events.resolve(dataset, number)
+    live = events.resolve(dataset, number)
     found = list(merged_records.merged(dataset, [live] if live else []))
     if not found:
         raise Http404

@@ -7,7 +7,7 @@ And two groups must not be joined on their few nearest pairs alone.
 from collections.abc import Callable
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from dedup_engine.arrays import Ints, Pairs, distinct, locate, pair_keys, ranges, ranks, split_keys
 from dedup_engine.candidates.index import Index, Search
@@ -86,13 +86,13 @@ class Growth:
 def _centres(vectors: Vectors, groups: Ints) -> Vectors:
     """For each group, the heaviest tokens of its members' mean query."""
     sizes, (tokens, narrow) = np.bincount(groups), narrowed(vectors.queries)
-    means = sparse.csr_array((1 / sizes[groups], (groups, np.arange(len(groups))))) @ narrow
+    means = scipy.sparse.csr_array((1 / sizes[groups], (groups, np.arange(len(groups))))) @ narrow
     means.sort_indices()
     heaviest = ranks(owners(means), means.data.clip(max=1), strict=True) < CENTRE_TOKENS
     kept = np.bincount(owners(means)[heaviest], minlength=len(sizes))
     queries = token_rows(kept, tokens[means.indices[heaviest]], means.data[heaviest])
     sources = vectors.sources[np.unique(groups, return_index=True)[1]]
-    return Vectors(queries, queries, sparse.csr_array((len(sizes), WIDTH)), np.zeros((len(sizes), 0)), sources)
+    return Vectors(queries, queries, scipy.sparse.csr_array((len(sizes), WIDTH)), np.zeros((len(sizes), 0)), sources)
 
 
 def _spread_over(groups: Ints, first: Ints, second: Ints, counts: Ints) -> Pairs:

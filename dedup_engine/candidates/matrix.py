@@ -1,5 +1,7 @@
 """Search by sparse matrix products and k-d trees: for a whole run's queries at once, in any number of processes."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property, partial
@@ -7,8 +9,7 @@ from itertools import pairwise, repeat
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
-from scipy.spatial import cKDTree
+import scipy
 
 from dedup_engine.arrays import Floats, Ints, distinct, in_blocks, locate, ranges
 from dedup_engine.candidates.index import LEAST_FOR_KEYS, Channel, Found, Search
@@ -35,7 +36,7 @@ class Postings:
     weights: Floats
 
     @classmethod
-    def of(cls, tokens: Ints, narrow: list[sparse.csr_array]) -> Self:
+    def of(cls, tokens: Ints, narrow: list[scipy.sparse.csr_array]) -> Self:
         """`narrow` are the consecutive parts of the table's matrix, with a column for each token. It is emptied."""
         starts = np.r_[0, np.cumsum(sum(np.bincount(part.indices, minlength=len(tokens)) for part in narrow))]
         records, weights = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.float32)
@@ -48,19 +49,19 @@ class Postings:
             first += part.shape[0]
         return cls(tokens, starts.astype(np.int32 if starts[-1] < 2**31 else np.int64), records, weights)
 
-    def products(self, queries: sparse.csr_array, count: int) -> sparse.csr_array:
-        matrix = sparse.csr_array((self.weights, self.records, self.starts), (len(self.tokens), count))
+    def products(self, queries: scipy.sparse.csr_array, count: int) -> scipy.sparse.csr_array:
+        matrix = scipy.sparse.csr_array((self.weights, self.records, self.starts), (len(self.tokens), count))
         return _over(self.tokens, queries) @ matrix
 
 
-def _over(tokens: Ints, matrix: sparse.csr_array) -> sparse.csr_array:
+def _over(tokens: Ints, matrix: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
     """The matrix with a column for each of these tokens, and no others."""
     order = np.argsort(matrix.indices)
     columns = np.empty(len(order), dtype=np.int32)
     columns[order] = locate(tokens, matrix.indices[order])
     sizes = np.bincount(owners(matrix)[columns >= 0], minlength=matrix.shape[0])
     cells = matrix.data[columns >= 0], columns[columns >= 0], np.r_[0, np.cumsum(sizes)].astype(np.int32)
-    return sparse.csr_array(cells, (matrix.shape[0], len(tokens)))
+    return scipy.sparse.csr_array(cells, (matrix.shape[0], len(tokens)))
 
 
 @dataclass
@@ -137,10 +138,10 @@ class MatrixIndex:
         return np.flatnonzero(np.isfinite(self.dense).all(axis=1))
 
     @cached_property
-    def _trees(self) -> dict[tuple[Scope, int], tuple[Ints, cKDTree]]:
+    def _trees(self) -> dict[tuple[Scope, int], tuple[Ints, scipy.spatial.cKDTree]]:
         return {}
 
-    def _tree(self, scope: Scope, source: int) -> tuple[Ints, cKDTree, bool]:
+    def _tree(self, scope: Scope, source: int) -> tuple[Ints, scipy.spatial.cKDTree, bool]:
         """A tree with the points in scope, and whether it holds others too."""
         crowded = scope == Scope.across_sources and self._shares[source] < LARGE_SOURCE
         key = (Scope.all, 0) if crowded or scope == Scope.all else (scope, source)
@@ -148,7 +149,7 @@ class MatrixIndex:
             members = self._placed
             if key[0] != Scope.all:
                 members = members[(self.sources[members] == source) == (scope == Scope.within_source)]
-            self._trees[key] = members, cKDTree(self.dense[members])
+            self._trees[key] = members, scipy.spatial.cKDTree(self.dense[members])
         return *self._trees[key], crowded
 
     @cached_property

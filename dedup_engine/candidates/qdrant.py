@@ -1,12 +1,14 @@
 """What Qdrant's embedded engine and its server share: points that come and go, found by any vector."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from dedup_engine.arrays import Bools, Ints, locate
 from dedup_engine.candidates.index import LEAST_FOR_KEYS, Channel, Found, Search
@@ -152,7 +154,7 @@ def _common_tokens(vectors_of: Callable[[Ints], Vectors], ids: Ints) -> Ints:
     return tokens[counts * step > 1.1 * MOST_HOLDERS]
 
 
-def _sparse_row(matrix: sparse.csr_array, row: int) -> Sparse | None:
+def _sparse_row(matrix: scipy.sparse.csr_array, row: int) -> Sparse | None:
     start, end = matrix.indptr[row : row + 2]
     return Sparse(matrix.indices[start:end].tolist(), matrix.data[start:end].tolist()) if end > start else None
 

@@ -1,11 +1,13 @@
 """Each record as a point to search near: sparse vectors for its text and its keys, and a dense one for its numbers."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from dedup_engine.arrays import TOKEN_BITS, Floats, Ints
 from dedup_engine.features.fields import SetField
@@ -28,9 +30,9 @@ METRES_PER_UNIT = 300
 
 @dataclass
 class Vectors:
-    text: sparse.csr_array  # unit rows, compared by dot product
-    queries: sparse.csr_array  # the rarer part of each row of `text`
-    keys: sparse.csr_array  # two records whose dot product reaches 1 are compared, whatever else they say
+    text: scipy.sparse.csr_array  # unit rows, compared by dot product
+    queries: scipy.sparse.csr_array  # the rarer part of each row of `text`
+    keys: scipy.sparse.csr_array  # two records whose dot product reaches 1 are compared, whatever else they say
     dense: Floats  # compared by distance; a row with NaN is not searched, and there may be no columns
     sources: Ints
 
@@ -41,7 +43,7 @@ class Vectors:
         return type(self)(**{name: array[rows] for name, array in vars(self).items()})
 
 
-def make_vectors(records: Records, parts: dict[str, Floats], keys: Sequence[sparse.csr_array]) -> Vectors:
+def make_vectors(records: Records, parts: dict[str, Floats], keys: Sequence[scipy.sparse.csr_array]) -> Vectors:
     weights, holders = zip(*_text_blocks(records), strict=True)
     text, holders_of_entries = _side_by_side(records.count, weights, holders)
     text = unit_rows(text)
@@ -51,10 +53,10 @@ def make_vectors(records: Records, parts: dict[str, Floats], keys: Sequence[spar
     return Vectors(text, _rare_part(text, holders_of_entries), joined, dense, records.sources)
 
 
-def _text_blocks(records: Records) -> list[tuple[sparse.csr_array, Floats]]:
+def _text_blocks(records: Records) -> list[tuple[scipy.sparse.csr_array, Floats]]:
     """Weights, and how many records hold each of their entries."""
 
-    def block(tokens: TokenSets, weight: float) -> tuple[sparse.csr_array, Floats]:
+    def block(tokens: TokenSets, weight: float) -> tuple[scipy.sparse.csr_array, Floats]:
         return with_data(tokens.matrix, unit_rows(tokens.matrix).data * weight), tokens.holders.data
 
     whole = records.whole
@@ -73,15 +75,15 @@ def _text_blocks(records: Records) -> list[tuple[sparse.csr_array, Floats]]:
     return blocks
 
 
-def _identifying(records: Records) -> list[sparse.csr_array]:
+def _identifying(records: Records) -> list[scipy.sparse.csr_array]:
     """Two of the few records that share a code, a phone or a link are compared, however else they differ."""
     fields = (field for field in records.of_kind(Kind.code, Kind.phone, Kind.url) if field.trait != Trait.locality)
     return [as_keys(np.where(field.holders <= FEW_HOLDERS, field.codes, -1)) for field in fields]
 
 
 def _side_by_side(
-    count: int, blocks: Sequence[sparse.csr_array], riders: Sequence[Floats]
-) -> tuple[sparse.csr_array, Floats]:
+    count: int, blocks: Sequence[scipy.sparse.csr_array], riders: Sequence[Floats]
+) -> tuple[scipy.sparse.csr_array, Floats]:
     """One matrix in which a token of one block is not that of another; and `riders`, still beside their entries."""
     rows = np.arange(count, dtype=np.int64) << TOKEN_BITS
     cells = [
@@ -95,7 +97,7 @@ def _side_by_side(
     return token_rows(sizes, found % WIDTH, data), np.concatenate([nothing, *riders])[firsts]
 
 
-def _rare_part(text: sparse.csr_array, holders: Floats) -> sparse.csr_array:
+def _rare_part(text: scipy.sparse.csr_array, holders: Floats) -> scipy.sparse.csr_array:
     counts, lengths = holders.astype(np.int64), np.diff(text.indptr)
     order = np.argsort(np.repeat(np.arange(text.shape[0]), lengths) << 32 | counts, kind="stable")
     before = np.r_[0, np.cumsum(counts[order])]

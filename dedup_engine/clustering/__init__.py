@@ -1,9 +1,8 @@
 """Scored pairs to clusters, under people's decisions."""
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from dedup_engine.arrays import Bools, Ints, within_groups
 from dedup_engine.clustering.binomial import supported_edges
@@ -60,5 +59,5 @@ def _integers(values: ArrayLike) -> Ints:
 
 def components(count: int, left: Ints, right: Ints) -> Ints:
     """For each record, the first record of its connected component."""
-    graph = sparse.coo_array((np.ones(len(left), dtype=bool), (left, right)), shape=(count, count))
-    return first_members(connected_components(graph, directed=False)[1])
+    graph = scipy.sparse.coo_array((np.ones(len(left), dtype=bool), (left, right)), shape=(count, count))
+    return first_members(scipy.sparse.csgraph.connected_components(graph, directed=False)[1])

@@ -1,6 +1,5 @@
 """The edges that alone hold a cluster together."""
 
-import networkx as nx
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -9,6 +8,8 @@ from dedup_engine.arrays import Ints
 
 def weak_links(left: ArrayLike, right: ArrayLike, scores: ArrayLike, threshold: float) -> Ints:
     """Indexes of the bridges among one cluster's pairs at or above the threshold, weakest first."""
+    import networkx as nx
+
     weights = np.asarray(scores, dtype=np.float32)
     edges = np.flatnonzero(weights >= np.float32(threshold))
     graph = nx.Graph()

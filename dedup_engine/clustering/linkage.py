@@ -1,10 +1,12 @@
 """Average linkage on arrays, under rules about which records must and must not meet."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from dedup_engine.arrays import Bools, Floats, Ints, pair_keys, run_starts, split_keys
 from dedup_engine.constraints import Constraints
@@ -26,10 +28,12 @@ class Ends(NamedTuple):
     labels: Ints
     clusters: Ints
 
-    def tally(self, records: Ints, columns: Ints, dtype: type = bool) -> sparse.csr_array:
+    def tally(self, records: Ints, columns: Ints, dtype: type = bool) -> scipy.sparse.csr_array:
         """A row for each link, marking (or counting) the columns that its cluster's records have."""
         shape = len(self.labels), columns.max(initial=0) + 1
-        return sparse.csr_array((np.ones(len(columns), dtype), (self.labels[records], columns)), shape)[self.clusters]
+        return scipy.sparse.csr_array((np.ones(len(columns), dtype), (self.labels[records], columns)), shape)[
+            self.clusters
+        ]
 
 
 @dataclass
@@ -43,7 +47,7 @@ class Rules:
     sides: Ints
 
     @classmethod
-    def of(cls, count: int, constraints: Constraints, apart: Bools | None) -> "Rules":
+    def of(cls, count: int, constraints: Constraints, apart: Bools | None) -> Rules:
         bonded = np.arange(count)
         entries = []
         for bond in constraints.bonds:

@@ -1,14 +1,16 @@
 """Two texts lined up word by word: what they share, what one only spells differently, and what is left over."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
+import scipy
 from nicknames import NickNamer
 from numpy.typing import NDArray
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
-from scipy import sparse
 
 from dedup_engine.arrays import Bools, Floats, Ints, locate, pair_keys, ranges, ratio, sums
 from dedup_engine.statistics.hashing import token_ids
@@ -124,7 +126,7 @@ class Words(TokenSets):
         return np.array([known[text] for text in self._texts], dtype=object)
 
     @cached_property
-    def _places(self) -> tuple[sparse.csr_array, sparse.csr_array]:
+    def _places(self) -> tuple[scipy.sparse.csr_array, scipy.sparse.csr_array]:
         return places_of(self.holders)
 
     @cached_property
@@ -136,7 +138,7 @@ class Words(TokenSets):
         return np.log(max(self.population, 50) / self.holders.data)
 
     @cached_property
-    def _entries(self) -> "_Entries":
+    def _entries(self) -> _Entries:
         return _Entries(" ".join(self._spellings).split(), self.holders.indices)
 
 

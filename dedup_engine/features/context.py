@@ -1,7 +1,7 @@
 """Features that judge a pair against its rivals: the other candidates of its two records."""
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from dedup_engine.arrays import Floats, Ints, best_rivals, in_blocks, logit, ranks, sigmoid
 from dedup_engine.features.feature import Feature, Measured
@@ -95,7 +95,9 @@ class Context:
         """How far the two records have the same other duplicates."""
         left, right = self.links.left, self.links.right
         likely = np.where(beliefs > LIKELY, beliefs, 0)
-        graph = sparse.csr_array((np.r_[likely, likely], (self.ends, self.others)), shape=(len(self.sources),) * 2)
+        graph = scipy.sparse.csr_array(
+            (np.r_[likely, likely], (self.ends, self.others)), shape=(len(self.sources),) * 2
+        )
         graph.eliminate_zeros()
         blocks = in_blocks(lambda part: dots(graph, left[part], right[part]), len(likely), 50_000)
         common = np.concatenate([block for _, block in blocks])

@@ -5,15 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
-from typing import TYPE_CHECKING
 
 from dedup_engine.schema import Kind
+from dedup_engine.statistics.table import Statistics
 from dedup_engine.table import Table
 from dedup_engine.values.dates import parse_date
 from dedup_engine.values.numbers import parse_money, parse_number
-
-if TYPE_CHECKING:
-    from dedup_engine.statistics.table import Statistics
 
 READERS = {Kind.number: parse_number, Kind.money: parse_money, Kind.date: parse_date}
 _TWO_WAY_NUMBER = re.compile(
@@ -35,7 +32,7 @@ def _decimal_mark(mark: str, other: str) -> re.Pattern[str]:
 _DECIMAL_MARKS = {",": _decimal_mark(",", "."), ".": _decimal_mark(".", ",")}
 
 
-def settled(table: Table, kinds: Mapping[str, Kind], statistics: "Statistics") -> Table:
+def settled(table: Table, kinds: Mapping[str, Kind], statistics: Statistics) -> Table:
     """The table with each such cell spelt so that it reads in one way."""
     changed = {}
     for column, cells in table.columns.items():

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from threadpoolctl import threadpool_limits
 
 from dedup_engine.arrays import Floats, Ints, sigmoid
@@ -28,7 +29,6 @@ def fit_linear(
     values: Floats, directions: Ints, targets: Floats, weights: Floats, penalty: float, baseline: Floats | float = 0
 ) -> Linear:
     """Fit rows of `values` to target probabilities. A feature with direction 0 may take either sign."""
-    from scipy.optimize import minimize  # takes a third of a second, which scoring need not spend
 
     known = np.isfinite(values)
     counts = np.maximum(known.sum(axis=0), 1)
@@ -49,5 +49,7 @@ def fit_linear(
     bounds = [(0 if direction > 0 else None, 0 if direction < 0 else None) for direction in (*directions, 0)]
     # On matrices this small, BLAS threads gain nothing, and on a busy machine they wait on each other for seconds.
     with threadpool_limits(1, user_api="blas"):
-        best = minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds, options={"maxiter": 100, "ftol": 1e-6}).x
+        best = scipy.optimize.minimize(
+            loss, np.zeros(len(bounds)), jac=True, bounds=bounds, options={"maxiter": 100, "ftol": 1e-6}
+        ).x
     return Linear(centres.astype(np.float32), (best[:-1] / spreads).astype(np.float32), float(best[-1]))

@@ -1,7 +1,7 @@
 """Which words tell records apart. Duplicates keep "64gb" and "upgrade", but drop "new" and "free" at will."""
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from dedup_engine.arrays import Floats, Ints, locate
 from dedup_engine.features.feature import Feature, Measured
@@ -62,7 +62,7 @@ def learn(words: TokenSets, pairs: Links, duplicates: Floats) -> tuple[Ints, Flo
     """The words of likely duplicates; how often each was kept, and seen; and the usual rate of each sort of word."""
     holders, likely = words.holders, np.flatnonzero(duplicates > 0.01)
     ids, firsts, columns = np.unique(holders.indices, return_index=True, return_inverse=True)
-    held = sparse.csr_array((np.ones_like(holders.data), columns, holders.indptr), (holders.shape[0], len(ids)))
+    held = scipy.sparse.csr_array((np.ones_like(holders.data), columns, holders.indptr), (holders.shape[0], len(ids)))
     first, second = held[pairs.left[likely]], held[pairs.right[likely]]
     kept, seen = 2 * duplicates[likely] @ first.multiply(second), duplicates[likely] @ (first + second)
     sorts, repeated = _sort_of(ids, holders.data[firsts]), holders.data[firsts] > 1

@@ -1,9 +1,11 @@
 """What a preset may add to the any-table matcher."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from dedup_engine.arrays import Bools, Floats, Ints
 from dedup_engine.features.feature import Measured
@@ -38,7 +40,7 @@ class Domain:
         """The dense vector as named blocks with a row per record, given the default ones, named by column."""
         return parts
 
-    def keys(self) -> list[sparse.csr_array]:
+    def keys(self) -> list[scipy.sparse.csr_array]:
         """Weighted tokens. Two records in scope whose dot products add up to 1 are compared, however unlike."""
         return []
 

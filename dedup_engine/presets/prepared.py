@@ -4,12 +4,12 @@ import numpy as np
 
 from dedup_engine.arrays import Bools, Ints
 from dedup_engine.candidates.vectors import Vectors, dense_parts, make_vectors
-from dedup_engine.enrich.embeddings.columns import Embeddings
-from dedup_engine.enrich.photos.references import record_photos
+from dedup_engine.embeddings.columns import Embeddings
 from dedup_engine.features import notation
 from dedup_engine.features.feature import Measured
 from dedup_engine.features.records import Records
 from dedup_engine.features.vague import Vagueness
+from dedup_engine.photos.references import record_photos
 from dedup_engine.presets.domains import DOMAINS
 from dedup_engine.progress import Progress, reporting, silent
 from dedup_engine.settings import Preset, Scope, Settings

@@ -14,8 +14,8 @@ from copy import copy
 from typing import Any, Self, TypeVar
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.spatial import cKDTree
 
 from dedup_engine.arrays import Floats, Ints, locate
 from dedup_engine.statistics.counts import KEY_MASK, Tally
@@ -97,7 +97,7 @@ class Statistics:
         (known,) = self._table(lambda: Tally("points", [points[placed], *([] if copies is None else [copies[placed]])]))
         radii = np.full((len(points), len(ranks)), np.inf, dtype=np.float32)
         if self.tallies is None and len(known) and placed.any():
-            tree = self.derived(lambda: cKDTree(known))
+            tree = self.derived(lambda: scipy.spatial.cKDTree(known))
             found, _ = tree.query(points[placed], k=np.r_[1, ranks, ranks - (ranks > 1)])
             counted, uncounted = np.split(found[:, 1:], 2, axis=1)
             radii[placed] = np.where(found[:, :1] == 0, counted, np.where(ranks > 1, uncounted, 0))

@@ -1,13 +1,15 @@
 """Records as sets of tokens weighted by rarity, compared many pairs at a time."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, pairwise
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from dedup_engine.arrays import TOKEN_BITS, Bools, Floats, Ints, Pairs, distinct, ratio, run_starts
 from dedup_engine.statistics.hashing import GOLDEN, token_ids
@@ -27,77 +29,77 @@ def rarity(holders: Ints | Floats, count: int) -> Floats:
     return (np.log(population / np.maximum(holders, 1)) / np.log(population)).astype(np.float32)
 
 
-def row_sums(matrix: sparse.csr_array, data: Floats) -> Floats:
+def row_sums(matrix: scipy.sparse.csr_array, data: Floats) -> Floats:
     """Sums by row of other data laid out like the matrix's own."""
     return _reduce_rows(np.add, matrix, data)
 
 
-def row_maxima(matrix: sparse.csr_array, data: Floats) -> Floats:
+def row_maxima(matrix: scipy.sparse.csr_array, data: Floats) -> Floats:
     return _reduce_rows(np.maximum, matrix, data)
 
 
-def _reduce_rows(operation: np.ufunc, matrix: sparse.csr_array, data: Floats) -> Floats:
+def _reduce_rows(operation: np.ufunc, matrix: scipy.sparse.csr_array, data: Floats) -> Floats:
     reduced = np.zeros(matrix.shape[0], dtype=data.dtype)
     filled = np.flatnonzero(np.diff(matrix.indptr))
     reduced[filled] = operation.reduceat(data, matrix.indptr[filled])
     return reduced
 
 
-def unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
+def unit_rows(matrix: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
     lengths = np.sqrt(row_sums(matrix, matrix.data**2))
     return with_data(matrix, matrix.data / np.repeat(lengths, np.diff(matrix.indptr)))
 
 
-def with_data(matrix: sparse.csr_array, data: Floats | Ints) -> sparse.csr_array:
-    return sparse.csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
+def with_data(matrix: scipy.sparse.csr_array, data: Floats | Ints) -> scipy.sparse.csr_array:
+    return scipy.sparse.csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
-def places_of(matrix: sparse.csr_array) -> tuple[sparse.csr_array, sparse.csr_array]:
+def places_of(matrix: scipy.sparse.csr_array) -> tuple[scipy.sparse.csr_array, scipy.sparse.csr_array]:
     """Two matrices whose rows add up to line up two records: each half of a sum is an entry's place, from 1."""
     places = np.arange(1, matrix.nnz + 1, dtype=np.int64)
     return with_data(matrix, places), with_data(matrix, places << 32)
 
 
-def dots(matrix: sparse.csr_array, left: Ints, right: Ints) -> Floats:
+def dots(matrix: scipy.sparse.csr_array, left: Ints, right: Ints) -> Floats:
     products = matrix[left].multiply(matrix[right])
     return row_sums(products, products.data)
 
 
-def token_rows(sizes: Ints | Bools, ids: Ints, data: Floats) -> sparse.csr_array:
+def token_rows(sizes: Ints | Bools, ids: Ints, data: Floats) -> scipy.sparse.csr_array:
     """A row of each size. Within a row, the ids must ascend."""
     starts = np.r_[0, np.cumsum(sizes)].astype(np.int32)
-    return sparse.csr_array(
+    return scipy.sparse.csr_array(
         (np.asarray(data, np.float32), np.asarray(ids, np.int32), starts), shape=(len(sizes), WIDTH)
     )
 
 
-def owners(matrix: sparse.csr_array) -> Ints:
+def owners(matrix: scipy.sparse.csr_array) -> Ints:
     """The row of each entry."""
     return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
 
 
-def held_by_few(tokens: "TokenSets", most: int, weights: Floats | float = 1) -> sparse.csr_array:
+def held_by_few(tokens: TokenSets, most: int, weights: Floats | float = 1) -> scipy.sparse.csr_array:
     """The tokens that at most so many records hold, as keys."""
     keys = with_data(tokens.holders, ((tokens.holders.data <= most) * weights).astype(np.float32)).copy()
     keys.eliminate_zeros()
     return keys
 
 
-def as_keys(values: Ints) -> sparse.csr_array:
+def as_keys(values: Ints) -> scipy.sparse.csr_array:
     """A key for each record that has a value."""
     return token_rows(values >= 0, values[values >= 0] % WIDTH, np.ones((values >= 0).sum()))
 
 
-def narrowed(matrix: sparse.csr_array) -> tuple[Ints, sparse.csr_array]:
+def narrowed(matrix: scipy.sparse.csr_array) -> tuple[Ints, scipy.sparse.csr_array]:
     """The ids that a matrix uses, and the matrix with only their columns."""
     ids, columns = np.unique(matrix.indices, return_inverse=True)
-    return ids, sparse.csr_array((matrix.data, columns, matrix.indptr), (matrix.shape[0], len(ids)))
+    return ids, scipy.sparse.csr_array((matrix.data, columns, matrix.indptr), (matrix.shape[0], len(ids)))
 
 
-def sharing(matrix: sparse.csr_array) -> Pairs:
+def sharing(matrix: scipy.sparse.csr_array) -> Pairs:
     """The pairs of rows that have a token in common."""
     _, narrow = narrowed(matrix)
-    found = sparse.triu(narrow @ narrow.T, k=1)
+    found = scipy.sparse.triu(narrow @ narrow.T, k=1)
     return found.row, found.col
 
 
@@ -128,12 +130,12 @@ class Overlap:
 class TokenSets:
     """A set of tokens for each record."""
 
-    def __init__(self, holders: sparse.csr_array, population: int) -> None:
+    def __init__(self, holders: scipy.sparse.csr_array, population: int) -> None:
         self.holders = holders  # for each token of each record, how many of the table's records hold it
         self.population = population
 
     @classmethod
-    def of(cls, token_lists: Iterable[Sequence[str]], statistics: Statistics) -> "TokenSets":
+    def of(cls, token_lists: Iterable[Sequence[str]], statistics: Statistics) -> TokenSets:
         lists = list(token_lists)
         tokens = list(chain.from_iterable(lists))
         vocabulary = set(tokens)
@@ -143,7 +145,7 @@ class TokenSets:
         return cls._counted(len(lists), rows, found, statistics)
 
     @classmethod
-    def of_grams(cls, texts: Sequence[str], statistics: Statistics, size: int = 3) -> "TokenSets":
+    def of_grams(cls, texts: Sequence[str], statistics: Statistics, size: int = 3) -> TokenSets:
         return cls._counted(len(texts), *_grams(texts, size), statistics)
 
     def spelt(self, token_lists: Iterable[Sequence[str]]) -> NDArray[np.object_]:
@@ -154,7 +156,7 @@ class TokenSets:
         return np.array([" ".join(tokens[a:b]) for a, b in pairwise(self.holders.indptr.tolist())], dtype=object)
 
     @classmethod
-    def _counted(cls, count: int, rows: Ints, ids: Ints, statistics: Statistics) -> "TokenSets":
+    def _counted(cls, count: int, rows: Ints, ids: Ints, statistics: Statistics) -> TokenSets:
         by_token = distinct(ids << 32 | rows)
         starts = run_starts(by_token >> 32)
         vocabulary, here = by_token[starts] >> 32, np.diff(starts, append=len(by_token))
@@ -164,7 +166,7 @@ class TokenSets:
         return cls(token_rows(sizes, vocabulary[tokens], holders[tokens]), statistics.count)
 
     @cached_property
-    def matrix(self) -> sparse.csr_array:
+    def matrix(self) -> scipy.sparse.csr_array:
         """The weights."""
         return with_data(self.holders, np.maximum(rarity(self.holders.data, self.population), np.float32(LEAST_WEIGHT)))
 

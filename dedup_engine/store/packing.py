@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from dedup_engine.array_files import Arrays
 from dedup_engine.statistics.table import Statistics
@@ -40,7 +40,7 @@ class Packer(Generic[Packed]):
     @cached_property
     def numbers(self) -> list[str]:
         """The names of the arrays that hold neither tokens nor texts."""
-        dense = (one for one in self._arrays(self.template) if not sparse.issparse(one) and one.dtype != object)
+        dense = (one for one in self._arrays(self.template) if not scipy.sparse.issparse(one) and one.dtype != object)
         return self.names(*dense)
 
     def _arrays(self, thing: Any) -> Iterator[Any]:
@@ -50,7 +50,7 @@ class Packer(Generic[Packed]):
             yield from self._arrays(_at(thing, [key]))
 
     def _survey(self, thing: Any, path: tuple[Any, ...]) -> bool:
-        if isinstance(thing, np.ndarray) or sparse.issparse(thing):
+        if isinstance(thing, np.ndarray) or scipy.sparse.issparse(thing):
             self._paths.setdefault(id(thing), path)
             return True
         if keys := [key for key, part in _parts(thing).items() if self._survey(part, (*path, key))]:

@@ -7,9 +7,9 @@ from catalog.api.serializers import RecordNameSerializer
 from catalog.models import ModelVersion
 from dedup_engine.settings import Method, Preset
 from evaluation import alerts, limits
-from evaluation.forms import WatchForm
 from evaluation.limits import LEAST_TARGET, MOST_QUESTIONS, MOST_TARGET, SAMPLED
 from evaluation.models import Alert, Proposal, Watch
+from evaluation.views.forms import WatchForm
 
 
 class Finite(serializers.FloatField):

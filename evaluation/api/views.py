@@ -7,30 +7,22 @@ from rest_framework import status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.views import signed_in
 from annotation.models import Task
-from catalog import access, records
+from catalog import records
+from catalog.accounts.guards import signed_in
 from catalog.api.base import DatasetView
 from catalog.api.serializers import DatasetSerializer, JobSerializer, RecordSerializer
+from catalog.datasets import access
 from catalog.models import Job, Role
-from evaluation import (
-    alerts,
-    audits,
-    challenges,
-    gallery,
-    pins,
-    planner,
-    report_pages,
-    reports,
-    searches,
-    switches,
-    trials,
-    tuning,
-)
+from evaluation import alerts, audits, reports, tuning
 from evaluation.api import serializers as shapes
-from evaluation.forms import WatchForm
+from evaluation.audits import planner, searches
+from evaluation.audits.projections import Projection
 from evaluation.models import Challenge, Watch
-from evaluation.projections import Projection
+from evaluation.reports import gallery, report_pages
+from evaluation.training import challenges, pins, trials
+from evaluation.tuning import switches
+from evaluation.views.forms import WatchForm
 
 
 def _is_lead(request: Request) -> bool:

@@ -6,15 +6,18 @@ from django.urls import reverse
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
-from accounts.views import signed_in
 from annotation.models import Purpose
 from annotation.views.answers import entries
-from catalog import access, jobs
+from catalog import jobs
+from catalog.accounts.guards import signed_in
+from catalog.datasets import access
 from catalog.models import Dataset, Job, Role
 from catalog.views.base import cleaned, dataset_page
-from evaluation import alerts, audits, gallery, planner, report_pages, reports
-from evaluation.forms import MarginForm, SampleForm
+from evaluation import alerts, audits, reports
+from evaluation.audits import planner
 from evaluation.limits import USUAL_POINTS
+from evaluation.reports import gallery, report_pages
+from evaluation.views.forms import MarginForm, SampleForm
 
 
 @dataset_page

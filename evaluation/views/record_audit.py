@@ -9,16 +9,17 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from accounts.views import signed_in
-from annotation import judgements, queue
+from annotation import queue
+from annotation.answers import judgements
 from annotation.models import Judgement, Purpose, Task, Verdict
 from catalog import records
-from catalog.comparison import LONG_TEXT, Cell, Field, compare
+from catalog.accounts.guards import signed_in
+from catalog.display.comparison import LONG_TEXT, Cell, Field, compare
 from catalog.errors import Refusal
 from catalog.models import Dataset, RecordVersion, Role
 from catalog.views.base import cleaned, dataset_page
-from evaluation import searches
-from evaluation.forms import RecordAnswerForm
+from evaluation.audits import searches
+from evaluation.views.forms import RecordAnswerForm
 
 SHOWN_RESULTS = 20
 

@@ -9,15 +9,18 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from accounts.views import signed_in
 from catalog import jobs, records
-from catalog.forms import METHODS
+from catalog.accounts.guards import signed_in
 from catalog.models import Dataset, Job
 from catalog.views.base import back, cleaned, dataset_page
-from evaluation import audits, charts, planner, switches, tuning
-from evaluation.forms import GoalForm
+from catalog.views.forms import METHODS
+from evaluation import audits, tuning
+from evaluation.audits import planner
+from evaluation.audits.projections import Projection
 from evaluation.models import Proposal
-from evaluation.projections import Projection
+from evaluation.reports import charts
+from evaluation.tuning import switches
+from evaluation.views.forms import GoalForm
 
 
 @dataset_page

@@ -6,14 +6,19 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from accounts.views import signed_in
-from catalog import access, forms, jobs, model_versions, records
+from catalog import jobs, records
+from catalog.accounts.guards import signed_in
+from catalog.datasets import access
 from catalog.models import Dataset, Job, Role
+from catalog.runs import model_versions
+from catalog.views import forms
 from catalog.views.base import back, cleaned, dataset_page
-from evaluation import challenges, gallery, pins, switches, trials
-from evaluation.forms import PinForm, TrialForm
 from evaluation.models import Challenge
-from evaluation.training_labels import training_labels
+from evaluation.reports import gallery
+from evaluation.training import challenges, pins, trials
+from evaluation.training.training_labels import training_labels
+from evaluation.tuning import switches
+from evaluation.views.forms import PinForm, TrialForm
 
 MOST_SHOWN = 25
 

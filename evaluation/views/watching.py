@@ -10,8 +10,8 @@ from django.views.decorators.http import require_POST
 from catalog.models import Dataset
 from catalog.views.base import back, dataset_page
 from evaluation import alerts
-from evaluation.forms import WatchForm
 from evaluation.models import Watch
+from evaluation.views.forms import WatchForm
 
 SHOWN_ALERTS = 30
 

@@ -28,6 +28,7 @@ document.addEventListener("keydown", (event) => {
     event.preventDefault();
     typing.blur();
   }
+  if (event.target.matches("pin-map") && event.code.startsWith("Arrow")) return; // they pan it
   if (typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey || !event.code) return;
   const control = (dialog ?? document).querySelector(
     `[data-key="${CSS.escape(codeOf(event))}"]:not(dialog:not([open]) *, [data-answer][hidden])`,

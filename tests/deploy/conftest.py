@@ -1,1 +1,1 @@
-from tests.operations.conftest import twinsift  # noqa: F401
+from tests.twinsift.operations.conftest import twinsift  # noqa: F401

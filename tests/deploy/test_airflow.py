@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.operations.support import obstruct_runs, program
 from tests.support import SHOP
 from tests.system.installation import PATIENCE, write_csv
+from tests.twinsift.operations.support import obstruct_runs, program
 
 pytestmark = pytest.mark.slow
 

@@ -12,9 +12,9 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.operations.support import METRICS_TOKEN, Metrics, closed_port, new_database, program, running
 from tests.support import SHOP
 from tests.system.installation import Server, wait_for, write_csv
+from tests.twinsift.operations.support import METRICS_TOKEN, Metrics, closed_port, new_database, program, running
 
 pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[2]

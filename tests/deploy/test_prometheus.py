@@ -12,9 +12,9 @@ from urllib.request import Request, urlopen
 import pytest
 import yaml
 
-from tests.operations.support import METRICS_TOKEN, closed_port, program, running
 from tests.support import SHOP
 from tests.system.installation import read_csv, wait_for, write_csv
+from tests.twinsift.operations.support import METRICS_TOKEN, closed_port, program, running
 
 pytestmark = pytest.mark.slow
 DEPLOY = Path(__file__).parents[2] / "deploy"

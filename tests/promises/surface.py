@@ -33,7 +33,7 @@ def commands(command=None, name="twinsift"):
 
 
 def pages():
-    from tests.app.test_roles import routes
+    from tests.twinsift.web.test_roles import routes
 
     return (f"route {route}" for route in routes() if not route.startswith("/api/v1/datasets/"))
 
@@ -65,7 +65,7 @@ def calls():
 
 
 def variables():
-    source = "".join((ROOT / "twinsift" / f"{name}.py").read_text() for name in ("settings", "backends", "home"))
+    source = "".join((ROOT / "twinsift" / name).read_text() for name in (ROOT / "twinsift/settings").glob("*.py"))
     return (
         f"variable {name}" for name in re.findall(r"""["']((?:TWINSIFT|QDRANT|KAFKA|DATABASE|REDIS)_\w+)["']""", source)
     )

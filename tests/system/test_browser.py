@@ -103,6 +103,11 @@ def test_the_whole_loop(twinsift, page, tmp_path):
         # Retrain.
         open_tab(page, "Model")
         press(page, "Train and match again")
+        # The audit is random, and by a few of its draws the gate holds this version back.
+        held_back = page.get_by_text(re.compile("Model 1 .* the active one.* stays"))
+        expect(page.get_by_text("Run 4: 400 records").or_(held_back)).to_be_visible()
+        if held_back.count():
+            page.get_by_role("row", name="Model 1").get_by_role("button", name="Use this").click()
         expect(page.get_by_text("Run 4: 400 records")).to_be_visible()
         expect(page.get_by_role("row", name="Model 1")).to_contain_text("Active")
 

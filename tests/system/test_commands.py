@@ -5,7 +5,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.support import SHOP
-from tests.system.installation import Installation, read_csv, write_csv
+from tests.system.installation import Installation, read_csv, wait_for, write_csv
 from twinsift.demo.listings import generate_listings
 
 
@@ -81,3 +81,20 @@ def test_ctrl_c_cancels_a_run_and_the_next_one_works(twinsift, tmp_path):
         assert "Cancelled" in run.stderr.read()
     assert run.returncode != 0
     assert "Run 1:" in twinsift.call("run", "flats").stderr
+
+
+def test_the_users_own_modules_in_the_working_folder_are_never_imported(twinsift, tmp_path):
+    for name in ("annotation", "catalog", "dedup_engine", "evaluation", "catboost", "numpy", "scipy"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "__init__.py").write_text("open('imported', 'w')")
+    twinsift.environment |= {"TWINSIFT_CHUNKED_FROM": "1", "TWINSIFT_CHUNK_SIZE": "20", "TWINSIFT_CHUNK_PROCESSES": "2"}
+    twinsift.call("import", "flats", write_csv(tmp_path / "in.csv", generate_listings(200).rows))
+    twinsift.call("run", "flats")
+    twinsift.call("user", "lead", "--admin")
+    token = twinsift.call("token", "lead").stdout.strip()
+    with twinsift.serving("serve") as server:
+        ask = server.api(token, "flats")
+        job = ask("runs/", {"full": True})["id"]
+        wait_for(lambda: ask(f"jobs/{job}/")["finished_at"])
+        assert ask(f"jobs/{job}/")["state"] == "done"
+    assert twinsift.folder == tmp_path and not (tmp_path / "imported").exists()

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
-from tests.photos.pictures import jpeg
+from tests.dedup_engine.photos.pictures import jpeg
 from tests.support import SHOP
 from tests.system.accessibility import assert_accessible
 from tests.system.installation import write_csv
@@ -74,18 +74,19 @@ def standing(shop):
 
 def steer_map(page):
     def pins():
-        return [(box["x"], box["y"]) for pin in page.locator(".spot circle").all() if (box := pin.bounding_box())]
+        return [(box["x"], box["y"]) for pin in page.locator(".spot").all() if (box := pin.bounding_box())]
 
     first = pins()
     page.keyboard.press("o")
-    assert math.dist(*pins()) == pytest.approx(math.dist(*first) / 2, abs=1)
+    assert math.dist(*pins()) == pytest.approx(math.dist(*first) / 2, abs=2)
     page.keyboard.press("i")
-    page.locator(".map > svg").evaluate("map => map.focus({preventScroll: true})")
+    page.locator("pin-map").evaluate("map => map.focus({preventScroll: true})")
     page.keyboard.press("ArrowLeft")
+    expect(page.locator(".leaflet-pan-anim")).to_have_count(0)
     assert pins()[0][0] > first[0][0] + 10
     page.keyboard.press("m")
-    assert math.dist(pins()[0], first[0]) < 1
-    page.locator(".map > svg").blur()
+    assert math.dist(pins()[0], first[0]) < 2
+    page.locator("pin-map").blur()
 
 
 def test_labelling_and_adjudicating(shop, page, twinsift, tmp_path):

@@ -20,6 +20,7 @@ def main() -> None:
     except ImproperlyConfigured as error:
         sys.exit(f"Error: {error}")
 
-    from twinsift.cli.commands import cli  # the commands import models, which need Django set up
+    # The commands import models, which cannot be defined before that.
+    from twinsift.cli.commands import cli  # noqa: PLC0415
 
     cli(prog_name="twinsift")

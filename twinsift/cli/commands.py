@@ -1,15 +1,64 @@
 """The list of commands, and what they all share: a migrated data folder, and refusals without a traceback."""
 
+from collections import UserDict
 from typing import Any
 
 import click
+from django.utils.module_loading import import_string
 
 from catalog import outages
 from catalog.errors import Refusal
 from dedup_engine.errors import EngineError
-from twinsift import installation
-from twinsift.cli import data, labelling, live, operating, people, quality, removing, serving, streaming, versions
 from twinsift.cli.terminal import printable
+from twinsift.operations import upgrading
+
+# In the order of the help. Each is loaded when it is asked for, so a command starts without the libraries of the others.
+COMMANDS = {
+    "demo": "serving.demo",
+    "serve": "serving.serve",
+    "dedupe": "data.dedupe",
+    "import": "data.import_",
+    "run": "data.run",
+    "export": "data.export",
+    "explain": "data.explain",
+    "sample": "labelling.sample",
+    "tasks": "labelling.tasks",
+    "labels": "labelling.labels",
+    "plan": "quality.plan",
+    "train": "versions.train",
+    "try": "versions.try_",
+    "models": "versions.models",
+    "pin": "versions.pin",
+    "activate": "versions.activate",
+    "rollback": "versions.rollback",
+    "tune": "quality.tune",
+    "report": "quality.report",
+    "watch": "quality.watch",
+    "simulate": "quality.simulate",
+    "datasets": "data.list_datasets",
+    "configure": "data.configure",
+    "erase": "removing.erase",
+    "delete": "removing.delete",
+    "user": "people.user",
+    "role": "people.role",
+    "token": "people.token",
+    "daily": "operating.daily",
+    "stream": "streaming.stream",
+    "replay": "streaming.replay",
+    "doctor": "operating.doctor",
+    "backup": "operating.backup",
+    "restore": "operating.restore",
+    "web": "serving.web",
+    "worker": "serving.worker",
+    "scheduler": "serving.scheduler",
+    "matcher": "live.matcher",
+    "reindex": "live.reindex",
+}
+
+
+class Commands(UserDict[str, Any]):
+    def __getitem__(self, name: str) -> click.Command:
+        return import_string(f"twinsift.cli.{self.data[name]}")
 
 
 class Twinsift(click.Group):
@@ -29,7 +78,11 @@ class Twinsift(click.Group):
         return list(self.commands)
 
 
-@click.group(cls=Twinsift, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    cls=Twinsift,
+    commands=Commands(COMMANDS),
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
 @click.version_option(package_name="twinsift")
 @click.pass_context
 def cli(context: click.Context) -> None:
@@ -39,48 +92,4 @@ def cli(context: click.Context) -> None:
     """
     # These must find the database as it is: unreachable, empty, or not yet upgraded.
     if context.invoked_subcommand not in ("doctor", "backup", "restore"):
-        installation.migrate()
-
-
-for command in (
-    serving.demo,
-    serving.serve,
-    data.dedupe,
-    data.import_,
-    data.run,
-    data.export,
-    data.explain,
-    labelling.sample,
-    labelling.tasks,
-    labelling.labels,
-    quality.plan,
-    versions.train,
-    versions.try_,
-    versions.models,
-    versions.pin,
-    versions.activate,
-    versions.rollback,
-    quality.tune,
-    quality.report,
-    quality.watch,
-    quality.simulate,
-    data.list_datasets,
-    data.configure,
-    removing.erase,
-    removing.delete,
-    people.user,
-    people.role,
-    people.token,
-    operating.daily,
-    streaming.stream,
-    streaming.replay,
-    operating.doctor,
-    operating.backup,
-    operating.restore,
-    serving.web,
-    serving.worker,
-    serving.scheduler,
-    live.matcher,
-    live.reindex,
-):
-    cli.add_command(command)
+        upgrading.migrate()

@@ -7,13 +7,17 @@ from typing import Any
 import click
 from django.db import transaction
 
-from catalog import datasets, importing, overview, photos, records
-from catalog.explanations import explain_pair
+from annotation import record_changes
+from catalog import datasets, erasures, records
+from catalog.display.explanations import explain_pair
 from catalog.exporting import export_table
 from catalog.files.reading import READING_OPTIONS, read_table
 from catalog.files.writing import save_table
-from catalog.findings import FLAGS, findings
+from catalog.imports import importing
 from catalog.models import Dataset, Job
+from catalog.records import photos
+from catalog.runs import overview
+from catalog.runs.findings import FLAGS, findings
 from dedup_engine.settings import Method
 from twinsift.cli import options
 from twinsift.cli.terminal import perform, printable, say
@@ -23,7 +27,7 @@ def _import(name: str, file: Path, given: dict[str, Any]) -> Dataset:
     sheet = read_table(file, **{option: given.pop(option) for option in READING_OPTIONS})
     pictures = given.pop("photos")
     with transaction.atomic():
-        batch = importing.import_sheet(name, sheet, file.name, importing.Options(**given))
+        batch = record_changes.import_sheet(name, sheet, file.name, importing.Options(**given))
         if pictures:
             say(f"Photos added: {photos.add(batch.dataset, pictures):,}.")
     columns = ", ".join(f"{column} ({kind})" for column, kind in batch.dataset.columns)
@@ -58,7 +62,7 @@ def dedupe(file: Path, out: Path, name: str | None, raw: bool, per_cluster: bool
         _export(dataset, out, raw, per_cluster)
     finally:
         if not name:
-            datasets.delete(dataset)
+            erasures.delete_dataset(dataset)
 
 
 @click.command("import")

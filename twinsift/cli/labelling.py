@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from annotation.label_files import import_labels, task_table
+from annotation.answers.label_files import import_labels, task_table
 from catalog.files.reading import read_table
 from catalog.files.writing import save_table
 from catalog.models import Dataset, Job

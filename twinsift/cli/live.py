@@ -6,13 +6,14 @@ import click
 from filelock import Timeout
 
 from catalog.errors import Refusal
-from catalog.live import index, owner
+from catalog.live import owner
 from catalog.models import Dataset, Job
+from catalog.runs import index
 from dedup_engine.evidence import fit_name
-from operations import heartbeats
 from twinsift.cli import options
 from twinsift.cli.serving import end_with_parent, supervised
 from twinsift.cli.terminal import perform, say
+from twinsift.operations import heartbeats
 
 
 @click.command()

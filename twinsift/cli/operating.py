@@ -9,17 +9,19 @@ import click
 
 from catalog.errors import Refusal
 from catalog.models import Dataset, Job
-from twinsift import installation
 from twinsift.cli import options
 from twinsift.cli.terminal import perform, say
+from twinsift.operations import upgrading
+from twinsift.operations.backups import restoring
+from twinsift.operations.backups.saving import back_up
+from twinsift.operations.daily import STEPS, wants_run
+from twinsift.operations.doctor import Level, examine
 
 
 @click.command()
 @options.dataset
 def daily(dataset: Dataset) -> None:
     """Load the inbox, match, report and alert, as the scheduler does each day."""
-    from operations.daily import STEPS, wants_run
-
     failures = []
     for kind in STEPS:
         try:
@@ -37,8 +39,6 @@ def daily(dataset: Dataset) -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
 def doctor(as_json: bool) -> None:
     """Name what is misconfigured or unreachable. Exits with 1 if there is a fault."""
-    from operations.doctor import Level, examine
-
     findings = []
     for found in examine():
         findings.append(found)
@@ -53,8 +53,6 @@ def doctor(as_json: bool) -> None:
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 def backup(file: Path) -> None:
     """Write the database and the data folder to one new file, also while the server runs."""
-    from operations.backups.saving import back_up
-
     say(f"Wrote {file}: {back_up(file).summary}. It holds the secret key, so keep it private.")
 
 
@@ -63,8 +61,6 @@ def backup(file: Path) -> None:
 @click.option("--replace", is_flag=True, help="Delete the datasets and people that are here.")
 def restore(file: Path, replace: bool) -> None:
     """Put a backup into this data folder and database, which may be of the other kind."""
-    from operations.backups import restoring
-
     manifest = restoring.restore(file, replace)
-    installation.migrate(back_up_first=False)
+    upgrading.migrate(back_up_first=False)
     say(f"Restored {manifest.summary}, as of {manifest.created_at[:19].replace('T', ' ')} UTC.")

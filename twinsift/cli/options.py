@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from catalog import datasets
-from catalog.columns import read_schema
+from catalog.datasets.columns import read_schema
 from catalog.files.writing import check_destination
 from dedup_engine.settings import Preset, Scope
 

@@ -3,10 +3,11 @@
 import click
 from django.core.exceptions import ValidationError
 
-from accounts import tokens
-from accounts.models import User
-from accounts.passwords import reset_password
-from catalog import access, datasets
+from catalog import datasets
+from catalog.accounts import tokens
+from catalog.accounts.models import User
+from catalog.accounts.passwords import reset_password
+from catalog.datasets import access
 from catalog.errors import Refusal
 from catalog.models import Dataset, Role
 from twinsift.cli import options

@@ -10,12 +10,16 @@ from typing import Any
 
 import click
 
-from catalog import importing
 from catalog.errors import Refusal
 from catalog.files.reading import read_table
+from catalog.imports import importing
 from catalog.models import Dataset, Job
 from dedup_engine.settings import Method
-from evaluation import limits
+from evaluation import alerts, limits, reports, simulation, tuning
+from evaluation.alerts import watching
+from evaluation.audits import planner
+from evaluation.reports import report_pages
+from evaluation.views.forms import WatchForm
 from twinsift.cli import options
 from twinsift.cli.terminal import perform, printable, say
 
@@ -58,8 +62,6 @@ html_option = click.option(
 @click.option("--apply", is_flag=True, help="Use the proposed thresholds, and cluster again.")
 def tune(dataset: Dataset, apply: bool, **goal: Any) -> None:
     """Propose thresholds from the audit's answers."""
-    from evaluation import reports, tuning
-
     perform(dataset, Job.Kind.TUNE, **goal)
     proposal = dataset.proposals.latest("pk")
     click.echo(f"Threshold {proposal.threshold:g}, review from {proposal.review_threshold:g}. Projected:")
@@ -79,8 +81,6 @@ def tune(dataset: Dataset, apply: bool, **goal: Any) -> None:
 @html_option
 def report(dataset: Dataset, as_json: bool, html: Path | None) -> None:
     """Print precision and recall by the latest audit."""
-    from evaluation import report_pages, reports
-
     figures = reports.with_mistakes(dataset)
     click.echo(json.dumps(figures, indent=2) if as_json else printable(reports.as_text(figures)))
     if html:
@@ -98,8 +98,6 @@ def report(dataset: Dataset, as_json: bool, html: Path | None) -> None:
 )
 def plan(dataset: Dataset, points: float) -> None:
     """Say how many more answers precision and recall need."""
-    from evaluation import planner
-
     for one in planner.plans(dataset, points / 100):
         click.echo(one.sentence)
         if one.to_queue:
@@ -123,9 +121,6 @@ def watch(dataset: Dataset, dismiss: bool, **settings: str | None) -> None:
 
     An option given as "" is turned off.
     """
-    from evaluation import alerts, watching
-    from evaluation.forms import WatchForm
-
     if given := {name: value for name, value in settings.items() if value is not None}:
         WatchForm.change(dataset, **given)
         say("Saved.")
@@ -159,7 +154,6 @@ def watch(dataset: Dataset, dismiss: bool, **settings: str | None) -> None:
 @options.reading
 def simulate(file: Path, truth: str, keep: bool, as_json: bool, html: Path | None, **given: Any) -> None:
     """Replay the whole loop with simulated moderators, on a file with known truth."""
-    from evaluation import simulation
 
     def take(*names: str) -> dict[str, Any]:
         return {name: given.pop(name) for name in names}

@@ -2,7 +2,8 @@
 
 import click
 
-from catalog import datasets, erasures, records
+from annotation import record_changes
+from catalog import erasures, records
 from catalog.models import Dataset, Job
 from twinsift.cli import options
 from twinsift.cli.terminal import perform, say
@@ -20,7 +21,7 @@ def erase(dataset: Dataset, ids: tuple[str, ...], source: str, yes: bool) -> Non
     found = [records.find(dataset, key, source) for key in ids]
     if not yes:
         click.confirm(f"Erase {', '.join(map(str, found))} for good?", abort=True, err=True)
-    say(erasures.erase(dataset, found))
+    say(record_changes.erase(dataset, found))
     perform(dataset, Job.Kind.RUN)
 
 
@@ -30,6 +31,6 @@ def erase(dataset: Dataset, ids: tuple[str, ...], source: str, yes: bool) -> Non
 def delete(dataset: Dataset, yes: bool) -> None:
     """Delete a dataset with its records, answers and models."""
     if not yes:
-        datasets.confirm(dataset, click.prompt("To delete it for good, type its name", err=True))
-    datasets.delete(dataset)
+        erasures.confirm_deletion(dataset, click.prompt("To delete it for good, type its name", err=True))
+    erasures.delete_dataset(dataset)
     say(f"Dataset {dataset.name} was deleted.")

@@ -10,10 +10,14 @@ import click
 from django.conf import settings
 from django.db import connection
 
-from accounts.models import User
-from accounts.passwords import reset_password, sign_in_path
-from operations import heartbeats
+from catalog.accounts.models import User
+from catalog.accounts.passwords import reset_password, sign_in_path
+from twinsift.celery import app
 from twinsift.cli.terminal import perform, say
+from twinsift.demo import setup
+from twinsift.operations import heartbeats
+from twinsift.web.server import Server
+from twinsift.web.wsgi_server import prepare
 
 # More than the cores of a small machine: a request that holds a dataset's lock then seldom waits for the GIL.
 WEB_PROCESSES = 4
@@ -29,9 +33,6 @@ supervised = click.option("--supervised", is_flag=True, hidden=True)
 @click.option("--no-browser", is_flag=True, help="Do not open a browser.")
 def demo(port: int, no_browser: bool) -> None:
     """Make sample data, match it, and serve the app."""
-    from twinsift.demo import setup
-    from twinsift.server import Server
-
     with Server("127.0.0.1", port) as server:
         first = setup.prepare_listings(perform, say)
         server.start()
@@ -54,8 +55,6 @@ def demo(port: int, no_browser: bool) -> None:
 )
 def serve(host: str, port: int, web_only: bool, web_processes: int | None) -> None:
     """Serve the web app, with its workers and scheduler."""
-    from twinsift.server import Server
-
     # SQLite's writers wait for each other by sleeping, so more processes would not help it.
     usual = WEB_PROCESSES if connection.vendor == "postgresql" else 1
     with Server(host, port, web_only, web_processes or usual) as server:
@@ -70,8 +69,6 @@ def serve(host: str, port: int, web_only: bool, web_processes: int | None) -> No
 @supervised
 def web(host: str, descriptor: int, supervised: bool) -> None:
     """Answer requests on the socket of `serve`, which starts this."""
-    from twinsift.web import prepare
-
     if supervised:
         end_with_parent()
     prepare(socket.socket(fileno=descriptor), host)()
@@ -102,8 +99,6 @@ def _explain_sign_in(url: str, query: str = "") -> str:
 @supervised
 def worker(queue: str, supervised: bool) -> None:
     """Run one Celery worker. `serve` starts one for each queue."""
-    from twinsift.celery import app
-
     if supervised:
         end_with_parent()
     heartbeats.keep_beating(heartbeats.WORKERS[queue])
@@ -116,8 +111,6 @@ def worker(queue: str, supervised: bool) -> None:
 @supervised
 def scheduler(supervised: bool) -> None:
     """Run Celery beat. `serve` starts it."""
-    from twinsift.celery import app
-
     if supervised:
         end_with_parent()
     heartbeats.keep_beating(heartbeats.SCHEDULER)

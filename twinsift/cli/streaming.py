@@ -7,10 +7,10 @@ from typing import Any
 import click
 
 from catalog.models import Dataset, Job
-from operations import heartbeats
-from streaming import clients, streams
 from twinsift.cli import options
 from twinsift.cli.terminal import perform, say
+from twinsift.operations import heartbeats
+from twinsift.streaming import clients, streams
 
 
 @click.command()
@@ -35,7 +35,7 @@ def stream(dataset: Dataset, resend: bool, off: bool, **chosen: Any) -> None:
         return
     producer = clients.producer()
     clients.check_topics(producer, streams.topics(streams.prepare(dataset, **chosen)))
-    from streaming.consuming import Member  # needs the extra, which the lines above have checked
+    from twinsift.streaming.consuming import Member  # needs the extra, which the lines above have checked
 
     started, stop = streams.turn_on(dataset, resend, **chosen), threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):

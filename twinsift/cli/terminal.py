@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 from catalog import jobs
 from catalog.models import Dataset, Job
-from operations.log_lines import CONTROLS
+from twinsift.settings.log_lines import CONTROLS
 
 _STEERING = CONTROLS | {ord("\n"): "\n", ord("\t"): "\t"}
 

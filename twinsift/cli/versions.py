@@ -6,9 +6,11 @@ from typing import Any
 import click
 
 from catalog import datasets, records
-from catalog.columns import read_schema
+from catalog.datasets.columns import read_schema
 from catalog.models import Dataset, Job
-from evaluation import limits, pins, switches, trials
+from evaluation import limits
+from evaluation.training import pins, trials
+from evaluation.tuning import switches
 from twinsift.cli import options
 from twinsift.cli.terminal import perform, say
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import count as counting
 from random import Random
 
-from twinsift.demo.generated import Generated
+from twinsift.demo import Generated
 
 # Each supplier's share of the products, and the share of its pages that show a SKU.
 SUPPLIERS = {"pantrywell": (0.6, 0.8), "grocerlark": (0.5, 0.4), "basketfinch": (0.4, 0.0)}

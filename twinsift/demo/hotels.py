@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from random import Random
 
 from dedup_engine.values.text import fold
-from twinsift.demo.generated import Generated
-from twinsift.demo.listing_names import STREET_TYPES, place_names
+from twinsift.demo import Generated
+from twinsift.demo.listings.names import STREET_TYPES, place_names
 
 MASTER = "master"
 HOTELS_PER_TOWN = 35

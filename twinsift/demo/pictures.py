@@ -5,8 +5,8 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
-from twinsift.demo.listing_photos import Illustrated, Shot
-from twinsift.demo.listing_scenes import HEIGHT, WIDTH, paint
+from twinsift.demo.listings.photos import Illustrated, Shot
+from twinsift.demo.listings.scenes import HEIGHT, WIDTH, paint
 
 
 def draw_pictures(generated: Illustrated, folder: Path) -> int:

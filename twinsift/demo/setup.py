@@ -4,14 +4,16 @@ from collections.abc import Callable, Mapping
 
 from django.db import transaction
 
+from annotation import record_changes
 from annotation.models import Purpose
-from catalog import datasets, importing, jobs
-from catalog.files.reading import sheet_from_objects
+from catalog import datasets, jobs
+from catalog.files.objects import sheet_from_objects
 from catalog.files.writing import save_table
+from catalog.imports import importing
 from catalog.models import Dataset, Job
-from evaluation.simulated import Moderators
+from evaluation.simulation.simulated import Moderators
+from twinsift.demo import Generated
 from twinsift.demo.catalogue import generate_catalogue
-from twinsift.demo.generated import Generated
 from twinsift.demo.hotels import MASTER, generate_hotels
 from twinsift.demo.listings import generate_listings
 from twinsift.demo.pictures import draw_pictures
@@ -52,7 +54,7 @@ def queue_others() -> None:
 
 def _create(name: str, generated: Generated, options: importing.Options) -> Dataset:
     with transaction.atomic():
-        dataset = importing.import_sheet(name, sheet_from_objects(generated.rows), "generated", options).dataset
+        dataset = record_changes.import_sheet(name, sheet_from_objects(generated.rows), "generated", options).dataset
         datasets.configure(dataset, is_generated=True)
         dataset.folder.mkdir(parents=True)
         save_table(dataset.folder / "truth.csv", ["id", "entity"], generated.truth.items())

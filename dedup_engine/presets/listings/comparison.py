@@ -3,9 +3,9 @@
 import numpy as np
 
 from dedup_engine.arrays import Floats, Ints
-from dedup_engine.enrich.photos.references import record_photos
 from dedup_engine.features.fields import SetField, parse_each
 from dedup_engine.features.records import Records
+from dedup_engine.photos.references import record_photos
 from dedup_engine.presets.listings.facts import Facts, equal, numbered
 from dedup_engine.presets.listings.marks import Marks, phrases
 from dedup_engine.presets.listings.place import Places

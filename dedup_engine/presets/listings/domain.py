@@ -1,9 +1,11 @@
 """The listings preset, as the pipeline sees it."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from dedup_engine.arrays import Bools, Floats, Ints
 from dedup_engine.features.feature import VETOED, Measured
@@ -34,7 +36,7 @@ class Listings(Domain):
         factors = self.records.settings.options.get("weights", {})
         return listing_vector(self._facts, self._comparison.places.points, factors)
 
-    def keys(self) -> list[sparse.csr_array]:
+    def keys(self) -> list[scipy.sparse.csr_array]:
         return [self._comparison.phrases.keys(LEAST_SHARED_PHRASES), self._whereabouts.keys()]
 
     def compare(self, left: Ints, right: Ints) -> Measured:

@@ -1,10 +1,12 @@
 """Phrases and photos, weighted by how many different homes carry them."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from dedup_engine.arrays import Floats, Ints, ratio
 from dedup_engine.presets.listings.facts import Facts
@@ -47,7 +49,7 @@ class Marks:
         weight = np.where(lighter > 0, row_sums(both, both.data), np.nan)
         return Shared(weight, ratio(weight, lighter))
 
-    def keys(self, least_weight: float) -> sparse.csr_array:
+    def keys(self, least_weight: float) -> scipy.sparse.csr_array:
         """Keys that pair the records which share at least this weight in marks that few records hold."""
         weights = self._weights.data
         return held_by_few(self.tokens, MOST_HOLDERS_TO_PAIR, np.sqrt(weights / least_weight) * (weights > 0.1))

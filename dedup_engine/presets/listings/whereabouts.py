@@ -1,7 +1,9 @@
 """Candidates for a listing with no position, which the dense vector cannot place."""
 
+from __future__ import annotations
+
 import numpy as np
-from scipy import sparse
+import scipy
 
 from dedup_engine.arrays import TOKEN_BITS, distinct
 from dedup_engine.presets.listings.facts import Facts
@@ -31,7 +33,7 @@ class Whereabouts:
         self._ids = np.where(holders <= MOST_HOLDERS_TO_PAIR, ids, -1).astype(np.int32)
         self._placed = np.isfinite(places.points.sum(axis=1))
 
-    def keys(self) -> sparse.csr_array:
+    def keys(self) -> scipy.sparse.csr_array:
         held = self._ids >= 0
         cells = distinct(np.nonzero(held)[0] << TOKEN_BITS | self._ids[held])
         rows = cells >> TOKEN_BITS

@@ -1,12 +1,14 @@
 """Other names for a place, and other spellings of a word, learnt from matches that people confirmed."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from dedup_engine.arrays import Bools, Ints
 from dedup_engine.presets.places.columns import PlaceColumns, cells
@@ -67,7 +69,7 @@ class Aliases:
         taught = (self._lessons[left] == self._lessons[right]) & (self._lessons[left] >= 0)
         return np.where(taught, dots(self._own.matrix, left, right), dots(self._all.matrix, left, right)) > 0
 
-    def keys(self) -> sparse.csr_array:
+    def keys(self) -> scipy.sparse.csr_array:
         return held_by_few(self._all, MOST_NAMESAKES)
 
 

@@ -1,10 +1,12 @@
 """The places preset: parts that add up to one score, which is 0 at an even chance."""
 
+from __future__ import annotations
+
 from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from dedup_engine.arrays import Bools, Floats, Ints, Pairs, logit, sigmoid
 from dedup_engine.features.feature import VETOED, Feature, Measured
@@ -90,7 +92,7 @@ class Places(Domain):
         self._door_points = (self._statistics / "doors").chosen(self._learn_door_points)
         progress("preparing", 1)
 
-    def keys(self) -> list[sparse.csr_array]:
+    def keys(self) -> list[scipy.sparse.csr_array]:
         return [self._aliases.keys()]
 
     def compare(self, left: Ints, right: Ints) -> Measured:

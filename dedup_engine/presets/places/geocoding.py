@@ -12,11 +12,6 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import numpy as np
-from geopy.adapters import URLLibAdapter
-from geopy.distance import great_circle
-from geopy.exc import GeocoderQueryError, GeocoderRateLimited, GeopyError
-from geopy.extra.rate_limiter import RateLimiter
-from geopy.geocoders import Nominatim
 
 from dedup_engine.presets.places.columns import ACCURACY_COLUMN, PlaceColumns, cells
 from dedup_engine.progress import Progress, silent
@@ -150,6 +145,8 @@ class _Lookup:
             self._warn(f"The geocoder's cache cannot be used: {error}")
 
     def _ask(self, queries: list[str], cache: "_Cache", progress: Progress) -> None:
+        from geopy.exc import GeocoderQueryError, GeocoderRateLimited, GeopyError
+
         try:
             geocode = _connect(self._settings)
         except (GeopyError, ValueError) as error:
@@ -177,6 +174,10 @@ class _Lookup:
 
 
 def _connect(settings: GeocoderSettings) -> Callable[[str], Any]:
+    from geopy.adapters import URLLibAdapter
+    from geopy.extra.rate_limiter import RateLimiter
+    from geopy.geocoders import Nominatim
+
     url = urlsplit(settings.url)
     if url.scheme not in ("http", "https") or not url.netloc:
         raise ValueError("its address must start with http:// or https://")
@@ -195,6 +196,8 @@ def _connect(settings: GeocoderSettings) -> Callable[[str], Any]:
 
 def _read(location: Any) -> Found | None:
     """Nominatim reports accuracy as the extent of what it found: a house, a street or a whole town."""
+    from geopy.distance import great_circle
+
     if location is None:
         return None
     latitude, longitude = float(location.raw["lat"]), float(location.raw["lon"])

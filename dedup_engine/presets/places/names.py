@@ -1,14 +1,16 @@
 """How two names agree, word by word."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 from rapidfuzz import fuzz
 from rapidfuzz.process import cpdist
-from scipy import sparse
 
 from dedup_engine.arrays import Bools, Floats, Ints, ranges, ratio
 from dedup_engine.statistics.table import Statistics
@@ -111,5 +113,5 @@ class PlaceNames:
         return PARTIAL_CREDIT * likeness / 100 * np.minimum(self._joined_lengths[records] / lengths, 1)
 
 
-def _holds(matrix: sparse.csr_array, records: Ints, words: Ints) -> Bools:
+def _holds(matrix: scipy.sparse.csr_array, records: Ints, words: Ints) -> Bools:
     return matrix[records, words] > 0 if len(records) else np.zeros(0, dtype=bool)

@@ -1,9 +1,11 @@
 """The products preset: keys decide within a supplier, and are evidence across suppliers."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from dedup_engine.arrays import Bools, Floats, Ints, group_sizes, logit, sigmoid
 from dedup_engine.features.alignment import QUALIFIERS
@@ -65,7 +67,7 @@ class Products(Domain):
         self._stubs = Stubs(offers)
         progress("preparing", 1)
 
-    def keys(self) -> list[sparse.csr_array]:
+    def keys(self) -> list[scipy.sparse.csr_array]:
         return list(map(as_keys, self._key_values()))
 
     def are_keyed(self, left: Ints, right: Ints) -> Bools:

@@ -1,0 +1,51 @@
+"""Changing records while people are being asked about them.
+
+`catalog` knows nothing of the queue. So whatever imports, withdraws or erases records does it through this module, or calls `follow` in the same transaction.
+"""
+
+from collections.abc import Iterable
+
+from django.db import transaction
+
+from annotation.queue import renewals, task_states
+from catalog import erasures
+from catalog.accounts.models import User
+from catalog.files.sheet import Sheet
+from catalog.imports import importing
+from catalog.models import Dataset, Import, Record
+
+
+def import_sheet(
+    name: str, sheet: Sheet, file_name: str, options: importing.Options, user: User | None = None
+) -> Import:
+    """Import into the dataset of that name, creating it if need be."""
+    with transaction.atomic():
+        batch = importing.import_sheet(name, sheet, file_name, options, user)
+        follow(batch.dataset, since=batch.dataset.last_change - 1)  # an import is one change
+    return batch
+
+
+def store_for_matching(dataset: Dataset, sheet: Sheet, user: User) -> None:
+    """Import records that should be matched now, without waiting for a run."""
+    with transaction.atomic():
+        import_sheet(dataset.name, sheet, "API", importing.Options(force=True), user)
+        dataset.lock().want_matching()
+
+
+def erase(dataset: Dataset, records: Iterable[Record]) -> str:
+    """The caller then starts a run."""
+    ids = sorted({record.pk for record in records})
+    erasures.delete_photos(dataset, ids)  # first, while the records still name them
+    with transaction.atomic():
+        message = erasures.erase(dataset.lock(), ids)
+        task_states.follow_withdrawals(dataset)
+    return message
+
+
+def follow(dataset: Dataset, since: int) -> None:
+    """Under the lock: bring the queue up to date with the records that changed after change `since`."""
+    changed = dataset.records.filter(changed__gt=since)
+    # Only a record that is withdrawn, or once was, remembers a cluster.
+    if changed.exclude(last_cluster=None).exists():
+        task_states.follow_withdrawals(dataset)
+    renewals.follow_edits(dataset, changed.filter(withdrawn=False, version__gt=1))

@@ -1,0 +1,51 @@
+"""Issuing and checking API tokens."""
+
+import hashlib
+import secrets
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+from rest_framework.authentication import TokenAuthentication
+from rest_framework.exceptions import AuthenticationFailed
+
+from catalog.accounts.models import Role, Token, User
+
+
+def issue(user: User, name: str, dataset: str = "", role: int | None = None) -> str:
+    """A new token's secret, which cannot be read again."""
+    secret = f"tws_{secrets.token_urlsafe(32)}"
+    Token.objects.create(user=user, name=name, dataset=dataset, role=role, digest=_digest(secret))
+    return secret
+
+
+def _digest(secret: str) -> str:
+    # The secret is random and long, so a slow password hash would add nothing.
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+class BearerAuthentication(TokenAuthentication):
+    keyword = "Bearer"
+
+    def authenticate_credentials(self, key: str) -> tuple[User, Token]:
+        token = Token.objects.select_related("user").filter(digest=_digest(key), user__is_active=True).first()
+        if token is None:
+            raise AuthenticationFailed(_("This token is unknown or has been revoked."))
+        return token.user, token
+
+
+class TokenForm(forms.ModelForm):
+    name = forms.CharField(label=_("What it is for"), max_length=100)
+    dataset = forms.CharField(
+        label=_("Only for the dataset"), help_text=_("Empty for all."), max_length=64, required=False
+    )
+    role = forms.TypedChoiceField(
+        label=_("With at most the role"),
+        choices=[("", _("Any")), *Role.choices],
+        coerce=int,
+        empty_value=None,
+        required=False,
+    )
+
+    class Meta:
+        model = Token
+        fields = ["name", "dataset", "role"]

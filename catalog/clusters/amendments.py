@@ -1,0 +1,77 @@
+"""A run's pairs as live matching has amended them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from django.db.models.expressions import RawSQL
+
+from catalog.bulk import id_lists
+from catalog.clusters.pairs import ScoredPairs
+from catalog.clusters.positions import ABSENT, Positions
+from catalog.models import Dataset, LivePair, LiveRecord, Run
+from dedup_engine.arrays import Floats, Ints
+from dedup_engine.links import Links
+
+Pair = tuple[int, int]
+
+
+class Amendments:
+    """Records are named by their database ids. A dataset that never asked for live matching costs no query."""
+
+    def __init__(self, dataset: Dataset, run: Run | None) -> None:
+        self._exist = bool(run and dataset.wanted_change > run.change)
+        self._records, self._pairs = LiveRecord.objects.filter(run=run), LivePair.objects.filter(run=run)
+
+    def changed(self, records: Iterable[int]) -> set[int]:
+        """Those whose pairs from the run no longer count."""
+        found = self._records.values_list("record_id", flat=True)
+        return {record for ids in self._batches(records) for record in found.filter(record__in=ids)}
+
+    def applied(self, pairs: ScoredPairs) -> ScoredPairs:
+        """`pairs` are all of the run's among some records."""
+        positions, ids = pairs.positions, pairs.positions.records.tolist()
+        if not self._exist:
+            return pairs
+        found = self._records.values_list("record_id", "source", "apart")
+        changed = np.array([row for part in id_lists(ids) for row in found.filter(record__in=part)], np.int64)
+        records, sources, apart = changed.reshape(-1, 3).T
+        stale, options = positions.of(records), dict(pairs.options)
+        for name, values in (("sources", sources), ("apart", apart)):
+            if options[name] is not None:
+                options[name] = options[name].copy()
+                options[name][stale] = values
+        later = self._links("left", ids)
+        later.left, later.right = positions.of(later.left), positions.of(later.right)
+        earlier = Links.scored(pairs.left, pairs.right, pairs.scores)
+        both = Links.union(later.take(later.right != ABSENT), earlier.take(~earlier.touches(np.sort(stale))))
+        return replace(pairs, left=both.left, right=both.right, scores=both.score, options=options)
+
+    def touching(self, of_run: Links, positions: Positions, records: Ints) -> Links:
+        """The pairs of some records, given the run's pairs by position."""
+        at = positions.of(records)
+        earlier = of_run.touching(at[at != ABSENT])
+        earlier.left, earlier.right = positions.records[earlier.left], positions.records[earlier.right]
+        stale = np.array(sorted(self.changed(earlier.records.tolist())), dtype=np.int64)
+        later = (self._links(end, records.tolist()) for end in ("left", "right"))
+        return Links.union(*later, earlier.take(~earlier.touches(stale)))
+
+    def features(self, pairs: Sequence[Pair]) -> dict[Pair, tuple[Floats, int]]:
+        """The features and the ruling of those pairs that were scored since the run."""
+        wanted = {(min(pair), max(pair)): pair for pair in pairs}
+        found = self._pairs.values_list("left_id", "right_id", "values", "ruling")
+        return {
+            wanted[left, right]: (np.frombuffer(values, np.float32), ruling)
+            for ids in self._batches(left for left, _right in wanted)
+            for left, right, values, ruling in found.filter(left__in=ids)
+            if (left, right) in wanted
+        }
+
+    def _links(self, end: str, records: list[int]) -> Links:
+        found = self._pairs.values_list("left_id", "right_id", "score", "alone", "similarity")
+        rows = [row for ids in self._batches(records) for row in found.filter(**{f"{end}__in": ids})]
+        table = np.array(rows).reshape(-1, 5).T
+        return Links(*table[:2].astype(np.int64), *table[2:].astype(np.float32))
+
+    def _batches(self, records: Iterable[int]) -> Iterable[RawSQL]:
+        return id_lists(set(records)) if self._exist else ()

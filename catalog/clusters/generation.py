@@ -1,0 +1,187 @@
+"""Changing a few clusters of a generation in place, without a run."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from django.db.models import QuerySet
+from numpy.typing import NDArray
+
+from catalog.bulk import batches, insert_rows
+from catalog.clusters import settled
+from catalog.clusters.amendments import Amendments
+from catalog.clusters.ids import NO_ID, inherit_ids
+from catalog.clusters.pairs import ScoredPairs
+from catalog.clusters.positions import Positions
+from catalog.models import Cluster, Dataset, Membership, Run
+from catalog.streams import outbox
+from dedup_engine.arrays import within_groups
+from dedup_engine.constraints import Constraints
+
+Ids = dict[int, int]
+Summary = tuple[int, int, float | None, bool]
+
+
+class Generation:
+    """One set of clusters. Writing to it needs the dataset's lock."""
+
+    def __init__(self, dataset: Dataset, run: Run | None) -> None:
+        self.dataset, self.run = dataset, run
+        self.number = run.number if run else 0
+
+    @classmethod
+    def live(cls, dataset: Dataset) -> Self:
+        return cls(dataset, dataset.live_run)
+
+    @property
+    def memberships(self) -> QuerySet[Membership]:
+        return Membership.objects.filter(dataset=self.dataset.pk, generation=self.number)
+
+    @property
+    def summaries(self) -> QuerySet[Cluster]:
+        return Cluster.objects.filter(dataset=self.dataset.pk, generation=self.number)
+
+    @cached_property
+    def pairs(self) -> ScoredPairs:
+        return ScoredPairs.of(self.run) if self.run else ScoredPairs.none()
+
+    @cached_property
+    def amendments(self) -> Amendments:
+        return Amendments(self.dataset, self.run)
+
+    def among(self, records: Sequence[int]) -> ScoredPairs:
+        """The scored pairs between some records, whether the run or live matching scored them."""
+        return self.amendments.applied(self.pairs.among(records))
+
+    def score(self, left: int, right: int) -> float | None:
+        found = self.among([left, right]).scores
+        return float(found[0]) if len(found) else None
+
+    def ids_of(self, records: Iterable[int]) -> Ids:
+        # No filter on the dataset, which would lead SQLite to scan the generation.
+        memberships = Membership.objects.filter(generation=self.number)
+        return {
+            record: cluster
+            for ids in batches(records)
+            for record, cluster in memberships.filter(record__in=ids).values_list("record_id", "cluster")
+        }
+
+    def members(self, clusters: Iterable[int]) -> Ids:
+        return {
+            record: cluster
+            for ids in batches(set(clusters))
+            for record, cluster in self.memberships.filter(cluster__in=ids).values_list("record_id", "cluster")
+        }
+
+    def add_members(self, ids: Iterable[tuple[int, int]]) -> None:
+        insert_rows(
+            Membership,
+            ["dataset_id", "generation", "record_id", "cluster"],
+            ((self.dataset.pk, self.number, *row) for row in ids),
+        )
+
+    def add_summaries(self, summaries: Iterable[Summary]) -> None:
+        insert_rows(
+            Cluster,
+            ["dataset_id", "generation", "number", "size", "confidence", "confirmed"],
+            ((self.dataset.pk, self.number, *summary) for summary in summaries),
+        )
+
+    def regroup(self, records: Sequence[int], preferred_ids: Mapping[int, int]) -> tuple[Ids, Ids]:
+        """Cluster these records and their cluster mates again, and return their ids before and after."""
+        linked = {record for groups in settled.around(records).values() for group in groups for record in group}
+        before = self.members(self.ids_of({*records, *linked}).values())
+        pairs, constraints = self._neighbourhood(before)
+        rule = self.run or self.dataset
+        labels = pairs.clusters(rule.method, rule.threshold, constraints)
+        ids = self._name(labels, pairs.positions, before, preferred_ids)
+        after = dict(zip(pairs.positions.records.tolist(), ids.tolist(), strict=True))
+        self._move(before, after)
+        self._replace_summaries(before.values(), summarise(ids, pairs, constraints))
+        return before, after
+
+    def reassign(self, before: Ids, after: Ids) -> None:
+        """Give the members of some whole clusters other ids."""
+        self._move(before, after)
+        self.summarise_again({*before.values(), *after.values()})
+
+    def _move(self, before: Ids, after: Ids) -> None:
+        moved = [record for record in after if before[record] != after[record]]
+        self._drop_members(moved)
+        self.add_members((record, after[record]) for record in moved)
+        self.announce(ids[record] for ids in (before, after) for record in moved)
+
+    def remove(self, records: Sequence[int]) -> None:
+        """Take withdrawn records out. Their cluster mates stay together until they are matched again."""
+        clusters = self.ids_of(records).values()
+        self._drop_members(records)
+        self.summarise_again(clusters)
+        self.announce(clusters)
+
+    def announce(self, clusters: Iterable[int], awaiting: int = 0) -> None:
+        """Tell the stream of clusters that changed. Whoever calls `add_members` on the live generation calls this."""
+        if self._is_streamed and (numbers := set(clusters)):
+            outbox.add_groups(self.dataset, numbers, awaiting)
+
+    @property
+    def _is_streamed(self) -> bool:
+        return self.dataset.streams and self.number == self.dataset.generation
+
+    def summarise_again(self, clusters: Collection[int]) -> None:
+        members = self.members(clusters)
+        pairs, constraints = self._neighbourhood(members)
+        self._replace_summaries(clusters, summarise(pairs.positions.align(members.items(), NO_ID), pairs, constraints))
+
+    def _neighbourhood(self, members: Ids) -> tuple[ScoredPairs, Constraints]:
+        pairs = self.among(list(members))
+        return pairs, pairs.positions.constraints(settled.around(members).values())
+
+    def _name(
+        self, labels: NDArray[np.int64], positions: Positions, present: Ids, preferred: Mapping[int, int]
+    ) -> NDArray[np.int64]:
+        """A cluster takes a preferred id that no other has, else one of its present ids, else a new one."""
+        taken = set(self.members(set(preferred.values()) - set(present.values())).values())
+        usable = {record: cluster for record, cluster in preferred.items() if cluster not in taken}
+        ids = inherit_ids(positions.align((present | usable).items(), NO_ID), labels)
+        fallback = positions.align(present.items(), NO_ID)
+        fallback[(ids != NO_ID) | np.isin(fallback, ids)] = NO_ID
+        return fill_ids(self.dataset, np.where(ids == NO_ID, inherit_ids(fallback, labels), ids), labels)
+
+    def _drop_members(self, records: Sequence[int]) -> None:
+        for ids in batches(records):
+            Membership.objects.filter(generation=self.number, record__in=ids).delete()
+
+    def _replace_summaries(self, outdated: Iterable[int], summaries: Iterable[Summary]) -> None:
+        summaries, confirmed = list(summaries), set[int]()
+        for numbers in batches(set(outdated)):
+            stale = self.summaries.filter(number__in=numbers)
+            if self._is_streamed:
+                confirmed.update(stale.filter(confirmed=True).values_list("number", flat=True))
+            stale.delete()
+        self.add_summaries(summaries)
+        self.announce(confirmed ^ {number for number, _size, _confidence, is_confirmed in summaries if is_confirmed})
+
+
+def fill_ids(dataset: Dataset, inherited: NDArray[np.int64], labels: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Under the lock: give a new id to each cluster that inherited none."""
+    ids = inherited.copy()
+    nameless, which = np.unique(labels[ids == NO_ID], return_inverse=True)
+    ids[ids == NO_ID] = dataset.new_cluster_ids(len(nameless)).start + which
+    return ids
+
+
+def summarise(ids: NDArray[np.int64], pairs: ScoredPairs, constraints: Constraints) -> Iterator[Summary]:
+    numbers, cluster, sizes = np.unique(ids, return_inverse=True, return_counts=True)
+    inside = within_groups(ids, pairs.left, pairs.right)
+    owner = cluster[pairs.left[inside]]
+    scored = np.bincount(owner, minlength=len(numbers))
+    totals = np.bincount(owner, weights=pairs.scores[inside], minlength=len(numbers))
+    confirmed = np.zeros(len(numbers), np.bool_)
+    for bond in constraints.bonds:
+        present = [member for member in bond.members if member < len(ids)]
+        if present and len(present) == sizes[cluster[present[0]]]:
+            confirmed[cluster[present[0]]] = True
+    for at in np.flatnonzero(sizes > 1):
+        confidence = float(totals[at] / scored[at]) if scored[at] else None
+        yield int(numbers[at]), int(sizes[at]), confidence, bool(confirmed[at])

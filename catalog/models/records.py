@@ -1,0 +1,74 @@
+"""Records, their versions, and the files that bring them."""
+
+import uuid
+from pathlib import Path
+from typing import Self
+
+from django.conf import settings
+from django.db import models
+
+from catalog.models.datasets import Dataset
+
+
+class Import(models.Model):
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="imports")
+    file_name = models.TextField()
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    added = models.PositiveIntegerField(default=0)
+    updated = models.PositiveIntegerField(default=0)
+    unchanged = models.PositiveIntegerField(default=0)
+    withdrawn = models.PositiveIntegerField(default=0)
+    notes = models.JSONField(default=list)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class Record(models.Model):
+    """A record's identity. Its content lives only in its versions."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="records", db_index=False)
+    source = models.TextField(blank=True)
+    key = models.TextField(help_text="The id that the user gave it.")
+    version = models.PositiveIntegerField(help_text="The number of its current version.")
+    withdrawn = models.BooleanField(default=False)
+    last_cluster = models.PositiveBigIntegerField(null=True, help_text="Its cluster id when it was last withdrawn.")
+    added_by_hand = models.BooleanField(db_default=False, help_text="No file lists it, so none withdraws it.")
+    changed = models.PositiveBigIntegerField(help_text="The change that last touched it.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "key", "source"], name="one_record_per_id")]
+        indexes = [models.Index(fields=["dataset", "changed"]), models.Index(fields=["dataset", "source"])]
+
+    def __str__(self) -> str:
+        return f"{self.key} ({self.source})" if self.source else self.key
+
+
+class RecordVersionQuerySet(models.QuerySet["RecordVersion"]):
+    def current(self) -> Self:
+        return self.filter(number=models.F("record__version"))
+
+
+class RecordVersion(models.Model):
+    record = models.ForeignKey(Record, models.CASCADE, related_name="versions", db_index=False)
+    number = models.PositiveIntegerField()
+    origin = models.ForeignKey(Import, models.CASCADE, related_name="+")
+    values = models.JSONField(help_text="Column to text as typed; empty cells are left out.")
+    search_text = models.TextField(help_text="Its words without case or accents; see catalog.search.")
+
+    objects = RecordVersionQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["record", "number"], name="one_version_per_number")]
+
+
+class Upload(models.Model):
+    """A file that waits for its preview to be confirmed."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    dataset = models.ForeignKey(Dataset, models.CASCADE, null=True, related_name="+")
+    file_name = models.TextField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    @property
+    def path(self) -> Path:
+        return settings.HOME / "uploads" / self.id.hex

@@ -1,0 +1,121 @@
+"""A run: from records to published clusters."""
+
+import time
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from catalog.bulk import compact_database
+from catalog.clusters import settled
+from catalog.clusters.pairs import SCORES_FILE, ScoredPairs
+from catalog.jobs.folders import written_whole
+from catalog.jobs.leases import Lease
+from catalog.models import Dataset, Run
+from catalog.runs import index, publishing
+from catalog.runs.gathering import current_evidence, forget_evidence
+from catalog.runs.model_versions import model_folder
+from dedup_engine.evidence import Evidence
+from dedup_engine.model import Model
+
+# For requests that began just before a run was published, and still read the one before it.
+READERS_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The dataset as a run has read it. What changes later is replayed when the run is published."""
+
+    started_at: datetime
+    change: int
+    records_changed: int
+    folder: Path
+    evidence: Evidence
+
+
+def read(lease: Lease, full: bool = False) -> Reading:
+    """Gather the evidence. Unless `full`, it builds on earlier evidence where few records have changed."""
+    started_at = timezone.now()
+    publishing.prune(lease)
+    if full:
+        forget_evidence(lease)
+    change, records_changed = lease.dataset.last_change, lease.dataset.records_changed
+    folder = current_evidence(lease, retry_lookups=True)
+    return Reading(started_at, change, records_changed, folder, Evidence.load(folder))
+
+
+def flag_outdated_model(lease: Lease, evidence: Evidence) -> bool:
+    """Whether the active version was trained on other features. `publish` does not use such a one."""
+    version = lease.dataset.active_model
+    if version is None:
+        return False
+    version.outdated = not Model.load(version.folder).fits(evidence)
+    with lease.writing():
+        version.save(update_fields=["outdated"])
+    return version.outdated
+
+
+def publish(lease: Lease, reading: Reading) -> str:
+    """Score, cluster, and make the result live."""
+    dataset, folder, evidence = lease.dataset, reading.folder, reading.evidence
+    active = dataset.active_model
+    version = None if active is None or active.outdated else active
+    run = Run(
+        dataset=dataset,
+        number=dataset.generation + 1,
+        change=reading.change,
+        evidence=folder.name,
+        model=version,
+        method=dataset.method,
+        threshold=dataset.threshold,
+        review_threshold=dataset.review_threshold,
+        started_at=reading.started_at,
+    )
+
+    lease.progress("scoring", 0)
+    scores = Model.load(model_folder(version, folder)).score(evidence, lease.progress)
+    with written_whole(lease, run.folder) as draft:
+        np.save(draft / SCORES_FILE, scores)
+
+    lease.progress("clustering", 0)
+    pairs = ScoredPairs.of(run)
+    constraints = pairs.positions.constraints(settled.as_of(dataset, reading.change).values())
+    labels = pairs.clusters(run.method, run.threshold, constraints)
+
+    flags = {reason: len(records) for reason, records in evidence.flags.items() if len(records)}
+    run.summary = {
+        "candidates": len(scores),
+        "notes": evidence.notes,
+        "flags": flags,
+        "records_changed": reading.records_changed,
+    }
+    index.prepare_for(lease, run)
+    earlier = dataset.live_run
+    publishing.publish(lease, run, pairs, labels, constraints)
+    if _has_traces(dataset, earlier):
+        _clear_traces(lease)
+    return _describe(run)
+
+
+def _clear_traces(lease: Lease) -> None:
+    """Otherwise the earlier run's files would stay until the next run."""
+    time.sleep(READERS_SECONDS)
+    publishing.prune(lease)
+    compact_database()
+
+
+def _describe(run: Run) -> str:
+    counts = {name: f"{run.summary[name]:,}" for name in ("records", "entities", "clusters")}
+    message = _("Run %(number)s: %(records)s records are %(entities)s distinct entities; %(clusters)s have duplicates.")
+    message %= {"number": run.number, **counts}
+    if run.model is None and run.dataset.active_model:
+        message += " " + _("The trained model no longer fits the columns, so the self-trained one was used.")
+    return message
+
+
+def _has_traces(dataset: Dataset, run: Run | None) -> bool:
+    """Whether records were erased after this run read them."""
+    return (run.change if run else 0) < dataset.other_inputs.get("erased", 0)

@@ -1,1 +1,0 @@
-"""What can be added to a table before it is matched: photos, embeddings and positions."""

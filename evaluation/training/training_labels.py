@@ -1,0 +1,66 @@
+"""The judgements that a model may learn from, as labelled pairs."""
+
+import random
+from collections.abc import Iterator
+from itertools import combinations, pairwise, product
+
+from django.db.models import QuerySet
+
+from annotation.models import Judgement
+from annotation.queue import Pair
+from catalog.clusters import decisions
+from catalog.models import Dataset
+from evaluation import audits
+from evaluation.models import AuditItem
+
+# One correction of a large cluster implies thousands of pairs, but it is still one look by one person.
+PAIRS_PER_CORRECTION = 5
+
+
+def training_labels(dataset: Dataset) -> dict[Pair, bool]:
+    """Whether each labelled pair is the same."""
+    items = _measuring(dataset)
+    # A cluster that is confirmed after an audit corrected it would bring the audit's answers in by the back door.
+    drawn_at = {
+        (min(first, other), max(first, other)): item.task.created_at
+        for item in items.select_related("task").order_by("-pk")
+        for first, *others in [item.task.record_ids]
+        for other in others
+    }
+    return {
+        pair: same
+        for judgement in _usable(dataset, items).order_by("pk")
+        for pair, same in _pairs(judgement)
+        if pair not in drawn_at or judgement.created_at < drawn_at[pair]
+    }
+
+
+def release_replaced_audits(dataset: Dataset) -> None:
+    """Let the matcher learn aliases, too, from the answers that training may now use."""
+    usable = _usable(dataset, _measuring(dataset))
+    decisions.with_parts(usable.values("decision")).filter(held_out=True).update(held_out=False)
+
+
+def _measuring(dataset: Dataset) -> QuerySet[AuditItem]:
+    """The items of the current audit and of any newer one. Their answers train only once these are replaced."""
+    current = audits.current(dataset)
+    return AuditItem.objects.filter(audit__dataset=dataset, audit__number__gte=current.audit.number if current else 0)
+
+
+def _usable(dataset: Dataset, measuring: QuerySet[AuditItem]) -> QuerySet[Judgement]:
+    return dataset.judgements.binding().exclude(task__in=measuring.values("task"))
+
+
+def _pairs(judgement: Judgement) -> Iterator[tuple[Pair, bool]]:
+    rng = random.Random(judgement.pk)
+    same: list[Pair] = []
+    different: list[Pair] = []
+    for statement in judgement.statements:
+        groups = [rng.sample(group, len(group)) for group in rng.sample(statement, len(statement))]
+        same += [pair for group in groups for pair in pairwise(group)]
+        for first, second in combinations(groups[:PAIRS_PER_CORRECTION], 2):
+            different += product(first[:2], second[:2])
+    for pairs, verdict in ((same, True), (different, False)):
+        yield from (
+            ((min(pair), max(pair)), verdict) for pair in rng.sample(pairs, min(len(pairs), PAIRS_PER_CORRECTION))
+        )

@@ -1,0 +1,84 @@
+"""Runs that build on earlier evidence, and runs in chunks."""
+
+import pytest
+
+from catalog import jobs
+from catalog.errors import Refusal
+from catalog.models import Chunk, Job
+from catalog.runs import chunks, gathering
+from dedup_engine.chunks import STAGES
+from dedup_engine.evidence import FITTED
+from tests.support import cluster_ids, load, run
+from twinsift.demo.listings import generate_listings
+
+pytestmark = pytest.mark.django_db
+ROWS = generate_listings(300, seed=2).rows
+COPY = ROWS[0] | {"id": "copy"}
+
+
+@pytest.fixture(autouse=True)
+def small(monkeypatch):
+    monkeypatch.setattr(gathering, "LEAST_FOR_UPDATE", 100)
+
+
+@pytest.fixture
+def in_chunks(settings, monkeypatch):
+    monkeypatch.setattr("dedup_engine.pipeline.MOST_AT_ONCE", 100)
+    monkeypatch.setattr("dedup_engine.pipeline.SAMPLE", 100)
+    settings.CHUNKED_FROM, settings.CHUNK_SIZE = 100, 100
+
+
+def matched(dataset):
+    """How many records the live run matched; None for all."""
+    dataset.refresh_from_db()
+    return dataset.live_run.summary["notes"].get("matched")
+
+
+def test_a_run_matches_only_what_changed_until_much_has_or_it_is_told_otherwise():
+    run(flats := load(ROWS[:250], preset="listings"))
+    flats.runs.update(pinned=True)
+    audited = flats.live_run.evidence_folder
+    run(load([COPY]))
+    assert matched(flats) == 1
+    assert cluster_ids(flats)["copy"] == cluster_ids(flats)[ROWS[0]["id"]]
+    jobs.perform_here(flats, Job.Kind.RUN, full=True)
+    assert matched(flats) is None
+    assert (audited.exists(), (audited / FITTED).exists()) == (True, False)
+    for rows, count in ((ROWS[250:254], 4), (ROWS[254:258], None), ([COPY | {"source": "a new one"}], None)):
+        run(load(rows))
+        assert matched(flats) == count
+
+
+def test_a_failed_run_is_resumed_at_its_unfinished_chunks_although_records_changed(in_chunks, monkeypatch):
+    flats, done, search = load(ROWS, preset="listings"), [], STAGES["search"]
+
+    def failing_once(matcher, chunk, progress):
+        done.append(chunk["ids"][0] // 100)
+        return 1 / 0 if done == [0, 1] else search(matcher, chunk, progress)
+
+    monkeypatch.setitem(STAGES, "search", failing_once)
+    with pytest.raises(Refusal, match="ZeroDivisionError"):
+        run(flats)
+    run(load([COPY]))
+    assert (done[:4], matched(flats)) == ([0, 1, 1, 2], 1)
+    assert cluster_ids(flats)["copy"] == cluster_ids(flats)[ROWS[0]["id"]]
+    assert not Chunk.objects.exists()
+    assert not list(flats.folder.glob("work/*"))
+
+
+def test_another_worker_takes_chunks_and_one_that_fails_there_goes_back_to_the_job(in_chunks, monkeypatch):
+    flats, by_helper, do = load(ROWS), [], chunks._OpenStage.do
+
+    def help_out(job):
+        def failing_first(hand, chunk):
+            by_helper.append((chunk.work, chunk.number))
+            return 1 / 0 if len(by_helper) == 1 else do(hand, chunk)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(chunks._OpenStage, "do", failing_first)
+            chunks.take_free(job.pk)
+
+    monkeypatch.setattr("catalog.jobs.leases.REPORT_SECONDS", 0)
+    assert "300 records" in run(flats, help_out)
+    assert by_helper.count(by_helper[0]) == 1
+    assert {work for work, _number in by_helper} == set(STAGES)

@@ -1,0 +1,181 @@
+"""One pipeline: a run in chunks, shared out or not, and an update of earlier evidence, against a run in one piece."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from dedup_engine import pipeline
+from dedup_engine.array_files import Bundle
+from dedup_engine.chunks import Chunks
+from dedup_engine.clustering import cluster
+from dedup_engine.evidence import Evidence
+from dedup_engine.library import make_table
+from dedup_engine.model import Model
+from dedup_engine.pipeline import fit, judge_pairs, match_all
+from dedup_engine.schema import infer_kinds
+from dedup_engine.settings import Preset, Settings
+from dedup_engine.sharing import SharedChunks, open_stage
+from dedup_engine.statistics.tokens import token_rows
+from dedup_engine.store import records
+from dedup_engine.updating import Update, save_digests
+from tests.dedup_engine.samples import Firms, agreement, merged_pairs, without_truth
+from twinsift.demo.catalogue import generate_catalogue
+from twinsift.demo.hotels import MASTER, generate_hotels
+from twinsift.demo.listings import generate_listings
+
+KINDS = {
+    "auto": (generate_listings, {}),
+    "listings": (generate_listings, {}),
+    "places": (generate_hotels, {"reference": MASTER}),
+    "products": (generate_catalogue, {}),
+}
+
+
+def run(table, settings, chunks=pipeline.ONE_PROCESS):
+    return match_all(fit(table, settings, chunks), chunks=chunks)
+
+
+def here(folder, stage, numbers, _report):
+    list(map(open_stage(folder, stage, server=None), numbers))
+
+
+class Case:
+    def __init__(self, rows, folder, preset="auto", **options):
+        self.rows, self.folder, (self.table, _) = rows, folder, make_table(rows)
+        self.settings = Settings(infer_kinds(self.table.columns), Preset(preset), **options)
+        self.evidence = run(self.table, self.settings)
+        self.evidence.save(folder)
+        save_digests(folder, self.table)
+
+
+@pytest.fixture(scope="module", params=KINDS)
+def case(request, tmp_path_factory):
+    generate, options = KINDS[request.param]
+    return Case(generate(500).rows, tmp_path_factory.mktemp("evidence"), request.param, **options)
+
+
+def merged(evidence):
+    options = evidence.cluster_options()
+    return merged_pairs(cluster(evidence.count, evidence.left, evidence.right, Model().score(evidence), **options))
+
+
+def assert_same(ours, theirs):
+    for name in ("left", "right", "kept", "values", "prior", "rulings"):
+        np.testing.assert_array_equal(getattr(ours, name), getattr(theirs, name), err_msg=name)
+    assert (ours.flags, ours.notes, merged(ours)) == (theirs.flags, theirs.notes, merged(theirs))
+
+
+@pytest.mark.parametrize("size", [37, 250])
+def test_chunk_size_changes_no_score_and_no_cluster(case, size):
+    assert merged(case.evidence)
+    assert_same(run(case.table, case.settings, Chunks(size)), case.evidence)
+
+
+def test_nor_does_reading_in_chunks_and_sharing_them_out(case, tmp_path, monkeypatch):
+    monkeypatch.setattr(pipeline, "MOST_AT_ONCE", 100)
+    monkeypatch.setattr(pipeline, "SAMPLE", len(case.table))
+    assert_same(run(case.table, case.settings, SharedChunks(120, tmp_path, here)), case.evidence)
+
+
+def test_a_pair_compared_later_gets_the_features_of_the_run(case):
+    evidence = Evidence.load(case.folder)
+    rows = np.flatnonzero(evidence.prior > 0.3)[:20]
+    later = judge_pairs(evidence, evidence.links().keys[rows])
+    own = [at for at, feature in enumerate(evidence.features) if feature.column and "odds" not in feature.name]
+    np.testing.assert_array_equal(later.values[:, own], evidence.values[rows][:, own])
+    assert np.abs(later.prior - evidence.prior[rows]).mean() < 0.01
+
+
+def test_an_update_agrees_with_a_full_run(case, tmp_path):
+    picked = iter(np.random.default_rng(0).permutation(len(case.rows)).tolist())
+    rows = list(case.rows)
+    rows += [rows[next(picked)] | {"id": f"new{number}"} for number in range(5)]
+    for _ in range(5):
+        at = next(picked)
+        rows[at] = rows[next(picked)] | {"id": f"{rows[at]['id']}", "source": rows[at]["source"]}
+    gone = {next(picked) for _ in range(5)}
+    table, _ = make_table([row for at, row in enumerate(rows) if at not in gone])
+
+    update = Update(case.folder, table)
+    updated, whole = update.evidence(), run(table, case.settings)
+    assert update.changed == 10
+    assert agreement(merged(updated), merged(match_all(updated.matcher))) > 0.95  # on the same statistics
+    assert agreement(merged(updated), merged(whole)) > 0.85
+    assert updated.flags == whole.flags
+    updated.save(tmp_path)
+    save_digests(tmp_path, table)
+    again = Update(tmp_path, table)
+    assert (again.changed, merged(again.evidence())) == (0, merged(updated))
+
+
+def test_error_pages_that_arrive_late_are_flagged_as_in_a_full_run(tmp_path):
+    firms = Firms()
+
+    def page(number, title, description):
+        return {"id": number, "url": f"https://shop.example/item/{number}", "title": title, "description": description}
+
+    rows = [page(n, f"{firms.word()} {firms.word()}", " ".join(firms.word() for _ in range(9))) for n in range(300)]
+    case = Case(rows, tmp_path, "products")
+    table, order = make_table(rows + [page(n, "Un instant", "La boutique est très demandée.") for n in range(300, 340)])
+    updated = Update(tmp_path, table).evidence()
+    assert updated.flags == run(table, case.settings).flags
+    assert (sorted(order[at] for at in updated.flags["refetch"]), merged(updated)) == (list(range(300, 340)), set())
+
+
+def test_work_that_was_cut_short_goes_on_at_the_unfinished_chunks(tmp_path, monkeypatch):
+    monkeypatch.setattr(pipeline, "MOST_AT_ONCE", 100)
+    monkeypatch.setattr(pipeline, "SAMPLE", 100)
+    table, _ = make_table(without_truth(Firms().table(150)))
+    settings, done, stopped = Settings(infer_kinds(table.columns)), [], set()
+
+    def stop_once_in_each_stage(folder, stage, numbers, report):
+        some = numbers if stage in stopped else numbers[:1]
+        here(folder, stage, some, report)
+        done.extend((folder.name, number) for number in some)
+        if stage not in stopped:
+            stopped.add(stage)
+            raise InterruptedError
+
+    for _ in range(4):
+        with pytest.raises(InterruptedError):
+            run(table, settings, SharedChunks(80, tmp_path, stop_once_in_each_stage))
+    assert_same(run(table, settings, SharedChunks(80, tmp_path, stop_once_in_each_stage)), run(table, settings))
+    assert len(done) == len(set(done))
+
+
+@pytest.mark.parametrize("titles", [["Apartment"] * 40, [""] * 5, ["alpha", "бета", "γάμμα"]])
+def test_chunks_with_nothing_to_merge(titles, tmp_path):
+    table, _ = make_table([{"id": str(number), "title": title} for number, title in enumerate(titles)])
+    assert merged(run(table, Settings(infer_kinds(table.columns)), SharedChunks(2, tmp_path, here))) == set()
+
+
+@pytest.mark.parametrize("count", [0, 3])
+def test_every_sort_of_array_survives_a_file(count, tmp_path):
+    numbers = np.arange(count)
+    arrays = {
+        "whole": numbers,
+        "small": numbers.astype(np.int8),
+        "flags": numbers == 1,
+        "wide": np.ones((count, 2), np.float32),
+        "no columns": np.ones((count, 0)),
+        "texts": np.array(["é" * n for n in numbers], dtype=object),
+        "tokens": token_rows(numbers, np.arange(numbers.sum()), np.ones(numbers.sum())),
+    }
+    Bundle.of(arrays).save(tmp_path / "file")
+    for name, found in Bundle.load(tmp_path / "file").items():
+        assert (found.dtype, found.shape) == (arrays[name].dtype, arrays[name].shape)
+        assert not (found != arrays[name]).nnz if sparse.issparse(found) else np.array_equal(found, arrays[name])
+
+
+def test_many_small_batches_are_joined_and_a_borrowed_id_is_given_back(monkeypatch):
+    monkeypatch.setattr(records, "MOST_SMALL", 3)
+    table, _ = make_table([{"id": n, "title": f"lamp {n}"} for n in range(10)])
+    matcher = fit(table.take([0]), Settings(infer_kinds(table.columns)))
+    store, packed = matcher.store, lambda row: matcher.fitted.packer.pack(matcher.fitted.prepare(table.take([row])))
+    for row in range(1, 10):
+        store.add(np.array([row]), packed(row))
+        store.compact()
+    with store.borrowing(np.array([4]), packed(0)):
+        assert store.prepared(np.array([4])).records.whole.texts.tolist() == ["lamp 0"]
+    assert store.prepared(np.array([9, 4, 0])).records.whole.texts.tolist() == ["lamp 9", "lamp 4", "lamp 0"]
+    assert (store.places >> 32).max() < 3

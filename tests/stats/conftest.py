@@ -1,8 +1,0 @@
-import pytest
-
-from tests.stats.worlds import twins
-
-
-@pytest.fixture(scope="session")
-def world():
-    return twins()

@@ -1,0 +1,111 @@
+"""Backup and restore in this process, on whichever database the tests use."""
+
+import json
+from zipfile import ZipFile
+
+import pytest
+from django.apps import apps
+
+from catalog.errors import Refusal
+from catalog.records import search
+from tests.support import SHOP, groups, load, run, say
+from twinsift.operations import heartbeats
+from twinsift.operations.backups import saving
+from twinsift.operations.backups.restoring import restore
+from twinsift.operations.backups.saving import back_up
+from twinsift.streaming import streams
+
+ODD = {"id": "007", "source": "north", "title": 'Příliš "žluťoučký"\\N\t\r\n\u2028 кофе 😀', "price": "1.10"}
+
+
+@pytest.fixture
+def shop(transactional_db, settings, tmp_path, alice):
+    settings.HOME = tmp_path / "home"
+    settings.HOME.mkdir()
+    (settings.HOME / "secret-key").write_text("the key")
+    dataset = load([*SHOP, ODD])
+    run(dataset)
+    streams.turn_on(dataset)
+    say(dataset, "c1 d1", "same", alice)
+    return dataset
+
+
+def everything(home):
+    rows = {model._meta.label: list(model._base_manager.order_by("pk").values()) for model in apps.get_models()}
+    return rows, {path: path.read_bytes() for path in home.rglob("*") if path.is_file() and path.suffix != ".lock"}
+
+
+def altered(source, target, change):
+    with ZipFile(source) as old, ZipFile(target, "w") as new:
+        for name, content in change({name: old.read(name) for name in old.namelist()}).items():
+            new.writestr(name, content)
+    return target
+
+
+def test_a_restore_brings_back_every_row_and_file_and_work_goes_on(shop, settings, tmp_path):
+    before, file = everything(settings.HOME), tmp_path / "backup.zip"
+    back_up(file)
+    assert file.stat().st_mode & 0o077 == 0
+    load([{"id": "1", "title": "Lamp"}], name="other")
+    say(shop, "b1 b2", "different")
+    run(shop)
+    with pytest.raises(Refusal, match=r"in use .*datasets: 2"):
+        restore(file)
+    restore(file, replace=True)
+    assert everything(settings.HOME) == before
+
+    load([{"id": "e2", "source": "north", "title": "Brontek D18 cordless drill", "price": "88"}])
+    run(shop)
+    assert groups(shop) == {"a1 a2 a3", "b1 b2", "c1 d1", "e1 e2"}
+    assert [version.record.key for version in search.search(shop, "zlutoucky")] == ["007"]
+
+
+def test_what_cannot_be_backed_up_or_restored_is_refused_and_changes_nothing(shop, settings, tmp_path):
+    file, bad = tmp_path / "backup.zip", tmp_path / "bad.zip"
+    back_up(file)
+    for cause, path in {"exists": file, "could not be written": tmp_path / "no/a", "among": shop.folder / "a"}.items():
+        with pytest.raises(Refusal, match=cause):
+            back_up(path)
+    say(shop, "b1 b2", "different")
+    before = everything(settings.HOME)
+
+    def from_the_future(parts):
+        manifest = json.loads(parts["manifest.json"])
+        manifest["migrations"].append(["catalog", "9999_future"])
+        return parts | {"manifest.json": json.dumps(manifest)}
+
+    def with_a_stray_file(parts):
+        parts["files/datasets/../../stray"] = parts.pop("files/secret-key")
+        return parts
+
+    for cause, change in {
+        "not a file that": lambda _parts: {"notes.txt": ""},
+        "later Twinsift": from_the_future,
+        "names the file": with_a_stray_file,
+        "0 of its 9 rows": lambda parts: parts | {"tables/catalog_record.jsonl": ""},
+    }.items():
+        with pytest.raises(Refusal, match=cause):
+            restore(altered(file, bad, change), replace=True)
+    bad.write_bytes(file.read_bytes()[:-100])
+    with pytest.raises(Refusal, match="damaged"):
+        restore(bad, replace=True)
+    assert everything(settings.HOME) == before
+    heartbeats.note("scheduler")
+    with pytest.raises(Refusal, match=r"scheduler\. Stop them first"):
+        restore(file, replace=True)
+
+
+def test_a_backup_that_runs_overtake_starts_again(shop, tmp_path, monkeypatch):
+    set_aside = saving._set_aside
+
+    def overtaken(files, staging):
+        monkeypatch.undo()
+        run(shop)
+        run(shop)  # deletes the files of the run that the snapshot has as live
+        set_aside(files, staging)
+
+    monkeypatch.setattr(saving, "_set_aside", overtaken)
+    back_up(tmp_path / "backup.zip")
+    with ZipFile(tmp_path / "backup.zip") as packed:
+        assert len(packed.read("tables/catalog_run.jsonl").splitlines()) == 3
+        assert {name.split("/")[4] for name in packed.namelist() if "/runs/" in name} == {"3"}

@@ -1,0 +1,143 @@
+"""Putting a backup in place, on either database. One that fails leaves what was there.
+
+The tables are made as they were in the backup's version, and filled, in one transaction. They are upgraded after it.
+"""
+
+import os
+import shutil
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from zipfile import BadZipFile, ZipFile
+
+from django.conf import settings
+from django.core.management.color import no_style
+from django.db import IntegrityError, connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock, Timeout
+
+from catalog.bulk import analyse
+from catalog.errors import Refusal
+from twinsift.operations import heartbeats, schema
+from twinsift.operations.backups import archive, tables
+from twinsift.operations.backups.archive import Manifest
+from twinsift.operations.models import Heartbeat
+
+# With none of these, an installation holds nothing that anyone made.
+SIGNS_OF_USE = {"catalog.Dataset": "datasets", "accounts.User": "people"}
+
+
+def restore(source: Path, replace: bool = False) -> Manifest:
+    try:
+        with _alone(), ZipFile(source) as packed, TemporaryDirectory(dir=settings.HOME, prefix="restoring-") as staging:
+            manifest = Manifest.read(packed)
+            if schema.from_later_version(manifest.migrations):
+                raise Refusal(f"The backup was made by a later Twinsift ({manifest.version}). Restore it with that.")
+            if not replace:
+                _refuse_overwriting()
+            _unpack_files(packed, Path(staging, "new"), manifest)
+            # SQLite cannot change tables in a transaction unless its checks are off beforehand.
+            with connection.constraint_checks_disabled(), ExitStack() as undo:
+                with transaction.atomic():
+                    _make_tables(manifest)
+                    _fill_tables(packed, manifest)
+                    _swap_files(Path(staging), undo)
+                undo.pop_all()
+    except (BadZipFile, zlib.error, EOFError, IntegrityError, KeyError, ValueError) as error:
+        raise Refusal(f"{source} is damaged, or is not a backup ({error}). Nothing was changed.") from error
+    except OSError as error:
+        raise Refusal(f"{source} could not be restored: {error.strerror}. Nothing was changed.") from error
+    analyse()  # or the first queries would be planned for empty tables
+    return manifest
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    with ExitStack() as locks:
+        try:
+            locks.enter_context(FileLock(settings.HOME / "serve.lock", blocking=False))
+        except Timeout:
+            raise Refusal(f"Twinsift is serving {settings.HOME}. Stop it first.") from None
+        locks.enter_context(FileLock(settings.HOME / "migrate.lock"))
+        if Heartbeat._meta.db_table in connection.introspection.table_names() and (roles := heartbeats.running()):
+            raise Refusal(
+                f"These are using the database: {', '.join(sorted(roles))}. Stop them first. One on another host "
+                f"counts until it has been silent for {heartbeats.SILENCE.seconds // 60} minutes."
+            )
+        yield
+
+
+def _refuse_overwriting() -> None:
+    counts = {
+        SIGNS_OF_USE[model._meta.label]: model._base_manager.count()
+        for model in schema.models_after(schema.applied())
+        if model._meta.label in SIGNS_OF_USE
+    }
+    counts["folders of datasets"] = len(list(settings.HOME.glob("datasets/*")))
+    if held := ", ".join(f"{name}: {count}" for name, count in counts.items() if count):
+        raise Refusal(
+            f"This installation is in use ({held}). Restore into an empty TWINSIFT_HOME and database, or give "
+            "--replace to delete what is here."
+        )
+
+
+def _unpack_files(packed: ZipFile, folder: Path, manifest: Manifest) -> None:
+    entries = [entry for entry in packed.infolist() if entry.filename.startswith(archive.FILES) and not entry.is_dir()]
+    if len(entries) != manifest.files:
+        raise BadZipFile(f"it has {len(entries)} of its {manifest.files} files")
+    for entry in entries:
+        path = folder.joinpath(*PurePosixPath(entry.filename).parts[1:])
+        if not any(path.resolve().is_relative_to(folder / name) for name in (*archive.FOLDERS, archive.SECRET_KEY)):
+            raise BadZipFile(f"it names the file {entry.filename!r}")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with packed.open(entry) as member, path.open("wb") as file:
+            shutil.copyfileobj(member, file)
+        if entry.comment:
+            os.utime(path, ns=(int(entry.comment),) * 2)
+    (folder / archive.SECRET_KEY).chmod(0o600)
+
+
+def _make_tables(manifest: Manifest) -> None:
+    """Tables of other programs in a PostgreSQL database are left alone."""
+    present = connection.introspection.table_names()
+    if connection.vendor == "postgresql":
+        if (applied := schema.applied()) - schema.known() - schema.from_later_version(applied):
+            raise Refusal("Another Django project uses this database. Give Twinsift one of its own.")
+        ours = (*{f"{app}_" for app, _name in schema.known()}, "django_")
+        present = [name for name in present if name.startswith(ours)]
+    with connection.cursor() as cursor:
+        for name in present:  # sorted, so SQLite's search index goes before the tables that are its parts
+            cascade = " CASCADE" if connection.vendor == "postgresql" else ""
+            cursor.execute(f"DROP TABLE IF EXISTS {connection.ops.quote_name(name)}{cascade}")
+    MigrationExecutor(connection).migrate(_latest_of_each_app(manifest.migrations))
+
+
+def _latest_of_each_app(migrations: schema.Migrations) -> list[tuple[str, str]]:
+    return list(dict(sorted(migrations & schema.known())).items())
+
+
+def _fill_tables(packed: ZipFile, manifest: Manifest) -> None:
+    models = {model._meta.db_table: model for model in schema.models_after(manifest.migrations)}
+    if connection.vendor == "postgresql":  # a migration that adds a foreign key leaves it checked at once
+        connection.cursor().execute("SET CONSTRAINTS ALL DEFERRED")
+    for name, table in manifest.tables.items():
+        with packed.open(f"{archive.TABLES}{name}.jsonl") as lines:
+            tables.load(models[name], table.columns, lines)
+        if (count := models[name]._base_manager.count()) != table.rows:
+            raise BadZipFile(f"{name} has {count} of its {table.rows} rows")
+    connection.check_constraints()
+    with connection.cursor() as cursor:
+        for statement in connection.ops.sequence_reset_sql(no_style(), list(models.values())):
+            cursor.execute(statement)
+
+
+def _swap_files(staging: Path, undo: ExitStack) -> None:
+    (staging / "old").mkdir()
+    for name in (*archive.FOLDERS, archive.SECRET_KEY):
+        here = settings.HOME / name
+        for origin, target in ((here, staging / "old" / name), (staging / "new" / name, here)):
+            if origin.exists():
+                origin.rename(target)
+                undo.callback(target.rename, origin)

@@ -1,0 +1,91 @@
+"""The page for someone who has tried too many passwords. django-axes does the counting."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import login, update_session_auth_hash
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.forms import PasswordChangeForm
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_GET, require_POST
+
+from catalog.accounts import tokens
+from catalog.accounts.guards import signed_in
+from catalog.accounts.models import User
+from catalog.accounts.passwords import sign_in_tokens
+from catalog.accounts.tokens import TokenForm
+
+
+@login_not_required
+@require_GET
+def sign_in_link(request: HttpRequest, user_id: int, token: str) -> HttpResponse:
+    user = User.objects.filter(pk=user_id, is_active=True).first()
+    if user and sign_in_tokens.check_token(user, token):
+        login(request, user, "django.contrib.auth.backends.ModelBackend")
+    elif not request.user.is_authenticated:
+        messages.error(request, _("That link has been used or has expired. Sign in with your password."))
+    wanted = request.GET.get("next", "")
+    return HttpResponseRedirect(wanted if url_has_allowed_host_and_scheme(wanted, None) else reverse("datasets"))
+
+
+def account(request: HttpRequest) -> HttpResponse:
+    user = signed_in(request)
+    form = PasswordChangeForm(user, request.POST or None)
+    form.fields["old_password"].widget.attrs.pop("autofocus")
+    if form.is_valid():
+        update_session_auth_hash(request, form.save())
+        messages.success(request, _("Your password has been changed."))
+        return redirect("account")
+    return render(request, "accounts/account.html", {"form": form, "languages": settings.LANGUAGES, **tokens_of(user)})
+
+
+def tokens_of(owner: User) -> dict[str, object]:
+    return {"tokens": owner.tokens.order_by("-pk"), "token_form": TokenForm()}
+
+
+@require_POST
+def choose_language(request: HttpRequest) -> HttpResponse:
+    language = request.POST.get("language", "")
+    if language in {"", *dict(settings.LANGUAGES)}:
+        User.objects.filter(pk=signed_in(request).pk).update(language=language)
+    else:
+        messages.error(request, _("Choose one of the languages offered."))
+    return redirect("account")
+
+
+@never_cache
+@require_POST
+def create_token(request: HttpRequest) -> HttpResponse:
+    return show_new_token(request, signed_in(request), then=reverse("account"))
+
+
+def show_new_token(request: HttpRequest, owner: User, then: str) -> HttpResponse:
+    form = TokenForm(request.POST)
+    if not form.is_valid():
+        field, errors = next(iter(form.errors.items()))
+        messages.error(request, f"{form[field].label}: {errors[0]}")
+        return redirect(then)
+    secret = tokens.issue(owner, **form.cleaned_data)
+    return render(request, "accounts/new_token.html", {"secret": secret, "then": then})
+
+
+@require_POST
+def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
+    revoke(request, signed_in(request), token_id)
+    return redirect("account")
+
+
+def revoke(request: HttpRequest, owner: User, token_id: int) -> None:
+    owner.tokens.filter(pk=token_id).delete()
+    messages.success(request, _("The token no longer works."))
+
+
+def locked_out(request: HttpRequest, *_context: object) -> HttpResponse:
+    seconds = int(settings.AXES_COOLOFF_TIME.total_seconds())
+    response = render(request, "accounts/locked_out.html", {"minutes": seconds // 60}, status=429)
+    response["Retry-After"] = seconds
+    return response
