@@ -19,7 +19,8 @@ class Purpose(models.TextChoices):
     REVIEW = "review", _("Review")
 
 
-# These measure the matcher, so they show nothing of what it thinks, and are asked even when the answer is known.
+# These measure the matcher, so they show nothing of what it thinks, and are asked even
+# when the answer is known.
 BLIND = (Purpose.AUDIT, Purpose.RECORD_AUDIT, Purpose.COMPARE)
 
 
@@ -42,7 +43,8 @@ ANSWERS = (Verdict.SAME.value, Verdict.DIFFERENT.value, Verdict.UNSURE.value)
 # The ways to pass a question on without answering it.
 PASSES = (Verdict.SKIP.value, Verdict.FLAG.value)
 INDEFINITE = (Verdict.UNSURE.value, *PASSES)
-# These are about one record, the first of the first group. They do not say that the second group belongs together.
+# These are about one record, the first of the first group. They do not say that the
+# second group belongs together.
 ABOUT_ONE = (Verdict.MATCHES.value, Verdict.TAKE_OUT.value, Verdict.MOVE.value)
 
 LONGEST_COMMENT = 2000
@@ -56,9 +58,15 @@ def new_token() -> str:
 class Policy(models.Model):
     """How a dataset's team labels."""
 
-    dataset = models.OneToOneField(Dataset, models.CASCADE, primary_key=True, related_name="+")
-    overlap_share = models.FloatField(default=0, help_text="The share of tasks that go to a second person.")
-    test_share = models.FloatField(default=0, help_text="How many tests are mixed in for each task.")
+    dataset = models.OneToOneField(
+        Dataset, models.CASCADE, primary_key=True, related_name="+"
+    )
+    overlap_share = models.FloatField(
+        default=0, help_text="The share of tasks that go to a second person."
+    )
+    test_share = models.FloatField(
+        default=0, help_text="How many tests are mixed in for each task."
+    )
     guidelines = models.TextField(blank=True)
 
     @classmethod
@@ -67,7 +75,9 @@ class Policy(models.Model):
 
 
 class Task(models.Model):
-    """A question: are two records the same, how does a group divide, or which records duplicate this one?"""
+    """A question: are two records the same, how does a group divide, or which records
+    duplicate this one?
+    """
 
     class Kind(models.TextChoices):
         PAIR = "pair"
@@ -91,31 +101,64 @@ class Task(models.Model):
         CHANGED = "changed", _("A record has changed since this was decided")
         DOUBTED = "doubted", _("A second look")
 
-    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="tasks", db_index=False)
+    dataset = models.ForeignKey(
+        Dataset, models.CASCADE, related_name="tasks", db_index=False
+    )
     token = models.CharField(max_length=20, unique=True, default=new_token)
     purpose = models.CharField(max_length=20, choices=Purpose)
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.PAIR)
-    cause = models.CharField(max_length=10, choices=Cause, blank=True, help_text="Why a review task was queued.")
+    cause = models.CharField(
+        max_length=10,
+        choices=Cause,
+        blank=True,
+        help_text="Why a review task was queued.",
+    )
     left = models.ForeignKey(Record, models.CASCADE, related_name="+")
-    right = models.ForeignKey(Record, models.CASCADE, null=True, related_name="+", help_text="Only a pair has one.")
-    listed = models.JSONField(default=list, help_text="The rest of a group, or the records offered beside `left`.")
-    members = models.ManyToManyField(Record, related_name="+", help_text="A group's records, to find it by.")
+    right = models.ForeignKey(
+        Record,
+        models.CASCADE,
+        null=True,
+        related_name="+",
+        help_text="Only a pair has one.",
+    )
+    listed = models.JSONField(
+        default=list,
+        help_text="The rest of a group, or the records offered beside `left`.",
+    )
+    members = models.ManyToManyField(
+        Record, related_name="+", help_text="A group's records, to find it by."
+    )
     earlier = models.ForeignKey(
         "Judgement",
         models.CASCADE,
         null=True,
         related_name="repeats",
-        help_text="The answer that a test expects, or that is doubted. Its author is not asked.",
+        help_text=(
+            "The answer that a test expects, or that is doubted. Its author is not "
+            "asked."
+        ),
     )
     mates = models.JSONField(
-        null=True, help_text="In an audit: its other records that are merged with its first. Never shown."
+        null=True,
+        help_text=(
+            "In an audit: its other records that are merged with its first. Never "
+            "shown."
+        ),
     )
     is_test = models.BooleanField(default=False)
-    stage = models.PositiveSmallIntegerField(default=0, help_text="Its purpose's place in the serving order.")
-    rank = models.PositiveIntegerField(help_text="Within a purpose, lower is asked first.")
-    overlap = models.PositiveSmallIntegerField(default=1, help_text="How many people should answer it.")
+    stage = models.PositiveSmallIntegerField(
+        default=0, help_text="Its purpose's place in the serving order."
+    )
+    rank = models.PositiveIntegerField(
+        help_text="Within a purpose, lower is asked first."
+    )
+    overlap = models.PositiveSmallIntegerField(
+        default=1, help_text="How many people should answer it."
+    )
     state = models.CharField(max_length=20, choices=State, default=State.OPEN)
-    holder = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    holder = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+"
+    )
     lease_ends = models.DateTimeField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -146,8 +189,12 @@ class JudgementQuerySet(models.QuerySet["Judgement"]):
         return self.in_force().filter(held=True)
 
     def shown_to(self, user: object) -> Self:
-        """Without colleagues' answers that wait for a second person, who must not have seen them."""
-        return self.filter(~models.Q(task__state=Task.State.SECOND) | models.Q(user=user))
+        """Without colleagues' answers that wait for a second person, who must not have
+        seen them.
+        """
+        return self.filter(
+            ~models.Q(task__state=Task.State.SECOND) | models.Q(user=user)
+        )
 
     def for_lead(self) -> Self:
         return self.in_force().filter(models.Q(held=True) | models.Q(referred=True))
@@ -167,25 +214,50 @@ class Judgement(models.Model):
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="judgements")
     verdict = models.CharField(max_length=20, choices=Verdict)
-    groups = models.JSONField(help_text="The records, grouped as the verdict says; with no definite one, as one group.")
+    groups = models.JSONField(
+        help_text=(
+            "The records, grouped as the verdict says; with no definite one, as one "
+            "group."
+        )
+    )
     records: "models.ManyToManyField[Record, Sighting]" = models.ManyToManyField(
         Record, through="Sighting", related_name="judgements"
     )
     purpose = models.CharField(max_length=20, choices=Purpose)
-    task = models.ForeignKey(Task, models.RESTRICT, null=True, related_name="judgements")
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    task = models.ForeignKey(
+        Task, models.RESTRICT, null=True, related_name="judgements"
+    )
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
+    )
     channel = models.CharField(max_length=20, choices=Channel)
-    request_id = models.CharField(max_length=100, blank=True, help_text="Makes a repeated request count once.")
+    request_id = models.CharField(
+        max_length=100, blank=True, help_text="Makes a repeated request count once."
+    )
     comment = models.TextField(blank=True)
-    seconds = models.FloatField(null=True, help_text="How long the question was on the screen.")
-    is_test = models.BooleanField(default=False, help_text="It measures its author, and binds nothing.")
-    is_ruling = models.BooleanField(default=False, help_text="A lead's last word on its question.")
+    seconds = models.FloatField(
+        null=True, help_text="How long the question was on the screen."
+    )
+    is_test = models.BooleanField(
+        default=False, help_text="It measures its author, and binds nothing."
+    )
+    is_ruling = models.BooleanField(
+        default=False, help_text="A lead's last word on its question."
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
-    decision = models.OneToOneField(Decision, models.RESTRICT, null=True, help_text="Null while it binds nothing.")
-    held = models.BooleanField(default=False, help_text="It contradicts others, so it has no decision.")
-    referred = models.BooleanField(default=False, help_text="It leaves its question to a lead.")
-    superseded_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="superseded")
+    decision = models.OneToOneField(
+        Decision, models.RESTRICT, null=True, help_text="Null while it binds nothing."
+    )
+    held = models.BooleanField(
+        default=False, help_text="It contradicts others, so it has no decision."
+    )
+    referred = models.BooleanField(
+        default=False, help_text="It leaves its question to a lead."
+    )
+    superseded_by = models.ForeignKey(
+        "self", models.SET_NULL, null=True, related_name="superseded"
+    )
     added_record = models.ForeignKey(
         Record,
         models.CASCADE,
@@ -194,7 +266,9 @@ class Judgement(models.Model):
         help_text="A record that the action made; undo withdraws it.",
     )
     retracted_at = models.DateTimeField(null=True)
-    retracted_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    retracted_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
+    )
 
     objects = JudgementQuerySet.as_manager()
 
@@ -202,7 +276,9 @@ class Judgement(models.Model):
         indexes = [
             models.Index(fields=["dataset", "request_id"]),
             models.Index(
-                fields=["dataset", "id"], condition=models.Q(held=True) | models.Q(referred=True), name="for_lead"
+                fields=["dataset", "id"],
+                condition=models.Q(held=True) | models.Q(referred=True),
+                name="for_lead",
             ),
         ]
 
@@ -212,18 +288,30 @@ class Judgement(models.Model):
 
     @property
     def statements(self) -> list[Groups]:
-        """What it asserts. In each statement, the records of a group are the same, and the groups differ."""
+        """What it asserts.
+
+        In each statement, the records of a group are the same, and the groups differ.
+        """
         if self.verdict in INDEFINITE:
             return []
         if self.verdict not in ABOUT_ONE:
             return [self.groups]
         same, others = self.groups[:2]
-        return [*([[same]] if len(same) > 1 else []), *([same[:1], [other]] for other in others)]
+        return [
+            *([[same]] if len(same) > 1 else []),
+            *([same[:1], [other]] for other in others),
+        ]
 
     @property
     def doubtful(self) -> list[int]:
-        """The records offered in a record audit that its author could not decide on: a third group."""
-        return self.groups[2] if self.verdict == Verdict.MATCHES and len(self.groups) > 2 else []
+        """The records offered in a record audit that its author could not decide on: a
+        third group.
+        """
+        return (
+            self.groups[2]
+            if self.verdict == Verdict.MATCHES and len(self.groups) > 2
+            else []
+        )
 
     @property
     def is_held(self) -> bool:
@@ -248,11 +336,15 @@ class Retraction(models.Model):
     """A lead's taking back of what one person said over some days."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="retractions")
-    person = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    person = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, related_name="+"
+    )
     first = models.DateField()
     last = models.DateField()
     judgement_ids = models.JSONField()
     lead = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
     undone_at = models.DateTimeField(null=True)
-    undone_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    undone_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
+    )

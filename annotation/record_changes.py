@@ -1,6 +1,7 @@
 """Changing records while people are being asked about them.
 
-`catalog` knows nothing of the queue. So whatever imports, withdraws or erases records does it through this module, or calls `follow` in the same transaction.
+`catalog` knows nothing of the queue. So whatever imports, withdraws or erases records
+does it through this module, or calls `follow` in the same transaction.
 """
 
 from collections.abc import Iterable
@@ -16,12 +17,17 @@ from catalog.models import Dataset, Import, Record
 
 
 def import_sheet(
-    name: str, sheet: Sheet, file_name: str, options: importing.Options, user: User | None = None
+    name: str,
+    sheet: Sheet,
+    file_name: str,
+    options: importing.Options,
+    user: User | None = None,
 ) -> Import:
     """Import into the dataset of that name, creating it if need be."""
     with transaction.atomic():
         batch = importing.import_sheet(name, sheet, file_name, options, user)
-        follow(batch.dataset, since=batch.dataset.last_change - 1)  # an import is one change
+        # An import is one change.
+        follow(batch.dataset, since=batch.dataset.last_change - 1)
     return batch
 
 
@@ -43,7 +49,9 @@ def erase(dataset: Dataset, records: Iterable[Record]) -> str:
 
 
 def follow(dataset: Dataset, since: int) -> None:
-    """Under the lock: bring the queue up to date with the records that changed after change `since`."""
+    """Under the lock: bring the queue up to date with the records that changed after
+    change `since`.
+    """
     changed = dataset.records.filter(changed__gt=since)
     # Only a record that is withdrawn, or once was, remembers a cluster.
     if changed.exclude(last_cluster=None).exists():

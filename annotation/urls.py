@@ -1,6 +1,13 @@
 from django.urls import path
 
-from annotation.views import adjudication, answers, clusters, corrections, labelling, team
+from annotation.views import (
+    adjudication,
+    answers,
+    clusters,
+    corrections,
+    labelling,
+    team,
+)
 
 urlpatterns = [
     path("label/", labelling.label, name="label"),
@@ -19,14 +26,34 @@ urlpatterns = [
     path("adjudicate/<int:judgement_id>/rule/", adjudication.rule, name="rule"),
     path("team/", team.team_page, name="team"),
     path("team/retract/", team.retract, name="retract"),
-    path("team/retractions/<int:retraction_id>/undo/", team.undo_retraction, name="undo-retraction"),
+    path(
+        "team/retractions/<int:retraction_id>/undo/",
+        team.undo_retraction,
+        name="undo-retraction",
+    ),
     path("clusters/<int:number>/", clusters.cluster_page, name="cluster"),
     path("clusters/<int:number>/graph/", clusters.graph, name="cluster-graph"),
     path("clusters/<int:number>/confirm/", corrections.confirm, name="confirm"),
     path("clusters/<int:number>/split/", corrections.split, name="split"),
-    path("clusters/<int:number>/add-to-master-list/", corrections.add_to_master_list, name="add-to-master-list"),
+    path(
+        "clusters/<int:number>/add-to-master-list/",
+        corrections.add_to_master_list,
+        name="add-to-master-list",
+    ),
     path("clusters/<int:number>/merge/<int:other>/", corrections.merge, name="merge"),
-    path("clusters/<int:number>/take-out/<int:record>/", corrections.take_out, name="take-out"),
-    path("clusters/<int:number>/move/<int:record>/", clusters.choose_target, name="choose-target"),
-    path("clusters/<int:number>/move/<int:record>/<int:other>/", corrections.move, name="move"),
+    path(
+        "clusters/<int:number>/take-out/<int:record>/",
+        corrections.take_out,
+        name="take-out",
+    ),
+    path(
+        "clusters/<int:number>/move/<int:record>/",
+        clusters.choose_target,
+        name="choose-target",
+    ),
+    path(
+        "clusters/<int:number>/move/<int:record>/<int:other>/",
+        corrections.move,
+        name="move",
+    ),
 ]

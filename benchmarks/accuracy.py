@@ -2,8 +2,9 @@
 
     uv run python -m benchmarks.accuracy DATA [SET ...] [--left-out FOLDER]
 
-Each set is a folder under DATA with records.csv (`id`, perhaps `source`, any other columns) and truth.csv
-(`id`, `entity`). The set named "generated-listings" needs no folder.
+Each set is a folder under DATA with records.csv (`id`, perhaps `source`, any other
+columns) and truth.csv (`id`, `entity`). The set named "generated-listings" needs no
+folder.
 """
 
 import argparse
@@ -37,7 +38,9 @@ from dedup_engine.training import contradicts_evidence, self_train, train
 
 ROUNDS, LABELS_PER_ROUND = 10, 50
 GENERATED = "generated-listings"
-NO_LABELS = Labels(np.zeros(0, dtype=int), np.zeros(0, dtype=int), np.zeros(0, dtype=bool))
+NO_LABELS = Labels(
+    np.zeros(0, dtype=int), np.zeros(0, dtype=int), np.zeros(0, dtype=bool)
+)
 BANDS = (0.05, 0.2, 0.4, 0.6, 0.8, 0.95)
 
 
@@ -47,7 +50,9 @@ def load(folder: Path) -> tuple[Table, Ints]:
         from twinsift.demo.listings import generate_listings
 
         generated = generate_listings()
-        rows = [row | {TRUTH: str(generated.truth[row["id"]])} for row in generated.rows]
+        rows = [
+            row | {TRUTH: str(generated.truth[row["id"]])} for row in generated.rows
+        ]
     else:
         rows = read_set(folder)
     table, _ = make_table(rows)
@@ -59,33 +64,62 @@ def pairs_within(groups: Ints) -> int:
     return int((sizes * (sizes - 1) // 2).sum())
 
 
-def pair_scores(clusters: Ints, entities: Ints, left_out: Labels = NO_LABELS) -> tuple[float, float, float]:
-    """Precision, recall and F1 in percent, over all pairs but those left out. Clusters obey those labels."""
+def pair_scores(
+    clusters: Ints, entities: Ints, left_out: Labels = NO_LABELS
+) -> tuple[float, float, float]:
+    """Precision, recall and F1 in percent, over all pairs but those left out.
+
+    Clusters obey those labels.
+    """
     counts = clusters.astype(np.int64) * len(entities) + entities, clusters, entities
-    right, merged, real = (pairs_within(groups) - int(left_out.same.sum()) for groups in counts)
-    return 100 * right / max(merged, 1), 100 * right / max(real, 1), 200 * right / max(merged + real, 1)
+    right, merged, real = (
+        pairs_within(groups) - int(left_out.same.sum()) for groups in counts
+    )
+    return (
+        100 * right / max(merged, 1),
+        100 * right / max(real, 1),
+        200 * right / max(merged + real, 1),
+    )
 
 
 def group(evidence: Evidence, scores: Floats, labels: Labels) -> Ints:
     options = evidence.cluster_options()
-    return cluster(evidence.count, evidence.left, evidence.right, scores, constraints=labels.constraints(), **options)
+    return cluster(
+        evidence.count,
+        evidence.left,
+        evidence.right,
+        scores,
+        constraints=labels.constraints(),
+        **options,
+    )
 
 
 def teach(
     evidence: Evidence, model: Model, entities: Ints, seed: int = 0, slips: float = 0
 ) -> Iterator[tuple[Labels, Ints]]:
-    """The labels and clusters at the start and after each round. The truth only answers what is asked."""
+    """The labels and clusters at the start and after each round.
+
+    The truth only answers what is asked.
+    """
     labels, asked, scores = NO_LABELS, np.zeros(0, dtype=int), model.score(evidence)
     wrong = np.random.default_rng(seed).random(ROUNDS * LABELS_PER_ROUND) < slips
     for turn in range(ROUNDS):
         yield labels, (clusters := group(evidence, scores, labels))
         skip = set(zip(labels.left.tolist(), labels.right.tolist(), strict=True))
         chosen = choose_training_pairs(
-            evidence, scores, clusters, labels.constraints(), LABELS_PER_ROUND, seed * ROUNDS + turn, skip
+            evidence,
+            scores,
+            clusters,
+            labels.constraints(),
+            LABELS_PER_ROUND,
+            seed * ROUNDS + turn,
+            skip,
         )
         asked = np.r_[asked, chosen]
         left, right = evidence.left[asked], evidence.right[asked]
-        labels = Labels(left, right, (entities[left] == entities[right]) != wrong[: len(asked)])
+        labels = Labels(
+            left, right, (entities[left] == entities[right]) != wrong[: len(asked)]
+        )
         try:
             challenger = train(evidence, labels).score(evidence)
         except EngineError:  # a set with no duplicates gives one answer only
@@ -95,10 +129,17 @@ def teach(
 
 
 def calibration(evidence: Evidence, entities: Ints) -> Floats:
-    """For each band of scores with no labels: how many pairs are in it, and how many of those are duplicates."""
+    """For each band of scores with no labels: how many pairs are in it, and how many of
+    those are duplicates.
+    """
     true = (entities[evidence.left] == entities[evidence.right])[evidence.kept]
     bands = np.digitize(evidence.ruled_prior, BANDS)
-    return np.array([np.bincount(bands, weights, len(BANDS) + 1) for weights in (np.ones(len(true)), true)])
+    return np.array(
+        [
+            np.bincount(bands, weights, len(BANDS) + 1)
+            for weights in (np.ones(len(true)), true)
+        ]
+    )
 
 
 def measure(folder: Path, options: argparse.Namespace) -> tuple[str, Floats]:
@@ -106,18 +147,27 @@ def measure(folder: Path, options: argparse.Namespace) -> tuple[str, Floats]:
     table, entities = load(folder)
     matcher = fit(table, Settings(infer_kinds(table.columns), options.preset))
     matcher.first_model = cache(
-        lambda: FirstModel.load(options.left_out / folder.name if options.left_out else SHIPPED)
+        lambda: FirstModel.load(
+            options.left_out / folder.name if options.left_out else SHIPPED
+        )
     )
-    with tempfile.TemporaryDirectory() as workspace, embedded_index(Path(workspace), options.always_index) as qdrant:
+    with (
+        tempfile.TemporaryDirectory() as workspace,
+        embedded_index(Path(workspace), options.always_index) as qdrant,
+    ):
         evidence = match_all(matcher, qdrant)
-    rounds = teach(evidence, self_train(evidence), entities, options.seed, options.slips)
+    rounds = teach(
+        evidence, self_train(evidence), entities, options.seed, options.slips
+    )
     results = [next(rounds)]
     first_run = time.perf_counter() - start
     results += rounds
     each_round = (time.perf_counter() - start - first_run) / ROUNDS
     true = entities[evidence.left] == entities[evidence.right]
     reach = components(evidence.count, evidence.left[true], evidence.right[true])
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
+        2**20 if sys.platform == "darwin" else 2**10
+    )
     lines = [
         f"{folder.name}: {len(table):,} records, "
         f"candidate recall {100 * true.sum() / max(pairs_within(entities), 1):.1f} "
@@ -125,24 +175,52 @@ def measure(folder: Path, options: argparse.Namespace) -> tuple[str, Floats]:
         f"first run {first_run:.1f} s, a round {each_round:.1f} s, peak {peak:.0f} MB"
     ]
     for labels, clusters in (results[0], results[2], results[-1]):
-        figures = "P {:5.1f}  R {:5.1f}  F1 {:5.1f}".format(*pair_scores(clusters, entities))
+        figures = "P {:5.1f}  R {:5.1f}  F1 {:5.1f}".format(
+            *pair_scores(clusters, entities)
+        )
         unseen = pair_scores(clusters, entities, labels)[2]
-        lines.append(f"  {len(labels.same):3} labels  {figures}  F1 without the labelled pairs {unseen:5.1f}")
-    lines.append("  F1 by round " + " ".join(f"{pair_scores(clusters, entities)[2]:.1f}" for _, clusters in results))
+        lines.append(
+            f"  {len(labels.same):3} labels  {figures}  F1 without the labelled pairs "
+            f"{unseen:5.1f}"
+        )
+    lines.append(
+        "  F1 by round "
+        + " ".join(
+            f"{pair_scores(clusters, entities)[2]:.1f}" for _, clusters in results
+        )
+    )
     pairs, right = calibration(evidence, entities)
     shares = np.where(pairs >= 20, 100 * right / np.maximum(pairs, 1), np.nan)
-    return "\n".join([*lines, "  Right by band " + " ".join(f"{share:.0f}" for share in shares)]), shares
+    return "\n".join(
+        [*lines, "  Right by band " + " ".join(f"{share:.0f}" for share in shares)]
+    ), shares
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("data", type=Path)
-    parser.add_argument("sets", nargs="*", help="default: every folder with a truth.csv")
-    parser.add_argument("--left-out", type=Path, help="first models fitted without each set, by benchmarks.first_model")
+    parser.add_argument(
+        "sets", nargs="*", help="default: every folder with a truth.csv"
+    )
+    parser.add_argument(
+        "--left-out",
+        type=Path,
+        help="first models fitted without each set, by benchmarks.first_model",
+    )
     parser.add_argument("--preset", type=Preset, default=Preset.auto)
-    parser.add_argument("--seed", type=int, default=0, help="changes which pairs are asked about")
-    parser.add_argument("--slips", type=float, default=0, help="the share of answers that are wrong")
-    parser.add_argument("--always-index", action="store_true", help="search with Qdrant, not the matrix product")
+    parser.add_argument(
+        "--seed", type=int, default=0, help="changes which pairs are asked about"
+    )
+    parser.add_argument(
+        "--slips", type=float, default=0, help="the share of answers that are wrong"
+    )
+    parser.add_argument(
+        "--always-index",
+        action="store_true",
+        help="search with Qdrant, not the matrix product",
+    )
     options = parser.parse_args()
     if not (names := options.sets or set_names(options.data)):
         parser.error(f"no folder in {options.data} has a truth.csv")
@@ -153,9 +231,19 @@ def main() -> None:
             lines, shares = pool.submit(measure, options.data / name, options).result()
             print(lines, flush=True)
             by_set.append(shares)
-    print(f"With no labels, the share of duplicates in the bands of scores cut at {BANDS}, over the sets:")
-    for name, figure in (("least", np.nanmin), ("median", np.nanmedian), ("most", np.nanmax)):
-        print(f"  {name:7}" + " ".join(f"{share:4.0f}" for share in figure(by_set, axis=0)))
+    print(
+        "With no labels, the share of duplicates in the bands of scores cut at "
+        f"{BANDS}, over the sets:"
+    )
+    for name, figure in (
+        ("least", np.nanmin),
+        ("median", np.nanmedian),
+        ("most", np.nanmax),
+    ):
+        print(
+            f"  {name:7}"
+            + " ".join(f"{share:4.0f}" for share in figure(by_set, axis=0))
+        )
 
 
 if __name__ == "__main__":

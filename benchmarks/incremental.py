@@ -2,8 +2,9 @@
 
     uv run python -m benchmarks.incremental FOLDER
 
-Generated listings are matched, and then get mixed inserts, edits and withdrawals, which live matching follows.
-Exits with 1 if the two results share less than 98% of the pairs that either merges.
+Generated listings are matched, and then get mixed inserts, edits and withdrawals, which
+live matching follows. Exits with 1 if the two results share less than 98% of the pairs
+that either merges.
 """
 
 import argparse
@@ -34,7 +35,9 @@ def read(path: Path) -> list[Row]:
         return list(csv.DictReader(file))
 
 
-def changes(rows: list[Row], later: list[Row], count: int) -> Iterator[tuple[list[Row], list[str]]]:
+def changes(
+    rows: list[Row], later: list[Row], count: int
+) -> Iterator[tuple[list[Row], list[str]]]:
     """Rows to store and ids to withdraw: 40% inserts, 30% edits and 30% withdrawals."""
     rng, present, share = Random(0), list(rows), PER_CHANGE // 10
     for _ in range(count // PER_CHANGE):
@@ -45,7 +48,9 @@ def changes(rows: list[Row], later: list[Row], count: int) -> Iterator[tuple[lis
             lambda _row: {"description": ""},
             lambda row: rng.choice(rows) | {"id": row["id"], "source": row["source"]},
         )
-        stored = [row | rng.choice(edits)(row) for row in edited] + [later.pop() for _ in range(4 * share)]
+        stored = [row | rng.choice(edits)(row) for row in edited] + [
+            later.pop() for _ in range(4 * share)
+        ]
         present += stored
         yield stored, [row["id"] for row in gone]
 
@@ -54,7 +59,9 @@ def store(rows: list[Row]) -> "Dataset":
     from catalog.files.objects import sheet_from_objects
     from catalog.imports import importing
 
-    return importing.import_sheet("flats", sheet_from_objects(rows), "", importing.Options("listings")).dataset
+    return importing.import_sheet(
+        "flats", sheet_from_objects(rows), "", importing.Options("listings")
+    ).dataset
 
 
 def whole_run(dataset: "Dataset") -> dict[int, int]:
@@ -67,7 +74,13 @@ def whole_run(dataset: "Dataset") -> dict[int, int]:
     inputs = Inputs(dataset, silent)
     inputs.look_up()
     found = match_all(fit(inputs.table, inputs.settings))
-    labels = cluster(found.count, found.left, found.right, Model().score(found), **found.cluster_options())
+    labels = cluster(
+        found.count,
+        found.left,
+        found.right,
+        Model().score(found),
+        **found.cluster_options(),
+    )
     return dict(zip(inputs.ids.tolist(), labels.tolist(), strict=True))
 
 
@@ -86,15 +99,22 @@ def agreement(folder: Path, count: int) -> float:
         started = time.perf_counter()
         store(stored)
         with transaction.atomic():
-            leaving = list(dataset.lock().records.filter(key__in=gone).values_list("pk", flat=True))
+            leaving = list(
+                dataset.lock().records.filter(key__in=gone).values_list("pk", flat=True)
+            )
             withdrawals.withdraw(dataset, leaving, dataset.next_change())
             dataset.want_matching()
         while dataset.matched_change < dataset.wanted_change:
             matcher.step()
         seconds += time.perf_counter() - started
     matcher.close()
-    print(f"{count:,} changes to {len(rows):,} records were stored and matched at {count / seconds:.0f} a second")
-    live = dict(dataset.memberships.filter(generation=1).values_list("record_id", "cluster"))
+    print(
+        f"{count:,} changes to {len(rows):,} records were stored and matched at "
+        f"{count / seconds:.0f} a second"
+    )
+    live = dict(
+        dataset.memberships.filter(generation=1).values_list("record_id", "cluster")
+    )
     whole = whole_run(dataset)
     ours, theirs = pairs_in(live.values()), pairs_in(whole.values())
     both = pairs_in((live[record], whole[record]) for record in whole)
@@ -103,13 +123,19 @@ def agreement(folder: Path, count: int) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("folder", type=Path)
     parser.add_argument("--records", type=int, default=30_000)
     parser.add_argument("--changes", type=int, default=10_000, help="at most 12,500")
     options = parser.parse_args()
     with TemporaryDirectory() as home:
-        os.environ.update(TWINSIFT_HOME=home, DJANGO_SETTINGS_MODULE="twinsift.settings", DATABASE_URL="")
+        os.environ.update(
+            TWINSIFT_HOME=home,
+            DJANGO_SETTINGS_MODULE="twinsift.settings",
+            DATABASE_URL="",
+        )
         django.setup()
         from twinsift.operations.upgrading import migrate
 

@@ -19,7 +19,10 @@ from catalog.files.writing import save_table
 RECORDS = 1000
 Rows = list[list[str]]
 random = Random(0)
-WORDS = ["".join(random.choices(ascii_lowercase, k=random.randint(3, 9))) for _ in range(20_000)]
+WORDS = [
+    "".join(random.choices(ascii_lowercase, k=random.randint(3, 9)))
+    for _ in range(20_000)
+]
 
 
 def _words(count: int) -> str:
@@ -28,7 +31,11 @@ def _words(count: int) -> str:
 
 def _in_pairs(cells: Callable[[], list[str]]) -> Rows:
     things = [[_words(5), *cells()] for _ in range(RECORDS // 2)]
-    return [[f"{title}{ending}", *rest] for title, *rest in things for ending in ("", " new")]
+    return [
+        [f"{title}{ending}", *rest]
+        for title, *rest in things
+        for ending in ("", " new")
+    ]
 
 
 def long_cells(characters: int) -> Rows:
@@ -36,13 +43,22 @@ def long_cells(characters: int) -> Rows:
 
 
 def wide_table(columns: int) -> Rows:
-    return _in_pairs(lambda: [_words(2) if at % 2 else str(random.randrange(10_000)) for at in range(columns - 1)])
+    return _in_pairs(
+        lambda: [
+            _words(2) if at % 2 else str(random.randrange(10_000))
+            for at in range(columns - 1)
+        ]
+    )
 
 
 def huge_cluster(members: int) -> Rows:
     """Copies of one record with one word in ten changed, among as many others."""
     title, text = _words(5), _words(9)
-    return [row for _ in range(members) for row in ([title, f"{text} {_words(1)}"], [_words(5), _words(10)])]
+    return [
+        row
+        for _ in range(members)
+        for row in ([title, f"{text} {_words(1)}"], [_words(5), _words(10)])
+    ]
 
 
 # A usual size, and ten times that.
@@ -54,7 +70,9 @@ def refusals(folder: Path) -> None:
         write(folder / name)
         done = oversized.read_capped(folder / name)
         if expected not in done.stdout:
-            sys.exit(f"{name} was not refused for its limit: {done.stdout}{done.stderr}")
+            sys.exit(
+                f"{name} was not refused for its limit: {done.stdout}{done.stderr}"
+            )
         _message, seconds, megabytes = json.loads(done.stdout)
         print(f"{name}: refused in {seconds:.2f} s, peak {megabytes} MB", flush=True)
 
@@ -64,16 +82,35 @@ def growth(folder: Path) -> None:
     for shape, sizes in SHAPES.items():
         for size in sizes:
             rows = shape(size)
-            save_table(folder / "in.csv", ["title", *(f"field {at}" for at in range(1, len(rows[0])))], rows)
-            cost = twinsift(folder / "home", "dedupe", folder / "in.csv", "--out", folder / "out.jsonl")
-            clusters = {json.loads(line)["cluster_id"] for line in (folder / "out.jsonl").read_text().splitlines()}
+            save_table(
+                folder / "in.csv",
+                ["title", *(f"field {at}" for at in range(1, len(rows[0])))],
+                rows,
+            )
+            cost = twinsift(
+                folder / "home",
+                "dedupe",
+                folder / "in.csv",
+                "--out",
+                folder / "out.jsonl",
+            )
+            clusters = {
+                json.loads(line)["cluster_id"]
+                for line in (folder / "out.jsonl").read_text().splitlines()
+            }
             found = f"{len(rows):,} records in {len(clusters):,} clusters"
-            print(f"{shape.__name__} {size:,}: {cost.seconds:.1f} s, {cost.megabytes:.0f} MB, {found}", flush=True)
+            print(
+                f"{shape.__name__} {size:,}: {cost.seconds:.1f} s, "
+                f"{cost.megabytes:.0f} MB, {found}",
+                flush=True,
+            )
 
 
 def main() -> None:
     parts = {"refusals": refusals, "growth": growth}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("parts", nargs="*", default=list(parts))
     for part in parser.parse_args().parts:
         with TemporaryDirectory() as folder:

@@ -2,7 +2,8 @@
 
     uv run python -m benchmarks.listing_files FOLDER RECORDS
 
-FOLDER gets records.csv, truth.csv, and later.csv: more listings of the same city, which the first file lacks.
+FOLDER gets records.csv, truth.csv, and later.csv: more listings of the same city, which
+the first file lacks.
 """
 
 import csv
@@ -18,7 +19,10 @@ def listings_in(folder: Path, records: int) -> Path:
     """In a process of its own, which gives the generator's memory back."""
     own = folder / str(records)
     if not (own / "truth.csv").exists():
-        subprocess.run([sys.executable, "-m", "benchmarks.listing_files", own, str(records)], check=True)
+        subprocess.run(
+            [sys.executable, "-m", "benchmarks.listing_files", own, str(records)],
+            check=True,
+        )
     return own
 
 
@@ -36,7 +40,11 @@ def main(folder: Path, records: int) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     _write(folder / "records.csv", list(generated.rows[0]), generated.rows[:records])
     _write(folder / "later.csv", list(generated.rows[0]), generated.rows[records:])
-    _write(folder / "truth.csv", ["id", "entity"], ({"id": k, "entity": v} for k, v in generated.truth.items()))
+    _write(
+        folder / "truth.csv",
+        ["id", "entity"],
+        ({"id": k, "entity": v} for k, v in generated.truth.items()),
+    )
 
 
 if __name__ == "__main__":

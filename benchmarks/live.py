@@ -1,8 +1,10 @@
-"""How promptly a matched dataset answers: its pages, search and sampling, and matching one record.
+"""How promptly a matched dataset answers: its pages, search and sampling, and matching
+one record.
 
     uv run python -m benchmarks.live FOLDER [RECORDS ...]
 
-It serves what `benchmarks.scale` left in FOLDER, and adds records to it, so run that first each time.
+It serves what `benchmarks.scale` left in FOLDER, and adds records to it, so run that
+first each time.
 """
 
 import argparse
@@ -36,8 +38,13 @@ class Client:
         while not (link := re.search(r"link:\s+(\S+)", log.read_text())):
             time.sleep(0.1)
         self._opener.open(link[1]).close()
-        token = subprocess.run([*COMMAND, "token", "admin"], capture_output=True, text=True, check=True).stdout
-        self._headers = {"Authorization": f"Bearer {token.strip()}", "Content-Type": "application/json"}
+        token = subprocess.run(
+            [*COMMAND, "token", "admin"], capture_output=True, text=True, check=True
+        ).stdout
+        self._headers = {
+            "Authorization": f"Bearer {token.strip()}",
+            "Content-Type": "application/json",
+        }
 
     def page(self, path: str) -> None:
         with self._opener.open(f"{self._url}/datasets/{DATASET}/{path}") as reply:
@@ -45,10 +52,16 @@ class Client:
 
     def api(self, path: str, body: object = None) -> Any:
         data = None if body is None else json.dumps(body).encode()
-        with self._opener.open(Request(f"{self._url}/api/v1/datasets/{DATASET}/{path}", data, self._headers)) as reply:
+        with self._opener.open(
+            Request(
+                f"{self._url}/api/v1/datasets/{DATASET}/{path}", data, self._headers
+            )
+        ) as reply:
             return json.load(reply)
 
-    def job(self, path: str, body: object, meanwhile: Callable[[], None] = lambda: None) -> None:
+    def job(
+        self, path: str, body: object, meanwhile: Callable[[], None] = lambda: None
+    ) -> None:
         job = self.api(path, body)
         while job["state"] in ("queued", "running"):
             meanwhile()
@@ -84,8 +97,14 @@ def time_sampling(client: Client, home: Path, purpose: str) -> None:
         if questions() == before:
             waited = time.perf_counter() - started
 
-    took = seconds(partial(client.job, "samples/", {"purpose": purpose, "count": 200}, look))
-    print(f"  sampling 200 for {purpose}: questions after {waited:.1f} s, done after {took:.1f} s", flush=True)
+    took = seconds(
+        partial(client.job, "samples/", {"purpose": purpose, "count": 200}, look)
+    )
+    print(
+        f"  sampling 200 for {purpose}: questions after {waited:.1f} s, done after "
+        f"{took:.1f} s",
+        flush=True,
+    )
 
 
 def measure(folder: Path) -> float:
@@ -102,33 +121,67 @@ def measure(folder: Path) -> float:
         for purpose in ("train", "audit", "record-audit"):
             time_sampling(client, home, purpose)
         about_clusters = "clusters/", f"clusters/?q={words}", f"clusters/{cluster}/"
-        for path in ("", "source-rates/", *about_clusters, "label/", "quality/", "model/"):
+        for path in (
+            "",
+            "source-rates/",
+            *about_clusters,
+            "label/",
+            "quality/",
+            "model/",
+        ):
             times = [seconds(partial(client.page, path)) for _ in range(PAGE_REPEATS)]
-            print(f"  page /{path}: {1000 * times[0]:.0f} ms, then {1000 * min(times[1:]):.0f} ms", flush=True)
+            print(
+                f"  page /{path}: {1000 * times[0]:.0f} ms, then "
+                f"{1000 * min(times[1:]):.0f} ms",
+                flush=True,
+            )
 
-        print(f"  building the index: {seconds(partial(client.first_match, later[0])):.0f} s", flush=True)
+        print(
+            "  building the index: "
+            f"{seconds(partial(client.first_match, later[0])):.0f} s",
+            flush=True,
+        )
         medians = []
         for store in (False, True):
-            asked = (partial(client.api, "match/", {"record": row, "store": store}) for row in later[:MATCHES])
+            asked = (
+                partial(client.api, "match/", {"record": row, "store": store})
+                for row in later[:MATCHES]
+            )
             median, high = np.percentile([seconds(call) for call in asked], [50, 95])
             print(
-                f"  one record, {'stored' if store else 'not stored'}: {1000 * median:.0f} ms, p95 {1000 * high:.0f} ms"
+                f"  one record, {'stored' if store else 'not stored'}: "
+                f"{1000 * median:.0f} ms, p95 {1000 * high:.0f} ms"
             )
             medians.append(float(median))
-        memory = sum(process.memory_full_info().pss for process in psutil.Process().children(recursive=True))
+        memory = sum(
+            process.memory_full_info().pss
+            for process in psutil.Process().children(recursive=True)
+        )
         index = size_of(next(home.glob("datasets/*/index")))
-        print(f"  the server's memory: {memory / GIGABYTE:.1f} GB; the index on disk: {index / GIGABYTE:.1f} GB")
-        print(f"  a run after those {MATCHES} records: {seconds(partial(client.job, 'runs/', {})):.0f} s", flush=True)
+        print(
+            f"  the server's memory: {memory / GIGABYTE:.1f} GB; the index on disk: "
+            f"{index / GIGABYTE:.1f} GB"
+        )
+        print(
+            f"  a run after those {MATCHES} records: "
+            f"{seconds(partial(client.job, 'runs/', {})):.0f} s",
+            flush=True,
+        )
     return medians[0]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("folder", type=Path)
     parser.add_argument("sizes", type=int, nargs="*", default=SIZES)
     options = parser.parse_args()
     costs = [measure(options.folder / str(size)) for size in options.sizes]
-    print(f"One record costs {costs[-1] / costs[0]:.1f} times as much in the last as in the first")
+    print(
+        f"One record costs {costs[-1] / costs[0]:.1f} times as much in the last as in "
+        "the first"
+    )
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The matcher's output on sets with known truth, for the benchmarks that replay audits.
 
-A set is a folder with records.csv (`id`, perhaps `source`, any other columns) and truth.csv (`id`, `entity`).
+A set is a folder with records.csv (`id`, perhaps `source`, any other columns) and
+truth.csv (`id`, `entity`).
 """
 
 import argparse
@@ -46,11 +47,25 @@ class Matched:
     @cached_property
     def frame(self) -> Frame:
         found = self.evidence
-        return Frame(self.clusters(self.scores), found.left, found.right, self.scores, found.sources, found.scope.value)
+        return Frame(
+            self.clusters(self.scores),
+            found.left,
+            found.right,
+            self.scores,
+            found.sources,
+            found.scope.value,
+        )
 
     def clusters(self, scores: Floats, threshold: float = DEFAULT_THRESHOLD) -> Ints:
         found = self.evidence
-        return cluster(found.count, found.left, found.right, scores, threshold=threshold, **found.cluster_options())
+        return cluster(
+            found.count,
+            found.left,
+            found.right,
+            scores,
+            threshold=threshold,
+            **found.cluster_options(),
+        )
 
 
 def match(folder: Path, cache: Path | None = None) -> Matched:
@@ -58,18 +73,30 @@ def match(folder: Path, cache: Path | None = None) -> Matched:
     if cache and (cache / folder.name).exists():
         return Matched(folder.name, entities, Evidence.load(cache / folder.name))
     with tempfile.TemporaryDirectory() as workspace:
-        evidence = gather_evidence(table, Settings(infer_kinds(table.columns)), workspace=Path(workspace))
+        evidence = gather_evidence(
+            table, Settings(infer_kinds(table.columns)), workspace=Path(workspace)
+        )
     if cache:
         evidence.save(cache / folder.name)
     return Matched(folder.name, entities, evidence)
 
 
 def arguments(description: str | None, replays: int) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path, help="holds a folder for each set, with records.csv and truth.csv")
+    parser = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "data",
+        type=Path,
+        help="holds a folder for each set, with records.csv and truth.csv",
+    )
     parser.add_argument("sets", nargs="*", default=ACCURACY_SETS)
     parser.add_argument("--replays", type=int, default=replays)
-    parser.add_argument("--cache", type=Path, help="a folder that keeps the matcher's output for the next time")
+    parser.add_argument(
+        "--cache",
+        type=Path,
+        help="a folder that keeps the matcher's output for the next time",
+    )
     return parser
 
 

@@ -1,4 +1,6 @@
-"""librdkafka's mock cluster: brokers inside this process that real clients reach over loopback."""
+"""librdkafka's mock cluster: brokers inside this process that real clients reach over
+loopback.
+"""
 
 import json
 from collections import defaultdict
@@ -15,8 +17,16 @@ class MockKafka:
         self._cluster = Producer({"test.mock.num.brokers": 1, "log_level": 3})
         brokers = self._cluster.list_topics(timeout=PATIENCE_SECONDS).brokers.values()
         self.brokers = ",".join(f"{broker.host}:{broker.port}" for broker in brokers)
-        self._producer = Producer({"bootstrap.servers": self.brokers, "compression.type": "lz4"})
-        self._reader = Consumer({"bootstrap.servers": self.brokers, "group.id": "reader", "fetch.wait.max.ms": 10})
+        self._producer = Producer(
+            {"bootstrap.servers": self.brokers, "compression.type": "lz4"}
+        )
+        self._reader = Consumer(
+            {
+                "bootstrap.servers": self.brokers,
+                "group.id": "reader",
+                "fetch.wait.max.ms": 10,
+            }
+        )
         self._read: dict[str, list[Any]] = defaultdict(list)
         self._next: dict[tuple[str, int], int] = {}
 
@@ -33,7 +43,10 @@ class MockKafka:
 
     def messages(self, topic: str) -> list[Any]:
         """All that the topic has been given so far, in order within each partition."""
-        places = [TopicPartition(topic, number, OFFSET_BEGINNING) for number in range(PARTITIONS)]
+        places = [
+            TopicPartition(topic, number, OFFSET_BEGINNING)
+            for number in range(PARTITIONS)
+        ]
         if (topic, 0) not in self._next:
             self._producer.list_topics(topic, timeout=PATIENCE_SECONDS)
             self._reader.incremental_assign(places)
@@ -47,21 +60,30 @@ class MockKafka:
     def _fetch(self) -> None:
         message: Any = self._reader.poll(PATIENCE_SECONDS)
         if message is None or message.error():
-            raise TimeoutError(f"The mock cluster cannot be read: {message and message.error()}")
+            raise TimeoutError(
+                f"The mock cluster cannot be read: {message and message.error()}"
+            )
         self._read[message.topic()].append(message)
         self._next[message.topic(), message.partition()] = message.offset() + 1
 
     def table(self, topic: str) -> dict[str, Any]:
         """The topic as compaction would leave it."""
-        latest = {message.key().decode(): message.value() for message in self.messages(topic)}
-        return {key: json.loads(value) for key, value in latest.items() if value is not None}
+        latest = {
+            message.key().decode(): message.value() for message in self.messages(topic)
+        }
+        return {
+            key: json.loads(value) for key, value in latest.items() if value is not None
+        }
 
     def committed(self, group: str, topic: str) -> int:
         """The sum of a consumer group's offsets."""
         onlooker = Consumer({"bootstrap.servers": self.brokers, "group.id": group})
         try:
             places = [TopicPartition(topic, number) for number in range(PARTITIONS)]
-            return sum(max(place.offset, 0) for place in onlooker.committed(places, timeout=PATIENCE_SECONDS))
+            return sum(
+                max(place.offset, 0)
+                for place in onlooker.committed(places, timeout=PATIENCE_SECONDS)
+            )
         finally:
             onlooker.close()
 

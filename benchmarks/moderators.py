@@ -1,10 +1,12 @@
-"""Simulated moderators label and correct over HTTP, on a real server, while a run is published.
+"""Simulated moderators label and correct over HTTP, on a real server, while a run is
+published.
 
-    uv run python -m benchmarks.moderators FOLDER --moderators 5                    # on SQLite
-    (source .ci/services && uv run python -m benchmarks.moderators FOLDER)          # on PostgreSQL and Redis
+    uv run python -m benchmarks.moderators FOLDER --moderators 5
+    (source .ci/services && uv run python -m benchmarks.moderators FOLDER)
 
-Generated listings are matched once and kept in FOLDER, and each measurement works on a copy. It prints latencies,
-and fails if an acknowledged answer is lost, a task is handed out beyond its overlap, or a request fails.
+Generated listings are matched once and kept in FOLDER, and each measurement works on a
+copy. It prints latencies, and fails if an acknowledged answer is lost, a task is handed
+out beyond its overlap, or a request fails.
 """
 
 import argparse
@@ -42,18 +44,32 @@ def add_team(count: int) -> list[str]:
     Policy(dataset=dataset, overlap_share=OVERLAP_SHARE, test_share=TEST_SHARE).save()
     dataset.threshold += THRESHOLD_STEP
     dataset.save()
-    people = [User.objects.create_user(f"simulated-{number}") for number in range(count + 1)]
+    people = [
+        User.objects.create_user(f"simulated-{number}") for number in range(count + 1)
+    ]
     for person in people:
-        access.grant(dataset, person, Role.LEAD if person is people[0] else Role.MODERATOR)
+        access.grant(
+            dataset, person, Role.LEAD if person is people[0] else Role.MODERATOR
+        )
     return [sign_in_path(person) for person in people]
 
 
-def work(lead: Browser, team: list[Moderator], seconds: float, pace: float) -> tuple[float, float]:
-    """For that long, and until the run is published. Returns when the run began and ended."""
-    clusters = [one["id"] for one in lead.send("", f"{API}clusters/?order=doubt&page_size=500")["results"]]
+def work(
+    lead: Browser, team: list[Moderator], seconds: float, pace: float
+) -> tuple[float, float]:
+    """For that long, and until the run is published.
+
+    Returns when the run began and ended.
+    """
+    clusters = [
+        one["id"]
+        for one in lead.send("", f"{API}clusters/?order=doubt&page_size=500")["results"]
+    ]
     stop, began = Event(), time.monotonic()
     with ThreadPoolExecutor(len(team)) as pool:
-        shifts = [pool.submit(moderator.work, pace, clusters, stop) for moderator in team]
+        shifts = [
+            pool.submit(moderator.work, pace, clusters, stop) for moderator in team
+        ]
         try:
             time.sleep(RUN_AFTER * seconds)
             run_began, job = time.monotonic(), lead.send("", f"{API}runs/", {})
@@ -75,10 +91,18 @@ def work(lead: Browser, team: list[Moderator], seconds: float, pace: float) -> t
 def lost_answers(notes: list[Notes]) -> list[str]:
     from annotation.models import Judgement
 
-    stored = {one.pk: (one.verdict, bool(one.retracted_at)) for one in Judgement.objects.all()}
-    told = {label: (verdict, label in one.undone) for one in notes for label, verdict in one.acknowledged.items()}
+    stored = {
+        one.pk: (one.verdict, bool(one.retracted_at)) for one in Judgement.objects.all()
+    }
+    told = {
+        label: (verdict, label in one.undone)
+        for one in notes
+        for label, verdict in one.acknowledged.items()
+    }
     return [
-        f"label {label}: {told[label]} became {stored.get(label)}" for label in told if stored.get(label) != told[label]
+        f"label {label}: {told[label]} became {stored.get(label)}"
+        for label in told
+        if stored.get(label) != told[label]
     ]
 
 
@@ -89,7 +113,9 @@ def broken_decisions() -> list[str]:
     from catalog.models import Dataset
 
     binding = list(Judgement.objects.binding())
-    cluster = Generation.live(Dataset.objects.get()).ids_of({record for one in binding for record in one.record_ids})
+    cluster = Generation.live(Dataset.objects.get()).ids_of(
+        {record for one in binding for record in one.record_ids}
+    )
     return [
         f"label {judgement.pk}"
         for judgement in binding
@@ -100,7 +126,9 @@ def broken_decisions() -> list[str]:
 
 
 def beyond_overlap(notes: list[Notes]) -> list[str]:
-    """Tasks that two people held at once, that one answered twice, or that have more answers than were wanted."""
+    """Tasks that two people held at once, that one answered twice, or that have more
+    answers than were wanted.
+    """
     from annotation.models import Judgement
 
     holds = defaultdict(list)
@@ -110,12 +138,27 @@ def beyond_overlap(notes: list[Notes]) -> list[str]:
     shared = [
         task
         for task, spans in holds.items()
-        if any(a[0] != b[0] and a[1] < b[2] and b[1] < a[2] for a, b in combinations(spans, 2))
+        if any(
+            a[0] != b[0] and a[1] < b[2] and b[1] < a[2]
+            for a, b in combinations(spans, 2)
+        )
     ]
-    answers = list(Judgement.objects.standing().exclude(task=None).values_list("task__token", "task__overlap", "user"))
-    surplus = [task for (task, overlap), count in Counter(one[:2] for one in answers).items() if count > overlap]
+    answers = list(
+        Judgement.objects.standing()
+        .exclude(task=None)
+        .values_list("task__token", "task__overlap", "user")
+    )
+    surplus = [
+        task
+        for (task, overlap), count in Counter(one[:2] for one in answers).items()
+        if count > overlap
+    ]
     twice = [answer[0] for answer, count in Counter(answers).items() if count > 1]
-    kinds = {"held by two at once": shared, "has too many answers": surplus, "answered twice by one person": twice}
+    kinds = {
+        "held by two at once": shared,
+        "has too many answers": surplus,
+        "answered twice by one person": twice,
+    }
     return [f"{task} {kind}" for kind, tasks in kinds.items() for task in tasks]
 
 
@@ -124,23 +167,40 @@ def print_latencies(notes: list[Notes], run: tuple[float, float]) -> None:
     for what, began, taken in (timing for one in notes for timing in one.timings):
         seconds[what].append(taken)
         if what == NEXT_TASK:
-            seconds[f"{what}, {'during the run' if run[0] <= began <= run[1] else 'with no run'}"].append(taken)
-    print(f"{'milliseconds':38}{'count':>7}{'median':>8}{'p95':>8}{'p99':>8}{'most':>8}")
+            seconds[
+                f"{what}, "
+                f"{'during the run' if run[0] <= began <= run[1] else 'with no run'}"
+            ].append(taken)
+    print(
+        f"{'milliseconds':38}{'count':>7}{'median':>8}{'p95':>8}{'p99':>8}{'most':>8}"
+    )
     for what in sorted(seconds):
         figures = 1000 * np.percentile(seconds[what], [50, 95, 99, 100])
-        print(f"{what:38}{len(seconds[what]):7}", *(f"{figure:7.0f}" for figure in figures))
+        print(
+            f"{what:38}{len(seconds[what]):7}",
+            *(f"{figure:7.0f}" for figure in figures),
+        )
 
 
-def measure(folder: Path, truth: dict[str, str], options: argparse.Namespace) -> dict[str, list[str]]:
+def measure(
+    folder: Path, truth: dict[str, str], options: argparse.Namespace
+) -> dict[str, list[str]]:
     from django.db import connection
 
     lead_link, *links = add_team(options.moderators)
     log = folder / "server.log"
     with team_installation.serving(log) as address:
-        # A quarter begin with the review queue, whose cards also ask for the model's reasons.
-        team = [Moderator(address, link, truth, at, "" if at % 4 else "review") for at, link in enumerate(links)]
+        # A quarter begin with the review queue, whose cards also ask for the model's
+        # reasons.
+        team = [
+            Moderator(address, link, truth, at, "" if at % 4 else "review")
+            for at, link in enumerate(links)
+        ]
         lead = Browser(address, lead_link)
-        print(f"{len(team)} moderators, {len(truth):,} records, {connection.display_name}, {os.cpu_count()} cores")
+        print(
+            f"{len(team)} moderators, {len(truth):,} records, "
+            f"{connection.display_name}, {os.cpu_count()} cores"
+        )
         run = work(lead, team, options.seconds, options.pace)
     notes = [one.notes for one in (lead, *team)]
     print_latencies(notes, run)
@@ -155,17 +215,23 @@ def measure(folder: Path, truth: dict[str, str], options: argparse.Namespace) ->
         "Decisions that the clusters break": broken_decisions(),
         "Tasks beyond their overlap": beyond_overlap(notes),
         "Failed requests": [failure for one in notes for failure in one.failures],
-        f"Errors in {log}": [line for line in log.read_text().splitlines() if " ERROR " in line],
+        f"Errors in {log}": [
+            line for line in log.read_text().splitlines() if " ERROR " in line
+        ],
     }
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("folder", type=Path)
     parser.add_argument("--records", type=int, default=100_000)
     parser.add_argument("--moderators", type=int, default=20)
     parser.add_argument("--seconds", type=float, default=300)
-    parser.add_argument("--pace", type=float, default=2, help="seconds between one moderator's answers")
+    parser.add_argument(
+        "--pace", type=float, default=2, help="seconds between one moderator's answers"
+    )
     options = parser.parse_args()
     folder = options.folder.resolve() / str(options.records)
     truth = team_installation.prepare(folder, options.records)

@@ -1,9 +1,10 @@
-"""Training on 500 simulated labels plus the run after it, beside the first run, in a process that stays up.
+"""Training on 500 simulated labels plus the run after it, beside the first run, in a
+process that stays up.
 
     uv run python -m benchmarks.retraining DATA SET
 
-This is what a person waits for in the app, whose worker has its libraries loaded. `benchmarks.commands` times the
-same work as separate commands.
+This is what a person waits for in the app, whose worker has its libraries loaded.
+`benchmarks.commands` times the same work as separate commands.
 """
 
 import argparse
@@ -38,18 +39,29 @@ def measure(folder: Path, dataset: str, scratch: Path) -> tuple[float, float, fl
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("data", type=Path)
     parser.add_argument("set")
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     with TemporaryDirectory() as home:
-        os.environ.update(TWINSIFT_HOME=home, DJANGO_SETTINGS_MODULE="twinsift.settings", DATABASE_URL="")
+        os.environ.update(
+            TWINSIFT_HOME=home,
+            DJANGO_SETTINGS_MODULE="twinsift.settings",
+            DATABASE_URL="",
+        )
         django.setup()
         _warm_up, *runs = (
-            measure(options.data / options.set, f"set{n}", Path(home)) for n in range(options.repeats + 1)
+            measure(options.data / options.set, f"set{n}", Path(home))
+            for n in range(options.repeats + 1)
         )
-    print("first run {:.2f} s; retraining {:.2f} s; ratio {:.2f}".format(*map(median, zip(*runs, strict=True))))
+    print(
+        "first run {:.2f} s; retraining {:.2f} s; ratio {:.2f}".format(
+            *map(median, zip(*runs, strict=True))
+        )
+    )
 
 
 if __name__ == "__main__":

@@ -27,10 +27,13 @@ class Failure(Exception):
 
 @dataclass
 class Notes:
-    timings: list[tuple[str, float, float]] = field(default_factory=list)  # what, when it began, seconds
-    acknowledged: dict[int, str] = field(default_factory=dict)  # a label's id to its verdict
+    # What, when it began, seconds.
+    timings: list[tuple[str, float, float]] = field(default_factory=list)
+    # A label's id to its verdict.
+    acknowledged: dict[int, str] = field(default_factory=dict)
     undone: set[int] = field(default_factory=set)
-    held: list[tuple[str, float, float]] = field(default_factory=list)  # a task, and a time when it was surely ours
+    # A task, and a time when it was surely ours.
+    held: list[tuple[str, float, float]] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
     stale: int = 0
     idle: int = 0
@@ -45,13 +48,22 @@ class Browser:
 
     def send(self, what: str, path: str, body: object = None) -> Any:
         """A dict is posted as JSON, and a list of pairs as a form."""
-        headers = {"X-CSRFToken": next((one.value or "" for one in self.cookies if "csrf" in one.name), "")}
+        headers = {
+            "X-CSRFToken": next(
+                (one.value or "" for one in self.cookies if "csrf" in one.name), ""
+            )
+        }
         data = urlencode(body).encode() if isinstance(body, list) else None
         if isinstance(body, dict):
-            data, headers["Content-Type"] = json.dumps(body).encode(), "application/json"
+            data, headers["Content-Type"] = (
+                json.dumps(body).encode(),
+                "application/json",
+            )
         began = time.monotonic()
         try:
-            with self.opener.open(Request(self.address + path, data, headers), timeout=TIMEOUT) as reply:
+            with self.opener.open(
+                Request(self.address + path, data, headers), timeout=TIMEOUT
+            ) as reply:
                 text = reply.read().decode()
         except OSError as error:
             detail = error.read()[:200] if isinstance(error, HTTPError) else ""
@@ -62,7 +74,14 @@ class Browser:
 
 
 class Moderator(Browser):
-    def __init__(self, address: str, sign_in_path: str, truth: dict[str, str], seed: int, purpose: str) -> None:
+    def __init__(
+        self,
+        address: str,
+        sign_in_path: str,
+        truth: dict[str, str],
+        seed: int,
+        purpose: str,
+    ) -> None:
         super().__init__(address, sign_in_path)
         self.truth, self.random, self.purpose = truth, Random(seed), purpose
         self.cards: dict[str, dict[str, Any]] = {}
@@ -85,10 +104,20 @@ class Moderator(Browser):
     def _refill(self) -> None:
         asked = time.monotonic()
         have = [("have", task) for task in self.cards]
-        reply = self.send("next tasks", f"{PAGES}label/next/?purpose={self.purpose}", have)
-        self.cards = {task: (self.cards | reply["cards"])[task] for task in reply["order"]}
-        self.received = {task: self.received.get(task, time.monotonic()) for task in self.cards}
-        self.notes.held += [(task, since, asked) for task, since in self.received.items() if since < asked]
+        reply = self.send(
+            "next tasks", f"{PAGES}label/next/?purpose={self.purpose}", have
+        )
+        self.cards = {
+            task: (self.cards | reply["cards"])[task] for task in reply["order"]
+        }
+        self.received = {
+            task: self.received.get(task, time.monotonic()) for task in self.cards
+        }
+        self.notes.held += [
+            (task, since, asked)
+            for task, since in self.received.items()
+            if since < asked
+        ]
         if self.purpose and not self.cards:
             self.purpose = ""
             self._refill()
@@ -101,10 +130,20 @@ class Moderator(Browser):
         del self.received[card["task"]]
         if reasons := re.search(r'data-reasons="([^"]+)"', card["html"]):
             self.send("the model's reasons", reasons[1])
-        entities = [self.truth[key] for key in dict.fromkeys(re.findall(r'class="id">(\d+)<', card["html"]))]
-        answer = {"task": card["task"], "versions": card["versions"], "request_id": f"{self.random.getrandbits(64):x}"}
+        entities = [
+            self.truth[key]
+            for key in dict.fromkeys(re.findall(r'class="id">(\d+)<', card["html"]))
+        ]
+        answer = {
+            "task": card["task"],
+            "versions": card["versions"],
+            "request_id": f"{self.random.getrandbits(64):x}",
+        }
         if len(entities) > 2:
-            answer |= {"label": "split", "grouping": [entities.index(entity) + 1 for entity in entities]}
+            answer |= {
+                "label": "split",
+                "grouping": [entities.index(entity) + 1 for entity in entities],
+            }
         else:
             is_same = (entities[0] == entities[1]) != (self.random.random() < MISTAKEN)
             answer["label"] = "same" if is_same else "different"
@@ -126,13 +165,23 @@ class Moderator(Browser):
             groups[self.truth[record["id"]]].append({"id": record["id"]})
         try:
             if len(groups) > 1:
-                self._store("correction", path + "split/", {"stamp": cluster["stamp"], "groups": [*groups.values()]})
+                self._store(
+                    "correction",
+                    path + "split/",
+                    {"stamp": cluster["stamp"], "groups": [*groups.values()]},
+                )
             elif cluster["size"] > 1:
-                self._store("correction", path + "confirm/", {"stamp": cluster["stamp"]})
+                self._store(
+                    "correction", path + "confirm/", {"stamp": cluster["stamp"]}
+                )
         except Failure as failure:
-            # It is rightly refused if a colleague or the run has changed the cluster meanwhile.
+            # It is rightly refused if a colleague or the run has changed the cluster
+            # meanwhile.
             now = self.send("", API + path)
-            if "Error 400" not in str(failure) or (now["id"], now["stamp"]) == (cluster["id"], cluster["stamp"]):
+            if "Error 400" not in str(failure) or (now["id"], now["stamp"]) == (
+                cluster["id"],
+                cluster["stamp"],
+            ):
                 raise
             self.notes.stale += 1
 

@@ -1,10 +1,12 @@
-"""How much sooner two single-core workers finish a run's chunked stages than one. Needs Linux and two cores.
+"""How much sooner two single-core workers finish a run's chunked stages than one.
+
+Needs Linux and two cores.
 
     (source .ci/services && uv run python -m benchmarks.workers FOLDER)
 
-The stages' times include the steps between chunks, which one worker does alone. One and two workers take turns, since
-a virtual machine's speed drifts. The work is the same each time, so more processor time means slower cores.
-Exits with 1 below 1.6 times.
+The stages' times include the steps between chunks, which one worker does alone. One and
+two workers take turns, since a virtual machine's speed drifts. The work is the same
+each time, so more processor time means slower cores. Exits with 1 below 1.6 times.
 """
 
 import argparse
@@ -34,22 +36,35 @@ def chunked_seconds(cores: list[int]) -> float:
     with ExitStack() as stack:
         for core in cores:
             command = [*COMMAND, "worker", "--queue", "long"]
-            worker = stack.enter_context(subprocess.Popen(command, preexec_fn=partial(os.sched_setaffinity, 0, [core])))
+            worker = stack.enter_context(
+                subprocess.Popen(
+                    command, preexec_fn=partial(os.sched_setaffinity, 0, [core])
+                )
+            )
             stack.callback(worker.kill)
         job = jobs.submit(Dataset.objects.get(), Job.Kind.RUN, full=True)
         while job.state in Job.ACTIVE:
             time.sleep(1)
             job.refresh_from_db()
-        busy = sum(sum(worker.cpu_times()[:2]) for worker in psutil.Process().children())
+        busy = sum(
+            sum(worker.cpu_times()[:2]) for worker in psutil.Process().children()
+        )
     if job.state != Job.State.DONE:
         sys.exit(job.message)
-    stages = ", ".join(f"{stage} {job.timings[stage]:.0f} s" for stage in CHUNKED_STAGES)
-    print(f"{len(cores)}: {stages}; processor time of the whole run {busy:.0f} s", flush=True)
+    stages = ", ".join(
+        f"{stage} {job.timings[stage]:.0f} s" for stage in CHUNKED_STAGES
+    )
+    print(
+        f"{len(cores)}: {stages}; processor time of the whole run {busy:.0f} s",
+        flush=True,
+    )
     return sum(job.timings[stage] for stage in CHUNKED_STAGES)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("folder", type=Path)
     parser.add_argument("--records", type=int, default=60_000)
     parser.add_argument("--rounds", type=int, default=2)
@@ -58,11 +73,18 @@ def main() -> None:
         sys.exit("This needs REDIS_URL and two cores.")
     records = listings_in(options.folder, options.records) / "records.csv"
     with TemporaryDirectory() as home:
-        os.environ.update(TWINSIFT_HOME=home, DJANGO_SETTINGS_MODULE="twinsift.settings", DATABASE_URL="")
+        os.environ.update(
+            TWINSIFT_HOME=home,
+            DJANGO_SETTINGS_MODULE="twinsift.settings",
+            DATABASE_URL="",
+        )
         os.environ["TWINSIFT_CHUNKED_FROM"] = "1"
         twinsift(Path(home), "import", DATASET, records, "--preset", "listings")
         django.setup()
-        rounds = [(chunked_seconds(cores[:1]), chunked_seconds(cores[:2])) for _ in range(options.rounds)]
+        rounds = [
+            (chunked_seconds(cores[:1]), chunked_seconds(cores[:2]))
+            for _ in range(options.rounds)
+        ]
     gain = sum(one for one, _two in rounds) / sum(two for _one, two in rounds)
     print(f"Two workers are {gain:.2f} times as fast as one")
     sys.exit(gain < LEAST_GAIN)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence, Sized
 from itertools import chain, islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.db import connection, models
 from django.db.models.expressions import RawSQL
@@ -12,7 +12,9 @@ MOST_PARAMETERS = 5000
 
 
 def batches(items: Iterable[Item], size: int = MOST_PARAMETERS) -> Iterator[list[Item]]:
-    """Lists short enough for an `IN (...)` on any database, or for one brief transaction."""
+    """Lists short enough for an `IN (...)` on any database, or for one brief
+    transaction.
+    """
     remaining = iter(items)
     while batch := list(islice(remaining, size)):
         yield batch
@@ -23,14 +25,23 @@ def placeholders(values: Sized) -> str:
 
 
 def id_lists(ids: Iterable[int]) -> Iterator[RawSQL]:
-    """For `__in`, which takes far longer to check each id of a plain list than the database takes to find it."""
+    """For `__in`, which takes far longer to check each id of a plain list than the
+    database takes to find it.
+    """
     return (RawSQL(placeholders(batch), batch) for batch in batches(ids))
 
 
-def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Insert values that are already in the database's form: ten times as fast as `bulk_create`."""
+def insert_rows(
+    model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]
+) -> None:
+    """Insert values that are already in the database's form: ten times as fast as
+    `bulk_create`.
+    """
     quote = connection.ops.quote_name
-    table, slots = f"{quote(model._meta.db_table)} ({', '.join(map(quote, columns))})", placeholders(columns)
+    table, slots = (
+        f"{quote(model._meta.db_table)} ({', '.join(map(quote, columns))})",
+        placeholders(columns),
+    )
     with connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor == "postgresql":
             for batch in batches(rows):
@@ -38,32 +49,49 @@ def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Iterabl
                     for row in batch:
                         copy.write_row(row)
         else:
-            # Many rows to a statement, since SQLite writes out its search index after each.
+            # Many rows to a statement, since SQLite writes out its search index after
+            # each.
             for batch in batches(rows, MOST_PARAMETERS // len(columns)):
                 values = ", ".join([f"({slots})"] * len(batch))
-                cursor.execute(f"INSERT INTO {table} VALUES {values}", list(chain.from_iterable(batch)))  # type: ignore[arg-type]
+                cursor.execute(
+                    f"INSERT INTO {table} VALUES {values}",
+                    list(chain.from_iterable(batch)),
+                )
 
 
-def update_rows(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def update_rows(
+    model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]
+) -> None:
     """Like `insert_rows`, in place of `bulk_update`. Each row ends with its id."""
     quote = connection.ops.quote_name
     slots = ", ".join(f"{quote(column)} = %s" for column in columns)
     with connection.cursor() as cursor:
         for batch in batches(rows):
-            cursor.executemany(f"UPDATE {quote(model._meta.db_table)} SET {slots} WHERE id = %s", batch)  # type: ignore[arg-type]
+            cursor.executemany(
+                f"UPDATE {quote(model._meta.db_table)} SET {slots} WHERE id = %s", batch
+            )
 
 
 def analyse(*tables: type[models.Model]) -> None:
-    """These tables, or all. PostgreSQL takes a value it has not counted for a rare one, and reads all its rows."""
+    """These tables, or all.
+
+    PostgreSQL takes a value it has not counted for a rare one, and reads all its rows.
+    """
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
-            cursor.execute(f"ANALYZE {', '.join(connection.ops.quote_name(one._meta.db_table) for one in tables)}")
+            quote = connection.ops.quote_name
+            names = ", ".join(quote(one._meta.db_table) for one in tables)
+            cursor.execute(f"ANALYZE {names}")
 
 
 def compact_database() -> None:
-    """SQLite keeps deleted words in its search index until that is merged, and old pages in its log."""
+    """SQLite keeps deleted words in its search index until that is merged, and old
+    pages in its log.
+    """
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
-            cursor.execute("INSERT INTO catalog_search (catalog_search) VALUES ('optimize')")
+            cursor.execute(
+                "INSERT INTO catalog_search (catalog_search) VALUES ('optimize')"
+            )
             if not connection.in_atomic_block:
                 cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")

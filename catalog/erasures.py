@@ -1,6 +1,7 @@
 """Deleting for good: what some records say, or a whole dataset.
 
-An erased record's id and the answers about it stay. The database forgets its content at once. What the matcher derived from it goes with the next run, which is a full one.
+An erased record's id and the answers about it stay. The database forgets its content at
+once. What the matcher derived from it goes with the next run, which is a full one.
 """
 
 import shutil
@@ -26,7 +27,9 @@ def erase(dataset: Dataset, ids: list[int]) -> str:
     for some in batches(ids):
         RecordVersion.objects.filter(record__in=some).update(values={}, search_text="")
     dataset.note_inputs(full=f"erasure {change}", erased=change)
-    return _("Records erased: %(count)s. The next run clears them from the matcher’s files.") % {"count": len(ids)}
+    return _(
+        "Records erased: %(count)s. The next run clears them from the matcher’s files."
+    ) % {"count": len(ids)}
 
 
 def delete_photos(dataset: Dataset, ids: list[int]) -> None:
@@ -34,16 +37,28 @@ def delete_photos(dataset: Dataset, ids: list[int]) -> None:
     columns = [name for name, kind in dataset.kinds.items() if kind == Kind.photos]
 
     def named_in(versions: Iterable[dict[str, str]]) -> set[str]:
-        return {one for values in versions for name in columns for one in split_references(values.get(name, ""))}
+        return {
+            one
+            for values in versions
+            for name in columns
+            for one in split_references(values.get(name, ""))
+        }
 
     versions = RecordVersion.objects.filter(record__dataset=dataset)
     theirs = named_in(
-        values for some in batches(ids) for values in versions.filter(record__in=some).values_list("values", flat=True)
+        values
+        for some in batches(ids)
+        for values in versions.filter(record__in=some).values_list("values", flat=True)
     )
     if theirs:
-        erased, everything = set(ids), versions.values_list("record", "values").iterator()
+        erased, everything = (
+            set(ids),
+            versions.values_list("record", "values").iterator(),
+        )
         store = photos.store(dataset)
-        for reference in theirs - named_in(values for record, values in everything if record not in erased):
+        for reference in theirs - named_in(
+            values for record, values in everything if record not in erased
+        ):
             store.delete(reference)
 
 

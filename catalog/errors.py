@@ -1,2 +1,46 @@
+"""Refusals, and telling a full disk or a lost database from a fault in Twinsift."""
+
+import re
+
+from django.db import InterfaceError, OperationalError
+from django.utils.translation import gettext as _
+
+
 class Refusal(Exception):
-    """A request that cannot be carried out. The message names the cause for a person, and nothing has changed."""
+    """A request that cannot be carried out.
+
+    The message names the cause for a person, and nothing has changed.
+    """
+
+
+DATABASE_ERRORS = (OperationalError, InterfaceError)
+# SQLite, PostgreSQL, NumPy, CatBoost and Qdrant each raise an error of their own,
+# mostly without the errno.
+FULL_DISK = re.compile(
+    r"No space left on device|Disk quota exceeded|or disk is full|"
+    r"Not enough free space|requested and \d+ written"
+)
+
+
+def is_full_disk(error: BaseException | None) -> bool:
+    return error is not None and (
+        bool(FULL_DISK.search(str(error))) or is_full_disk(error.__context__)
+    )
+
+
+def is_lost_database(error: BaseException | None) -> bool:
+    return isinstance(error, DATABASE_ERRORS) and not is_full_disk(error)
+
+
+def describe(error: BaseException | None) -> str:
+    """Empty if the error is no outage."""
+    if is_full_disk(error):
+        return _(
+            "The disk is full. Make room and try again. What was saved before is safe."
+        )
+    if is_lost_database(error):
+        return _(
+            "The database does not answer. Try again shortly. What was saved before "
+            "is safe."
+        )
+    return ""

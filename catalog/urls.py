@@ -7,7 +7,11 @@ dataset_pages = [
     path("source-rates/", datasets.source_rates, name="source-rates"),
     path("clusters/", clusters.cluster_list, name="clusters"),
     path("clusters/why/", clusters.why, name="why"),
-    path("clusters/<int:number>/merged/", merged_records.merged_record, name="merged-record"),
+    path(
+        "clusters/<int:number>/merged/",
+        merged_records.merged_record,
+        name="merged-record",
+    ),
     path("photo/", clusters.photo, name="photo"),
     path("data/", datasets.data, name="data"),
     path("export/", datasets.export, name="export"),

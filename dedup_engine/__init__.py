@@ -1,4 +1,9 @@
-"""Find duplicate records. `dedupe` does it in one call; the modules do it stage by stage."""
+"""Find duplicate records. `dedupe` does it in one call, and the modules by stages.
+
+`pipeline` shows the whole way. This is a plain library: it imports no other package of
+Twinsift, and no Django, Celery or database. Records are positions in a table that is
+sorted by source and id, and pairs are arrays of those.
+"""
 
 from typing import TYPE_CHECKING, Any
 

@@ -20,7 +20,9 @@ Arrays = Mapping[str, Any]
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes its name once it is complete, so two processes may write the same one."""
+    """A file that takes its name once it is complete, so two processes may write the
+    same one.
+    """
     path.parent.mkdir(exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}")
     try:
@@ -32,20 +34,33 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 
 
 class Bundle(Mapping[str, Any]):
-    """Arrays in Arrow's form. A file has one row, so that its arrays may differ in length."""
+    """Arrays in Arrow's form.
+
+    A file has one row, so that its arrays may differ in length.
+    """
 
     def __init__(self, columns: dict[str, pa.Array], path: Path | None = None) -> None:
         self.columns, self._path = columns, path
 
     @classmethod
     def of(cls, arrays: Arrays) -> "Bundle":
-        return arrays if isinstance(arrays, Bundle) else cls({name: _encoded(one) for name, one in arrays.items()})
+        return (
+            arrays
+            if isinstance(arrays, Bundle)
+            else cls({name: _encoded(one) for name, one in arrays.items()})
+        )
 
     @classmethod
     def load(cls, path: Path) -> Self:
         with pa.memory_map(str(path)) as file:
             row = pa.ipc.open_file(file).get_batch(0)
-        return cls({name: column.values for name, column in zip(row.schema.names, row.columns, strict=True)}, path)
+        return cls(
+            {
+                name: column.values
+                for name, column in zip(row.schema.names, row.columns, strict=True)
+            },
+            path,
+        )
 
     def save(self, path: Path) -> None:
         """A file never changes, so folders share it where they can."""
@@ -54,7 +69,8 @@ class Bundle(Mapping[str, Any]):
             link(self._path, path)
             return
         lists = {
-            name: pa.LargeListArray.from_arrays(_numbers([0, len(one)]), one) for name, one in self.columns.items()
+            name: pa.LargeListArray.from_arrays(_numbers([0, len(one)]), one)
+            for name, one in self.columns.items()
         }
         row = pa.RecordBatch.from_arrays(list(lists.values()), names=list(lists))
         with replacing(path) as file, pa.ipc.new_file(file, row.schema) as writer:
@@ -90,21 +106,29 @@ def _encoded(array: Any) -> pa.Array:
     if array.ndim == 1:
         return _numbers(array)
     flat = _numbers(array.reshape(-1))
-    return pa.Array.from_buffers(pa.list_(flat.type, array.shape[1]), len(array), [None], children=[flat])
+    return pa.Array.from_buffers(
+        pa.list_(flat.type, array.shape[1]), len(array), [None], children=[flat]
+    )
 
 
 def _numbers(values: Any, dtype: type | None = None) -> pa.Array:
-    """Through buffers, here and below, since pyarrow's own conversions import pandas."""
+    """Through buffers, here and below, as pyarrow's conversions import pandas."""
     array = np.ascontiguousarray(values, dtype)
     data = np.packbits(array, bitorder="little") if array.dtype == bool else array
-    return pa.Array.from_buffers(pa.from_numpy_dtype(array.dtype), len(array), [None, pa.py_buffer(data)])
+    return pa.Array.from_buffers(
+        pa.from_numpy_dtype(array.dtype), len(array), [None, pa.py_buffer(data)]
+    )
 
 
 def _decoded(array: pa.Array) -> Any:
     if pa.types.is_list(array.type):
-        (ids, weights), starts = map(_decoded, array.flatten().flatten()), _decoded(array.offsets)
+        (ids, weights), starts = (
+            map(_decoded, array.flatten().flatten()),
+            _decoded(array.offsets),
+        )
         return scipy.sparse.csr_array(
-            (np.asarray(weights, np.float32), ids, starts - starts[0]), (len(array), 1 << TOKEN_BITS)
+            (np.asarray(weights, np.float32), ids, starts - starts[0]),
+            (len(array), 1 << TOKEN_BITS),
         )
     if pa.types.is_fixed_size_list(array.type):
         return _decoded(array.flatten()).reshape(len(array), array.type.list_size)
@@ -112,6 +136,10 @@ def _decoded(array: pa.Array) -> Any:
         return array.to_numpy(zero_copy_only=False)
     data, end = array.buffers()[1] or b"", array.offset + len(array)
     if pa.types.is_boolean(array.type):
-        return np.unpackbits(np.frombuffer(data, np.uint8), count=end, bitorder="little").view(bool)[array.offset :]
+        return np.unpackbits(
+            np.frombuffer(data, np.uint8), count=end, bitorder="little"
+        ).view(bool)[array.offset :]
     name = str(array.type)
-    return np.frombuffer(data, {"float": "float32"}.get(name, name), end)[array.offset :]
+    return np.frombuffer(data, {"float": "float32"}.get(name, name), end)[
+        array.offset :
+    ]

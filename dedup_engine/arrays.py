@@ -16,11 +16,19 @@ Pairs = tuple[Ints, Ints]
 Result = TypeVar("Result")
 
 TOKEN_BITS = 30  # in a sparse matrix of tokens, a column is a hash of this length
-THREADS = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 8)
+THREADS = min(
+    len(os.sched_getaffinity(0))
+    if hasattr(os, "sched_getaffinity")
+    else os.cpu_count() or 1,
+    8,
+)
 
 
 def pair_keys(left: ArrayLike, right: ArrayLike) -> Ints:
-    """One integer per pair, whichever way round it is given. Keys sort as (smaller, larger)."""
+    """One integer per pair, whichever way round it is given.
+
+    Keys sort as (smaller, larger).
+    """
     first, second = np.asarray(left, dtype=np.int64), np.asarray(right, dtype=np.int64)
     return np.minimum(first, second) << 32 | np.maximum(first, second)
 
@@ -30,7 +38,9 @@ def split_keys(keys: Ints) -> Pairs:
 
 
 def distinct(values: Ints) -> Ints:
-    """The sorted distinct values; on millions of integers, many times quicker than `np.unique`."""
+    """The sorted distinct values; on millions of integers, many times quicker than
+    `np.unique`.
+    """
     ordered = np.sort(values)
     return ordered[run_starts(ordered)]
 
@@ -51,7 +61,7 @@ def locate(ordered: Ints, wanted: Ints) -> Ints:
 
 
 def ranges(starts: Ints, ends: Ints) -> Pairs:
-    """Every index in each of many ranges, after the number of the range that it is in."""
+    """Every index in each of many ranges, after the number of its range."""
     sizes = ends - starts
     numbers = np.repeat(np.arange(len(sizes)), sizes)
     return numbers, np.arange(len(numbers)) + (ends - np.cumsum(sizes))[numbers]
@@ -59,8 +69,15 @@ def ranges(starts: Ints, ends: Ints) -> Pairs:
 
 def within_groups(groups: Ints, left: Ints, right: Ints, block: int = 1 << 20) -> Ints:
     """The indexes of the pairs whose ends share a group."""
-    parts = (slice(start, start + block) for start in range(0, max(len(left), 1), block))
-    return np.concatenate([part.start + np.flatnonzero(groups[left[part]] == groups[right[part]]) for part in parts])
+    parts = (
+        slice(start, start + block) for start in range(0, max(len(left), 1), block)
+    )
+    return np.concatenate(
+        [
+            part.start + np.flatnonzero(groups[left[part]] == groups[right[part]])
+            for part in parts
+        ]
+    )
 
 
 def sigmoid(log_odds: ArrayLike) -> Floats:
@@ -77,12 +94,17 @@ def ratio(above: ArrayLike, below: ArrayLike) -> Floats:
     return np.asarray(above) / np.where(np.asarray(below) > 0, below, np.float32("nan"))
 
 
-def in_blocks(work: Callable[[slice], Result], count: int, size: int) -> Iterator[tuple[slice, Result]]:
-    """Results for consecutive blocks of `range(count)`, in order, computed on all cores.
+def in_blocks(
+    work: Callable[[slice], Result], count: int, size: int
+) -> Iterator[tuple[slice, Result]]:
+    """Results for consecutive blocks of `range(count)`, in order, computed on all
+    cores.
 
-    Only a few blocks are in flight, so memory is bounded and a caller that stops reading stops the work.
+    Only a few blocks are in flight, so memory is bounded and a caller that stops
+    reading stops the work.
     """
-    if count <= size:  # as for one live record, where starting threads would take longer than the work
+    # As for one live record, where starting threads would take longer than the work.
+    if count <= size:
         yield slice(0, count), work(slice(0, count))
         return
     with ThreadPoolExecutor(THREADS) as pool:
@@ -98,15 +120,21 @@ def in_blocks(work: Callable[[slice], Result], count: int, size: int) -> Iterato
 
 
 def sample_by_weight(weights: Floats, size: int) -> tuple[Ints, Floats]:
-    """About `size` indexes, the same every time, drawn in proportion to weight; and each one's chance."""
+    """About `size` indexes, the same every time, drawn in proportion to weight; and
+    each one's chance.
+    """
     chances = np.minimum(weights * (size / max(weights.sum(), 1e-9)), 1)
-    drawn = np.flatnonzero(np.random.default_rng(0).random(len(weights), dtype=np.float32) < chances)
+    drawn = np.flatnonzero(
+        np.random.default_rng(0).random(len(weights), dtype=np.float32) < chances
+    )
     return drawn, chances[drawn]
 
 
 def sums(groups: Ints, values: ArrayLike, count: int) -> Floats:
     """For each of so many groups, the sum of its entries' values."""
-    return np.asarray(np.bincount(groups, np.asarray(values, dtype=float), count), dtype=float)
+    return np.asarray(
+        np.bincount(groups, np.asarray(values, dtype=float), count), dtype=float
+    )
 
 
 def group_sizes(groups: Ints) -> Ints:
@@ -116,14 +144,18 @@ def group_sizes(groups: Ints) -> Ints:
 
 
 def ranks(groups: Ints, scores: Floats, strict: bool = False) -> Ints:
-    """How many in each entry's group score higher. When `strict`, the earlier of two equals counts as higher.
+    """How many in each entry's group score higher.
+
+    When `strict`, the earlier of two equals counts as higher.
 
     Scores run from 0 to 1.
     """
     keys = groups.astype(np.int64) << 20 | ((1 - scores) * (2**20 - 1)).astype(np.int64)
     order = np.argsort(keys, stable=strict)
     keys, found = keys[order], np.empty(len(order), dtype=np.int32)
-    found[order] = (np.arange(len(keys)) if strict else _start_of_run(keys)) - _start_of_run(keys >> 20)
+    found[order] = (
+        np.arange(len(keys)) if strict else _start_of_run(keys)
+    ) - _start_of_run(keys >> 20)
     return found
 
 
@@ -133,9 +165,15 @@ def _start_of_run(ordered: Ints) -> Ints:
 
 
 def best_rivals(groups: Ints, scores: Floats) -> Floats:
-    """For each entry, the best score among the others in its group, or 0. Groups are numbered from 0."""
+    """For each entry, the best score among the others in its group, or 0.
+
+    Groups are numbered from 0.
+    """
     size = groups.max(initial=0) + 1
-    best, second = np.zeros(size, dtype=scores.dtype), np.zeros(size, dtype=scores.dtype)
+    best, second = (
+        np.zeros(size, dtype=scores.dtype),
+        np.zeros(size, dtype=scores.dtype),
+    )
     np.maximum.at(best, groups, scores)
     leads = scores == best[groups]
     np.maximum.at(second, groups[~leads], scores[~leads])

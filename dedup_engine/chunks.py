@@ -17,12 +17,21 @@ PAIRS_PER_RECORD = 20
 
 
 def table_arrays(table: Table) -> Arrays:
-    return {"ids": table.ids, "sources": table.sources} | {f".{name}": cells for name, cells in table.columns.items()}
+    return {"ids": table.ids, "sources": table.sources} | {
+        f".{name}": cells for name, cells in table.columns.items()
+    }
 
 
 def table_from(arrays: Arrays) -> Table:
     ids, sources, *columns = map(list, arrays.values())
-    return Table(ids, sources, {name[1:]: cells for name, cells in zip(list(arrays)[2:], columns, strict=True)})
+    return Table(
+        ids,
+        sources,
+        {
+            name[1:]: cells
+            for name, cells in zip(list(arrays)[2:], columns, strict=True)
+        },
+    )
 
 
 def _count(fitted: Fitted, chunk: Arrays, _progress: Progress) -> Arrays:
@@ -30,7 +39,11 @@ def _count(fitted: Fitted, chunk: Arrays, _progress: Progress) -> Arrays:
     statistics.tables, statistics.tallies = {}, {}
     Prepared(table_from(chunk), fitted.settings, statistics)
     tallies = statistics.tallies.items()
-    return {json.dumps([name, t.kind, at]): array for name, t in tallies for at, array in enumerate(t.arrays)}
+    return {
+        json.dumps([name, t.kind, at]): array
+        for name, t in tallies
+        for at, array in enumerate(t.arrays)
+    }
 
 
 def _parse(fitted: Fitted, chunk: Arrays, _progress: Progress) -> Arrays:
@@ -52,12 +65,20 @@ STAGES: dict[str, Callable[[Any, Arrays, Progress], Arrays]] = {
     "search": _search,
     "compare": _compare,
 }
-SHOWN_AS = {"count": "preparing", "parse": "preparing", "search": "candidates", "compare": "features"}
+SHOWN_AS = {
+    "count": "preparing",
+    "parse": "preparing",
+    "search": "candidates",
+    "compare": "features",
+}
 
 
 @dataclass
 class Chunks:
-    """Does them one after another. The size bounds the memory that a step takes, and changes no result."""
+    """Does them one after another.
+
+    The size bounds the memory that a step takes, and changes no result.
+    """
 
     size: int = 5000  # in records
 
@@ -66,10 +87,19 @@ class Chunks:
         return PAIRS_PER_RECORD * self.size
 
     def map(
-        self, stage: str, given: Fitted | Matcher, chunk: Callable[[int], Arrays], count: int, progress: Progress
+        self,
+        stage: str,
+        given: Fitted | Matcher,
+        chunk: Callable[[int], Arrays],
+        count: int,
+        progress: Progress,
     ) -> Iterator[Arrays]:
         """The results of so many chunks, in order."""
         for number in range(count):
             progress(SHOWN_AS[stage], number / count)
-            yield STAGES[stage](given, chunk(number), within(progress, number / count, (number + 1) / count))
+            yield STAGES[stage](
+                given,
+                chunk(number),
+                within(progress, number / count, (number + 1) / count),
+            )
         progress(SHOWN_AS[stage], 1)

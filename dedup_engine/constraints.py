@@ -1,7 +1,8 @@
 """What people have settled, and what follows from it.
 
-A decision is a list of groups of records: the records of a group are the same, and records of different
-groups are different. "Same" is `[[a, b]]`, "different" is `[[a], [b]]`, and a split cluster has a group per part.
+A decision is a list of groups of records: the records of a group are the same, and
+records of different groups are different. "Same" is `[[a, b]]`, "different" is `[[a],
+[b]]`, and a split cluster has a group per part.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -27,7 +28,10 @@ def clash(first: Sides, second: Sides) -> bool:
 
 
 class Constraints:
-    """The consequences of decisions, also through third records. One that contradicts earlier ones is left out."""
+    """The consequences of decisions, also through third records.
+
+    One that contradicts earlier ones is left out.
+    """
 
     def __init__(self, decisions: Iterable[Groups] = ()) -> None:
         self._bond_of: dict[int, Bond] = {}
@@ -39,7 +43,10 @@ class Constraints:
     def bonds(self) -> list[Bond]:
         """Each with its members in order, and ordered by the first."""
         found = {id(bond): bond for bond in self._bond_of.values()}.values()
-        return sorted((Bond(sorted(bond.members), bond.sides) for bond in found), key=lambda bond: bond.members[0])
+        return sorted(
+            (Bond(sorted(bond.members), bond.sides) for bond in found),
+            key=lambda bond: bond.members[0],
+        )
 
     def add(self, groups: Groups) -> bool:
         """Take a decision in, and say whether it could be."""
@@ -63,22 +70,30 @@ class Constraints:
         if len(decisions) > 1:
             trial, copies = Constraints(), dict[int, Bond]()
             trial._count = self._count
-            for record in {record for groups in decisions for group in groups for record in group}:
+            for record in {
+                record for groups in decisions for group in groups for record in group
+            }:
                 if bond := self._bond_of.get(record):
-                    trial._bond_of[record] = copies.setdefault(id(bond), Bond([], dict(bond.sides)))
+                    trial._bond_of[record] = copies.setdefault(
+                        id(bond), Bond([], dict(bond.sides))
+                    )
                     trial._bond_of[record].members.append(record)
             if not all(map(trial.add, decisions)):
                 return False
         return all(map(self.add, decisions))
 
     def _bonds_of(self, group: Sequence[int]) -> list[Bond]:
-        """The distinct bonds of some records, the largest first, so that joining them moves the fewest."""
+        """The distinct bonds of some records, the largest first, so that joining them
+        moves the fewest.
+        """
         found = [self._bond_of.get(record) or Bond([record]) for record in group]
         distinct = {id(bond): bond for bond in found}.values()
         return sorted(distinct, key=lambda bond: -len(bond.members) - len(bond.sides))
 
     def verdict(self, left: int, right: int) -> bool | None:
-        """True when two records are settled as the same, False as different, and None when nothing settles them."""
+        """True when two records are settled as the same, False as different, and None
+        when nothing settles them.
+        """
         first, second = self._bond_of.get(left), self._bond_of.get(right)
         if first is None or second is None:
             return None
@@ -98,7 +113,9 @@ def _any_clash(bonds: list[Bond]) -> bool:
 
 
 def contradicted(settled: Mapping[int, Groups], proposed: Groups) -> list[int]:
-    """The keys of a short chain of settled decisions that cannot hold together with `proposed`; empty if all can."""
+    """The keys of a short chain of settled decisions that cannot hold together with
+    `proposed`; empty if all can.
+    """
     import networkx as nx  # a third of a second that most commands never need
 
     decisions: dict[int | None, Groups] = {None: proposed, **settled}  # type: ignore[dict-item]
@@ -108,12 +125,22 @@ def contradicted(settled: Mapping[int, Groups], proposed: Groups) -> list[int]:
         for side, group in enumerate(groups)
         for record in group
     )
-    component = {node: number for number, nodes in enumerate(nx.connected_components(graph)) for node in nodes}
+    component = {
+        node: number
+        for number, nodes in enumerate(nx.connected_components(graph))
+        for node in nodes
+    }
     for key, groups in decisions.items():
         side_in: dict[int, int] = {}
         for side in range(len(groups)):
             earlier = side_in.setdefault(component[key, side], side)
             if earlier != side:
                 path = nx.shortest_path(graph, (key, earlier), (key, side))
-                return list(dict.fromkeys(node[0] for node in path if isinstance(node, tuple) and node[0] is not None))
+                return list(
+                    dict.fromkeys(
+                        node[0]
+                        for node in path
+                        if isinstance(node, tuple) and node[0] is not None
+                    )
+                )
     return []

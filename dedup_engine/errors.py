@@ -2,7 +2,7 @@
 
 
 class EngineError(Exception):
-    """The request cannot be met; the message names the cause in words fit for a user."""
+    """The request cannot be met; the message names the cause in a user's words."""
 
 
 class IndexUnavailable(EngineError):

@@ -14,9 +14,20 @@ from dedup_engine.features.feature import FORCED, Feature
 from dedup_engine.links import Links
 from dedup_engine.settings import DEFAULT_NEIGHBOURS, FEATURE_VERSION, Scope
 
-FITTED = "fitted"  # inside a run's evidence, the folder of its statistics and parsed records
+# Inside a run's evidence, the folder of its statistics and parsed records.
+FITTED = "fitted"
 PAIRS_FILE = "pairs.arrow"
-_ARRAYS = ("sources", "apart", "left", "right", "similarity", "alone", "kept", "prior", "rulings")
+_ARRAYS = (
+    "sources",
+    "apart",
+    "left",
+    "right",
+    "similarity",
+    "alone",
+    "kept",
+    "prior",
+    "rulings",
+)
 
 
 @dataclass
@@ -34,18 +45,25 @@ class Judged:
 
     @property
     def ruled_prior(self) -> Floats:
-        return np.where(self.rulings, self.rulings == FORCED, self.prior).astype(np.float32)
+        return np.where(self.rulings, self.rulings == FORCED, self.prior).astype(
+            np.float32
+        )
 
     def column(self, name: str) -> Floats:
         return self.values[:, self.feature_names.index(name)]
 
     def take(self, rows: Ints | Bools | slice) -> "Judged":
-        return Judged(self.features, self.values[rows], self.prior[rows], self.rulings[rows])
+        return Judged(
+            self.features, self.values[rows], self.prior[rows], self.rulings[rows]
+        )
 
 
 @dataclass
 class Evidence(Judged):
-    """Its rows are the kept candidates. In a large table, a pair that is plainly no duplicate keeps no features."""
+    """Its rows are the kept candidates.
+
+    In a large table, a pair that is plainly no duplicate keeps no features.
+    """
 
     kept: Ints  # each row's index among the candidates, ascending
     # For each candidate pair, sorted by (left, right), as in `Links`:
@@ -61,7 +79,8 @@ class Evidence(Judged):
     notes: dict[str, Any] = field(default_factory=dict)
     flags: dict[str, list[int]] = field(default_factory=dict)
     version: int = FEATURE_VERSION
-    matcher: Any = None  # the `Matcher` that compares further pairs; once saved, the folder that holds it
+    # The `Matcher` that compares further pairs; once saved, the folder that holds it.
+    matcher: Any = None
 
     @property
     def count(self) -> int:
@@ -76,10 +95,16 @@ class Evidence(Judged):
         return locate(self.kept, np.asarray(candidates))
 
     def links(self, scores: Floats | None = None) -> Links:
-        """The kept pairs, with the given scores of all candidates, or else the prior."""
+        """The kept pairs, with the given scores of all candidates, or the prior."""
         kept = self.kept
         score = self.ruled_prior if scores is None else scores[kept]
-        return Links(self.left[kept], self.right[kept], score, self.alone[kept], self.similarity[kept])
+        return Links(
+            self.left[kept],
+            self.right[kept],
+            score,
+            self.alone[kept],
+            self.similarity[kept],
+        )
 
     def cluster_options(self) -> dict[str, Any]:
         """The arguments of `cluster` that follow from the settings."""
@@ -88,8 +113,13 @@ class Evidence(Judged):
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        Bundle.of({name: getattr(self, name) for name in _ARRAYS} | {"values": self.values.T}).save(folder / PAIRS_FILE)
-        facts = {name: getattr(self, name) for name in ("scope", "neighbours", "notes", "flags", "version")}
+        Bundle.of(
+            {name: getattr(self, name) for name in _ARRAYS} | {"values": self.values.T}
+        ).save(folder / PAIRS_FILE)
+        facts = {
+            name: getattr(self, name)
+            for name in ("scope", "neighbours", "notes", "flags", "version")
+        }
         facts["features"] = [asdict(feature) for feature in self.features]
         (folder / "evidence.json").write_text(json.dumps(facts), encoding="utf-8")
         if self.matcher and not isinstance(self.matcher, Path):
@@ -97,13 +127,23 @@ class Evidence(Judged):
 
     @classmethod
     def load(cls, folder: Path) -> "Evidence":
-        facts, arrays = json.loads((folder / "evidence.json").read_bytes()), dict(Bundle.load(folder / PAIRS_FILE))
-        facts.update(features=[Feature(**feature) for feature in facts["features"]], scope=Scope(facts["scope"]))
-        return cls(**facts, **arrays | {"values": arrays["values"].T}, matcher=folder / FITTED)
+        facts, arrays = (
+            json.loads((folder / "evidence.json").read_bytes()),
+            dict(Bundle.load(folder / PAIRS_FILE)),
+        )
+        facts.update(
+            features=[Feature(**feature) for feature in facts["features"]],
+            scope=Scope(facts["scope"]),
+        )
+        return cls(
+            **facts, **arrays | {"values": arrays["values"].T}, matcher=folder / FITTED
+        )
 
 
 def fit_name(folder: Path) -> str:
-    """Equal for the evidence of one full run and all that was built on it; "" if this version cannot build on it."""
+    """Equal for the evidence of one full run and all that was built on it; "" if this
+    version cannot build on it.
+    """
     path = folder / FITTED / "fitted.json"
     facts = json.loads(path.read_bytes()) if path.exists() else {}
     return facts["name"] if facts.get("version") == FEATURE_VERSION else ""

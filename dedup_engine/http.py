@@ -1,4 +1,6 @@
-"""Requests to addresses that strangers chose: bounded in size and time, and kept off private networks."""
+"""Requests to addresses that strangers chose: bounded in size and time, and kept off
+private networks.
+"""
 
 import asyncio
 import socket
@@ -28,7 +30,9 @@ class RequestRefused(RequestFailed):
 
 
 def is_public(address: str) -> bool:
-    """Whether an IP address is on the open internet, looking through the IPv6 forms that wrap an IPv4 one."""
+    """Whether an IP address is on the open internet, looking through the IPv6 forms
+    that wrap an IPv4 one.
+    """
     parsed = ip_address(address)
     if isinstance(parsed, IPv6Address):
         if parsed.is_site_local:
@@ -38,15 +42,27 @@ def is_public(address: str) -> bool:
     return parsed.is_global and not parsed.is_multicast and not parsed.is_reserved
 
 
-def download(url: str, accept: str, most_bytes: int, allows: Guard = is_public, seconds: float = MOST_SECONDS) -> bytes:
-    """The body at an address. `allows` is asked about each IP address before a connection to it, on every redirect."""
+def download(
+    url: str,
+    accept: str,
+    most_bytes: int,
+    allows: Guard = is_public,
+    seconds: float = MOST_SECONDS,
+) -> bytes:
+    """The body at an address.
+
+    `allows` is asked about each IP address before a connection to it, on every
+    redirect.
+    """
 
     async def get() -> bytes:
         async with _client(allows, seconds) as client:
             request = client.build_request("GET", url, headers={"Accept": accept})
             # Followed here, since httpx would read each redirect's body, however long.
             for _ in range(MOST_REDIRECTS + 1):
-                async with aclosing(await client.send(request, stream=True)) as response:
+                async with aclosing(
+                    await client.send(request, stream=True)
+                ) as response:
                     if response.next_request is None:
                         return await _body(response, most_bytes)
                     request = response.next_request
@@ -55,11 +71,16 @@ def download(url: str, accept: str, most_bytes: int, allows: Guard = is_public, 
     return asyncio.run(get())
 
 
-def post(url: str, json: object, allows: Guard = is_public, seconds: float = MOST_SECONDS) -> None:
+def post(
+    url: str, json: object, allows: Guard = is_public, seconds: float = MOST_SECONDS
+) -> None:
     """Send JSON under the same guard. A redirect is not followed."""
 
     async def send() -> None:
-        async with _client(allows, seconds) as client, client.stream("POST", url, json=json) as response:
+        async with (
+            _client(allows, seconds) as client,
+            client.stream("POST", url, json=json) as response,
+        ):
             if not response.is_success:
                 raise RequestFailed(f"the server answered {response.status_code}")
 
@@ -79,7 +100,9 @@ async def _body(response: httpx.Response, most_bytes: int) -> bytes:
 
 @asynccontextmanager
 async def _client(allows: Guard, seconds: float) -> AsyncIterator[httpx.AsyncClient]:
-    """Asynchronous only for one deadline on it all: a timeout on each read lets a server send a byte at a time for ever."""
+    """Asynchronous only for one deadline on it all: a timeout on each read lets a
+    server send a byte at a time for ever.
+    """
     # A proxy from the environment would resolve names out of the guard's sight.
     client = httpx.AsyncClient(
         transport=_GuardedTransport(allows),
@@ -97,11 +120,16 @@ async def _client(allows: Guard, seconds: float) -> AsyncIterator[httpx.AsyncCli
 
 
 class _GuardedTransport(httpx.AsyncHTTPTransport):
-    """Resolves a name once and connects to the very address that was checked, so that a second answer cannot differ."""
+    """Resolves a name once and connects to the very address that was checked, so that a
+    second answer cannot differ.
+    """
 
     def __init__(self, allows: Guard) -> None:
-        # A kept connection would be used for another host at its address, with no check of the certificate.
-        super().__init__(verify=_tls(), limits=httpx.Limits(max_keepalive_connections=0))
+        # A kept connection would be used for another host at its address, with no check
+        # of the certificate.
+        super().__init__(
+            verify=_tls(), limits=httpx.Limits(max_keepalive_connections=0)
+        )
         self._allows = allows
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
@@ -110,7 +138,9 @@ class _GuardedTransport(httpx.AsyncHTTPTransport):
             raise RequestRefused("not an http or https address")
         if (url.port or 0) not in range(2**16):
             raise RequestFailed("there is no such port")
-        found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+        found = await asyncio.get_running_loop().getaddrinfo(
+            host, None, type=socket.SOCK_STREAM
+        )
         addresses = [str(one[4][0]) for one in found]
         if not all(map(self._allows, addresses)):
             raise RequestRefused("the address is private")

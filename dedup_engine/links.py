@@ -26,12 +26,17 @@ class Links:
 
     @classmethod
     def none(cls) -> Self:
-        return cls.scored(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0, np.float32))
+        return cls.scored(
+            np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0, np.float32)
+        )
 
     @classmethod
     def union(cls, *parts: Self) -> Self:
         """In any order and either way round. Of a pair that repeats, the first."""
-        one, other, *rest = (np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(cls))
+        one, other, *rest = (
+            np.concatenate([getattr(part, each.name) for part in parts])
+            for each in fields(cls)
+        )
         firsts = np.unique(pair_keys(one, other), return_index=True)[1]
         return cls(np.minimum(one, other), np.maximum(one, other), *rest).take(firsts)
 
@@ -50,9 +55,20 @@ class Links:
         return type(self)(*(getattr(self, each.name)[rows] for each in fields(self)))
 
     def among(self, records: Ints) -> Self:
-        """With each record named by its place in `records`, which must ascend and hold them all."""
-        left, right = np.searchsorted(records, self.left), np.searchsorted(records, self.right)
-        return type(self)(left.astype(np.int32), right.astype(np.int32), self.score, self.alone, self.similarity)
+        """With each record named by its place in `records`, which must ascend and hold
+        them all.
+        """
+        left, right = (
+            np.searchsorted(records, self.left),
+            np.searchsorted(records, self.right),
+        )
+        return type(self)(
+            left.astype(np.int32),
+            right.astype(np.int32),
+            self.score,
+            self.alone,
+            self.similarity,
+        )
 
     def touches(self, records: Ints) -> Bools:
         """`records` must ascend."""
@@ -62,7 +78,10 @@ class Links:
         """The pairs of some records, without reading the rest."""
         wanted, (order, rights) = records.astype(self.left.dtype), self._by_right
         by_left, by_right = (
-            ranges(np.searchsorted(ends, wanted), np.searchsorted(ends, wanted, side="right"))[1]
+            ranges(
+                np.searchsorted(ends, wanted),
+                np.searchsorted(ends, wanted, side="right"),
+            )[1]
             for ends in (self.left, rights)
         )
         return self.take(distinct(np.r_[by_left, order[by_right]]))

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 # The prior's log odds, which a model reads like a feature.
 PRIOR = "score before labels"
-# A candidate without features scores this much of its similarity: below any threshold, yet still in order.
+# A candidate without features scores this much of its similarity: below any threshold,
+# yet still in order.
 FLOOR = 1e-4
 BLOCK = 20_000
 TREES_FILE = "trees.cbm"
@@ -27,9 +28,13 @@ TREES_FILE = "trees.cbm"
 
 @dataclass
 class Model:
-    """Log odds are a share of the prior's, plus a linear term, plus boosted trees. With no labels, only the prior."""
+    """Log odds are a share of the prior's, plus a linear term, plus boosted trees.
 
-    feature_names: list[str] = field(default_factory=list)  # what `linear` and `trees` read, in order
+    With no labels, only the prior.
+    """
+
+    # What `linear` and `trees` read, in order.
+    feature_names: list[str] = field(default_factory=list)
     linear: Linear | None = None
     trees: "CatBoost | None" = None
     shares: dict[str, float] = field(default_factory=dict)
@@ -38,25 +43,43 @@ class Model:
     prior_share: float = 1.0
 
     def fits(self, evidence: Evidence) -> bool:
-        """Whether the evidence has every feature that this model reads, with the same meaning."""
+        """Whether the evidence has every feature that this model reads, with the same
+        meaning.
+        """
         is_current = self.feature_version == FEATURE_VERSION == evidence.version
-        return is_current and set(self.feature_names) <= {PRIOR, *evidence.feature_names}
+        return is_current and set(self.feature_names) <= {
+            PRIOR,
+            *evidence.feature_names,
+        }
 
     def score(self, evidence: Evidence, progress: Progress = silent) -> Floats:
         """The probability of "same" for every candidate."""
         scores = (evidence.similarity * FLOOR).astype(np.float32)
-        scores[evidence.kept] = self.score_judged(evidence, evidence.similarity[evidence.kept], progress)
+        scores[evidence.kept] = self.score_judged(
+            evidence, evidence.similarity[evidence.kept], progress
+        )
         return scores
 
-    def score_judged(self, judged: Judged, similarity: Floats, progress: Progress = silent) -> Floats:
-        # The similarity stays in, to order the many pairs at the prior's floor: an audit cannot split a tie into bands.
-        scores = (1 + similarity) * FLOOR + (1 - 2 * FLOOR) * self.chances(judged, slice(None), progress)
-        return np.select([judged.rulings == FORCED, judged.rulings == VETOED], [1, 0], scores).astype(np.float32)
+    def score_judged(
+        self, judged: Judged, similarity: Floats, progress: Progress = silent
+    ) -> Floats:
+        # The similarity stays in, to order the many pairs at the prior's floor: an
+        # audit cannot split a tie into bands.
+        scores = (1 + similarity) * FLOOR + (1 - 2 * FLOOR) * self.chances(
+            judged, slice(None), progress
+        )
+        return np.select(
+            [judged.rulings == FORCED, judged.rulings == VETOED], [1, 0], scores
+        ).astype(np.float32)
 
-    def chances(self, evidence: Judged, rows: slice, progress: Progress = silent) -> Floats:
+    def chances(
+        self, evidence: Judged, rows: slice, progress: Progress = silent
+    ) -> Floats:
         """The model's own probabilities for some kept pairs."""
         some, found = evidence.take(rows), []
-        for part, log_odds in in_blocks(lambda part: self.log_odds(some, part), len(some.prior), BLOCK):
+        for part, log_odds in in_blocks(
+            lambda part: self.log_odds(some, part), len(some.prior), BLOCK
+        ):
             progress("scoring", part.stop / max(len(some.prior), 1))
             found.append(sigmoid(log_odds))
         return np.concatenate(found)
@@ -73,7 +96,10 @@ class Model:
     def inputs(self, evidence: Judged, rows: Ints | slice) -> Floats:
         """The model's features of some kept pairs, stored by column."""
         values = dict(zip(evidence.feature_names, evidence.values[rows].T, strict=True))
-        columns = [prior_log_odds(evidence, rows) if name == PRIOR else values[name] for name in self.feature_names]
+        columns = [
+            prior_log_odds(evidence, rows) if name == PRIOR else values[name]
+            for name in self.feature_names
+        ]
         return np.array(columns).T
 
     def importance(self) -> dict[str, float]:
@@ -84,19 +110,29 @@ class Model:
         folder.mkdir(parents=True, exist_ok=True)
         if self.trees:
             self.trees.save_model(str(folder / TREES_FILE))
-        facts = {**vars(self), "linear": self.linear and vars(self.linear), "trees": self.trees is not None}
-        (folder / "model.json").write_text(json.dumps(facts, default=np.ndarray.tolist), encoding="utf-8")
+        facts = {
+            **vars(self),
+            "linear": self.linear and vars(self.linear),
+            "trees": self.trees is not None,
+        }
+        (folder / "model.json").write_text(
+            json.dumps(facts, default=np.ndarray.tolist), encoding="utf-8"
+        )
 
     @classmethod
     def load(cls, folder: Path) -> "Model":
         facts = json.loads((folder / "model.json").read_text(encoding="utf-8"))
-        if facts["feature_version"] != FEATURE_VERSION:  # it fits no evidence, and its files may have another form
+        # It fits no evidence, and its files may have another form.
+        if facts["feature_version"] != FEATURE_VERSION:
             return cls(shares=facts["shares"], feature_version=facts["feature_version"])
         if linear := facts["linear"]:
-            centres, slopes = np.array([linear["centres"], linear["slopes"]], dtype=np.float32)
+            centres, slopes = np.array(
+                [linear["centres"], linear["slopes"]], dtype=np.float32
+            )
             facts["linear"] = Linear(centres, slopes, linear["intercept"])
         if facts.pop("trees"):
-            from catboost import CatBoost  # takes a second, which a model without trees need not spend
+            # Takes a second, which a model without trees need not spend.
+            from catboost import CatBoost
 
             facts["trees"] = CatBoost().load_model(str(folder / TREES_FILE))
         return cls(**facts)

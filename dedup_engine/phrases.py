@@ -1,4 +1,7 @@
-"""Phrases for people. The engine keeps them in English, and its caller may translate them."""
+"""Phrases for people.
+
+The engine keeps them in English, and its caller may translate them.
+"""
 
 
 def _(phrase: str) -> str:

@@ -1,6 +1,7 @@
 """The whole way from a table to the evidence about its pairs: `fit`, then `match`.
 
-A full run, a late batch and one live record differ only in the ids that they pass to `match`.
+A full run, a late batch and one live record differ only in the ids that they pass to
+`match`.
 """
 
 import json
@@ -31,13 +32,15 @@ from dedup_engine.store.fitted import Fitted
 from dedup_engine.store.records import Store
 from dedup_engine.table import Table
 
-# A larger table is read in chunks, after a sample has settled the choices that need no counting.
+# A larger table is read in chunks, after a sample has settled the choices that need no
+# counting.
 MOST_AT_ONCE, SAMPLE = 50_000, 10_000
 ROUNDS_OF_GROWTH = 4
 # An earlier pair this probable is judged again when its rivals change.
 POSSIBLE = 0.002
 ONE_PROCESS = Chunks(size=20_000)
-# The kept pairs that some records had before, but none of a record that is being matched.
+# The kept pairs that some records had before, but none of a record that is being
+# matched.
 Earlier = Callable[[Ints], Links]
 _NO_PAIRS = Links.none()
 
@@ -45,13 +48,25 @@ _NO_PAIRS = Links.none()
 @dataclass
 class Matched:
     candidates: Links  # of the given records
-    links: Links  # the pairs that were judged: theirs that are kept, and earlier ones that they sway
+    # The pairs that were judged: theirs that are kept, and earlier ones that they sway.
+    links: Links
     judged: Judged
 
 
-def fit(table: Table, settings: Settings, chunks: Chunks = ONE_PROCESS, progress: Progress = silent) -> Matcher:
-    """The table's statistics, and a store of its records as read under them. A record's id is its position."""
-    fitted, ids = Fitted(settings, list(table.columns), Statistics.of(table.sources)), np.arange(len(table))
+def fit(
+    table: Table,
+    settings: Settings,
+    chunks: Chunks = ONE_PROCESS,
+    progress: Progress = silent,
+) -> Matcher:
+    """The table's statistics, and a store of its records as read under them.
+
+    A record's id is its position.
+    """
+    fitted, ids = (
+        Fitted(settings, list(table.columns), Statistics.of(table.sources)),
+        np.arange(len(table)),
+    )
     if len(table) <= MOST_AT_ONCE:
         prepared = fitted.prepare(table, progress)
         (store := Store(fitted)).add(ids, fitted.packer.pack(prepared))
@@ -73,7 +88,9 @@ def fit(table: Table, settings: Settings, chunks: Chunks = ONE_PROCESS, progress
     counts = list(each("count", 0, 0.5))
     for name, kind in dict.fromkeys(tuple(json.loads(key)[:2]) for key in counts[0]):
         own = [key for key in counts[0] if json.loads(key)[0] == name]
-        fitted.statistics.tables[name] = Tally.sum([Tally(kind, [part[key] for key in own]) for part in counts]).table()
+        fitted.statistics.tables[name] = Tally.sum(
+            [Tally(kind, [part[key] for key in own]) for part in counts]
+        ).table()
     del counts
     store = Store(fitted)
     for some, packed in zip(parts, each("parse", 0.5, 1), strict=True):
@@ -89,18 +106,30 @@ def match(
     chunks: Chunks = ONE_PROCESS,
     progress: Progress = silent,
 ) -> Matched:
-    """Match these records, whose ids ascend, against all in the matcher's store and index.
+    """Match these records, whose ids ascend, against all in the matcher's store and
+    index.
 
     `former_partners` are the likely duplicates that changed or withdrawn records had.
     """
     assert matcher.index
     parts = _split(ids, min(chunks.size, 5000))
-    found = list(chunks.map("search", matcher, lambda n: {"ids": parts[n]}, len(parts), progress))
-    keys, leading = (distinct(np.concatenate([part[name] for part in found])) for name in ("keys", "leading"))
+    found = list(
+        chunks.map("search", matcher, lambda n: {"ids": parts[n]}, len(parts), progress)
+    )
+    keys, leading = (
+        distinct(np.concatenate([part[name] for part in found]))
+        for name in ("keys", "leading")
+    )
     compared = _Compared(matcher, chunks)
-    compared.add(keys := matcher.in_scope(keys), locate(leading, keys) >= 0, within(progress, 0, 0.8))
+    compared.add(
+        keys := matcher.in_scope(keys),
+        locate(leading, keys) >= 0,
+        within(progress, 0, 0.8),
+    )
 
-    growth = Growth(ids, matcher.index, matcher.store.vectors, matcher.fitted.reach.scope)
+    growth = Growth(
+        ids, matcher.index, matcher.store.vectors, matcher.fitted.reach.scope
+    )
     for _round in range(ROUNDS_OF_GROWTH):
         links = compared.candidates
         around = Links.union(links, earlier(links.take(links.alone >= LIKELY).records))
@@ -110,10 +139,15 @@ def match(
         compared.add(keys, np.zeros(len(keys), dtype=bool), within(progress, 0.8, 0.8))
 
     candidates, fresh = compared.candidates, compared.kept
-    partners = [fresh.take(fresh.alone >= LIKELY).records, ids[:0] if former_partners is None else former_partners]
+    partners = [
+        fresh.take(fresh.alone >= LIKELY).records,
+        ids[:0] if former_partners is None else former_partners,
+    ]
     core = distinct(np.concatenate([ids, *partners]))
     links, judged = _judge(compared, core, earlier, progress)
-    swayed = links.touches(core) & (np.maximum(links.score, judged.ruled_prior) >= POSSIBLE)
+    swayed = links.touches(core) & (
+        np.maximum(links.score, judged.ruled_prior) >= POSSIBLE
+    )
     links.score, wanted = judged.ruled_prior, swayed | links.touches(ids)
     return (
         Matched(candidates, links, judged)
@@ -123,25 +157,35 @@ def match(
 
 
 def judge_pairs(evidence: Evidence, keys: Ints) -> Judged:
-    """Any pairs of the evidence's records that it has not kept, by their keys in order."""
+    """Any pairs of the evidence's records that it has not kept, by ordered keys."""
     if isinstance(evidence.matcher, Path):
         evidence.matcher = Matcher.load(evidence.matcher)
     assert evidence.matcher
     compared = _Compared(evidence.matcher, ONE_PROCESS)
     compared.add(keys, np.ones(len(keys), dtype=bool), silent)
-    links, judged = _judge(compared, compared.kept.records, evidence.links().touching, silent)
+    links, judged = _judge(
+        compared, compared.kept.records, evidence.links().touching, silent
+    )
     return judged.take(locate(links.keys, keys))
 
 
-def _judge(compared: "_Compared", core: Ints, earlier: Earlier, progress: Progress) -> tuple[Links, Judged]:
-    """The pairs compared so far and the core records' possible earlier ones, with their rivals beside them."""
+def _judge(
+    compared: "_Compared", core: Ints, earlier: Earlier, progress: Progress
+) -> tuple[Links, Judged]:
+    """The pairs compared so far and the core records' possible earlier ones, with their
+    rivals beside them.
+    """
     own = earlier(core)
     own = own.take(np.maximum(own.score, own.alone) >= POSSIBLE)
     fringe = np.setdiff1d(np.r_[own.records, compared.kept.records], core)
     outer = earlier(fringe)
     ends = np.r_[outer.left, outer.right]
-    best = (ranks(ends, np.tile(outer.score, 2), strict=True) == 0) & (locate(fringe, ends) >= 0)
-    again = Links.union(own, outer.take(best.reshape(2, -1).any(axis=0) & (outer.score >= POSSIBLE)))
+    best = (ranks(ends, np.tile(outer.score, 2), strict=True) == 0) & (
+        locate(fringe, ends) >= 0
+    )
+    again = Links.union(
+        own, outer.take(best.reshape(2, -1).any(axis=0) & (outer.score >= POSSIBLE))
+    )
     if len(keys := again.keys[locate(compared.kept.keys, again.keys) < 0]):
         compared.add(keys, np.ones(len(keys), dtype=bool), silent)
     links = Links.union(again, compared.kept) if len(again) else compared.kept
@@ -169,7 +213,14 @@ class _Compared:
         )
         candidates, kept = [self.candidates], [self.kept]
         for rows, result in zip(parts, results, strict=True):
-            candidates.append(Links(*split_keys(keys[rows]), result["alone"], result["alone"], result["similarity"]))
+            candidates.append(
+                Links(
+                    *split_keys(keys[rows]),
+                    result["alone"],
+                    result["alone"],
+                    result["similarity"],
+                )
+            )
             kept.append(candidates[-1].take(result["kept"]))
             self._keys.append(kept[-1].keys)
             self._values.append(result["values"])
@@ -177,20 +228,33 @@ class _Compared:
 
     def measured(self) -> dict[Any, Floats]:
         """In the order of `kept`. They are handed over, to free their memory."""
-        order, parts, self._values = np.argsort(np.concatenate(self._keys)), self._values, []
+        order, parts, self._values = (
+            np.argsort(np.concatenate(self._keys)),
+            self._values,
+            [],
+        )
         features = enumerate(self.matcher.compared_features)
-        return {feature: np.concatenate([part[row] for part in parts])[order] for row, feature in features}
+        return {
+            feature: np.concatenate([part[row] for part in parts])[order]
+            for row, feature in features
+        }
 
 
 def _split(ids: Ints, size: int) -> list[Ints]:
     return np.split(ids, range(size, len(ids), size))
 
 
-def evidence_of(matcher: Matcher, candidates: Links, kept: Ints, judged: Judged) -> Evidence:
+def evidence_of(
+    matcher: Matcher, candidates: Links, kept: Ints, judged: Judged
+) -> Evidence:
     """For a store whose ids are positions. `kept` are the keys of the judged pairs."""
     everyone = matcher.numbers_of(matcher.store.ids)
     records, flags = everyone.records, everyone.flags()
-    notes = {"candidates": len(candidates), "compared": len(kept), "rescaled": records.rescaled}
+    notes = {
+        "candidates": len(candidates),
+        "compared": len(kept),
+        "rescaled": records.rescaled,
+    }
     return Evidence(
         **vars(judged),
         kept=locate(candidates.keys, kept),
@@ -203,29 +267,46 @@ def evidence_of(matcher: Matcher, candidates: Links, kept: Ints, judged: Judged)
         scope=matcher.fitted.reach.scope,
         neighbours=matcher.fitted.reach.neighbours,
         notes=notes | everyone.domain.notes(everyone.flagged()),
-        flags={reason: np.flatnonzero(flagged).tolist() for reason, flagged in flags.items() if flagged.any()},
+        flags={
+            reason: np.flatnonzero(flagged).tolist()
+            for reason, flagged in flags.items()
+            if flagged.any()
+        },
         matcher=matcher,
     )
 
 
 def match_all(
-    matcher: Matcher, qdrant: QdrantIndex | None = None, chunks: Chunks = ONE_PROCESS, progress: Progress = silent
+    matcher: Matcher,
+    qdrant: QdrantIndex | None = None,
+    chunks: Chunks = ONE_PROCESS,
+    progress: Progress = silent,
 ) -> Evidence:
-    """A full run. It fills `qdrant` and searches that, or else searches by matrix products."""
+    """A full run. It fills `qdrant` and searches that, or else searches by matrix
+    products.
+    """
     store, ids = matcher.store, matcher.store.ids
     if qdrant:
         qdrant.create(matcher.fitted.packer.template.vectors.dense.shape[1])
         qdrant.fill(store.vectors, ids, progress)
     matcher.index = qdrant or reporting(
-        progress, "candidates", 0, lambda: MatrixIndex.over(len(ids), store.vectors, ids)
+        progress,
+        "candidates",
+        0,
+        lambda: MatrixIndex.over(len(ids), store.vectors, ids),
     )
     matched = match(ids, matcher, chunks=chunks, progress=progress)
     matcher.index = None
     return evidence_of(matcher, matched.candidates, matched.links.keys, matched.judged)
 
 
-def gather_evidence(table: Table, settings: Settings, *, workspace: Path, progress: Progress = silent) -> Evidence:
-    """Candidates and their features. Only `workspace` is written to, and it is left as it was found."""
+def gather_evidence(
+    table: Table, settings: Settings, *, workspace: Path, progress: Progress = silent
+) -> Evidence:
+    """Candidates and their features.
+
+    Only `workspace` is written to, and it is left as it was found.
+    """
     matcher = fit(table, settings, progress=progress)
     with embedded_index(workspace, settings.always_index) as qdrant:
         return match_all(matcher, qdrant, progress=progress)

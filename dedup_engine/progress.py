@@ -7,7 +7,8 @@ from typing import TypeVar
 Result = TypeVar("Result")
 HEARTBEAT_SECONDS = 1.0
 
-# Called with (stage, fraction of that stage) from the calling thread. It cancels the work by raising.
+# Called with (stage, fraction of that stage) from the calling thread. It cancels the
+# work by raising.
 Progress = Callable[[str, float], None]
 
 STAGES = ("preparing", "candidates", "features", "learning", "scoring", "clustering")
@@ -24,10 +25,13 @@ def within(progress: Progress, start: float, end: float) -> Progress:
     return lambda stage, fraction: progress(stage, start + (end - start) * fraction)
 
 
-def reporting(progress: Progress, stage: str, fraction: float, step: Callable[[], Result]) -> Result:
+def reporting(
+    progress: Progress, stage: str, fraction: float, step: Callable[[], Result]
+) -> Result:
     """The result of a step that cannot report for itself, reporting while it runs.
 
-    A cancelled step runs on unheeded until it ends, so it must write to nothing but memory.
+    A cancelled step runs on unheeded until it ends, so it must write to nothing but
+    memory.
     """
     if progress is silent:
         return step()

@@ -35,31 +35,60 @@ class Kind(StrEnum):
     ignore = "ignore"
 
 
-# Patterns for whole words of a folded header. The first kind that the values bear out wins.
+# Patterns for whole words of a folded header. The first kind that the values bear out
+# wins.
 _HEADER_WORDS = {
     "latitude": r"(\w*\d|geo)?lat|latitude|широта|zem\w* sirka",
     "longitude": r"(\w*\d|geo)?(lon|lng)|long|longitude|долгота|zem\w* delka",
-    "position": r"position|location|coord\w*|gps|geo|latlo?ng?|point|координаты|souradnice|poloha",
-    "photos": r"photos?|images?|pictures?|img|фото\w*|изображени\w|картинк\w|fot\w+|obraz\w+",
+    "position": (
+        r"position|location|coord\w*|gps|geo|latlo?ng?|point|координаты|souradnice|"
+        r"poloha"
+    ),
+    "photos": (
+        r"photos?|images?|pictures?|img|фото\w*|изображени\w|картинк\w|fot\w+|obraz\w+"
+    ),
     "url": r"url|link|href|web|website|site|homepage|ссылка|саит|odkaz",
     "phone": r"\w*phones?|tel|mobile|fax|телефон\w*|тел|telefon\w*|mobil",
-    "date": r"date|dob|born|birthday|birthdate|year|created|updated|published|posted|дата|год|datum|rok",
-    "money": r"price|cost|fees?|rent|salary|amount|deposit|цена|стоимость|сумма|cena|najem\w*|castka|prix|preis",
-    "code": r"sku|gtin|ean|upc|isbn|issn|mpn|asin|doi|vin|ssn|barcode|\w*code|zip|id|e ?mail|model ?(no|number)|ref"
-    r"|reference|passport|serial|imei|iban|vat|nino|(gtin|ean|isbn)\d+|(part|tax|order|invoice|account) ?(no|number)"
-    r"|артикул|код|штрихкод|инн|индекс|почта|kod|ico|dic|psc",
+    "date": (
+        r"date|dob|born|birthday|birthdate|year|created|updated|published|posted|дата|"
+        r"год|datum|rok"
+    ),
+    "money": (
+        r"price|cost|fees?|rent|salary|amount|deposit|цена|стоимость|сумма|cena|"
+        r"najem\w*|castka|prix|preis"
+    ),
+    "code": (
+        r"sku|gtin|ean|upc|isbn|issn|mpn|asin|doi|vin|ssn|barcode|\w*code|zip|id|"
+        r"e ?mail|model ?(no|number)|ref"
+        r"|reference|passport|serial|imei|iban|vat|nino|(gtin|ean|isbn)\d+|(part|tax|"
+        r"order|invoice|account) ?(no|number)"
+        r"|артикул|код|штрихкод|инн|индекс|почта|kod|ico|dic|psc"
+    ),
     "address": r"address\d?|addr|street|road|location|адрес|улица|adresa|ulice|adresse",
-    "category": r"category|\w*type|kind|class|deal|status|gender|sex|language|country|state|currency|colou?r"
-    r"|категория|тип|вид|сделка|пол|страна|kategorie|typ|druh|stav|zeme",
+    "category": (
+        r"category|\w*type|kind|class|deal|status|gender|sex|language|country|state|"
+        r"currency|colou?r"
+        r"|категория|тип|вид|сделка|пол|страна|kategorie|typ|druh|stav|zeme"
+    ),
     "list": r"tags|amenities|keywords|features|теги|удобства|stitky|vybaveni",
-    "text": r"description|desc|notes?|comments?|text|summary|details|abstract|city|town|region\w*|district|brand"
-    r"|manufacturer|seller|dealer|описание|текст|комментарии|город|раион|popis|poznamka|mesto",
+    "text": (
+        r"description|desc|notes?|comments?|text|summary|details|abstract|city|town|"
+        r"region\w*|district|brand"
+        r"|manufacturer|seller|dealer|описание|текст|комментарии|город|раион|popis|"
+        r"poznamka|mesto"
+    ),
     "name": r"\w*name|title|headline|forename"
     r"|название|наименование|заголовок|имя|фамилия|фио|nazev|jmeno|prijmeni|titulek|nom"
     r"|prenom|nombre|apellidos?|titre|titel|titulo",
-    "number": r"area|surface|rooms|floor|count|weight|height|площадь|комнат\w*|этаж\w*|вес|plocha|patro|podlazi|vaha",
+    "number": (
+        r"area|surface|rooms|floor|count|weight|height|площадь|комнат\w*|этаж\w*|вес|"
+        r"plocha|patro|podlazi|vaha"
+    ),
 }
-_HEADERS = {Kind(kind): re.compile(rf"\b(?:{pattern})\b") for kind, pattern in _HEADER_WORDS.items()}
+_HEADERS = {
+    Kind(kind): re.compile(rf"\b(?:{pattern})\b")
+    for kind, pattern in _HEADER_WORDS.items()
+}
 _READS: dict[Kind, Callable[[str], bool]] = {
     Kind.number: lambda cell: not math.isnan(parse_number(cell)),
     Kind.money: lambda cell: not math.isnan(parse_number(cell)),
@@ -70,7 +99,8 @@ _READS: dict[Kind, Callable[[str], bool]] = {
     Kind.phone: lambda cell: bool(parse_phones(cell)),
     Kind.url: lambda cell: bool(re.fullmatch(r"\S*\w[./]\w\S*", cell)),
 }
-# A header alone is not believed for these kinds: "long description" is no longitude, nor "image size" a photo.
+# A header alone is not believed for these kinds: "long description" is no longitude,
+# nor "image size" a photo.
 _SHAPES: dict[Kind, Callable[[str], object]] = {
     Kind.latitude: re.compile(r"[-−+NS ]*\d+([.,°][\d.,'′\"″ °]+)?[NS]?").fullmatch,
     Kind.longitude: re.compile(r"[-−+EW ]*\d+([.,°][\d.,'′\"″ °]+)?[EW]?").fullmatch,
@@ -84,10 +114,18 @@ _SHAPES: dict[Kind, Callable[[str], object]] = {
 _TELLTALES: dict[Kind, Callable[[str], object]] = {
     Kind.photos: re.compile(r"(?i)\.(jpe?g|png|webp|gif)\b").search,
     Kind.url: re.compile(r"(https?://|www\.)\S+").fullmatch,
-    Kind.position: re.compile(r"(?i)(point ?)?[(\[]?-?\d+[.,]\d{3,}[,; ]+-?\d+[.,]\d{3,}[)\]]?").fullmatch,
-    Kind.date: re.compile(r"(\d{4}-\d\d-\d\d|\d\d?[./] ?\d\d?[./] ?\d{4})([T ].*)?").fullmatch,
-    Kind.phone: re.compile(r"\+\d[\d ()-]{8,}|\d? ?\(\d{3}\)[\d -]{7,}|\d{3}[-/] ?\d{3}-\d{4}").fullmatch,
-    Kind.money: re.compile(r"(?i)[$€£¥₽] ?[\d.,\s]+|[\d.,\s]+([$€£¥₽]|руб\.?|kč|usd|eur|czk)").fullmatch,
+    Kind.position: re.compile(
+        r"(?i)(point ?)?[(\[]?-?\d+[.,]\d{3,}[,; ]+-?\d+[.,]\d{3,}[)\]]?"
+    ).fullmatch,
+    Kind.date: re.compile(
+        r"(\d{4}-\d\d-\d\d|\d\d?[./] ?\d\d?[./] ?\d{4})([T ].*)?"
+    ).fullmatch,
+    Kind.phone: re.compile(
+        r"\+\d[\d ()-]{8,}|\d? ?\(\d{3}\)[\d -]{7,}|\d{3}[-/] ?\d{3}-\d{4}"
+    ).fullmatch,
+    Kind.money: re.compile(
+        r"(?i)[$€£¥₽] ?[\d.,\s]+|[\d.,\s]+([$€£¥₽]|руб\.?|kč|usd|eur|czk)"
+    ).fullmatch,
     Kind.code: re.compile(r"0\d{3,}|\d{11,}|\S+@\S+\.\w+").fullmatch,
     Kind.number: looks_numeric,
     Kind.list: re.compile(r"\[.*\]|[^|]+(\|[^|]+)+").fullmatch,
@@ -100,19 +138,30 @@ def infer_kinds(columns: Mapping[str, Sequence[str]]) -> dict[str, Kind]:
     """A kind for each column. Row order changes nothing."""
     samples = {header: _sample(cells) for header, cells in columns.items()}
     kinds = {
-        header: _kind_by_header(header, samples[header]) or _kind_by_values(samples[header], cells)
+        header: _kind_by_header(header, samples[header])
+        or _kind_by_values(samples[header], cells)
         for header, cells in columns.items()
     }
     if Kind.name not in kinds.values():
         # The most varied short text stands in for a name.
-        texts = [h for h, kind in kinds.items() if kind == Kind.text and samples[h] and _length(samples[h]) < 120]
-        if texts and not _HEADERS[Kind.text].search(plain(best := max(texts, key=lambda h: len(set(columns[h]))))):
+        texts = [
+            h
+            for h, kind in kinds.items()
+            if kind == Kind.text and samples[h] and _length(samples[h]) < 120
+        ]
+        if texts and not _HEADERS[Kind.text].search(
+            plain(best := max(texts, key=lambda h: len(set(columns[h]))))
+        ):
             kinds[best] = Kind.name
     return kinds
 
 
-def column_warnings(columns: Mapping[str, Sequence[str]], kinds: Mapping[str, Kind]) -> dict[str, str]:
-    """The columns that give no evidence: "empty", "constant", or "unreadable" as their kind."""
+def column_warnings(
+    columns: Mapping[str, Sequence[str]], kinds: Mapping[str, Kind]
+) -> dict[str, str]:
+    """The columns that give no evidence: "empty", "constant", or "unreadable" as their
+    kind.
+    """
     warnings = {}
     for header, cells in columns.items():
         kind = kinds.get(header, Kind.ignore)
@@ -123,7 +172,9 @@ def column_warnings(columns: Mapping[str, Sequence[str]], kinds: Mapping[str, Ki
             warnings[header] = "empty"
         elif kind in _READS and _share(_READS[kind], sample) < 0.5:
             warnings[header] = "unreadable"
-        elif len(sample) == 1 and sum(not is_missing(cell) for cell in cells) > max(1, len(cells) / 2):
+        elif len(sample) == 1 and sum(not is_missing(cell) for cell in cells) > max(
+            1, len(cells) / 2
+        ):
             warnings[header] = "constant"
     return warnings
 
@@ -131,7 +182,9 @@ def column_warnings(columns: Mapping[str, Sequence[str]], kinds: Mapping[str, Ki
 def _sample(cells: Sequence[str]) -> list[str]:
     """Distinct values, picked by their hash rather than their place."""
     present = {cell.strip() for cell in set(cells) if not is_missing(cell)}
-    return sorted(present, key=lambda cell: (zlib.crc32(cell.encode(errors="replace")), cell))[:SAMPLE]
+    return sorted(
+        present, key=lambda cell: (zlib.crc32(cell.encode(errors="replace")), cell)
+    )[:SAMPLE]
 
 
 def _share(test: Callable[[str], object], sample: list[str]) -> float:
@@ -146,7 +199,9 @@ def _kind_by_header(header: str, sample: list[str]) -> Kind | None:
     header = plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header))
     for kind, pattern in _HEADERS.items():
         tests = [known[kind] for known in (_READS, _SHAPES) if kind in known]
-        if pattern.search(header) and all(_share(test, sample) >= 0.5 for test in tests):
+        if pattern.search(header) and all(
+            _share(test, sample) >= 0.5 for test in tests
+        ):
             return kind
     return None
 
@@ -161,4 +216,8 @@ def _kind_by_values(sample: list[str], cells: Sequence[str]) -> Kind:
     if _share(re.compile(r"(?=.*\d)\S{4,}").fullmatch, sample) >= 0.8:
         return Kind.code
     filled = sum(bool(cell) for cell in cells)
-    return Kind.category if len(sample) <= min(30, filled / 5) and _length(sample) < 40 else Kind.text
+    return (
+        Kind.category
+        if len(sample) <= min(30, filled / 5) and _length(sample) < 40
+        else Kind.text
+    )

@@ -11,7 +11,8 @@ from dedup_engine.schema import Kind
 
 DEFAULT_THRESHOLD = 0.5
 DEFAULT_NEIGHBOURS = 100
-# Raise this when a feature changes its meaning: stored evidence and models are then out of date.
+# Raise this when a feature changes its meaning: stored evidence and models are then out
+# of date.
 FEATURE_VERSION = 9
 
 
@@ -40,14 +41,22 @@ class Settings:
     scope: Scope | None = None  # None leaves it to the preset
     reference: str = ""  # the source that is a master list
     neighbours: int = DEFAULT_NEIGHBOURS
-    always_index: bool = False  # search with Qdrant even where a matrix product is quicker
+    # Search with Qdrant even where a matrix product is quicker.
+    always_index: bool = False
     options: Mapping[str, Any] = field(default_factory=dict)  # read by the preset
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Settings":
         kinds = {column: Kind(kind) for column, kind in stored["kinds"].items()}
         scope = stored["scope"] and Scope(stored["scope"])
-        return cls(**{**stored, "kinds": kinds, "preset": Preset(stored["preset"]), "scope": scope})
+        return cls(
+            **{
+                **stored,
+                "kinds": kinds,
+                "preset": Preset(stored["preset"]),
+                "scope": scope,
+            }
+        )
 
     def fingerprint(self) -> str:
         """Equal fingerprints give equal evidence on equal records."""

@@ -1,4 +1,7 @@
-"""Chunks shared out through a folder, to any process that can open it. A file appears whole, so what exists is done."""
+"""Chunks shared out through a folder, to any process that can open it.
+
+A file appears whole, so what exists is done.
+"""
 
 import shutil
 from collections.abc import Callable, Iterator
@@ -14,7 +17,8 @@ from dedup_engine.matching import Matcher
 from dedup_engine.progress import Progress, silent
 from dedup_engine.store.fitted import Fitted
 
-# Has some chunks done, by `open_stage`: given the stage's folder and name, their numbers, and where to report.
+# Has some chunks done, by `open_stage`: given the stage's folder and name, their
+# numbers, and where to report.
 Spread = Callable[[Path, str, list[int], Callable[[float], None]], None]
 MATCHER, INDEX = "matcher", "index.arrow"
 
@@ -27,20 +31,37 @@ class SharedChunks(Chunks):
         self._folder, self._spread, self._is_saved = folder, spread, False
 
     def map(
-        self, stage: str, given: Fitted | Matcher, chunk: Callable[[int], Arrays], count: int, progress: Progress
+        self,
+        stage: str,
+        given: Fitted | Matcher,
+        chunk: Callable[[int], Arrays],
+        count: int,
+        progress: Progress,
     ) -> Iterator[Arrays]:
         is_matching = isinstance(given, Matcher)
-        if stage == "search" and not getattr(getattr(given, "index", None), "is_shared", True):
+        if stage == "search" and not getattr(
+            getattr(given, "index", None), "is_shared", True
+        ):
             return super().map(stage, given, chunk, count, progress)
-        # Named by what is asked, since a server may answer a second attempt's searches in another way.
-        folder = self._folder / (f"{stage}-{_digest(map(chunk, range(count)))}" if is_matching else stage)
-        if wanted := [number for number in range(count) if not _result(folder, number).exists()]:
+        # Named by what is asked, since a server may answer a second attempt's searches
+        # in another way.
+        folder = self._folder / (
+            f"{stage}-{_digest(map(chunk, range(count)))}" if is_matching else stage
+        )
+        if wanted := [
+            number for number in range(count) if not _result(folder, number).exists()
+        ]:
             folder.mkdir(exist_ok=True)
             self._save(given, folder)
             for number in wanted:
                 progress(SHOWN_AS[stage], 0)
                 Bundle.of(chunk(number)).save(folder / "given" / f"{number}.arrow")
-            self._spread(folder, stage, wanted, lambda left: progress(SHOWN_AS[stage], 1 - left / count))
+            self._spread(
+                folder,
+                stage,
+                wanted,
+                lambda left: progress(SHOWN_AS[stage], 1 - left / count),
+            )
             shutil.rmtree(folder / "given", ignore_errors=True)
         return (Bundle.load(_result(folder, number)) for number in range(count))
 
@@ -55,18 +76,29 @@ class SharedChunks(Chunks):
             self._is_saved = True
 
 
-def open_stage(folder: Path, stage: str, server: Callable[[], Index]) -> Callable[[int], None]:
-    """What does any chunk of a stage. `server` opens the run's index if that is not in the folder."""
+def open_stage(
+    folder: Path, stage: str, server: Callable[[], Index]
+) -> Callable[[int], None]:
+    """What does any chunk of a stage.
+
+    `server` opens the run's index if that is not in the folder.
+    """
     given: Fitted | Matcher
     if stage in ("count", "parse"):
         given = Fitted.load(folder / "given")
     else:
         given, index = Matcher.load(folder.with_name(MATCHER)), folder.with_name(INDEX)
         if stage == "search":
-            given.index = MatrixIndex.from_arrays(Bundle.load(index)) if index.exists() else server()
+            given.index = (
+                MatrixIndex.from_arrays(Bundle.load(index))
+                if index.exists()
+                else server()
+            )
 
     def do(number: int) -> None:
-        result = STAGES[stage](given, Bundle.load(folder / "given" / f"{number}.arrow"), silent)
+        result = STAGES[stage](
+            given, Bundle.load(folder / "given" / f"{number}.arrow"), silent
+        )
         Bundle.of(result).save(_result(folder, number))
 
     return do

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 
 @dataclass
 class Table:
-    """Raw text by column, with "" for an absent value. Sort by (source, id), so that row order changes nothing."""
+    """Raw text by column, with "" for an absent value.
+
+    Sort by (source, id), so that row order changes nothing.
+    """
 
     ids: list[str]
     sources: list[str]
@@ -19,4 +22,8 @@ class Table:
         def taken(cells: list[str]) -> list[str]:
             return [cells[row] for row in rows]
 
-        return Table(taken(self.ids), taken(self.sources), {name: taken(cells) for name, cells in self.columns.items()})
+        return Table(
+            taken(self.ids),
+            taken(self.sources),
+            {name: taken(cells) for name, cells in self.columns.items()},
+        )

@@ -4,7 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dedup_engine.arrays import THREADS, Bools, Floats, Ints, pair_keys, sample_by_weight, split_keys
+from dedup_engine.arrays import (
+    THREADS,
+    Bools,
+    Floats,
+    Ints,
+    pair_keys,
+    sample_by_weight,
+    split_keys,
+)
 from dedup_engine.errors import EngineError
 from dedup_engine.evidence import Evidence, Judged
 from dedup_engine.explain import feature_shares
@@ -17,17 +25,27 @@ from dedup_engine.progress import Progress, reporting, silent
 __all__ = ["Labels", "contradicts_evidence", "self_train", "train"]
 
 LEAST_FOR_TREES, MOST_LABELS = 20, 50_000
-TREES = {"iterations": 150, "depth": 4, "learning_rate": 0.08, "border_count": 32, "leaf_estimation_iterations": 1}
+TREES = {
+    "iterations": 150,
+    "depth": 4,
+    "learning_rate": 0.08,
+    "border_count": 32,
+    "leaf_estimation_iterations": 1,
+}
 PENALTY = 10.0
 # With this many labels, the first model keeps half of its say.
 HALF_SAY = 300
-# Labels gather where the model is unsure. Pairs that the prior is sure of join in, lightly, to hold the rest in place.
+# Labels gather where the model is unsure. Pairs that the prior is sure of join in,
+# lightly, to hold the rest in place.
 ANCHORS, ANCHOR_WEIGHT = 1500, 0.06
 CLEARLY_SAME, CLEARLY_DIFFERENT = 0.95, 0.02
 
 
 def self_train(evidence: Evidence, progress: Progress = silent) -> Model:
-    """The model for a table with no labels. It scores by the prior: the first model, as adapted to the table."""
+    """The model for a table with no labels.
+
+    It scores by the prior: the first model, as adapted to the table.
+    """
     progress("learning", 0)
     model = Model()
     model.shares = feature_shares(model, evidence)
@@ -35,16 +53,27 @@ def self_train(evidence: Evidence, progress: Progress = silent) -> Model:
 
 
 def train(evidence: Evidence, labels: Labels, progress: Progress = silent) -> Model:
-    """A model that learns from every labelled pair, candidate or not, but for those that a ruling decides."""
+    """A model that learns from every labelled pair, candidate or not, but for those
+    that a ruling decides.
+    """
     same = np.asarray(labels.same, dtype=bool)
     for name, found in (("same", same), ("different", ~same)):
         if not found.any():
-            raise EngineError(f'There is no "{name}" label to learn from yet. Label a few more pairs.')
+            raise EngineError(
+                f'There is no "{name}" label to learn from yet. Label a few more pairs.'
+            )
     progress("learning", 0)
     # In the order of their keys, since that of the labels must not matter.
     keys, firsts = np.unique(pair_keys(labels.left, labels.right), return_index=True)
-    some = sample_by_weight(np.not_equal(*split_keys(keys)).astype(np.float32), MOST_LABELS)[0]
-    model = reporting(progress, "learning", 0.1, lambda: _fit(evidence, keys[some], same[firsts[some]]))
+    some = sample_by_weight(
+        np.not_equal(*split_keys(keys)).astype(np.float32), MOST_LABELS
+    )[0]
+    model = reporting(
+        progress,
+        "learning",
+        0.1,
+        lambda: _fit(evidence, keys[some], same[firsts[some]]),
+    )
     progress("learning", 0.9)
     model.shares = feature_shares(model, evidence)
     return model
@@ -63,43 +92,85 @@ def _fit(evidence: Evidence, keys: Ints, same: Bools) -> Model:
     labelled = [(evidence.take(rows[rows >= 0]), same[rows >= 0])]
     if (rows < 0).any():
         labelled.append((judge_pairs(evidence, keys[rows < 0]), same[rows < 0]))
-    inputs = np.concatenate([model.inputs(judged, np.flatnonzero(judged.rulings == 0)) for judged, _ in labelled])
-    answers = np.concatenate([answers[judged.rulings == 0] for judged, answers in labelled])
+    inputs = np.concatenate(
+        [
+            model.inputs(judged, np.flatnonzero(judged.rulings == 0))
+            for judged, _ in labelled
+        ]
+    )
+    answers = np.concatenate(
+        [answers[judged.rulings == 0] for judged, answers in labelled]
+    )
     if not len(answers):
         return Model()
-    model.labels_used, model.prior_share = len(answers), HALF_SAY / (HALF_SAY + len(answers))
+    model.labels_used, model.prior_share = (
+        len(answers),
+        HALF_SAY / (HALF_SAY + len(answers)),
+    )
     anchors = np.setdiff1d(_anchors(evidence), rows)
     beliefs = evidence.prior[anchors]
-    inputs, targets = np.r_[inputs, model.inputs(evidence, anchors)], np.r_[answers, beliefs].astype(np.float32)
-    weights = np.r_[np.ones(len(answers)), ANCHOR_WEIGHT * model.prior_share * (2 * beliefs - 1) ** 2]
+    inputs, targets = (
+        np.r_[inputs, model.inputs(evidence, anchors)],
+        np.r_[answers, beliefs].astype(np.float32),
+    )
+    weights = np.r_[
+        np.ones(len(answers)),
+        ANCHOR_WEIGHT * model.prior_share * (2 * beliefs - 1) ** 2,
+    ]
     baseline = model.prior_share * inputs[:, -1]
-    model.linear = fit_linear(inputs, np.zeros(inputs.shape[1], dtype=int), targets, weights, PENALTY, baseline)
+    model.linear = fit_linear(
+        inputs,
+        np.zeros(inputs.shape[1], dtype=int),
+        targets,
+        weights,
+        PENALTY,
+        baseline,
+    )
     varied = np.fmax.reduce(inputs) > np.fmin.reduce(inputs)
     if len(answers) >= LEAST_FOR_TREES and varied.any() and np.ptp(targets):
         from catboost import CatBoost
 
-        quietly = {"allow_writing_files": False, "verbose": False, "thread_count": THREADS}
+        quietly = {
+            "allow_writing_files": False,
+            "verbose": False,
+            "thread_count": THREADS,
+        }
         model.trees = CatBoost({"loss_function": "CrossEntropy", **TREES, **quietly})
-        model.trees.fit(inputs, targets, sample_weight=weights, baseline=baseline + model.linear.log_odds(inputs))
+        model.trees.fit(
+            inputs,
+            targets,
+            sample_weight=weights,
+            baseline=baseline + model.linear.log_odds(inputs),
+        )
     return model
 
 
 def _anchors(evidence: Judged) -> Ints:
-    """As many likely duplicates as others; of the others, the less obvious more often."""
+    """As many likely duplicates as others; of those, the less obvious more often."""
     log_odds, free = prior_log_odds(evidence, slice(None)), evidence.rulings == 0
-    sides = (free & (log_odds > 0)).astype(np.float32), (free & (log_odds <= 0)) * np.exp(log_odds / 3)
+    sides = (
+        (free & (log_odds > 0)).astype(np.float32),
+        (free & (log_odds <= 0)) * np.exp(log_odds / 3),
+    )
     return np.concatenate([sample_by_weight(side, ANCHORS // 2)[0] for side in sides])
 
 
 def contradicts_evidence(evidence: Evidence, scores: Floats) -> bool:
-    """Whether the scores deny what no table's labels could: that the likest pairs are duplicates, or the unlike not.
+    """Whether the scores deny what no table's labels could: that the likest pairs are
+    duplicates, or the unlike not.
 
-    Labels may rightly overturn most of what the first model assumed, so the test is of the plainest pairs alone.
+    Labels may rightly overturn most of what the first model assumed, so the test is of
+    the plainest pairs alone.
     """
-    merged, free, links = scores[evidence.kept] >= 0.5, evidence.rulings == 0, evidence.links()
+    merged, free, links = (
+        scores[evidence.kept] >= 0.5,
+        evidence.rulings == 0,
+        evidence.links(),
+    )
     unrivalled = evidence.column("likeness: smaller overall lead") > 0
     same = free & unrivalled & (np.minimum(evidence.prior, links.alone) > CLEARLY_SAME)
     different = free & (links.alone < CLEARLY_DIFFERENT)
     return bool(
-        (same & ~merged).sum() > max(0.7 * same.sum(), 2) or (different & merged).sum() > max(0.3 * merged.sum(), 5)
+        (same & ~merged).sum() > max(0.7 * same.sum(), 2)
+        or (different & merged).sum() > max(0.3 * merged.sum(), 5)
     )

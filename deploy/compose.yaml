@@ -1,4 +1,4 @@
-# A team installation on one host. docs/operations.md says how to start it.
+# A team installation on one host. docs/deployment.md says how to start it.
 name: twinsift
 
 x-twinsift: &twinsift

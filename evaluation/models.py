@@ -9,22 +9,37 @@ from catalog.models import Dataset, ModelVersion, Record, Run
 
 
 class Audit(models.Model):
-    """Random samples of a frozen result. The folder holds its clusters, and the stratum of every pair and record."""
+    """Random samples of a frozen result.
+
+    The folder holds its clusters, and the stratum of every pair and record.
+    """
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="audits")
     number = models.PositiveIntegerField()
     run = models.ForeignKey(Run, models.RESTRICT, related_name="audits")
-    change = models.PositiveBigIntegerField(help_text="The last change before it was frozen.")
+    change = models.PositiveBigIntegerField(
+        help_text="The last change before it was frozen."
+    )
     seeds = models.JSONField(default=list, help_text="One for each draw.")
-    sizes = models.JSONField(help_text="Pairs in each stratum; an item's weight follows from this.")
+    sizes = models.JSONField(
+        help_text="Pairs in each stratum; an item's weight follows from this."
+    )
     record_sizes = models.JSONField(default=list, help_text="Records in each stratum.")
-    uniform = models.BooleanField(default=False, help_text="All unmerged candidates are one stratum.")
+    uniform = models.BooleanField(
+        default=False, help_text="All unmerged candidates are one stratum."
+    )
     figures = models.JSONField(default=dict, help_text="As last worked out.")
-    figures_mark = models.JSONField(null=True, help_text="Identifies the answers that `figures` rest on.")
+    figures_mark = models.JSONField(
+        null=True, help_text="Identifies the answers that `figures` rest on."
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["dataset", "number"], name="one_audit_per_number")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["dataset", "number"], name="one_audit_per_number"
+            )
+        ]
 
     @property
     def folder(self) -> Path:
@@ -43,7 +58,9 @@ class Search(models.Model):
     """Someone looked for a record's duplicates beyond those offered."""
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="+")
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
+    )
     kind = models.CharField(max_length=20)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -60,23 +77,34 @@ class Proposal(models.Model):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="proposals")
     audit = models.ForeignKey(Audit, models.CASCADE, related_name="+")
     model = models.ForeignKey(ModelVersion, models.CASCADE, null=True, related_name="+")
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
+    )
     goal = models.CharField(max_length=20, choices=Goal, default=Goal.F1)
     min_precision = models.FloatField(null=True)
     method = models.CharField(max_length=20, default="average")
     threshold = models.FloatField()
     review_threshold = models.FloatField()
-    projection = models.JSONField(help_text="The figures at this threshold, and at the one it would replace.")
-    effects = models.JSONField(default=dict, help_text="The live clusters that would change, and the review load.")
+    projection = models.JSONField(
+        help_text="The figures at this threshold, and at the one it would replace."
+    )
+    effects = models.JSONField(
+        default=dict,
+        help_text="The live clusters that would change, and the review load.",
+    )
     created_at = models.DateTimeField(auto_now_add=True)
     applied_at = models.DateTimeField(null=True)
 
 
 class Switch(models.Model):
-    """A change of the model, the thresholds or the settings in use, with what is needed to take it back."""
+    """A change of the model, the thresholds or the settings in use, with what is needed
+    to take it back.
+    """
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="switches")
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
+    )
     before = models.JSONField()
     after = models.JSONField()
     created_at = models.DateTimeField(auto_now_add=True)
@@ -86,16 +114,36 @@ class Switch(models.Model):
 class Challenge(models.Model):
     """How a version compared with the model that was active when it was trained."""
 
-    version = models.OneToOneField(ModelVersion, models.CASCADE, primary_key=True, related_name="challenge")
-    champion = models.ForeignKey(ModelVersion, models.CASCADE, null=True, related_name="+")
-    settings = models.JSONField(default=dict, help_text="For a trial, the settings that it changes.")
-    trained_under = models.JSONField(default=dict, help_text="The preset, neighbours and options.")
+    version = models.OneToOneField(
+        ModelVersion, models.CASCADE, primary_key=True, related_name="challenge"
+    )
+    champion = models.ForeignKey(
+        ModelVersion, models.CASCADE, null=True, related_name="+"
+    )
+    settings = models.JSONField(
+        default=dict, help_text="For a trial, the settings that it changes."
+    )
+    trained_under = models.JSONField(
+        default=dict, help_text="The preset, neighbours and options."
+    )
     unattended = models.BooleanField(default=False)
-    contest = models.JSONField(null=True, help_text="The counts of the paired comparison, where there was an audit.")
-    differences = models.JSONField(default=list, help_text="[record, record, same, now right] by the audit's answers.")
-    pins = models.JSONField(default=list, help_text="[record, record, same, right before, right now].")
-    contradicts = models.BooleanField(default=False, help_text="It gets the clearest pairs wrong.")
-    is_open = models.BooleanField(default=False, help_text="Its questions may still decide it.")
+    contest = models.JSONField(
+        null=True,
+        help_text="The counts of the paired comparison, where there was an audit.",
+    )
+    differences = models.JSONField(
+        default=list,
+        help_text="[record, record, same, now right] by the audit's answers.",
+    )
+    pins = models.JSONField(
+        default=list, help_text="[record, record, same, right before, right now]."
+    )
+    contradicts = models.BooleanField(
+        default=False, help_text="It gets the clearest pairs wrong."
+    )
+    is_open = models.BooleanField(
+        default=False, help_text="Its questions may still decide it."
+    )
 
 
 class ComparedPair(models.Model):
@@ -115,13 +163,20 @@ class Pin(models.Model):
     same = models.BooleanField()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["left", "right"], name="one_pin_per_pair")]
+        constraints = [
+            models.UniqueConstraint(fields=["left", "right"], name="one_pin_per_pair")
+        ]
 
 
 class Watch(models.Model):
-    """What the scheduler does for a dataset, and whom it tells. A blank number turns its part off."""
+    """What the scheduler does for a dataset, and whom it tells.
 
-    dataset = models.OneToOneField(Dataset, models.CASCADE, primary_key=True, related_name="+")
+    A blank number turns its part off.
+    """
+
+    dataset = models.OneToOneField(
+        Dataset, models.CASCADE, primary_key=True, related_name="+"
+    )
     audit_days = models.PositiveSmallIntegerField(null=True, blank=True)
     audit_size = models.PositiveSmallIntegerField(default=60)
     audited_at = models.DateTimeField(null=True)
@@ -147,7 +202,9 @@ class Vitals(models.Model):
 
 
 class Alert(models.Model):
-    """One incident. It stays open, and is not raised again, for as long as its cause lasts."""
+    """One incident. It stays open, and is not raised again, for as long as its cause
+    lasts.
+    """
 
     class Kind(models.TextChoices):
         DRIFT = "drift", _("The data or the result has jumped")
@@ -164,12 +221,17 @@ class Alert(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     dismissed_at = models.DateTimeField(null=True)
     closed_at = models.DateTimeField(null=True)
-    unsent = models.JSONField(default=dict, help_text="For each channel still to be told, why the last try failed.")
+    unsent = models.JSONField(
+        default=dict,
+        help_text="For each channel still to be told, why the last try failed.",
+    )
     attempts = models.PositiveSmallIntegerField(default=0)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["dataset", "kind"], condition=models.Q(closed_at=None), name="one_open_alert_per_kind"
+                fields=["dataset", "kind"],
+                condition=models.Q(closed_at=None),
+                name="one_open_alert_per_kind",
             )
         ]

@@ -1,4 +1,7 @@
-"""The job of a run. It is here since it may retrain the model, and it renews the review queue."""
+"""The job of a run.
+
+It is here since it may retrain the model, and it renews the review queue.
+"""
 
 import logging
 

@@ -1,4 +1,6 @@
-"""A fixed cast: `alice` is an admin, `bob` has no role yet, `api` is Alice's program, `shop` is a matched dataset."""
+"""A fixed cast: `alice` is an admin, `bob` has no role yet, `api` is Alice's program,
+`shop` is a matched dataset.
+"""
 
 import pytest
 from django.utils import translation
@@ -11,9 +13,13 @@ from tests.support import SHOP, load
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Mark the tests that use the database, so that `-m database` can repeat them on PostgreSQL."""
+    """Mark the tests that use the database, so that `-m database` can repeat them on
+    PostgreSQL.
+    """
     for item in items:
-        if item.get_closest_marker("django_db") or {"db", "transactional_db"} & set(item.fixturenames):
+        if item.get_closest_marker("django_db") or {"db", "transactional_db"} & set(
+            item.fixturenames
+        ):
             item.add_marker("database")
 
 

@@ -11,8 +11,8 @@ from catalog.errors import Refusal
 def race(*calls):
     """What each call returned, or the `Refusal` that it raised, in the order given.
 
-    The test needs `transactional_db`, so that the other connections see its rows. Each call should load its own copy
-    of the dataset, as a request does.
+    The test needs `transactional_db`, so that the other connections see its rows. Each
+    call should load its own copy of the dataset, as a request does.
     """
     assert not connection.in_atomic_block, "a race needs the transactional_db fixture"
     start = Barrier(len(calls), timeout=60)

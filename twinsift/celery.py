@@ -1,4 +1,7 @@
-"""The Celery app and its tasks. Messages only carry job ids: the database holds the jobs."""
+"""The Celery app and its tasks.
+
+Messages only carry job ids: the database holds the jobs.
+"""
 
 import logging
 import sqlite3
@@ -21,19 +24,23 @@ logger = logging.getLogger(__name__)
 # As a transport option this is passed on to SQLAlchemy, which rejects it.
 sqlalchemy.Transport.polling_interval = 0.2
 
-# Celery puts the working folder first on the path, where a user's own modules would stand in for libraries.
+# Celery puts the working folder first on the path, where a user's own modules would
+# stand in for libraries.
 _path = sys.path.copy()
 app = Celery("twinsift")
 sys.path[:] = _path
 app.config_from_object("django.conf:settings", namespace="CELERY")
-# By default a worker or beat ends after 100 tries to reach the broker, and only `serve` would start it again.
+# By default a worker or beat ends after 100 tries to reach the broker, and only `serve`
+# would start it again.
 app.conf.broker_connection_max_retries = None
 app.set_default()
 
 
 @app.task
 def delete_delivered_messages() -> None:
-    """The SQLite broker only hides a delivered message, so its file would grow for ever."""
+    """The SQLite broker only hides a delivered message, so its file would grow for
+    ever.
+    """
     with closing(sqlite3.connect(settings.BROKER_FILE, timeout=30)) as broker, broker:
         broker.execute("DELETE FROM kombu_message WHERE NOT visible")
 

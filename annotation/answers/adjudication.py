@@ -1,4 +1,6 @@
-"""The questions that wait for a lead: disagreements, contradictions, unsure answers and flagged data."""
+"""The questions that wait for a lead: disagreements, contradictions, unsure answers and
+flagged data.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +16,13 @@ from catalog.errors import Refusal
 from catalog.models import Dataset
 from dedup_engine.constraints import Groups
 
-CORRECTIONS = (Verdict.CONFIRM, Verdict.SPLIT, Verdict.MERGE, Verdict.TAKE_OUT, Verdict.MOVE)
+CORRECTIONS = (
+    Verdict.CONFIRM,
+    Verdict.SPLIT,
+    Verdict.MERGE,
+    Verdict.TAKE_OUT,
+    Verdict.MOVE,
+)
 
 
 class Trouble(TextChoices):
@@ -35,17 +43,34 @@ class Case:
     def trouble(self) -> Trouble:
         if self.chain:
             return Trouble.CONTRADICTION
-        return Trouble(self.judgement.verdict) if self.judgement.verdict in INDEFINITE else Trouble.DISAGREEMENT
+        return (
+            Trouble(self.judgement.verdict)
+            if self.judgement.verdict in INDEFINITE
+            else Trouble.DISAGREEMENT
+        )
 
     @property
     def is_search(self) -> bool:
         """Whether it asks for the duplicates of one record."""
-        return bool(self.judgement.task and self.judgement.task.kind == Task.Kind.RECORD)
+        return bool(
+            self.judgement.task and self.judgement.task.kind == Task.Kind.RECORD
+        )
 
     @property
     def record_ids(self) -> list[int]:
         asked = self.judgement.task.record_ids if self.judgement.task else []
-        return list(dict.fromkeys([*asked, *(record for answer in self.answers for record in answer.record_ids)]))
+        return list(
+            dict.fromkeys(
+                [
+                    *asked,
+                    *(
+                        record
+                        for answer in self.answers
+                        for record in answer.record_ids
+                    ),
+                ]
+            )
+        )
 
     @property
     def takes_ruling(self) -> bool:
@@ -54,16 +79,30 @@ class Case:
 
 
 def case_of(judgement: Judgement) -> Case:
-    answers = sorted([judgement, *binding.same_question(judgement)], key=lambda answer: answer.pk)
+    answers = sorted(
+        [judgement, *binding.same_question(judgement)], key=lambda answer: answer.pk
+    )
     chain = binding.standing_against(judgement) if judgement.is_held else []
     case = Case(judgement, answers, chain)
-    return Case(judgement, answers, []) if case.takes_ruling and set(chain) <= set(answers) else case
+    return (
+        Case(judgement, answers, [])
+        if case.takes_ruling and set(chain) <= set(answers)
+        else case
+    )
 
 
 def rule(
-    dataset: Dataset, lead: judgements.Author, judgement_id: int, verdict: str, groups: Groups = (), comment: str = ""
+    dataset: Dataset,
+    lead: judgements.Author,
+    judgement_id: int,
+    verdict: str,
+    groups: Groups = (),
+    comment: str = "",
 ) -> Judgement:
-    """Give the last word on a case. It replaces the answers to its question, which stay on record."""
+    """Give the last word on a case.
+
+    It replaces the answers to its question, which stay on record.
+    """
     with transaction.atomic():
         judgement = dataset.lock().judgements.for_lead().filter(pk=judgement_id).first()
         if judgement is None:
@@ -72,8 +111,24 @@ def rule(
         matches: Sequence[int] = ()
         if case.is_search and verdict not in INDEFINITE:
             subject, *others = case.record_ids
-            marked = [record for group in groups if subject in group for record in group if record != subject]
-            verdict, matches = Verdict.MATCHES, {Verdict.SAME.value: others, Verdict.SPLIT: marked}.get(verdict, ())
+            marked = [
+                record
+                for group in groups
+                if subject in group
+                for record in group
+                if record != subject
+            ]
+            verdict, matches = (
+                Verdict.MATCHES,
+                {Verdict.SAME.value: others, Verdict.SPLIT: marked}.get(verdict, ()),
+            )
         question = judgement.task or case.record_ids
-        ruling = judgements.Answer(question, verdict, groups=groups, matches=matches, comment=comment, is_ruling=True)
+        ruling = judgements.Answer(
+            question,
+            verdict,
+            groups=groups,
+            matches=matches,
+            comment=comment,
+            is_ruling=True,
+        )
         return judgements.answer(dataset, lead, ruling)[0]

@@ -10,15 +10,35 @@ from catalog.models import Dataset
 
 
 def bind(dataset: Dataset, judgements: Sequence[Judgement]) -> None:
-    """Give each saved judgement its decision, or hold it if it contradicts those that bind."""
+    """Give each saved judgement its decision, or hold it if it contradicts those that
+    bind.
+    """
     judgements = [judgement for judgement in judgements if not judgement.is_test]
-    replaced = [earlier for judgement in judgements for earlier in _supersede(dataset, judgement)]
+    replaced = [
+        earlier
+        for judgement in judgements
+        for earlier in _supersede(dataset, judgement)
+    ]
     definite = [judgement for judgement in judgements if judgement.statements]
-    proposals = [decisions.Proposal(one.statements, one.purpose in BLIND, revives=one.decision) for one in definite]
-    for judgement, decision in zip(definite, decisions.decide(dataset, proposals), strict=True):
+    proposals = [
+        decisions.Proposal(one.statements, one.purpose in BLIND, revives=one.decision)
+        for one in definite
+    ]
+    for judgement, decision in zip(
+        definite, decisions.decide(dataset, proposals), strict=True
+    ):
         judgement.decision, judgement.held = decision, decision is None
-    update_rows(Judgement, ["decision_id", "held"], ((one.decision_id, one.held, one.pk) for one in definite))
-    task_states.refresh_settled(record for one in (*definite, *replaced) if one.decision for record in one.record_ids)
+    update_rows(
+        Judgement,
+        ["decision_id", "held"],
+        ((one.decision_id, one.held, one.pk) for one in definite),
+    )
+    task_states.refresh_settled(
+        record
+        for one in (*definite, *replaced)
+        if one.decision
+        for record in one.record_ids
+    )
     if any(earlier.decision for earlier in replaced):
         free_held(dataset)
 
@@ -33,20 +53,30 @@ def free_held(dataset: Dataset) -> None:
 
 
 def may_replace(judgement: Judgement) -> bool:
-    """A ruling replaces the earlier answers to its question, and so does a definite answer after a record changed."""
-    asked_again = judgement.task is not None and judgement.task.cause == Task.Cause.CHANGED
+    """A ruling replaces the earlier answers to its question, and so does a definite
+    answer after a record changed.
+    """
+    asked_again = (
+        judgement.task is not None and judgement.task.cause == Task.Cause.CHANGED
+    )
     return judgement.is_ruling or (asked_again and judgement.verdict not in INDEFINITE)
 
 
 def replaced_by(judgement: Judgement) -> list[Judgement]:
     others = same_question(judgement) if may_replace(judgement) else []
     if judgement.task and not judgement.is_ruling:
-        return [earlier for earlier in others if earlier.created_at < judgement.task.created_at]
+        return [
+            earlier
+            for earlier in others
+            if earlier.created_at < judgement.task.created_at
+        ]
     return others
 
 
 def same_question(judgement: Judgement) -> list[Judgement]:
-    """The other judgements in force on its task, or on exactly its records; oldest first."""
+    """The other judgements in force on its task, or on exactly its records; oldest
+    first.
+    """
     records = set(judgement.record_ids)
     # Of a record task's records, only the first is in every answer.
     shared = judgement.task.left_id if judgement.task else judgement.record_ids[0]
@@ -54,23 +84,36 @@ def same_question(judgement: Judgement) -> list[Judgement]:
     return [
         other
         for other in near.select_related("user", "decision").order_by("pk")
-        if set(other.record_ids) == records or (other.task_id and other.task_id == judgement.task_id)
+        if set(other.record_ids) == records
+        or (other.task_id and other.task_id == judgement.task_id)
     ]
 
 
 def _supersede(dataset: Dataset, judgement: Judgement) -> list[Judgement]:
     """What it replaces stays in force if it would be held all the same."""
-    replaced = [earlier for earlier in replaced_by(judgement) if earlier.pk < judgement.pk]
+    replaced = [
+        earlier for earlier in replaced_by(judgement) if earlier.pk < judgement.pk
+    ]
     if not replaced or _chain(judgement):
         return []
-    decisions.retract(dataset, [earlier.decision for earlier in replaced if earlier.decision])
-    Judgement.objects.filter(pk__in=[earlier.pk for earlier in replaced]).update(superseded_by=judgement)
+    decisions.retract(
+        dataset, [earlier.decision for earlier in replaced if earlier.decision]
+    )
+    Judgement.objects.filter(pk__in=[earlier.pk for earlier in replaced]).update(
+        superseded_by=judgement
+    )
     return replaced
 
 
 def _chain(judgement: Judgement) -> list[int]:
-    replaced = [earlier.decision_id for earlier in replaced_by(judgement) if earlier.pk < judgement.pk]
-    return decisions.chain_against(judgement.statements, without=[decision for decision in replaced if decision])
+    replaced = [
+        earlier.decision_id
+        for earlier in replaced_by(judgement)
+        if earlier.pk < judgement.pk
+    ]
+    return decisions.chain_against(
+        judgement.statements, without=[decision for decision in replaced if decision]
+    )
 
 
 def standing_against(judgement: Judgement) -> list[Judgement]:
@@ -81,8 +124,13 @@ def standing_against(judgement: Judgement) -> list[Judgement]:
 
 
 def unbind(dataset: Dataset, retracted: Sequence[Judgement]) -> None:
-    """Take away the effect of judgements just retracted. What they replaced or blocked takes effect."""
-    made = [one.decision for one in retracted if one.decision and not one.superseded_by_id]
+    """Take away the effect of judgements just retracted.
+
+    What they replaced or blocked takes effect.
+    """
+    made = [
+        one.decision for one in retracted if one.decision and not one.superseded_by_id
+    ]
     decisions.retract(dataset, made)
     restored = []
     for judgement in _superseding(dataset, retracted):
@@ -95,10 +143,18 @@ def unbind(dataset: Dataset, retracted: Sequence[Judgement]) -> None:
         bind(dataset, [earlier])
     if made:
         free_held(dataset)
-    task_states.refresh_settled(record for judgement in retracted for record in judgement.record_ids)
+    task_states.refresh_settled(
+        record for judgement in retracted for record in judgement.record_ids
+    )
 
 
 def _superseding(dataset: Dataset, judgements: Sequence[Judgement]) -> list[Judgement]:
     """Those of them that replaced others, newest first."""
-    replacing = set(dataset.judgements.exclude(superseded_by=None).values_list("superseded_by", flat=True))
-    return sorted((one for one in judgements if one.pk in replacing), key=lambda one: -one.pk)
+    replacing = set(
+        dataset.judgements.exclude(superseded_by=None).values_list(
+            "superseded_by", flat=True
+        )
+    )
+    return sorted(
+        (one for one in judgements if one.pk in replacing), key=lambda one: -one.pk
+    )

@@ -8,7 +8,16 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotation.answers import binding
-from annotation.models import INDEFINITE, PASSES, Judgement, Policy, Purpose, Sighting, Task, Verdict
+from annotation.models import (
+    INDEFINITE,
+    PASSES,
+    Judgement,
+    Policy,
+    Purpose,
+    Sighting,
+    Task,
+    Verdict,
+)
 from annotation.queue import renewals, second_looks, task_states
 from catalog.accounts.models import User
 from catalog.bulk import batches, insert_rows
@@ -33,7 +42,8 @@ class Answer:
     question: Task | Sequence[int]
     verdict: str
     request_id: str = ""
-    versions: Mapping[int, int] = field(default_factory=dict)  # those seen, where they may not be the current ones
+    # Those seen, where they may not be the current ones.
+    versions: Mapping[int, int] = field(default_factory=dict)
     groups: Groups = ()  # for SPLIT
     matches: Sequence[int] = ()  # for MATCHES: the record's duplicates, listed or not
     doubtful: Sequence[int] = ()  # for MATCHES: the records that may or may not be
@@ -43,7 +53,11 @@ class Answer:
 
     def as_judgement(self) -> Judgement:
         task = self.question if isinstance(self.question, Task) else None
-        records = self.question.record_ids if isinstance(self.question, Task) else list(self.question)
+        records = (
+            self.question.record_ids
+            if isinstance(self.question, Task)
+            else list(self.question)
+        )
         if len(set(records)) < len(records) or records[0] in self.matches:
             raise Refusal(_("A record cannot be compared with itself."))
         if self.verdict in INDEFINITE:
@@ -66,19 +80,33 @@ class Answer:
 
     def _choose(self, record: int, *listed: int) -> tuple[str, list[list[int]]]:
         if self.verdict != Verdict.MATCHES:
-            raise Refusal(_("This task asks which records are duplicates of one record."))
+            raise Refusal(
+                _("This task asks which records are duplicates of one record.")
+            )
         doubtful = sorted(set(self.doubtful) - {record, *self.matches})
-        groups = [[record, *sorted(set(self.matches))], sorted(set(listed) - {*self.matches, *doubtful})]
+        groups = [
+            [record, *sorted(set(self.matches))],
+            sorted(set(listed) - {*self.matches, *doubtful}),
+        ]
         return self.verdict, [*groups, doubtful] if doubtful else groups
 
     def _divide(self, records: list[int]) -> tuple[str, list[list[int]]]:
-        whole: dict[str, Groups] = {Verdict.SAME: [records], Verdict.DIFFERENT: [[record] for record in records]}
+        whole: dict[str, Groups] = {
+            Verdict.SAME: [records],
+            Verdict.DIFFERENT: [[record] for record in records],
+        }
         if self.verdict == Verdict.MATCHES:
             raise Refusal(_("This task asks whether its records are the same."))
-        groups = sorted(sorted(group) for group in whole.get(self.verdict, self.groups) if group)
+        groups = sorted(
+            sorted(group) for group in whole.get(self.verdict, self.groups) if group
+        )
         if sorted(record for group in groups for record in group) != records:
-            raise Refusal(_("Each record of the question must be in exactly one group."))
-        return next((verdict for verdict in whole if whole[verdict] == groups), Verdict.SPLIT), groups
+            raise Refusal(
+                _("Each record of the question must be in exactly one group.")
+            )
+        return next(
+            (verdict for verdict in whole if whole[verdict] == groups), Verdict.SPLIT
+        ), groups
 
 
 def answer(dataset: Dataset, author: Author, given: Answer) -> tuple[Judgement, bool]:
@@ -86,25 +114,60 @@ def answer(dataset: Dataset, author: Author, given: Answer) -> tuple[Judgement, 
     return answer_all(dataset, author, [given])[0]
 
 
-def answer_all(dataset: Dataset, author: Author, answers: Sequence[Answer]) -> list[tuple[Judgement, bool]]:
-    """Store answers in one step. A request sent again counts once, as does an answer that its author has standing."""
+def answer_all(
+    dataset: Dataset, author: Author, answers: Sequence[Answer]
+) -> list[tuple[Judgement, bool]]:
+    """Store answers in one step.
+
+    A request sent again counts once, as does an answer that its author has standing.
+    """
     drafts = [given.as_judgement() for given in answers]
     with transaction.atomic():
         dataset.lock()
+        # Read under the lock, so that the same request from two tabs finds the other's
+        # judgement.
         earlier = _earlier(dataset, author, drafts)
-        requests = {judgement.request_id: judgement for judgement in earlier if judgement.request_id}
+        requests = {
+            judgement.request_id: judgement
+            for judgement in earlier
+            if judgement.request_id
+        }
         # Simulated moderators have no accounts, yet each is another person.
         repeatable = () if author.channel == Judgement.Channel.SIMULATED else earlier
         standing = {_content(one): one for one in repeatable if _still_says_it(one)}
-        kept = [requests.get(draft.request_id) or standing.setdefault(_content(draft), draft) for draft in drafts]
-        if any(_content(judgement) != _content(draft) for judgement, draft in zip(kept, drafts, strict=True)):
+        kept = [
+            requests.get(draft.request_id)
+            or standing.setdefault(_content(draft), draft)
+            for draft in drafts
+        ]
+        if any(
+            _content(judgement) != _content(draft)
+            for judgement, draft in zip(kept, drafts, strict=True)
+        ):
             raise Refusal(_("That request id was used for another answer."))
-        outcomes = [(judgement, judgement is draft) for judgement, draft in zip(kept, drafts, strict=True)]
+        outcomes = [
+            (judgement, judgement is draft)
+            for judgement, draft in zip(kept, drafts, strict=True)
+        ]
         new = [judgement for judgement, is_new in outcomes if is_new]
-        _keep_parted(dataset, [judgement for judgement in new if judgement.verdict == Verdict.MATCHES])
+        _keep_parted(
+            dataset,
+            [judgement for judgement in new if judgement.verdict == Verdict.MATCHES],
+        )
         _refer(author, new)
-        store(dataset, author, new, {record: seen for given in answers for record, seen in given.versions.items()})
-        if on_tasks := [judgement for judgement in new if judgement.task and not judgement.is_test]:
+        store(
+            dataset,
+            author,
+            new,
+            {
+                record: seen
+                for given in answers
+                for record, seen in given.versions.items()
+            },
+        )
+        if on_tasks := [
+            judgement for judgement in new if judgement.task and not judgement.is_test
+        ]:
             second_looks.follow_answers(dataset, on_tasks)
     return outcomes
 
@@ -113,76 +176,157 @@ def change(dataset: Dataset, author: Author, given: Answer) -> tuple[Judgement, 
     """Give another answer to a task, in place of one's own."""
     draft = given.as_judgement()
     with transaction.atomic():
-        own = dataset.lock().judgements.filter(user=author.user, task=draft.task).exclude(task=None)
+        own = (
+            dataset.lock()
+            .judgements.filter(user=author.user, task=draft.task)
+            .exclude(task=None)
+        )
         if not (given.request_id and own.filter(request_id=given.request_id).exists()):
             replaced = [
-                one for one in own.standing() if _content(one) != _content(draft) or one.comment != draft.comment
+                one
+                for one in own.standing()
+                if _content(one) != _content(draft) or one.comment != draft.comment
             ]
             if any(one.superseded_by_id for one in replaced):
-                raise Refusal(_("That question has been decided again since, so your answer to it no longer counts."))
+                raise Refusal(
+                    _(
+                        "That question has been decided again since, so your answer "
+                        "to it no longer counts."
+                    )
+                )
             undo_all(dataset, [one.pk for one in replaced], author.user)
         return answer(dataset, author, given)
 
 
 def _content(judgement: Judgement) -> tuple[object, ...]:
-    groups = [judgement.groups[0], judgement.doubtful] if judgement.verdict == Verdict.MATCHES else judgement.groups
-    return judgement.task_id, judgement.verdict, judgement.is_ruling, *map(tuple, groups)
+    groups = (
+        [judgement.groups[0], judgement.doubtful]
+        if judgement.verdict == Verdict.MATCHES
+        else judgement.groups
+    )
+    return (
+        judgement.task_id,
+        judgement.verdict,
+        judgement.is_ruling,
+        *map(tuple, groups),
+    )
 
 
 def _still_says_it(judgement: Judgement) -> bool:
-    """A ruling is not the last word on an answer that came after it, so the same ruling can be given again."""
+    """A ruling is not the last word on an answer that came after it, so the same ruling
+    can be given again.
+    """
     if judgement.retracted_at or judgement.superseded_by_id:
         return False
-    return not (judgement.is_ruling and any(other.pk > judgement.pk for other in binding.same_question(judgement)))
+    return not (
+        judgement.is_ruling
+        and any(other.pk > judgement.pk for other in binding.same_question(judgement))
+    )
 
 
 def _keep_parted(dataset: Dataset, chosen: list[Judgement]) -> None:
-    """Leaving a record unticked is too slight an act to bind, unless it parts two that are merged."""
+    """Leaving a record unticked is too slight an act to bind, unless it parts two that
+    are merged.
+    """
     if chosen:
-        cluster = Generation.live(dataset).ids_of({record for one in chosen for record in one.record_ids}).get
+        cluster = (
+            Generation.live(dataset)
+            .ids_of({record for one in chosen for record in one.record_ids})
+            .get
+        )
         for judgement in chosen:
             (record, *_matches), unticked = judgement.groups[:2]
-            judgement.groups[1] = [other for other in unticked if cluster(other) == cluster(record)]
+            judgement.groups[1] = [
+                other for other in unticked if cluster(other) == cluster(record)
+            ]
 
 
-def _earlier(dataset: Dataset, author: Author, drafts: list[Judgement]) -> set[Judgement]:
+def _earlier(
+    dataset: Dataset, author: Author, drafts: list[Judgement]
+) -> set[Judgement]:
     """The author's answers that any of these might repeat."""
     found = set()
     for some in batches(drafts):
-        on_records = Judgement.objects.filter(records__in={draft.record_ids[0] for draft in some})
-        requested = dataset.judgements.filter(request_id__in={draft.request_id for draft in some} - {""})
+        on_records = Judgement.objects.filter(
+            records__in={draft.record_ids[0] for draft in some}
+        )
+        requested = dataset.judgements.filter(
+            request_id__in={draft.request_id for draft in some} - {""}
+        )
         found |= {*on_records, *requested}
-    return {judgement for judgement in found if judgement.user_id == (author.user and author.user.pk)}
+    return {
+        judgement
+        for judgement in found
+        if judgement.user_id == (author.user and author.user.pk)
+    }
 
 
 def _refer(author: Author, new: list[Judgement]) -> None:
-    """Mark those that leave their question to a lead. One that contradicts another is held, and gets there too."""
-    compared = (judgement for judgement in new if judgement.verdict in (Verdict.SKIP, Verdict.MATCHES))
-    given = task_states.judgements_on(judgement.task_id for judgement in compared if judgement.task_id)
+    """Mark those that leave their question to a lead.
+
+    One that contradicts another is held, and gets there too.
+    """
+    compared = (
+        judgement
+        for judgement in new
+        if judgement.verdict in (Verdict.SKIP, Verdict.MATCHES)
+    )
+    given = task_states.judgements_on(
+        judgement.task_id for judgement in compared if judgement.task_id
+    )
     for judgement in new:
         others = given[judgement.task_id or 0]
         if judgement.verdict == Verdict.SKIP:
-            skipped = [one for one in others if one.verdict == Verdict.SKIP and one.user != author.user]
-            judgement.referred = task_states.people(skipped) + 1 >= task_states.MOST_SKIPS
+            skipped = [
+                one
+                for one in others
+                if one.verdict == Verdict.SKIP and one.user != author.user
+            ]
+            judgement.referred = (
+                task_states.people(skipped) + 1 >= task_states.MOST_SKIPS
+            )
         else:
-            judgement.referred = judgement.verdict in INDEFINITE and not judgement.is_ruling
+            judgement.referred = (
+                judgement.verdict in INDEFINITE and not judgement.is_ruling
+            )
         if judgement.verdict == Verdict.MATCHES and not judgement.is_ruling:
             judgement.referred = any(
-                one.verdict == Verdict.MATCHES and not one.agrees_with(judgement) for one in others
+                one.verdict == Verdict.MATCHES and not one.agrees_with(judgement)
+                for one in others
             )
 
 
-def store(dataset: Dataset, author: Author, new: list[Judgement], seen: Mapping[int, int] | None = None) -> None:
-    """Under the lock: keep judgements, and let each bind unless it contradicts earlier ones."""
+def store(
+    dataset: Dataset,
+    author: Author,
+    new: list[Judgement],
+    seen: Mapping[int, int] | None = None,
+) -> None:
+    """Under the lock: keep judgements, and let each bind unless it contradicts earlier
+    ones.
+    """
     for judgement in new:
-        judgement.dataset, judgement.user, judgement.channel = dataset, author.user, author.channel
+        judgement.dataset, judgement.user, judgement.channel = (
+            dataset,
+            author.user,
+            author.channel,
+        )
     Judgement.objects.bulk_create(new)
-    current = version_numbers({record for judgement in new for record in judgement.record_ids})
-    versions = {record: min(number, (seen or {}).get(record, number)) for record, number in current.items()}
+    current = version_numbers(
+        {record for judgement in new for record in judgement.record_ids}
+    )
+    versions = {
+        record: min(number, (seen or {}).get(record, number))
+        for record, number in current.items()
+    }
     insert_rows(
         Sighting,
         ["judgement_id", "record_id", "version"],
-        ((judgement.pk, record, versions[record]) for judgement in new for record in judgement.record_ids),
+        (
+            (judgement.pk, record, versions[record])
+            for judgement in new
+            for record in judgement.record_ids
+        ),
     )
     if tasks := [judgement.task for judgement in new if judgement.task]:
         _pick_for_overlap(dataset, tasks)
@@ -193,14 +337,21 @@ def store(dataset: Dataset, author: Author, new: list[Judgement], seen: Mapping[
 
 
 def _pick_for_overlap(dataset: Dataset, tasks: Iterable[Task]) -> None:
-    """A task's token is random, so it serves as the draw, and the same task always draws the same."""
+    """A task's token is random, so it serves as the draw, and the same task always
+    draws the same.
+    """
     share = Policy.of(dataset).overlap_share
-    for ids in batches(task.pk for task in tasks if int(task.token[-6:], 16) < share * 16**6):
+    for ids in batches(
+        task.pk for task in tasks if int(task.token[-6:], 16) < share * 16**6
+    ):
         Task.objects.filter(pk__in=ids, overlap=1).update(overlap=2)
 
 
 def undo(dataset: Dataset, judgement: Judgement, user: User | None) -> None:
-    """Retract one whole action. Its question returns to the queue, and answers that it blocked take effect."""
+    """Retract one whole action.
+
+    Its question returns to the queue, and answers that it blocked take effect.
+    """
     undo_all(dataset, [judgement.pk], user)
     judgement.refresh_from_db()
 
@@ -210,24 +361,47 @@ def undo_all(dataset: Dataset, judgement_ids: Iterable[int], user: User | None) 
     with transaction.atomic():
         dataset.lock()
         standing = dataset.judgements.standing().select_related("decision")
-        going = [judgement for ids in batches(judgement_ids) for judgement in standing.filter(pk__in=ids)]
+        going = [
+            judgement
+            for ids in batches(judgement_ids)
+            for judgement in standing.filter(pk__in=ids)
+        ]
         for ids in batches(judgement.pk for judgement in going):
-            Judgement.objects.filter(pk__in=ids).update(retracted_at=timezone.now(), retracted_by=user)
+            Judgement.objects.filter(pk__in=ids).update(
+                retracted_at=timezone.now(), retracted_by=user
+            )
         binding.unbind(dataset, going)
-        if added := [judgement.added_record_id for judgement in going if judgement.added_record_id]:
+        if added := [
+            judgement.added_record_id
+            for judgement in going
+            if judgement.added_record_id
+        ]:
             withdrawals.withdraw(dataset, added, dataset.next_change())
             task_states.follow_withdrawals(dataset)
-        task_states.follow_answers(dataset, [judgement.task_id for judgement in going if judgement.task_id])
+        task_states.follow_answers(
+            dataset, [judgement.task_id for judgement in going if judgement.task_id]
+        )
     return len(going)
 
 
 def final_answers(tasks: Iterable[int]) -> dict[int, Judgement]:
-    """For each answered task: a lead's ruling, or else its first definite answer, or else an unsure one."""
+    """For each answered task: a lead's ruling, or else its first definite answer, or
+    else an unsure one.
+    """
     final = {}
     for task, given in task_states.judgements_on(tasks).items():
-        overruling = [one.superseded_by for one in given if one.superseded_by and one.superseded_by.is_ruling]
+        overruling = [
+            one.superseded_by
+            for one in given
+            if one.superseded_by and one.superseded_by.is_ruling
+        ]
         rulings = [one for one in (*given, *overruling) if one.is_ruling]
-        answers = sorted((one for one in given if one.verdict not in PASSES), key=lambda one: one.verdict in INDEFINITE)
+        answers = sorted(
+            (one for one in given if one.verdict not in PASSES),
+            key=lambda one: one.verdict in INDEFINITE,
+        )
         if rulings or answers:
-            final[task] = max(rulings, key=lambda ruling: ruling.pk) if rulings else answers[0]
+            final[task] = (
+                max(rulings, key=lambda ruling: ruling.pk) if rulings else answers[0]
+            )
     return final

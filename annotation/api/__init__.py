@@ -1,0 +1,1 @@
+"""REST calls for tasks, labels and corrections."""

@@ -5,19 +5,34 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from annotation.corrections import stamps
-from annotation.models import ANSWERS, LONGEST_COMMENT, PASSES, Judgement, Purpose, Task, Verdict
+from annotation.models import (
+    ANSWERS,
+    LONGEST_COMMENT,
+    PASSES,
+    Judgement,
+    Purpose,
+    Task,
+    Verdict,
+)
 from catalog.api.serializers import RecordNameSerializer, RecordSerializer
 from catalog.display.browsing import ORDERS, ClusterView
 
-_STAMP = "The cluster's `stamp` as you saw it. If its records have changed since, nothing is done."
+_STAMP = (
+    "The cluster's `stamp` as you saw it. If its records have changed since, nothing "
+    "is done."
+)
 
 
 class ClusterSerializer(serializers.Serializer):
     id = serializers.CharField(source="number")
     size = serializers.IntegerField()
-    confidence = serializers.FloatField(allow_null=True, help_text="The mean score of its scored pairs.")
+    confidence = serializers.FloatField(
+        allow_null=True, help_text="The mean score of its scored pairs."
+    )
     confirmed = serializers.BooleanField()
-    risk = serializers.FloatField(help_text="About how many of its records do not belong, by their scores.")
+    risk = serializers.FloatField(
+        help_text="About how many of its records do not belong, by their scores."
+    )
     stamp = serializers.SerializerMethodField()
     records = RecordSerializer(source="members", many=True)
 
@@ -27,7 +42,10 @@ class ClusterSerializer(serializers.Serializer):
 
 class ClusterQuerySerializer(serializers.Serializer):
     q = serializers.CharField(
-        source="query", required=False, allow_blank=True, help_text="Words that one of its records must hold."
+        source="query",
+        required=False,
+        allow_blank=True,
+        help_text="Words that one of its records must hold.",
     )
     source = serializers.CharField(required=False, allow_blank=True)  # type: ignore[assignment]
     confirmed = serializers.BooleanField(required=False)
@@ -45,7 +63,9 @@ class SplitSerializer(ConfirmSerializer):
 
 
 class MergeSerializer(ConfirmSerializer):
-    other = serializers.RegexField(r"^[0-9]{1,18}$", help_text="The other cluster's id.")
+    other = serializers.RegexField(
+        r"^[0-9]{1,18}$", help_text="The other cluster's id."
+    )
     other_stamp = serializers.CharField(default=None)
 
 
@@ -58,7 +78,10 @@ class MoveSerializer(MergeSerializer, TakeOutSerializer):
 
 
 class TaskSerializer(serializers.ModelSerializer):
-    """Blind: it shows no score, cluster or earlier answer. The context has the records' `versions`."""
+    """Blind: it shows no score, cluster or earlier answer.
+
+    The context has the records' `versions`.
+    """
 
     id = serializers.CharField(source="token")
     records = serializers.SerializerMethodField()
@@ -69,7 +92,9 @@ class TaskSerializer(serializers.ModelSerializer):
 
     @extend_schema_field(RecordSerializer(many=True))
     def get_records(self, task: Task) -> Any:
-        return RecordSerializer([self.context["versions"][pk] for pk in task.record_ids], many=True).data
+        return RecordSerializer(
+            [self.context["versions"][pk] for pk in task.record_ids], many=True
+        ).data
 
 
 class TaskQuerySerializer(serializers.Serializer):
@@ -81,24 +106,44 @@ class LeaseSerializer(TaskQuerySerializer):
 
 
 class NewLabelSerializer(serializers.Serializer):
-    label = serializers.ChoiceField([*ANSWERS, *PASSES, Verdict.SPLIT.value, Verdict.MATCHES.value])  # type: ignore[assignment]
-    task = serializers.CharField(required=False, help_text="A task's id. Without one, give `left` and `right`.")
+    label = serializers.ChoiceField(
+        [*ANSWERS, *PASSES, Verdict.SPLIT.value, Verdict.MATCHES.value]
+    )  # type: ignore[assignment]
+    task = serializers.CharField(
+        required=False, help_text="A task's id. Without one, give `left` and `right`."
+    )
     left = RecordNameSerializer(required=False)
     right = RecordNameSerializer(required=False)
-    request_id = serializers.CharField(default="", max_length=100, help_text="A retry with the same one counts once.")
+    request_id = serializers.CharField(
+        default="", max_length=100, help_text="A retry with the same one counts once."
+    )
     versions = serializers.ListField(
         child=serializers.IntegerField(min_value=1),
         required=False,
         help_text="The version of each record that was seen, if not the current ones.",
     )
     grouping = serializers.ListField(
-        child=serializers.IntegerField(), default=list, help_text="For `split`: a group number for each record."
+        child=serializers.IntegerField(),
+        default=list,
+        help_text="For `split`: a group number for each record.",
     )
-    matches = RecordNameSerializer(many=True, default=list, help_text="For `matches`: the first record's duplicates.")
-    comment = serializers.CharField(default="", allow_blank=True, max_length=LONGEST_COMMENT)
-    seconds = serializers.FloatField(default=None, min_value=0, help_text="How long the question was looked at.")
-    change = serializers.BooleanField(default=False, help_text="It replaces your own answer to the task.")
-    ruling = serializers.BooleanField(default=False, help_text="For leads: it replaces everyone's answers.")
+    matches = RecordNameSerializer(
+        many=True,
+        default=list,
+        help_text="For `matches`: the first record's duplicates.",
+    )
+    comment = serializers.CharField(
+        default="", allow_blank=True, max_length=LONGEST_COMMENT
+    )
+    seconds = serializers.FloatField(
+        default=None, min_value=0, help_text="How long the question was looked at."
+    )
+    change = serializers.BooleanField(
+        default=False, help_text="It replaces your own answer to the task."
+    )
+    ruling = serializers.BooleanField(
+        default=False, help_text="For leads: it replaces everyone's answers."
+    )
 
     def validate_seconds(self, seconds: float | None) -> float | None:
         if seconds is not None and not math.isfinite(seconds):
@@ -106,24 +151,38 @@ class NewLabelSerializer(serializers.Serializer):
         return seconds
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if attrs.keys() & {"task", "left", "right"} not in ({"task"}, {"left", "right"}):
-            raise serializers.ValidationError("Give either `task`, or both `left` and `right`.")
+        if attrs.keys() & {"task", "left", "right"} not in (
+            {"task"},
+            {"left", "right"},
+        ):
+            raise serializers.ValidationError(
+                "Give either `task`, or both `left` and `right`."
+            )
         if "task" not in attrs and (attrs["change"] or attrs["label"] not in ANSWERS):
-            raise serializers.ValidationError("Without a task, a label is same, different or unsure, and no change.")
+            raise serializers.ValidationError(
+                "Without a task, a label is same, different or unsure, and no change."
+            )
         return attrs
 
 
 class UndoSerializer(serializers.Serializer):
-    keep_task = serializers.BooleanField(default=False, help_text="Lease its task to you, to answer it again.")
+    keep_task = serializers.BooleanField(
+        default=False, help_text="Lease its task to you, to answer it again."
+    )
 
 
 class LabelSerializer(serializers.ModelSerializer):
     id = serializers.CharField()
-    label = serializers.CharField(source="verdict", help_text=", ".join(Verdict.values))  # type: ignore[assignment]
+    label = serializers.CharField(
+        source=("verdict"), help_text=", ".join(Verdict.values)
+    )  # type: ignore[assignment]
     task = serializers.CharField(source="task.token", allow_null=True)
     user = serializers.CharField(source="user.username", allow_null=True)
     groups = serializers.SerializerMethodField()
-    held = serializers.BooleanField(source="is_held", help_text="It contradicts earlier decisions, and binds nothing.")
+    held = serializers.BooleanField(
+        source="is_held",
+        help_text="It contradicts earlier decisions, and binds nothing.",
+    )
     ruling = serializers.BooleanField(source="is_ruling")
     superseded_by = serializers.CharField(source="superseded_by_id", allow_null=True)
 
@@ -149,12 +208,17 @@ class LabelSerializer(serializers.ModelSerializer):
     @extend_schema_field(serializers.ListField(child=RecordNameSerializer(many=True)))
     def get_groups(self, judgement: Judgement) -> Any:
         records = {record.pk: record for record in judgement.records.all()}
-        return [RecordNameSerializer([records[pk] for pk in group], many=True).data for group in judgement.groups]
+        return [
+            RecordNameSerializer([records[pk] for pk in group], many=True).data
+            for group in judgement.groups
+        ]
 
 
 class LabelImportSerializer(serializers.Serializer):
     stored = serializers.IntegerField()
     repeated = serializers.IntegerField()
-    undone = serializers.IntegerField(help_text="Repeated rows that had been undone, and stay so.")
+    undone = serializers.IntegerField(
+        help_text="Repeated rows that had been undone, and stay so."
+    )
     blank = serializers.IntegerField()
     contradictions = serializers.ListField(child=serializers.CharField())

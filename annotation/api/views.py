@@ -32,33 +32,51 @@ from catalog.models import Role
 
 def _author(request: Request) -> judgements.Author:
     # The labelling page calls this API too, with its session rather than a token.
-    return judgements.Author(signed_in(request), Judgement.Channel.API if request.auth else Judgement.Channel.PAGE)
+    return judgements.Author(
+        signed_in(request),
+        Judgement.Channel.API if request.auth else Judgement.Channel.PAGE,
+    )
 
 
 def _stored(judgement: Judgement, is_new: bool = True) -> Response:
-    return Response(shapes.LabelSerializer(judgement).data, status.HTTP_201_CREATED if is_new else status.HTTP_200_OK)
+    return Response(
+        shapes.LabelSerializer(judgement).data,
+        status.HTTP_201_CREATED if is_new else status.HTTP_200_OK,
+    )
 
 
 def _with_records(tasks: Sequence[Task]) -> Any:
-    versions = records.current_versions(record for task in tasks for record in task.record_ids)
+    versions = records.current_versions(
+        record for task in tasks for record in task.record_ids
+    )
     return shapes.TaskSerializer(tasks, many=True, context={"versions": versions}).data
 
 
 @extend_schema(tags=["clusters"])
 class Clusters(DatasetView):
-    @extend_schema(parameters=[shapes.ClusterQuerySerializer], responses=shapes.ClusterSerializer(many=True))
+    @extend_schema(
+        parameters=[shapes.ClusterQuerySerializer],
+        responses=shapes.ClusterSerializer(many=True),
+    )
     def get(self, request: Request, name: str) -> Response:
         """The clusters with two or more records."""
-        numbers = browsing.cluster_numbers(self.dataset, **self.given(shapes.ClusterQuerySerializer))
+        numbers = browsing.cluster_numbers(
+            self.dataset, **self.given(shapes.ClusterQuerySerializer)
+        )
         page = browsing.views(self.dataset, self.paginate_queryset(numbers) or [])
-        return self.get_paginated_response(shapes.ClusterSerializer(page, many=True).data)
+        return self.get_paginated_response(
+            shapes.ClusterSerializer(page, many=True).data
+        )
 
 
 @extend_schema(tags=["clusters"])
 class OneCluster(DatasetView):
     @extend_schema(responses={200: shapes.ClusterSerializer, 302: None})
     def get(self, request: Request, name: str, id: int) -> HttpResponseBase:
-        """A cluster of any size. An id that was absorbed redirects to the cluster that took it."""
+        """A cluster of any size.
+
+        An id that was absorbed redirects to the cluster that took it.
+        """
         number = events.resolve(self.dataset, id)
         if number and number != id:
             return HttpResponseRedirect(reverse("api-cluster", args=[name, number]))
@@ -71,7 +89,9 @@ class OneCluster(DatasetView):
 class Confirm(DatasetView):
     needs = {"POST": Role.MODERATOR}
 
-    @extend_schema(request=shapes.ConfirmSerializer, responses={201: shapes.LabelSerializer})
+    @extend_schema(
+        request=shapes.ConfirmSerializer, responses={201: shapes.LabelSerializer}
+    )
     def post(self, request: Request, name: str, id: int) -> Response:
         stamp = self.given(shapes.ConfirmSerializer)["stamp"]
         return _stored(corrections.confirm(self.dataset, _author(request), id, stamp))
@@ -81,49 +101,81 @@ class Confirm(DatasetView):
 class Split(DatasetView):
     needs = {"POST": Role.MODERATOR}
 
-    @extend_schema(request=shapes.SplitSerializer, responses={201: shapes.LabelSerializer})
+    @extend_schema(
+        request=shapes.SplitSerializer, responses={201: shapes.LabelSerializer}
+    )
     def post(self, request: Request, name: str, id: int) -> Response:
         given = self.given(shapes.SplitSerializer)
-        groups = [[records.find(self.dataset, **record).pk for record in group] for group in given["groups"]]
-        return _stored(corrections.split(self.dataset, _author(request), id, groups, given["stamp"]))
+        groups = [
+            [records.find(self.dataset, **record).pk for record in group]
+            for group in given["groups"]
+        ]
+        return _stored(
+            corrections.split(
+                self.dataset, _author(request), id, groups, given["stamp"]
+            )
+        )
 
 
 @extend_schema(tags=["clusters"])
 class Merge(DatasetView):
     needs = {"POST": Role.MODERATOR}
 
-    @extend_schema(request=shapes.MergeSerializer, responses={201: shapes.LabelSerializer})
+    @extend_schema(
+        request=shapes.MergeSerializer, responses={201: shapes.LabelSerializer}
+    )
     def post(self, request: Request, name: str, id: int) -> Response:
         given = self.given(shapes.MergeSerializer)
         stamps = given["stamp"], given["other_stamp"]
-        return _stored(corrections.merge(self.dataset, _author(request), id, int(given["other"]), *stamps))
+        return _stored(
+            corrections.merge(
+                self.dataset, _author(request), id, int(given["other"]), *stamps
+            )
+        )
 
 
 @extend_schema(tags=["clusters"])
 class TakeOut(DatasetView):
     needs = {"POST": Role.MODERATOR}
 
-    @extend_schema(request=shapes.TakeOutSerializer, responses={201: shapes.LabelSerializer})
+    @extend_schema(
+        request=shapes.TakeOutSerializer, responses={201: shapes.LabelSerializer}
+    )
     def post(self, request: Request, name: str, id: int) -> Response:
         given = self.given(shapes.TakeOutSerializer)
         record = records.find(self.dataset, **given["record"]).pk
-        return _stored(corrections.take_out(self.dataset, _author(request), id, record, given["stamp"]))
+        return _stored(
+            corrections.take_out(
+                self.dataset, _author(request), id, record, given["stamp"]
+            )
+        )
 
 
 @extend_schema(tags=["clusters"])
 class Move(DatasetView):
     needs = {"POST": Role.MODERATOR}
 
-    @extend_schema(request=shapes.MoveSerializer, responses={201: shapes.LabelSerializer})
+    @extend_schema(
+        request=shapes.MoveSerializer, responses={201: shapes.LabelSerializer}
+    )
     def post(self, request: Request, name: str, id: int) -> Response:
         given = self.given(shapes.MoveSerializer)
-        record, stamps = records.find(self.dataset, **given["record"]).pk, (given["stamp"], given["other_stamp"])
-        return _stored(corrections.move(self.dataset, _author(request), id, record, int(given["other"]), *stamps))
+        record, stamps = (
+            records.find(self.dataset, **given["record"]).pk,
+            (given["stamp"], given["other_stamp"]),
+        )
+        return _stored(
+            corrections.move(
+                self.dataset, _author(request), id, record, int(given["other"]), *stamps
+            )
+        )
 
 
 @extend_schema(tags=["clusters"])
 class AddToMasterList(DatasetView):
-    @extend_schema(request=shapes.ConfirmSerializer, responses={201: shapes.LabelSerializer})
+    @extend_schema(
+        request=shapes.ConfirmSerializer, responses={201: shapes.LabelSerializer}
+    )
     def post(self, request: Request, name: str, id: int) -> Response:
         """Copy the cluster's fullest record into the master list, as a new place."""
         stamp = self.given(shapes.ConfirmSerializer)["stamp"]
@@ -134,11 +186,16 @@ class AddToMasterList(DatasetView):
 class Tasks(DatasetView):
     needs = {"GET": Role.MODERATOR}
 
-    @extend_schema(parameters=[shapes.TaskQuerySerializer], responses=shapes.TaskSerializer(many=True))
+    @extend_schema(
+        parameters=[shapes.TaskQuerySerializer],
+        responses=shapes.TaskSerializer(many=True),
+    )
     def get(self, request: Request, name: str) -> Response:
         """The open tasks, in serving order."""
         tasks = queue.open_tasks(self.dataset, **self.given(shapes.TaskQuerySerializer))
-        return self.get_paginated_response(_with_records(self.paginate_queryset(tasks) or []))
+        return self.get_paginated_response(
+            _with_records(self.paginate_queryset(tasks) or [])
+        )
 
 
 @extend_schema(tags=["tasks"])
@@ -146,10 +203,14 @@ class LeaseTasks(DatasetView):
     needs = {"POST": Role.MODERATOR}
     pagination_class = None
 
-    @extend_schema(request=shapes.LeaseSerializer, responses=shapes.TaskSerializer(many=True))
+    @extend_schema(
+        request=shapes.LeaseSerializer, responses=shapes.TaskSerializer(many=True)
+    )
     def post(self, request: Request, name: str) -> Response:
         """Your next tasks. Nobody else is given them for ten minutes."""
-        tasks = queue.lease(self.dataset, signed_in(request), **self.given(shapes.LeaseSerializer))
+        tasks = queue.lease(
+            self.dataset, signed_in(request), **self.given(shapes.LeaseSerializer)
+        )
         return Response(_with_records(tasks))
 
 
@@ -160,16 +221,34 @@ class Labels(DatasetView):
     @extend_schema(responses=shapes.LabelSerializer(many=True))
     def get(self, request: Request, name: str) -> Response:
         """Every answer and correction, oldest first, with those that were undone."""
-        labels = visible_judgements(request._request, self.dataset).prefetch_related("records").order_by("pk")
+        labels = (
+            visible_judgements(request._request, self.dataset)
+            .prefetch_related("records")
+            .order_by("pk")
+        )
         return self.listed(labels, shapes.LabelSerializer)
 
-    @extend_schema(request=shapes.NewLabelSerializer, responses=dict.fromkeys((200, 201), shapes.LabelSerializer))
+    @extend_schema(
+        request=shapes.NewLabelSerializer,
+        responses=dict.fromkeys((200, 201), shapes.LabelSerializer),
+    )
     def post(self, request: Request, name: str) -> Response:
-        """Answer a task, or label any pair. An answer given before comes back with 200."""
+        """Answer a task, or label any pair.
+
+        An answer given before comes back with 200.
+        """
         given = self.given(shapes.NewLabelSerializer)
-        task = get_object_or_404(self.dataset.tasks, token=given["task"]) if "task" in given else None
+        task = (
+            get_object_or_404(self.dataset.tasks, token=given["task"])
+            if "task" in given
+            else None
+        )
         sides = ("left", "right")
-        about = task.record_ids if task else [records.find(self.dataset, **given[side]).pk for side in sides]
+        about = (
+            task.record_ids
+            if task
+            else [records.find(self.dataset, **given[side]).pk for side in sides]
+        )
         if given["ruling"]:
             access.require(request._request, Role.LEAD)
         answer = judgements.Answer(
@@ -178,7 +257,9 @@ class Labels(DatasetView):
             given["request_id"],
             versions=_for_each(about, given.get("versions", [])),
             groups=_groups(_for_each(about, given["grouping"])),
-            matches=[records.find(self.dataset, **match).pk for match in given["matches"]],
+            matches=[
+                records.find(self.dataset, **match).pk for match in given["matches"]
+            ],
             comment=given["comment"],
             seconds=given["seconds"],
             is_ruling=given["ruling"],
@@ -189,12 +270,18 @@ class Labels(DatasetView):
 
 def _for_each(about: Sequence[int], numbers: Sequence[int]) -> dict[int, int]:
     if numbers and len(numbers) != len(about):
-        raise Refusal(f"`versions` and `grouping` need a number for each of the {len(about)} records.")
+        raise Refusal(
+            f"`versions` and `grouping` need a number for each of the {len(about)} "
+            "records."
+        )
     return dict(zip(about, numbers, strict=False))
 
 
 def _groups(group_of: dict[int, int]) -> list[list[int]]:
-    return [[record for record in group_of if group_of[record] == group] for group in set(group_of.values())]
+    return [
+        [record for record in group_of if group_of[record] == group]
+        for group in set(group_of.values())
+    ]
 
 
 @extend_schema(tags=["labels"])
@@ -203,8 +290,15 @@ class LabelsForLead(DatasetView):
 
     @extend_schema(responses=shapes.LabelSerializer(many=True))
     def get(self, request: Request, name: str) -> Response:
-        """The answers that wait for a lead: held, unsure, flagged, or skipped twice. A `ruling` settles one."""
-        labels = visible_judgements(request._request, self.dataset).for_lead().prefetch_related("records")
+        """The answers that wait for a lead: held, unsure, flagged, or skipped twice.
+
+        A `ruling` settles one.
+        """
+        labels = (
+            visible_judgements(request._request, self.dataset)
+            .for_lead()
+            .prefetch_related("records")
+        )
         return self.listed(labels.order_by("pk"), shapes.LabelSerializer)
 
 
@@ -216,7 +310,11 @@ class ImportLabels(DatasetView):
     @extend_schema(request=FileSerializer, responses=shapes.LabelImportSerializer)
     def post(self, request: Request, name: str) -> Response:
         user = signed_in(request)
-        outcome = import_labels(self.dataset, uploads.read_now(user=user, **self.given(FileSerializer)), user)
+        outcome = import_labels(
+            self.dataset,
+            uploads.read_now(user=user, **self.given(FileSerializer)),
+            user,
+        )
         return Response(shapes.LabelImportSerializer(outcome).data)
 
 

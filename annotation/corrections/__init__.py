@@ -1,4 +1,7 @@
-"""Corrections of clusters. Each binds the present members only, so new records may still join."""
+"""Corrections of clusters.
+
+Each binds the present members only, so new records may still join.
+"""
 
 from collections.abc import Sequence
 
@@ -15,41 +18,71 @@ from catalog.models import Dataset
 from catalog.records import version_numbers
 
 
-def confirm(dataset: Dataset, author: Author, cluster: int, seen: str | None = None) -> Judgement:
+def confirm(
+    dataset: Dataset, author: Author, cluster: int, seen: str | None = None
+) -> Judgement:
     with transaction.atomic():
         members = members_of(dataset.lock(), cluster, seen)
         if len(members) < 2:
-            raise Refusal(_("Cluster %(id)s has one record, so there is nothing to confirm.") % {"id": cluster})
-        earlier = Judgement.objects.in_force().filter(records=members[0], verdict=Verdict.CONFIRM, user=author.user)
-        repeated = next((judgement for judgement in earlier if judgement.groups == [members]), None)
+            raise Refusal(
+                _("Cluster %(id)s has one record, so there is nothing to confirm.")
+                % {"id": cluster}
+            )
+        earlier = Judgement.objects.in_force().filter(
+            records=members[0], verdict=Verdict.CONFIRM, user=author.user
+        )
+        repeated = next(
+            (judgement for judgement in earlier if judgement.groups == [members]), None
+        )
         return repeated or correct(dataset, author, Verdict.CONFIRM, [members])
 
 
 def split(
-    dataset: Dataset, author: Author, cluster: int, groups: Sequence[Sequence[int]], seen: str | None = None
+    dataset: Dataset,
+    author: Author,
+    cluster: int,
+    groups: Sequence[Sequence[int]],
+    seen: str | None = None,
 ) -> Judgement:
     parts = sorted(sorted(group) for group in groups if group)
     with transaction.atomic():
         members = members_of(dataset.lock(), cluster, seen)
         if sorted(record for part in parts for record in part) != members:
-            raise Refusal(_("Each record of cluster %(id)s must be in exactly one group.") % {"id": cluster})
+            raise Refusal(
+                _("Each record of cluster %(id)s must be in exactly one group.")
+                % {"id": cluster}
+            )
         if len(parts) < 2:
-            raise Refusal(_("To split a cluster, put its records in at least two groups."))
+            raise Refusal(
+                _("To split a cluster, put its records in at least two groups.")
+            )
         return correct(dataset, author, Verdict.SPLIT, parts)
 
 
 def merge(
-    dataset: Dataset, author: Author, cluster: int, other: int, seen: str | None = None, other_seen: str | None = None
+    dataset: Dataset,
+    author: Author,
+    cluster: int,
+    other: int,
+    seen: str | None = None,
+    other_seen: str | None = None,
 ) -> Judgement:
     if cluster == other:
         raise Refusal(_("A cluster cannot be merged with itself."))
     with transaction.atomic():
-        members = members_of(dataset.lock(), cluster, seen) + members_of(dataset, other, other_seen)
+        members = members_of(dataset.lock(), cluster, seen) + members_of(
+            dataset, other, other_seen
+        )
         return correct(dataset, author, Verdict.MERGE, [sorted(members)])
 
 
-def take_out(dataset: Dataset, author: Author, cluster: int, record: int, seen: str | None = None) -> Judgement:
-    """The record differs from each of the others. Whether those belong together is left open."""
+def take_out(
+    dataset: Dataset, author: Author, cluster: int, record: int, seen: str | None = None
+) -> Judgement:
+    """The record differs from each of the others.
+
+    Whether those belong together is left open.
+    """
     with transaction.atomic():
         others = _others(dataset.lock(), cluster, record, seen)
         if not others:
@@ -66,12 +99,19 @@ def move(
     seen: str | None = None,
     other_seen: str | None = None,
 ) -> Judgement:
-    """The record is the same as those of the other cluster, and differs from each that it leaves."""
+    """The record is the same as those of the other cluster, and differs from each that
+    it leaves.
+    """
     if cluster == other:
         raise Refusal(_("The record is in that cluster already."))
     with transaction.atomic():
         left_behind = _others(dataset.lock(), cluster, record, seen)
-        return correct(dataset, author, Verdict.MOVE, [[record, *members_of(dataset, other, other_seen)], left_behind])
+        return correct(
+            dataset,
+            author,
+            Verdict.MOVE,
+            [[record, *members_of(dataset, other, other_seen)], left_behind],
+        )
 
 
 def _others(dataset: Dataset, cluster: int, record: int, seen: str | None) -> list[int]:
@@ -81,19 +121,34 @@ def _others(dataset: Dataset, cluster: int, record: int, seen: str | None) -> li
     return [member for member in members if member != record]
 
 
-def correct(dataset: Dataset, author: Author, verdict: Verdict, groups: list[list[int]], **details: int) -> Judgement:
+def correct(
+    dataset: Dataset,
+    author: Author,
+    verdict: Verdict,
+    groups: list[list[int]],
+    **details: int,
+) -> Judgement:
     """Under the lock: store a correction whose groups have been checked."""
-    judgement = Judgement(verdict=verdict, groups=groups, purpose=Purpose.REVIEW, **details)
+    judgement = Judgement(
+        verdict=verdict, groups=groups, purpose=Purpose.REVIEW, **details
+    )
     store(dataset, author, [judgement])
     return judgement
 
 
 def members_of(dataset: Dataset, cluster: int, seen: str | None) -> list[int]:
-    members = sorted(Generation.live(dataset).members([cluster])) if 0 < cluster <= dataset.last_cluster else []
+    members = (
+        sorted(Generation.live(dataset).members([cluster]))
+        if 0 < cluster <= dataset.last_cluster
+        else []
+    )
     if not members:
         if heir := events.resolve(dataset, cluster):
             raise Refusal(
-                _("Cluster %(id)s has been merged into cluster %(heir)s, so nothing was done.")
+                _(
+                    "Cluster %(id)s has been merged into cluster %(heir)s, so nothing "
+                    "was done."
+                )
                 % {"id": cluster, "heir": heir}
             )
         raise Refusal(_("There is no cluster %(id)s now.") % {"id": cluster})

@@ -14,22 +14,37 @@ from catalog.models import Dataset
 from catalog.models.datasets import ID, SOURCE
 
 
-def add(dataset: Dataset, author: Author, cluster: int, seen: str | None = None) -> Judgement:
-    """Copy a cluster's fullest record into the master list, and merge the copy with the cluster."""
+def add(
+    dataset: Dataset, author: Author, cluster: int, seen: str | None = None
+) -> Judgement:
+    """Copy a cluster's fullest record into the master list, and merge the copy with the
+    cluster.
+    """
     with transaction.atomic():
         corrections.members_of(dataset.lock(), cluster, seen)
         [view] = browsing.views(dataset, [cluster])
         if not dataset.reference or dataset.reference in view.sources:
-            raise Refusal(_("Only a cluster with no record of the master list can be added to it."))
+            raise Refusal(
+                _(
+                    "Only a cluster with no record of the master list can be added to "
+                    "it."
+                )
+            )
         fullest = max(view.members, key=lambda member: len(member.values))
         column = {kind: name for name, kind in reversed(dataset.columns)}
-        values = {name: text for name, text in fullest.values.items() if name in dataset.kinds}
+        values = {
+            name: text for name, text in fullest.values.items() if name in dataset.kinds
+        }
         values[column[SOURCE]] = dataset.reference
         if ID in column:
             values[column[ID]] = f"place-{dataset.last_cluster + 1}"
         name = _("New place from %(record)s") % {"record": fullest.record}
         batch = record_changes.import_sheet(
-            dataset.name, sheet_from_objects([values]), name, importing.Options(), author.user
+            dataset.name,
+            sheet_from_objects([values]),
+            name,
+            importing.Options(),
+            author.user,
         )
         if batch.unchanged:
             raise Refusal(_("The master list already has that record."))
@@ -37,5 +52,9 @@ def add(dataset: Dataset, author: Author, cluster: int, seen: str | None = None)
         copy.added_by_hand = True
         copy.save(update_fields=["added_by_hand"])
         return corrections.correct(
-            dataset, author, Verdict.MERGE, [[*view.record_ids, copy.pk]], added_record_id=copy.pk
+            dataset,
+            author,
+            Verdict.MERGE,
+            [[*view.record_ids, copy.pk]],
+            added_record_id=copy.pk,
         )

@@ -29,16 +29,33 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "overlap_share",
-                    models.FloatField(default=0, help_text="The share of tasks that go to a second person."),
+                    models.FloatField(
+                        default=0,
+                        help_text="The share of tasks that go to a second person.",
+                    ),
                 ),
-                ("test_share", models.FloatField(default=0, help_text="How many tests are mixed in for each task.")),
+                (
+                    "test_share",
+                    models.FloatField(
+                        default=0,
+                        help_text="How many tests are mixed in for each task.",
+                    ),
+                ),
                 ("guidelines", models.TextField(blank=True)),
             ],
         ),
         migrations.CreateModel(
             name="Judgement",
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
                 (
                     "verdict",
                     models.CharField(
@@ -80,21 +97,57 @@ class Migration(migrations.Migration):
                 (
                     "channel",
                     models.CharField(
-                        choices=[("page", "Browser"), ("api", "API"), ("file", "File"), ("simulated", "Simulated")],
+                        choices=[
+                            ("page", "Browser"),
+                            ("api", "API"),
+                            ("file", "File"),
+                            ("simulated", "Simulated"),
+                        ],
                         max_length=20,
                     ),
                 ),
                 (
                     "request_id",
-                    models.CharField(blank=True, help_text="Makes a repeated request count once.", max_length=100),
+                    models.CharField(
+                        blank=True,
+                        help_text="Makes a repeated request count once.",
+                        max_length=100,
+                    ),
                 ),
                 ("comment", models.TextField(blank=True)),
-                ("seconds", models.FloatField(help_text="How long the question was on the screen.", null=True)),
-                ("is_test", models.BooleanField(default=False, help_text="It measures its author, and binds nothing.")),
-                ("is_ruling", models.BooleanField(default=False, help_text="A lead's last word on its question.")),
+                (
+                    "seconds",
+                    models.FloatField(
+                        help_text="How long the question was on the screen.", null=True
+                    ),
+                ),
+                (
+                    "is_test",
+                    models.BooleanField(
+                        default=False,
+                        help_text="It measures its author, and binds nothing.",
+                    ),
+                ),
+                (
+                    "is_ruling",
+                    models.BooleanField(
+                        default=False, help_text="A lead's last word on its question."
+                    ),
+                ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
-                ("held", models.BooleanField(default=False, help_text="It contradicts others, so it has no decision.")),
-                ("referred", models.BooleanField(default=False, help_text="It leaves its question to a lead.")),
+                (
+                    "held",
+                    models.BooleanField(
+                        default=False,
+                        help_text="It contradicts others, so it has no decision.",
+                    ),
+                ),
+                (
+                    "referred",
+                    models.BooleanField(
+                        default=False, help_text="It leaves its question to a lead."
+                    ),
+                ),
                 ("retracted_at", models.DateTimeField(null=True)),
                 (
                     "added_record",
@@ -109,7 +162,9 @@ class Migration(migrations.Migration):
                 (
                     "dataset",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="judgements", to="catalog.dataset"
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="judgements",
+                        to="catalog.dataset",
                     ),
                 ),
                 (
@@ -153,18 +208,30 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Sighting",
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
                 ("version", models.PositiveIntegerField()),
                 (
                     "judgement",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="sightings", to="annotation.judgement"
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="sightings",
+                        to="annotation.judgement",
                     ),
                 ),
                 (
                     "record",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="catalog.record"
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="catalog.record",
                     ),
                 ),
             ],
@@ -172,13 +239,30 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="judgement",
             name="records",
-            field=models.ManyToManyField(related_name="judgements", through="annotation.Sighting", to="catalog.record"),
+            field=models.ManyToManyField(
+                related_name="judgements",
+                through="annotation.Sighting",
+                to="catalog.record",
+            ),
         ),
         migrations.CreateModel(
             name="Task",
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("token", models.CharField(default=annotation.models.new_token, max_length=20, unique=True)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                (
+                    "token",
+                    models.CharField(
+                        default=annotation.models.new_token, max_length=20, unique=True
+                    ),
+                ),
                 (
                     "purpose",
                     models.CharField(
@@ -195,7 +279,11 @@ class Migration(migrations.Migration):
                 (
                     "kind",
                     models.CharField(
-                        choices=[("pair", "Pair"), ("group", "Group"), ("record", "Record")],
+                        choices=[
+                            ("pair", "Pair"),
+                            ("group", "Group"),
+                            ("record", "Record"),
+                        ],
                         default="pair",
                         max_length=10,
                     ),
@@ -219,16 +307,29 @@ class Migration(migrations.Migration):
                 (
                     "listed",
                     models.JSONField(
-                        default=list, help_text="The rest of a group, or the records offered beside `left`."
+                        default=list,
+                        help_text="The rest of a group, or the records offered beside `left`.",
                     ),
                 ),
                 ("is_test", models.BooleanField(default=False)),
                 (
                     "stage",
-                    models.PositiveSmallIntegerField(default=0, help_text="Its purpose's place in the serving order."),
+                    models.PositiveSmallIntegerField(
+                        default=0, help_text="Its purpose's place in the serving order."
+                    ),
                 ),
-                ("rank", models.PositiveIntegerField(help_text="Within a purpose, lower is asked first.")),
-                ("overlap", models.PositiveSmallIntegerField(default=1, help_text="How many people should answer it.")),
+                (
+                    "rank",
+                    models.PositiveIntegerField(
+                        help_text="Within a purpose, lower is asked first."
+                    ),
+                ),
+                (
+                    "overlap",
+                    models.PositiveSmallIntegerField(
+                        default=1, help_text="How many people should answer it."
+                    ),
+                ),
                 (
                     "state",
                     models.CharField(
@@ -278,13 +379,17 @@ class Migration(migrations.Migration):
                 (
                     "left",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="catalog.record"
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="catalog.record",
                     ),
                 ),
                 (
                     "members",
                     models.ManyToManyField(
-                        help_text="A group's records, to find it by.", related_name="+", to="catalog.record"
+                        help_text="A group's records, to find it by.",
+                        related_name="+",
+                        to="catalog.record",
                     ),
                 ),
                 (
@@ -303,16 +408,24 @@ class Migration(migrations.Migration):
             model_name="judgement",
             name="task",
             field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.RESTRICT, related_name="judgements", to="annotation.task"
+                null=True,
+                on_delete=django.db.models.deletion.RESTRICT,
+                related_name="judgements",
+                to="annotation.task",
             ),
         ),
         migrations.AddIndex(
             model_name="task",
-            index=models.Index(fields=["dataset", "state", "stage", "rank"], name="annotation__dataset_b65381_idx"),
+            index=models.Index(
+                fields=["dataset", "state", "stage", "rank"],
+                name="annotation__dataset_b65381_idx",
+            ),
         ),
         migrations.AddIndex(
             model_name="judgement",
-            index=models.Index(fields=["dataset", "request_id"], name="annotation__dataset_75db3b_idx"),
+            index=models.Index(
+                fields=["dataset", "request_id"], name="annotation__dataset_75db3b_idx"
+            ),
         ),
         migrations.AddIndex(
             model_name="judgement",

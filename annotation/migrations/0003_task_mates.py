@@ -9,7 +9,8 @@ class Migration(migrations.Migration):
             model_name="task",
             name="mates",
             field=models.JSONField(
-                null=True, help_text="In an audit: its other records that are merged with its first. Never shown."
+                null=True,
+                help_text="In an audit: its other records that are merged with its first. Never shown.",
             ),
         ),
     ]

@@ -16,32 +16,63 @@ def mix_in(dataset: Dataset, user: User, tasks: list[Task]) -> list[Task]:
     share = Policy.of(dataset).test_share if tasks else 0
     mixed = []
     for task in tasks:
-        if task.kind == Task.Kind.PAIR and random.random() < share and (test := _new_test(task, user)):
+        if (
+            task.kind == Task.Kind.PAIR
+            and random.random() < share
+            and (test := _new_test(task, user))
+        ):
             mixed.append(test)
         mixed.append(task)
     return mixed
 
 
 def known(dataset: Dataset) -> QuerySet[Judgement]:
-    """The answers on pairs that a lead ruled, or that two people gave apart, and whose records are as they were."""
+    """The answers on pairs that a lead ruled, or that two people gave apart, and whose
+    records are as they were.
+    """
     binding = Judgement.objects.binding()
     seconded = binding.filter(task=OuterRef("task"), user__lt=OuterRef("user"))
-    changed = Sighting.objects.filter(Q(record__withdrawn=True) | Q(version__lt=F("record__version")))
-    sure = binding.filter(Q(is_ruling=True) | Q(Exists(seconded)), dataset=dataset, task__kind=Task.Kind.PAIR)
+    changed = Sighting.objects.filter(
+        Q(record__withdrawn=True) | Q(version__lt=F("record__version"))
+    )
+    sure = binding.filter(
+        Q(is_ruling=True) | Q(Exists(seconded)),
+        dataset=dataset,
+        task__kind=Task.Kind.PAIR,
+    )
     return sure.exclude(Exists(changed.filter(judgement=OuterRef("pk"))))
 
 
 def _new_test(beside: Task, user: User) -> Task | None:
     answered = Judgement.objects.filter(task=OuterRef("task"), user=user)
-    tested = Task.objects.filter(earlier__task=OuterRef("task"), holder=user, is_test=True)
-    unseen = list(known(beside.dataset).exclude(Exists(answered)).exclude(Exists(tested)).order_by("-pk")[:LATEST])
+    tested = Task.objects.filter(
+        earlier__task=OuterRef("task"), holder=user, is_test=True
+    )
+    unseen = list(
+        known(beside.dataset)
+        .exclude(Exists(answered))
+        .exclude(Exists(tested))
+        .order_by("-pk")[:LATEST]
+    )
     if not unseen:
         return None
-    # As many "same" as "different" where there are both, so that always pressing one key scores about half.
+    # As many "same" as "different" where there are both, so that always pressing one
+    # key scores about half.
     verdict = random.choice(sorted({judgement.verdict for judgement in unseen}))
-    expected = random.choice([judgement for judgement in unseen if judgement.verdict == verdict])
+    expected = random.choice(
+        [judgement for judgement in unseen if judgement.verdict == verdict]
+    )
     left, right = expected.record_ids
-    looks = {name: getattr(beside, name) for name in ("dataset", "purpose", "cause", "stage", "rank")}
+    looks = {
+        name: getattr(beside, name)
+        for name in ("dataset", "purpose", "cause", "stage", "rank")
+    }
     return Task.objects.create(
-        left_id=left, right_id=right, earlier=expected, is_test=True, state=Task.State.TEST, holder=user, **looks
+        left_id=left,
+        right_id=right,
+        earlier=expected,
+        is_test=True,
+        state=Task.State.TEST,
+        holder=user,
+        **looks,
     )

@@ -12,20 +12,40 @@ from catalog.models import Dataset
 
 def renew(dataset: Dataset) -> int:
     """Make the review queue fit the live clusters, and count its new tasks."""
-    reviews = queue.open_tasks(dataset, Purpose.REVIEW).exclude(cause__in=task_states.ASKED_AGAIN)
-    elsewhere = dataset.tasks.filter(state__in=queue.WAITING).exclude(pk__in=reviews.values("pk"))
+    reviews = queue.open_tasks(dataset, Purpose.REVIEW).exclude(
+        cause__in=task_states.ASKED_AGAIN
+    )
+    elsewhere = dataset.tasks.filter(state__in=queue.WAITING).exclude(
+        pk__in=reviews.values("pk")
+    )
     unsettling = dataset.judgements.in_force().filter(decision=None)
-    asked = {frozenset(one.record_ids) for found in (elsewhere, unsettling) for one in found}
-    wanted = {frozenset(question.records): question for question in worth_asking(dataset, asked)}
+    asked = {
+        frozenset(one.record_ids) for found in (elsewhere, unsettling) for one in found
+    }
+    wanted = {
+        frozenset(question.records): question
+        for question in worth_asking(dataset, asked)
+    }
     with transaction.atomic():
         dataset.lock()
         waiting = {frozenset(task.record_ids): task for task in reviews}
         # One that was skipped counts as asked, yet still waits for someone else.
-        queue.retire(waiting[records].pk for records in waiting.keys() - wanted.keys() - asked)
+        queue.retire(
+            waiting[records].pk for records in waiting.keys() - wanted.keys() - asked
+        )
         tasks = [
-            waiting.get(records) or queue.question(one.records, cause=one.cause) for records, one in wanted.items()
+            waiting.get(records) or queue.question(one.records, cause=one.cause)
+            for records, one in wanted.items()
         ]
-        new = queue.enqueue(dataset, Purpose.REVIEW, [task for task in tasks if not task.pk])
+        new = queue.enqueue(
+            dataset, Purpose.REVIEW, [task for task in tasks if not task.pk]
+        )
         if len(new) < len(tasks):
-            update_rows(Task, ["rank"], enumerate((task.pk for task in tasks), max(task.rank for task in tasks) + 1))
+            update_rows(
+                Task,
+                ["rank"],
+                enumerate(
+                    (task.pk for task in tasks), max(task.rank for task in tasks) + 1
+                ),
+            )
     return len(new)

@@ -1,7 +1,8 @@
-"""An audit answer that disagrees with the frozen clusters goes, blind, to a second person.
+"""An audit answer that disagrees with the frozen clusters goes, blind, to a second
+person.
 
-Most answers agree with the clusters, so slips are a large part of those that do not, and one can weigh thousands of
-pairs.
+Most answers agree with the clusters, so slips are a large part of those that do not,
+and one can weigh thousands of pairs.
 """
 
 from collections.abc import Sequence
@@ -13,8 +14,12 @@ from catalog.models import Dataset, Role
 
 
 def follow_answers(dataset: Dataset, judgements: Sequence[Judgement]) -> None:
-    by_people = [one for one in judgements if one.channel != Judgement.Channel.SIMULATED]
-    if (doubted := disagreeing(by_people)) and access.members(dataset, Role.MODERATOR).count() > 1:
+    by_people = [
+        one for one in judgements if one.channel != Judgement.Channel.SIMULATED
+    ]
+    if (doubted := disagreeing(by_people)) and access.members(
+        dataset, Role.MODERATOR
+    ).count() > 1:
         ask_again(doubted)
 
 

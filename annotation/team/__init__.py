@@ -1,4 +1,4 @@
-"""How fast and how well a dataset's team works."""
+"""How fast and how well a dataset's team works, and which labels are in doubt."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
@@ -21,7 +21,11 @@ DEFINITE = (Verdict.SAME, Verdict.DIFFERENT)
 
 def pace(dataset: Dataset) -> float | None:
     """The median seconds that recent answers took, once a few have been timed."""
-    timed = dataset.judgements.exclude(seconds=None).order_by("-pk").values_list("seconds", flat=True)[:RECENT]
+    timed = (
+        dataset.judgements.exclude(seconds=None)
+        .order_by("-pk")
+        .values_list("seconds", flat=True)[:RECENT]
+    )
     seconds = [one for one in timed if one is not None]
     return median(seconds) if len(seconds) >= LEAST_TIMED else None
 
@@ -59,9 +63,14 @@ def report(dataset: Dataset) -> Report:
     given = dataset.judgements.standing().exclude(user=None).exclude(verdict__in=PASSES)
     this_week = Q(created_at__gt=timezone.now() - WEEK)
     # A ruling that came out as the answer did is no overruling.
-    overruled = Q(superseded_by__is_ruling=True, verdict__in=DEFINITE) & ~Q(superseded_by__verdict=F("verdict"))
-    # A test whose expected answer has been undone or reversed says nothing about who took it.
-    upheld = Q(task__earlier__superseded_by=None) | Q(task__earlier__superseded_by__verdict=F("task__earlier__verdict"))
+    overruled = Q(superseded_by__is_ruling=True, verdict__in=DEFINITE) & ~Q(
+        superseded_by__verdict=F("verdict")
+    )
+    # A test whose expected answer has been undone or reversed says nothing about who
+    # took it.
+    upheld = Q(task__earlier__superseded_by=None) | Q(
+        task__earlier__superseded_by__verdict=F("task__earlier__verdict")
+    )
     tested = Q(upheld, is_test=True, task__earlier__retracted_at=None)
     counts = given.values("user").annotate(
         answers=Count("pk"),
@@ -72,7 +81,9 @@ def report(dataset: Dataset) -> Report:
         overruled=Count("pk", filter=overruled),
     )
     seconds = defaultdict(list)
-    for user, taken in given.filter(this_week).exclude(seconds=None).values_list("user", "seconds"):
+    for user, taken in (
+        given.filter(this_week).exclude(seconds=None).values_list("user", "seconds")
+    ):
         seconds[user].append(taken or 0)
     twice = _answered_twice(given)
     agreed = Counter(
@@ -90,19 +101,31 @@ def report(dataset: Dataset) -> Report:
             row["this_week"],
             median(seconds[user.pk]) if seconds[user.pk] else None,
             Tally(row["unsure"], row["answers"]),
-            Tally(agreed[user.pk, True], agreed[user.pk, True] + agreed[user.pk, False]),
+            Tally(
+                agreed[user.pk, True], agreed[user.pk, True] + agreed[user.pk, False]
+            ),
             Tally(row["passed"], row["tests"]),
             row["overruled"],
         )
         for user in User.objects.filter(pk__in=by_user).order_by("username")
         for row in [by_user[user.pk]]
     ]
-    return Report(people, krippendorff_alpha([*answers.values()] for answers in twice), len(twice))
+    return Report(
+        people, krippendorff_alpha([*answers.values()] for answers in twice), len(twice)
+    )
 
 
 def _answered_twice(given: QuerySet[Judgement]) -> list[dict[int, str]]:
-    """Each person's verdict, for the pairs that chance sent to two. Those picked as doubtful would lower agreement."""
-    blind = given.filter(task__overlap__gt=1, task__kind=Task.Kind.PAIR, verdict__in=DEFINITE, is_ruling=False)
+    """Each person's verdict, for the pairs that chance sent to two.
+
+    Those picked as doubtful would lower agreement.
+    """
+    blind = given.filter(
+        task__overlap__gt=1,
+        task__kind=Task.Kind.PAIR,
+        verdict__in=DEFINITE,
+        is_ruling=False,
+    )
     tasks: dict[int, dict[int, str]] = defaultdict(dict)
     drawn = blind.exclude(task__cause=Task.Cause.DOUBTED).order_by("pk")
     for task, user, verdict in drawn.values_list("task", "user", "verdict"):
@@ -111,7 +134,8 @@ def _answered_twice(given: QuerySet[Judgement]) -> list[dict[int, str]]:
 
 
 def krippendorff_alpha(units: Iterable[Sequence[Hashable]]) -> float | None:
-    """For nominal answers, a sequence to each question. 1 is full agreement, and 0 what chance would give.
+    """For nominal answers, a sequence to each question. 1 is full agreement, and 0 what
+    chance would give.
 
     None when no question has two answers, or when only one answer was ever given.
     """
@@ -122,7 +146,11 @@ def krippendorff_alpha(units: Iterable[Sequence[Hashable]]) -> float | None:
             counts = Counter(answers)
             totals += counts
             observed += _unlike_pairs(counts) / (len(answers) - 1)
-    return 1 - observed * (totals.total() - 1) / _unlike_pairs(totals) if len(totals) > 1 else None
+    return (
+        1 - observed * (totals.total() - 1) / _unlike_pairs(totals)
+        if len(totals) > 1
+        else None
+    )
 
 
 def _unlike_pairs(counts: Counter[Hashable]) -> int:

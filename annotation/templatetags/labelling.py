@@ -9,10 +9,16 @@ register = template.Library()
 
 @register.simple_tag(takes_context=True)
 def waiting_work(context: template.Context, dataset: Dataset) -> dict[str, int]:
-    """The tasks that the reader may be asked, by purpose and for the labelling page; and a lead's cases."""
+    """The tasks that the reader may be asked, by purpose and for the labelling page;
+    and a lead's cases.
+    """
     counts = queue.open_counts(dataset, context.get("user"))
     cases = dataset.judgements.for_lead().count() if context.get("can_lead") else 0
-    return {**counts, "tasks": sum(counts.values()) - counts[Purpose.RECORD_AUDIT], "cases": cases}
+    return {
+        **counts,
+        "tasks": sum(counts.values()) - counts[Purpose.RECORD_AUDIT],
+        "cases": cases,
+    }
 
 
 @register.simple_tag

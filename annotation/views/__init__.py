@@ -1,0 +1,1 @@
+"""The pages for labelling, correcting and adjudicating."""

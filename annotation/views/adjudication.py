@@ -24,7 +24,9 @@ SHOWN_DOUBTS = 30
 @dataset_page(needs=Role.LEAD)
 def case(request: HttpRequest, dataset: Dataset, judgement_id: int = 0) -> HttpResponse:
     """That case, or the next one if it is decided."""
-    waiting = dataset.judgements.for_lead().select_related("user", "task").order_by("pk")
+    waiting = (
+        dataset.judgements.for_lead().select_related("user", "task").order_by("pk")
+    )
     judgement = waiting.filter(pk__gte=judgement_id).first() or waiting.first()
     if judgement is None:
         return render(request, "annotation/case.html", {"dataset": dataset})
@@ -35,25 +37,44 @@ def case(request: HttpRequest, dataset: Dataset, judgement_id: int = 0) -> HttpR
     context = {
         "dataset": dataset,
         "case": found,
-        "entries": entries(dataset, found.answers if found.takes_ruling else [judgement]),
+        "entries": entries(
+            dataset, found.answers if found.takes_ruling else [judgement]
+        ),
         "chain": entries(dataset, found.chain),
         "groups": found.takes_ruling and len(shown) > 2,
         "next": others.filter(pk__gt=judgement.pk).first() or others.first(),
     }
     members = [versions[record] for record in shown]
-    return render(request, "annotation/case.html", context | side_by_side.lay_out(dataset, members))
+    return render(
+        request,
+        "annotation/case.html",
+        context | side_by_side.lay_out(dataset, members),
+    )
 
 
 @require_POST
 @dataset_page(needs=Role.LEAD)
 def rule(request: HttpRequest, dataset: Dataset, judgement_id: int) -> HttpResponse:
     given = cleaned(RulingForm(request.POST))
-    asked = adjudication.case_of(get_object_or_404(dataset.judgements, pk=judgement_id)).record_ids
-    ruling = adjudication.rule(dataset, author(request), judgement_id, groups=posted_groups(request, asked), **given)
+    asked = adjudication.case_of(
+        get_object_or_404(dataset.judgements, pk=judgement_id)
+    ).record_ids
+    ruling = adjudication.rule(
+        dataset,
+        author(request),
+        judgement_id,
+        groups=posted_groups(request, asked),
+        **given,
+    )
     if ruling.is_held:
-        messages.warning(request, _("That contradicts an earlier decision. Undo the one that is wrong."))
+        messages.warning(
+            request,
+            _("That contradicts an earlier decision. Undo the one that is wrong."),
+        )
         return redirect("case", dataset.name, ruling.pk)
-    messages.success(request, _("Ruled: %(verdict)s.") % {"verdict": ruling.get_verdict_display()})
+    messages.success(
+        request, _("Ruled: %(verdict)s.") % {"verdict": ruling.get_verdict_display()}
+    )
     return redirect("case", dataset.name, judgement_id)
 
 
@@ -62,13 +83,21 @@ def doubted(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     if request.method == "POST":
         count = doubts.ask_others(dataset)
         done = ngettext(
-            "%(count)s question will go to someone else.", "%(count)s questions will go to someone else.", count
+            "%(count)s question will go to someone else.",
+            "%(count)s questions will go to someone else.",
+            count,
         )
         messages.success(request, done % {"count": count})
         return back(request, dataset)
     found = doubts.doubted(dataset)
     shown = found[:SHOWN_DOUBTS]
     listed = entries(
-        dataset, [doubt.judgement for doubt in shown], {doubt.judgement.pk: doubt.score for doubt in shown}
+        dataset,
+        [doubt.judgement for doubt in shown],
+        {doubt.judgement.pk: doubt.score for doubt in shown},
     )
-    return render(request, "annotation/doubted.html", {"dataset": dataset, "count": len(found), "entries": listed})
+    return render(
+        request,
+        "annotation/doubted.html",
+        {"dataset": dataset, "count": len(found), "entries": listed},
+    )

@@ -23,13 +23,18 @@ def answers(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     listed = visible_judgements(request, dataset).order_by("-pk")
     by = request.GET.get("by", "").replace("\0", "")
     page = page_of(request, listed.filter(user__username=by) if by else listed)
-    own_held = listed.for_lead().filter(held=True, user=signed_in(request))[:SHOWN_CONTRADICTIONS]
+    own_held = listed.for_lead().filter(held=True, user=signed_in(request))[
+        :SHOWN_CONTRADICTIONS
+    ]
     context = {
         "dataset": dataset,
         "by": by,
         "page": page,
         "entries": entries(dataset, page),
-        "contradictions": [entries(dataset, [held, *binding.standing_against(held)]) for held in own_held],
+        "contradictions": [
+            entries(dataset, [held, *binding.standing_against(held)])
+            for held in own_held
+        ],
     }
     return render(request, "annotation/answers.html", context)
 
@@ -48,5 +53,8 @@ def undo(request: HttpRequest, dataset: Dataset, judgement_id: int) -> HttpRespo
 @dataset_page(needs=Role.MODERATOR)
 def upload_labels(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     user = signed_in(request)
-    messages.success(request, str(import_labels(dataset, uploads.read_now(chosen_file(request), user), user)))
+    messages.success(
+        request,
+        str(import_labels(dataset, uploads.read_now(chosen_file(request), user), user)),
+    )
     return back(request, dataset)

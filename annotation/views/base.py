@@ -17,16 +17,25 @@ def author(request: HttpRequest) -> Author:
 
 
 def posted_groups(request: HttpRequest, records: Iterable[int]) -> list[list[int]]:
-    """The records, divided by the group numbers that a form gave them. A blank is the first group."""
+    """The records, divided by the group numbers that a form gave them.
+
+    A blank is the first group.
+    """
     groups = defaultdict(list)
     for record in records:
-        groups[request.POST.get(f"group-{record}", "").strip().lstrip("0") or "1"].append(record)
+        groups[
+            request.POST.get(f"group-{record}", "").strip().lstrip("0") or "1"
+        ].append(record)
     return list(groups.values())
 
 
 def visible_judgements(request: HttpRequest, dataset: Dataset) -> JudgementQuerySet:
     judgements = dataset.judgements.select_related("user", "retracted_by", "task")
-    return judgements if access.has_role(request, Role.LEAD) else judgements.shown_to(request.user)
+    return (
+        judgements
+        if access.has_role(request, Role.LEAD)
+        else judgements.shown_to(request.user)
+    )
 
 
 def require_own(request: HttpRequest, judgement: Judgement) -> None:

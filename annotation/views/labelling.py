@@ -1,10 +1,19 @@
-"""The labelling page. Its script keeps a few tasks loaded ahead, and sends answers through the REST API."""
+"""The labelling page.
+
+Its script keeps a few tasks loaded ahead, and sends answers through the REST API.
+"""
 
 from collections.abc import Sequence
 from typing import Any
 
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.http import (
+    Http404,
+    HttpRequest,
+    HttpResponse,
+    HttpResponseBase,
+    JsonResponse,
+)
 from django.shortcuts import get_object_or_404, render
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
@@ -24,7 +33,11 @@ from catalog.views.base import back, dataset_page
 
 LOADED_AHEAD = 8
 # The record audit has a screen of its own.
-PURPOSES = {purpose.value: purpose.label for purpose in Purpose if purpose != Purpose.RECORD_AUDIT}
+PURPOSES = {
+    purpose.value: purpose.label
+    for purpose in Purpose
+    if purpose != Purpose.RECORD_AUDIT
+}
 
 
 def _purpose(request: HttpRequest) -> str:
@@ -58,48 +71,104 @@ def next_pairs(request: HttpRequest, dataset: Dataset) -> HttpResponse:
 @dataset_page(needs=Role.MODERATOR)
 def earlier_answers(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     """The person's own answers, newest first, from `upto` back."""
-    own = dataset.judgements.standing().filter(user=signed_in(request), superseded_by=None, is_ruling=False)
-    own = own.filter(task__kind__in=(Task.Kind.PAIR, Task.Kind.GROUP)).select_related("task").order_by("-pk")
+    own = dataset.judgements.standing().filter(
+        user=signed_in(request), superseded_by=None, is_ruling=False
+    )
+    own = (
+        own.filter(task__kind__in=(Task.Kind.PAIR, Task.Kind.GROUP))
+        .select_related("task")
+        .order_by("-pk")
+    )
     upto = request.GET.get("upto", "")
-    found = list((own.filter(pk__lte=upto) if upto.isdecimal() and len(upto) < 19 else own)[:LOADED_AHEAD])
+    found = list(
+        (own.filter(pk__lte=upto) if upto.isdecimal() and len(upto) < 19 else own)[
+            :LOADED_AHEAD
+        ]
+    )
     cards = _cards(dataset, [judgement.task for judgement in found if judgement.task])
-    answers = [{"card": card, "answer": _as_given(one)} for one, card in zip(found, cards, strict=True)]
-    return JsonResponse({"answers": answers, "next": str(found[-1].pk - 1) if len(found) == LOADED_AHEAD else None})
+    answers = [
+        {"card": card, "answer": _as_given(one)}
+        for one, card in zip(found, cards, strict=True)
+    ]
+    return JsonResponse(
+        {
+            "answers": answers,
+            "next": str(found[-1].pk - 1) if len(found) == LOADED_AHEAD else None,
+        }
+    )
 
 
 def _as_given(judgement: Judgement) -> dict[str, Any]:
-    group_of = {record: number for number, group in enumerate(judgement.groups, 1) for record in group}
-    grouping = [group_of[record] for record in judgement.task.record_ids] if judgement.task else []
-    return {"label": judgement.verdict, "grouping": grouping, "comment": judgement.comment}
+    group_of = {
+        record: number
+        for number, group in enumerate(judgement.groups, 1)
+        for record in group
+    }
+    grouping = (
+        [group_of[record] for record in judgement.task.record_ids]
+        if judgement.task
+        else []
+    )
+    return {
+        "label": judgement.verdict,
+        "grouping": grouping,
+        "comment": judgement.comment,
+    }
 
 
 def _cards(dataset: Dataset, tasks: Sequence[Task]) -> list[dict[str, Any]]:
-    versions = records.current_versions(record for task in tasks for record in task.record_ids)
+    versions = records.current_versions(
+        record for task in tasks for record in task.record_ids
+    )
     cards = []
     for task in tasks:
         members = [versions[record] for record in task.record_ids]
-        context = {"dataset": dataset, "task": task, "groups": len(members) > 2, "explains": _is_explained(task)}
-        html = render_to_string("annotation/task_card.html", context | side_by_side.lay_out(dataset, members))
+        context = {
+            "dataset": dataset,
+            "task": task,
+            "groups": len(members) > 2,
+            "explains": _is_explained(task),
+        }
+        html = render_to_string(
+            "annotation/task_card.html",
+            context | side_by_side.lay_out(dataset, members),
+        )
         seen = [member.number for member in members]
-        cards.append({"task": task.token, "html": html, "purpose": task.purpose, "versions": seen})
+        cards.append(
+            {
+                "task": task.token,
+                "html": html,
+                "purpose": task.purpose,
+                "versions": seen,
+            }
+        )
     return cards
 
 
 def _is_explained(task: Task) -> bool:
-    """A second look is at a person's answer, so it must not lean on the model either."""
-    return task.purpose == Purpose.REVIEW and task.kind == Task.Kind.PAIR and task.cause != Task.Cause.DOUBTED
+    """A second look is at a person's answer, so it too must not lean on the model."""
+    return (
+        task.purpose == Purpose.REVIEW
+        and task.kind == Task.Kind.PAIR
+        and task.cause != Task.Cause.DOUBTED
+    )
 
 
 @dataset_page(needs=Role.MODERATOR)
 def reasons(request: HttpRequest, dataset: Dataset, token: str) -> HttpResponse:
-    """What the model makes of a review task. It comes after the card, which must not wait for the model."""
+    """What the model makes of a review task.
+
+    It comes after the card, which must not wait for the model.
+    """
     task = get_object_or_404(dataset.tasks, token=token)
     if not _is_explained(task):
         raise Http404
     found = explanations.reasons_for(dataset, [task.pair]).get(task.pair, [])
     context = {
         "score": Generation.live(dataset).score(*task.pair),
-        "reasons": [(explanations.in_words(reason), reason["supports"]) for reason in found],
+        "reasons": [
+            (explanations.in_words(reason), reason["supports"]) for reason in found
+        ],
     }
     return render(request, "annotation/reasons.html", context)
 
@@ -121,4 +190,6 @@ def find_more(request: HttpRequest, dataset: Dataset) -> HttpResponse:
 
 @dataset_page(needs=Role.MODERATOR)
 def download_tasks(request: HttpRequest, dataset: Dataset) -> HttpResponseBase:
-    return download(f"{dataset.name}-tasks", request.GET.get("type", "xlsx"), *task_table(dataset))
+    return download(
+        f"{dataset.name}-tasks", request.GET.get("type", "xlsx"), *task_table(dataset)
+    )

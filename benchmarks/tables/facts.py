@@ -10,7 +10,17 @@ from faker import Faker
 from stdnum import ean
 
 Facts = dict[str, Any]
-LOCALES = ("en_US", "en_US", "en_GB", "en_GB", "de_DE", "fr_FR", "cs_CZ", "ru_RU", "es_ES")
+LOCALES = (
+    "en_US",
+    "en_US",
+    "en_GB",
+    "en_GB",
+    "de_DE",
+    "fr_FR",
+    "cs_CZ",
+    "ru_RU",
+    "es_ES",
+)
 COLOURS = ("Black", "White", "Red", "Blue", "Green", "Silver", "Grey", "Navy")
 
 
@@ -27,14 +37,25 @@ class World:
         fake.seed_instance(rng.random())
         english.seed_instance(rng.random())
         variety = rng.choice([25, 100, 400]) if size > 60 else 100
-        self.given, self.family = ([make() for _ in range(variety)] for make in (fake.first_name, fake.last_name))
-        self.towns, self.streets = [fake.city() for _ in range(variety // 10 + 2)], rng.sample(self.family, 20)
-        self.words = [word.title() for word in english.words(variety * 3) if len(word) > 3]
+        self.given, self.family = (
+            [make() for _ in range(variety)]
+            for make in (fake.first_name, fake.last_name)
+        )
+        self.towns, self.streets = (
+            [fake.city() for _ in range(variety // 10 + 2)],
+            rng.sample(self.family, 20),
+        )
+        self.words = [
+            word.title() for word in english.words(variety * 3) if len(word) > 3
+        ]
         self.brands = [self.coined() for _ in range(variety // 8 + 2)]
         self.goods = [self.phrase(rng.randint(1, 2)) for _ in range(variety // 4)]
 
     def coined(self) -> str:
-        return "".join(self.rng.choice(part) for part in ("BCDFGKLMNPRSTV", *("aeiou", "bdglmnrstvx") * 2, "aeo"))
+        return "".join(
+            self.rng.choice(part)
+            for part in ("BCDFGKLMNPRSTV", *("aeiou", "bdglmnrstvx") * 2, "aeo")
+        )
 
     def phrase(self, length: int) -> str:
         return " ".join(self.rng.sample(self.words, length))
@@ -46,10 +67,14 @@ class World:
         return "".join(self.rng.choices(string.ascii_uppercase, k=count))
 
     def day(self, first_year: int, years: float) -> str:
-        return str(date(first_year, 1, 1) + timedelta(self.rng.randrange(int(365 * years))))
+        return str(
+            date(first_year, 1, 1) + timedelta(self.rng.randrange(int(365 * years)))
+        )
 
     def gtin(self, prefix: str) -> str:
-        return (digits := prefix + self.digits(12 - len(prefix))) + ean.calc_check_digit(digits)
+        return (
+            digits := prefix + self.digits(12 - len(prefix))
+        ) + ean.calc_check_digit(digits)
 
     def home(self) -> Facts:
         rng = self.rng
@@ -57,7 +82,10 @@ class World:
             "house": rng.randint(1, 240),
             "letter": rng.choice(["", "", "", "", "a", "b"]),
             "compass": rng.choice(["", "", "", "North ", "South ", "East ", "West "]),
-            "street": f"{rng.choice(self.streets)} {rng.choice(['Street', 'Avenue', 'Road', 'Drive', 'Lane'])}",
+            "street": (
+                f"{rng.choice(self.streets)} "
+                f"{rng.choice(['Street', 'Avenue', 'Road', 'Drive', 'Lane'])}"
+            ),
             "flat": rng.choice(["", "", f", Apartment {rng.randint(1, 30)}"]),
             "town": rng.choice(self.towns),
             "postcode": self.digits(5),
@@ -66,13 +94,19 @@ class World:
 
 
 def person(world: World) -> Facts:
-    rng, given, family = world.rng, world.rng.choice(world.given), world.rng.choice(world.family)
+    rng, given, family = (
+        world.rng,
+        world.rng.choice(world.given),
+        world.rng.choice(world.family),
+    )
     return world.home() | {
         "given": given,
         "family": family,
         "suffix": rng.choices(["", " Jr.", " Sr.", " III"], [20, 1, 1, 1])[0],
         "born": world.day(1940, 65),
-        "email": f"{given[0]}{family}{world.digits(rng.randint(1, 4))}@example.org".lower(),
+        "email": (
+            f"{given[0]}{family}{world.digits(rng.randint(1, 4))}@example.org"
+        ).lower(),
         "number": world.digits(9),
         "sex": rng.choice("FM"),
         "job": rng.choice(world.goods),
@@ -96,8 +130,19 @@ def firm(world: World) -> Facts:
     return world.home() | {
         "head": rng.choice([world.coined(), rng.choice(world.family), world.phrase(2)]),
         "trade": " ".join(rng.sample([*trades, *world.goods], rng.randint(1, 2))),
-        "unit": rng.choice(["", "", "", "", f" {rng.choice(world.words)}", f" {rng.choice(world.goods)}"]),
-        "form": rng.choice(["Limited", "Incorporated", "Company", "Corporation", "GmbH"]),
+        "unit": rng.choice(
+            [
+                "",
+                "",
+                "",
+                "",
+                f" {rng.choice(world.words)}",
+                f" {rng.choice(world.goods)}",
+            ]
+        ),
+        "form": rng.choice(
+            ["Limited", "Incorporated", "Company", "Corporation", "GmbH"]
+        ),
         "number": world.digits(8),
         "site": world.coined().lower(),
         "sector": rng.choice(world.goods[:6]),
@@ -108,7 +153,13 @@ def firm(world: World) -> Facts:
 
 def flat(world: World) -> Facts:
     rng = world.rng
-    unit = rng.choice([f"{rng.randint(1, 4)}{rng.choice('ABCD')}", rng.choice("ABCD"), rng.randint(1, 900)])
+    unit = rng.choice(
+        [
+            f"{rng.randint(1, 4)}{rng.choice('ABCD')}",
+            rng.choice("ABCD"),
+            rng.randint(1, 900),
+        ]
+    )
     return world.home() | {"unit": rng.choice(["", f"Flat {unit}, "]), "door": unit}
 
 
@@ -123,7 +174,10 @@ def product(world: World) -> Facts:
         "line": rng.choice([world.coined(), rng.choice(world.words)]),
         "series": rng.choice([world.letters(1), world.letters(2) + "-", ""]),
         "model": world.digits(rng.randint(2, 4)),
-        "grade": rng.choices(["", "+", " Pro", " Max", " Mini", " XL", "S", "E", "#"], [12, 3, 1, 1, 1, 1, 1, 1, 1])[0],
+        "grade": rng.choices(
+            ["", "+", " Pro", " Max", " Mini", " XL", "S", "E", "#"],
+            [12, 3, 1, 1, 1, 1, 1, 1, 1],
+        )[0],
         "good": rng.choice(world.goods),
         "size": f"{amount} {unit}",
         "fit": rng.choice(["S", "M", "L", "XL", "38", "40", "42"]),
@@ -142,11 +196,15 @@ def work(world: World) -> Facts:
     return {
         "title": world.phrase(rng.randint(2, 6)),
         "part": rng.choices(
-            ["", " 2", " III", ", Volume 1", ", Volume 2", " Part 3", " (Live)"], [12, 1, 1, 1, 1, 1, 1]
+            ["", " 2", " III", ", Volume 1", ", Volume 2", " Part 3", " (Live)"],
+            [12, 1, 1, 1, 1, 1, 1],
         )[0],
         "subtitle": rng.choice(["", "", f": {world.phrase(3)}"]),
         "author": f"{rng.choice(world.given)} {rng.choice(world.family)}",
-        "within": f"{rng.choice(['Journal of', 'Proceedings of', 'A Book of'])} {rng.choice(world.goods)}",
+        "within": (
+            f"{rng.choice(['Journal of', 'Proceedings of', 'A Book of'])} "
+            f"{rng.choice(world.goods)}"
+        ),
         "editor": f"{rng.choice(world.given)} {rng.choice(world.family)}",
         "publisher": rng.choice(world.brands),
         "pages": f"{page}-{page + rng.randint(5, 30)}",
@@ -159,7 +217,9 @@ def work(world: World) -> Facts:
 def event(world: World) -> Facts:
     rng = world.rng
     return {
-        "act": rng.choice([world.phrase(2), f"{rng.choice(world.given)} {rng.choice(world.family)}"]),
+        "act": rng.choice(
+            [world.phrase(2), f"{rng.choice(world.given)} {rng.choice(world.family)}"]
+        ),
         "venue": f"{rng.choice(world.brands)} Hall",
         "town": rng.choice(world.towns),
         "day": world.day(2025, 0.3),
@@ -192,4 +252,7 @@ def car(world: World) -> Facts:
 
 
 def figures(world: World) -> Facts:
-    return {name: world.digits(length) for name, length in zip("abcde", (5, 5, 4, 3, 2), strict=True)}
+    return {
+        name: world.digits(length)
+        for name, length in zip("abcde", (5, 5, 4, 3, 2), strict=True)
+    }

@@ -55,7 +55,9 @@ def typo(rng: Random, text: str, within: str = r"[^\W\d_]") -> str:
     if len(places) < 4:
         return text
     at = rng.choice(places)
-    other = rng.choice(string.digits if text[at].isdigit() else text.lower().replace(" ", ""))
+    other = rng.choice(
+        string.digits if text[at].isdigit() else text.lower().replace(" ", "")
+    )
     other = other if other.isdigit() == text[at].isdigit() else ""
     return rng.choice(
         [
@@ -76,13 +78,21 @@ def as_is(_rng: Random, text: str) -> str:
 
 
 def shortened(rng: Random, text: str) -> str:
-    return " ".join(_SHORT.get(word, word) if rng.random() < 0.7 else word for word in text.split())
+    return " ".join(
+        _SHORT.get(word, word) if rng.random() < 0.7 else word for word in text.split()
+    )
 
 
 def given_name(rng: Random, text: str) -> str:
     short = sorted(_NICKNAMES.nicknames_of(text)) or [text]
     return rng.choices(
-        [text, rng.choice(short).title(), text[0] + ".", f"{text} {rng.choice('ABJMR')}."], [6, 2, 1, 1]
+        [
+            text,
+            rng.choice(short).title(),
+            text[0] + ".",
+            f"{text} {rng.choice('ABJMR')}.",
+        ],
+        [6, 2, 1, 1],
     )[0]
 
 
@@ -90,15 +100,27 @@ def full_name(rng: Random, text: str) -> str:
     first, _, rest = text.partition(" ")
     first = given_name(rng, first)
     return rng.choices(
-        [f"{first} {rest}", f"{rest}, {first}", f"{rng.choice(['Dr', 'Mx'])} {first} {rest}"], [6, 2, 1]
+        [
+            f"{first} {rest}",
+            f"{rest}, {first}",
+            f"{rng.choice(['Dr', 'Mx'])} {first} {rest}",
+        ],
+        [6, 2, 1],
     )[0]
 
 
 def firm(rng: Random, text: str) -> str:
     *name, form = text.split()
     initials = "".join(word[0] for word in name if word != "and")
-    forms = [shortened(rng, text), " ".join(name), f"The {text}", f"{initials} {form}" if len(initials) > 2 else text]
-    return rng.choices([*forms, " ".join(rng.sample(name, len(name)))], [5, 2, 1, 2, 1])[0]
+    forms = [
+        shortened(rng, text),
+        " ".join(name),
+        f"The {text}",
+        f"{initials} {form}" if len(initials) > 2 else text,
+    ]
+    return rng.choices(
+        [*forms, " ".join(rng.sample(name, len(name)))], [5, 2, 1, 2, 1]
+    )[0]
 
 
 def address(rng: Random, text: str) -> str:
@@ -114,13 +136,21 @@ def title(rng: Random, text: str) -> str:
         words = words[cut:] + words[:cut]
     if rng.random() < 0.3:
         words.insert(
-            rng.choice([0, len(words)]), rng.choice(["New", "The", "Original", "(boxed)", "in stock", "Official"])
+            rng.choice([0, len(words)]),
+            rng.choice(["New", "The", "Original", "(boxed)", "in stock", "Official"]),
         )
-    return re.sub(r"(?<=\d) (?=[A-Za-z]{1,2}\b)|(?<=[A-Z])-(?=\d)", rng.choice(["", " "]), " ".join(words))
+    return re.sub(
+        r"(?<=\d) (?=[A-Za-z]{1,2}\b)|(?<=[A-Z])-(?=\d)",
+        rng.choice(["", " "]),
+        " ".join(words),
+    )
 
 
 def work(rng: Random, text: str) -> str:
-    return rng.choices([shortened(rng, text), text.partition(":")[0], f"The {text}", f"{text}."], [4, 2, 1, 2])[0]
+    return rng.choices(
+        [shortened(rng, text), text.partition(":")[0], f"The {text}", f"{text}."],
+        [4, 2, 1, 2],
+    )[0]
 
 
 def prose(rng: Random, text: str) -> str:
@@ -129,7 +159,9 @@ def prose(rng: Random, text: str) -> str:
 
 
 def day(rng: Random, text: str) -> str:
-    return date.fromisoformat(text).strftime(rng.choice(["%Y-%m-%d", "%d.%m.%Y", "%d %B %Y", "%b %d, %Y"]))
+    return date.fromisoformat(text).strftime(
+        rng.choice(["%Y-%m-%d", "%d.%m.%Y", "%d %B %Y", "%b %d, %Y"])
+    )
 
 
 def clock(rng: Random, text: str) -> str:
@@ -151,4 +183,10 @@ def pin(rng: Random, text: str) -> str:
 
 
 def link(rng: Random, text: str) -> str:
-    return rng.choice([text + "?utm_source=mail", text.replace("/p/", "/sale/p/"), text.replace("shop", "mart") + "7"])
+    return rng.choice(
+        [
+            text + "?utm_source=mail",
+            text.replace("/p/", "/sale/p/"),
+            text.replace("shop", "mart") + "7",
+        ]
+    )

@@ -4,7 +4,19 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from benchmarks.tables import slips
-from benchmarks.tables.facts import Facts, World, car, event, figures, firm, flat, payment, person, product, work
+from benchmarks.tables.facts import (
+    Facts,
+    World,
+    car,
+    event,
+    figures,
+    firm,
+    flat,
+    payment,
+    person,
+    product,
+    work,
+)
 
 
 class Column(NamedTuple):
@@ -18,13 +30,17 @@ class Column(NamedTuple):
 class Subject(NamedTuple):
     facts: Callable[[World], Facts]
     columns: list[Column]
-    # For each kind of look-alike: the facts in which it differs. The first must show in the table.
+    # For each kind of look-alike: the facts in which it differs. The first must show in
+    # the table.
     look_alikes: list[str]
 
 
 _STREET = "{house}{letter} {compass}{street}{flat}"
 _ELSEWHERE = "house street town postcode phone flat compass"
-_TOWN, _POSTCODE = Column("city|town", "{town}"), Column("postcode|zip", "{postcode}", present=0.5)
+_TOWN, _POSTCODE = (
+    Column("city|town", "{town}"),
+    Column("postcode|zip", "{postcode}", present=0.5),
+)
 _PHONE = Column("phone|tel|mobile", "{phone}", slips.phone, 0.6, 0.05)
 _PERSONAL = [
     Column("date_of_birth|dob|born|birth date", "{born}", slips.day, 0.75),
@@ -37,9 +53,22 @@ _PERSONAL = [
     *(_TOWN, _POSTCODE, _PHONE),
 ]
 _RELATIVES = [
-    *("given born number sex job", "given born number sex email", "given number email", "given number"),
-    *("suffix born number email job", "born number email", "given family born number email job"),
-    *(f"born number email job {_ELSEWHERE}", f"{_ELSEWHERE} born number email", f"number email {_ELSEWHERE}"),
+    *(
+        "given born number sex job",
+        "given born number sex email",
+        "given number email",
+        "given number",
+    ),
+    *(
+        "suffix born number email job",
+        "born number email",
+        "given family born number email job",
+    ),
+    *(
+        f"born number email job {_ELSEWHERE}",
+        f"{_ELSEWHERE} born number email",
+        f"number email {_ELSEWHERE}",
+    ),
 ]
 _GOODS = [
     Column("sku|mpn|part number|code", "{sku}", present=0.3),
@@ -59,13 +88,23 @@ _FIRMS = [
 SUBJECTS = [
     Subject(
         person,
-        [Column("name|full name|customer", "{given} {family}{suffix}", slips.full_name, 1), *_PERSONAL],
+        [
+            Column(
+                "name|full name|customer",
+                "{given} {family}{suffix}",
+                slips.full_name,
+                1,
+            ),
+            *_PERSONAL,
+        ],
         _RELATIVES,
     ),
     Subject(
         person,
         [
-            Column("first_name|given name|forename|name1", "{given}", slips.given_name, 1),
+            Column(
+                "first_name|given name|forename|name1", "{given}", slips.given_name, 1
+            ),
             Column("last_name|surname", "{family}{suffix}", present=1, changes=0.01),
             *_PERSONAL,
         ],
@@ -88,7 +127,11 @@ SUBJECTS = [
     ),
     Subject(
         firm,
-        [*_FIRMS, Column("latitude|lat", "{north}", slips.pin, 1), Column("longitude|lon", "{east}", slips.pin, 1)],
+        [
+            *_FIRMS,
+            Column("latitude|lat", "{north}", slips.pin, 1),
+            Column("longitude|lon", "{east}", slips.pin, 1),
+        ],
         [
             f"{_ELSEWHERE} north east",
             _ELSEWHERE,
@@ -102,7 +145,12 @@ SUBJECTS = [
     Subject(
         flat,
         [
-            Column("address|street|location", "{unit}{house}{letter} {compass}{street}", slips.address, 1),
+            Column(
+                "address|street|location",
+                "{unit}{house}{letter} {compass}{street}",
+                slips.address,
+                1,
+            ),
             _TOWN,
             _POSTCODE,
         ],
@@ -131,19 +179,38 @@ SUBJECTS = [
         ],
         [
             f"{fact} {_OWN}"
-            for fact in ("size price", "model price", "grade price", "pack price", "colour", "good price blurb")
+            for fact in (
+                "size price",
+                "model price",
+                "grade price",
+                "pack price",
+                "colour",
+                "good price blurb",
+            )
         ],
     ),
     Subject(
         product,
         [
-            Column("title|name|product|model", "{brand} {series}{model}{grade} {good}", slips.title, 1),
+            Column(
+                "title|name|product|model",
+                "{brand} {series}{model}{grade} {good}",
+                slips.title,
+                1,
+            ),
             Column("brand|manufacturer", "{brand}", present=0.6),
             *_GOODS,
         ],
         [
             f"{fact} {_OWN}"
-            for fact in ("grade price", "grade price", "model price", "series price", "page price", "page")
+            for fact in (
+                "grade price",
+                "grade price",
+                "model price",
+                "series price",
+                "page price",
+                "page",
+            )
         ],
     ),
     Subject(
@@ -158,7 +225,11 @@ SUBJECTS = [
             Column("year", "{year}"),
             Column("isbn|ean|issn", "{isbn}"),
         ],
-        ["title subtitle author pages", "title subtitle pages", "author year publisher isbn within pages editor"],
+        [
+            "title subtitle author pages",
+            "title subtitle pages",
+            "author year publisher isbn within pages editor",
+        ],
     ),
     Subject(
         product,
@@ -170,14 +241,26 @@ SUBJECTS = [
             Column("colour|color|finish", "{colour}", present=0.4),
             *_GOODS,
         ],
-        [f"{fact} {_OWN}" for fact in ("brand price blurb", "size price", "fit", "colour", "line", "sku price")],
+        [
+            f"{fact} {_OWN}"
+            for fact in (
+                "brand price blurb",
+                "size price",
+                "fit",
+                "colour",
+                "line",
+                "sku price",
+            )
+        ],
     ),
     Subject(
         work,
         [
             Column("title", "{title}{part}{subtitle}", slips.work, 1),
             Column("author|authors|artist|director", "{author}", slips.full_name, 0.9),
-            Column("journal|venue|album|book title|series", "{within}", slips.shortened),
+            Column(
+                "journal|venue|album|book title|series", "{within}", slips.shortened
+            ),
             Column("editor|producer", "{editor}", present=0.3),
             Column("publisher|label", "{publisher}", present=0.5),
             Column("pages", "{pages}", present=0.4),
@@ -186,7 +269,11 @@ SUBJECTS = [
             Column("episode|track|issue|edition", "{episode}", present=0.3),
         ],
         [
-            *("title subtitle author pages episode", "title subtitle pages episode", "part isbn year pages"),
+            *(
+                "title subtitle author pages episode",
+                "title subtitle pages episode",
+                "part isbn year pages",
+            ),
             *("author year publisher isbn within pages", "episode year isbn"),
         ],
     ),
@@ -214,7 +301,12 @@ SUBJECTS = [
     Subject(
         payment,
         [
-            Column("vendor|payee|supplier name", "{head} {trade}{unit} {form}", slips.firm, 1),
+            Column(
+                "vendor|payee|supplier name",
+                "{head} {trade}{unit} {form}",
+                slips.firm,
+                1,
+            ),
             Column("invoice number|reference|document", "{invoice}"),
             Column("date", "{day}", slips.day, 1),
             Column("amount|total", "{amount}", present=1),
@@ -235,9 +327,23 @@ SUBJECTS = [
         ["vin mileage", "mileage vin price", "colour vin mileage"],
     ),
     Subject(
-        figures, [Column(name, f"{{{name}}}", present=1 if name < "d" else 0.5) for name in "abcde"], ["a b", "a c d"]
+        figures,
+        [
+            Column(name, f"{{{name}}}", present=1 if name < "d" else 0.5)
+            for name in "abcde"
+        ],
+        ["a b", "a c d"],
     ),
     Subject(
-        firm, [Column("name|company|organisation", "{head} {trade}{unit} {form}", slips.firm, 1)], ["head", "trade"]
+        firm,
+        [
+            Column(
+                "name|company|organisation",
+                "{head} {trade}{unit} {form}",
+                slips.firm,
+                1,
+            )
+        ],
+        ["head", "trade"],
     ),
 ]

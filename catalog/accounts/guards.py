@@ -15,7 +15,9 @@ def require_admin(user: User) -> None:
 
 
 def signed_in(request: object) -> User:
-    """The user of a page or API request; the middleware and DRF have already turned strangers away."""
+    """The user of a page or API request; the middleware and DRF have already turned
+    strangers away.
+    """
     return cast(User, cast(HttpRequest, request).user)
 
 

@@ -12,7 +12,9 @@ class Role(models.IntegerChoices):
 
 
 class User(AbstractUser):
-    language = models.CharField(max_length=10, blank=True, help_text="Blank for the browser's.")
+    language = models.CharField(
+        max_length=10, blank=True, help_text="Blank for the browser's."
+    )
 
 
 class Token(models.Model):
@@ -21,8 +23,12 @@ class Token(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     name = models.CharField(max_length=100)
     digest = models.CharField(max_length=64, unique=True)
-    dataset = models.CharField(max_length=64, blank=True, help_text="The name of the only one that it opens.")
-    role = models.PositiveSmallIntegerField(choices=Role, null=True, help_text="The highest that it acts in.")
+    dataset = models.CharField(
+        max_length=64, blank=True, help_text="The name of the only one that it opens."
+    )
+    role = models.PositiveSmallIntegerField(
+        choices=Role, null=True, help_text="The highest that it acts in."
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     @property

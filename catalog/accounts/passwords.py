@@ -1,4 +1,6 @@
-"""Made-up passwords and one-time sign-in links, for the person at the server's terminal."""
+"""Made-up passwords and one-time sign-in links, for the person at the server's
+terminal.
+"""
 
 from axes.utils import reset as end_lockout
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
@@ -16,7 +18,8 @@ class _SignInTokens(PasswordResetTokenGenerator):
     key_salt = "twinsift.sign-in-link"
 
     def _make_hash_value(self, user: User, timestamp: int) -> str:
-        # Django drops the microseconds, which would let a link work twice within the second of a sign-in.
+        # Django drops the microseconds, which would let a link work twice within the
+        # second of a sign-in.
         return f"{user.pk}{user.password}{user.last_login}{timestamp}"
 
 

@@ -14,7 +14,9 @@ from catalog.accounts.models import Role, Token, User
 def issue(user: User, name: str, dataset: str = "", role: int | None = None) -> str:
     """A new token's secret, which cannot be read again."""
     secret = f"tws_{secrets.token_urlsafe(32)}"
-    Token.objects.create(user=user, name=name, dataset=dataset, role=role, digest=_digest(secret))
+    Token.objects.create(
+        user=user, name=name, dataset=dataset, role=role, digest=_digest(secret)
+    )
     return secret
 
 
@@ -27,7 +29,11 @@ class BearerAuthentication(TokenAuthentication):
     keyword = "Bearer"
 
     def authenticate_credentials(self, key: str) -> tuple[User, Token]:
-        token = Token.objects.select_related("user").filter(digest=_digest(key), user__is_active=True).first()
+        token = (
+            Token.objects.select_related("user")
+            .filter(digest=_digest(key), user__is_active=True)
+            .first()
+        )
         if token is None:
             raise AuthenticationFailed(_("This token is unknown or has been revoked."))
         return token.user, token
@@ -36,7 +42,10 @@ class BearerAuthentication(TokenAuthentication):
 class TokenForm(forms.ModelForm):
     name = forms.CharField(label=_("What it is for"), max_length=100)
     dataset = forms.CharField(
-        label=_("Only for the dataset"), help_text=_("Empty for all."), max_length=64, required=False
+        label=_("Only for the dataset"),
+        help_text=_("Empty for all."),
+        max_length=64,
+        required=False,
     )
     role = forms.TypedChoiceField(
         label=_("With at most the role"),

@@ -35,8 +35,12 @@ class ApiView(generics.GenericAPIView):
         checked.is_valid(raise_exception=True)
         return checked.validated_data
 
-    def listed(self, items: Any, serializer: type[serializers.BaseSerializer]) -> Response:
-        return self.get_paginated_response(serializer(self.paginate_queryset(items), many=True).data)
+    def listed(
+        self, items: Any, serializer: type[serializers.BaseSerializer]
+    ) -> Response:
+        return self.get_paginated_response(
+            serializer(self.paginate_queryset(items), many=True).data
+        )
 
 
 class DatasetView(ApiView):

@@ -1,3 +1,5 @@
+"""The calls of crawlers."""
+
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
@@ -16,26 +18,41 @@ MOST_URLS, LONGEST_URL = 1000, 8000
 
 class CrawlSerializer(serializers.Serializer):
     source = serializers.CharField(  # type: ignore[assignment]  # a serializer has an attribute of this name
-        max_length=LONGEST_SOURCE, allow_blank=True, default="", help_text="The supplier, as in its records."
+        max_length=LONGEST_SOURCE,
+        allow_blank=True,
+        default="",
+        help_text="The supplier, as in its records.",
     )
-    crawl = serializers.CharField(max_length=LONGEST_CRAWL, help_text="Any name for one pass, such as its date.")
+    crawl = serializers.CharField(
+        max_length=LONGEST_CRAWL, help_text="Any name for one pass, such as its date."
+    )
 
 
 class BatchSerializer(CrawlSerializer):
     urls = serializers.ListField(
-        child=serializers.CharField(max_length=LONGEST_URL, allow_blank=True, trim_whitespace=False),
+        child=serializers.CharField(
+            max_length=LONGEST_URL, allow_blank=True, trim_whitespace=False
+        ),
         max_length=MOST_URLS,
     )
 
 
 class AdmittedSerializer(serializers.Serializer):
-    fetch = serializers.ListField(child=serializers.CharField(), help_text="Yours to fetch.")
-    seen = serializers.ListField(child=serializers.CharField(), help_text="Already admitted in this crawl.")
-    invalid = serializers.ListField(child=serializers.CharField(), help_text="Not web addresses.")
+    fetch = serializers.ListField(
+        child=serializers.CharField(), help_text="Yours to fetch."
+    )
+    seen = serializers.ListField(
+        child=serializers.CharField(), help_text="Already admitted in this crawl."
+    )
+    invalid = serializers.ListField(
+        child=serializers.CharField(), help_text="Not web addresses."
+    )
 
 
 class AddressCountSerializer(serializers.Serializer):
-    addresses = serializers.IntegerField(help_text="How many addresses the call changed.")
+    addresses = serializers.IntegerField(
+        help_text="How many addresses the call changed."
+    )
 
 
 class FlaggedQuerySerializer(serializers.Serializer):
@@ -57,18 +74,25 @@ class CrawlView(DatasetView):
 class Admit(CrawlView):
     @extend_schema(request=BatchSerializer, responses=AdmittedSerializer)
     def post(self, request: Request, name: str) -> Response:
-        """Ask which addresses to fetch. In one crawl, each canonical address is given to one crawler, once."""
+        """Ask which addresses to fetch.
+
+        In one crawl, each canonical address is given to one crawler, once.
+        """
         given = self.given(BatchSerializer)
-        return Response(AdmittedSerializer(admissions.admit(self.crawl(given), given["urls"])).data)
+        return Response(
+            AdmittedSerializer(admissions.admit(self.crawl(given), given["urls"])).data
+        )
 
 
 @extend_schema(tags=["crawls"])
 class Failures(CrawlView):
     @extend_schema(request=BatchSerializer, responses=AddressCountSerializer)
     def post(self, request: Request, name: str) -> Response:
-        """Report addresses that could not be fetched, so that they are admitted again."""
+        """Report addresses that could not be fetched, to have them admitted again."""
         given = self.given(BatchSerializer)
-        return Response({"addresses": admissions.report_failures(self.crawl(given), given["urls"])})
+        return Response(
+            {"addresses": admissions.report_failures(self.crawl(given), given["urls"])}
+        )
 
 
 @extend_schema(tags=["crawls"])
@@ -76,13 +100,20 @@ class Forget(CrawlView):
     @extend_schema(request=CrawlSerializer, responses=AddressCountSerializer)
     def post(self, request: Request, name: str) -> Response:
         """Drop what is remembered of a finished crawl. Its records stay."""
-        return Response({"addresses": admissions.forget(self.crawl(self.given(CrawlSerializer)))})
+        return Response(
+            {"addresses": admissions.forget(self.crawl(self.given(CrawlSerializer)))}
+        )
 
 
 @extend_schema(tags=["crawls"])
 class Flagged(DatasetView):
-    @extend_schema(parameters=[FlaggedQuerySerializer], responses=FlaggedAddressSerializer(many=True))
+    @extend_schema(
+        parameters=[FlaggedQuerySerializer],
+        responses=FlaggedAddressSerializer(many=True),
+    )
     def get(self, request: Request, name: str) -> Response:
         """The addresses at which the live run found a stub in place of a product."""
         source = self.given(FlaggedQuerySerializer).get("source")
-        return self.listed(flagged_addresses(self.dataset.live_run, source), FlaggedAddressSerializer)
+        return self.listed(
+            flagged_addresses(self.dataset.live_run, source), FlaggedAddressSerializer
+        )

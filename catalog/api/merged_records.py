@@ -24,14 +24,27 @@ class MergedRecordSerializer(serializers.Serializer):
     cluster_id = serializers.CharField(source="cluster")
     representative = RecordNameSerializer()
     records = RecordNameSerializer(source="members", many=True)
-    values = serializers.DictField(child=serializers.CharField(), help_text="As typed; empty cells are left out.")
-    origins = serializers.SerializerMethodField(help_text="The values that are not the representative's, by column.")
-    picked = serializers.SerializerMethodField(help_text='Columns that a moderator chose; "" is the representative.')
+    values = serializers.DictField(
+        child=serializers.CharField(), help_text="As typed; empty cells are left out."
+    )
+    origins = serializers.SerializerMethodField(
+        help_text="The values that are not the representative's, by column."
+    )
+    picked = serializers.SerializerMethodField(
+        help_text='Columns that a moderator chose; "" is the representative.'
+    )
 
     @extend_schema_field(serializers.DictField(child=RecordNameSerializer()))
     def get_origins(self, merged: MergedRecord) -> dict[str, object]:
-        others = {name: member for name, member in merged.origins.items() if member != merged.representative}
-        return {name: {"id": member.key, "source": member.source} for name, member in others.items()}
+        others = {
+            name: member
+            for name, member in merged.origins.items()
+            if member != merged.representative
+        }
+        return {
+            name: {"id": member.key, "source": member.source}
+            for name, member in others.items()
+        }
 
     def get_picked(self, merged: MergedRecord) -> list[str]:
         return sorted(merged.picks)
@@ -39,31 +52,55 @@ class MergedRecordSerializer(serializers.Serializer):
 
 class PickSerializer(serializers.Serializer):
     column = serializers.CharField(
-        default=REPRESENTATIVE, allow_blank=True, trim_whitespace=False, help_text="Left out for the representative."
+        default=REPRESENTATIVE,
+        allow_blank=True,
+        trim_whitespace=False,
+        help_text="Left out for the representative.",
     )
-    record = RecordNameSerializer(allow_null=True, help_text="Null goes back to the rules.")
+    record = RecordNameSerializer(
+        allow_null=True, help_text="Null goes back to the rules."
+    )
 
 
 class RulesSerializer(serializers.Serializer):
-    representative = serializers.ChoiceField(RecordRule.values, default=Rules.representative)
-    sources = serializers.ListField(child=serializers.CharField(), default=list, max_length=1000)
-    date_column = serializers.CharField(default="", allow_blank=True, help_text="Blank for the first of that kind.")
-    price_column = serializers.CharField(default="", allow_blank=True, help_text="Likewise.")
-    columns = serializers.DictField(child=serializers.ChoiceField(RecordRule.values + ValueRule.values), default=dict)
+    representative = serializers.ChoiceField(
+        RecordRule.values, default=Rules.representative
+    )
+    sources = serializers.ListField(
+        child=serializers.CharField(), default=list, max_length=1000
+    )
+    date_column = serializers.CharField(
+        default="", allow_blank=True, help_text="Blank for the first of that kind."
+    )
+    price_column = serializers.CharField(
+        default="", allow_blank=True, help_text="Likewise."
+    )
+    columns = serializers.DictField(
+        child=serializers.ChoiceField(RecordRule.values + ValueRule.values),
+        default=dict,
+    )
 
 
 class FeedQuerySerializer(serializers.Serializer):
     cursor = serializers.RegexField(
-        r"^([0-9]{1,18}|now)$", default="0", help_text="From the last reply; `now` skips what has happened so far."
+        r"^([0-9]{1,18}|now)$",
+        default="0",
+        help_text="From the last reply; `now` skips what has happened so far.",
     )
-    page_size = serializers.IntegerField(min_value=1, max_value=Pages.max_page_size, default=Pages.page_size)
+    page_size = serializers.IntegerField(
+        min_value=1, max_value=Pages.max_page_size, default=Pages.page_size
+    )
 
 
 class EventSerializer(serializers.ModelSerializer):
     cursor = serializers.CharField(source="pk")
-    origin = serializers.CharField(help_text="The cluster that records left. After a merge, it redirects.")
+    origin = serializers.CharField(
+        help_text="The cluster that records left. After a merge, it redirects."
+    )
     target = serializers.CharField(help_text="The cluster that they joined.")
-    run = serializers.IntegerField(source="generation", help_text="The live run; 0 before the first.")
+    run = serializers.IntegerField(
+        source="generation", help_text="The live run; 0 before the first."
+    )
 
     class Meta:
         model = ClusterEvent
@@ -72,17 +109,24 @@ class EventSerializer(serializers.ModelSerializer):
 
 class FeedSerializer(serializers.Serializer):
     events = EventSerializer(many=True)
-    cursor = serializers.CharField(help_text="Keep it, and send it with the next request.")
+    cursor = serializers.CharField(
+        help_text="Keep it, and send it with the next request."
+    )
     more = serializers.BooleanField()
 
 
 @extend_schema(tags=["merged records"])
 class MergedRecords(DatasetView):
-    @extend_schema(operation_id="datasets_merged_records_list", responses=MergedRecordSerializer(many=True))
+    @extend_schema(
+        operation_id="datasets_merged_records_list",
+        responses=MergedRecordSerializer(many=True),
+    )
     def get(self, request: Request, name: str) -> Response:
         """One for each cluster, lone records too."""
         live = self.dataset.memberships.filter(generation=self.dataset.generation)
-        numbers = self.paginate_queryset(live.order_by("cluster").values_list("cluster", flat=True).distinct())
+        numbers = self.paginate_queryset(
+            live.order_by("cluster").values_list("cluster", flat=True).distinct()
+        )
         page = list(merged_records.merged(self.dataset, numbers or []))
         return self.get_paginated_response(MergedRecordSerializer(page, many=True).data)
 
@@ -96,8 +140,12 @@ class OneMergedRecord(DatasetView):
         """An id that was absorbed redirects to the cluster that took it."""
         number = events.resolve(self.dataset, id)
         if number and number != id:
-            return HttpResponseRedirect(reverse("api-merged-record", args=[name, number]))
-        if found := list(merged_records.merged(self.dataset, [number] if number else [])):
+            return HttpResponseRedirect(
+                reverse("api-merged-record", args=[name, number])
+            )
+        if found := list(
+            merged_records.merged(self.dataset, [number] if number else [])
+        ):
             return Response(MergedRecordSerializer(found[0]).data)
         raise Http404
 
@@ -106,11 +154,15 @@ class OneMergedRecord(DatasetView):
         """Pick the representative, or the record that gives one column's value."""
         given = self.given(PickSerializer)
         record = given["record"] and records.find(self.dataset, **given["record"]).pk
-        merged_records.pick(self.dataset, signed_in(request), id, given["column"], record)
+        merged_records.pick(
+            self.dataset, signed_in(request), id, given["column"], record
+        )
         return self.get(request, name, id)
 
 
-@extend_schema(tags=["merged records"], request=RulesSerializer, responses=RulesSerializer)
+@extend_schema(
+    tags=["merged records"], request=RulesSerializer, responses=RulesSerializer
+)
 class MergeRules(DatasetView):
     def get(self, request: Request, name: str) -> Response:
         return Response(asdict(merged_records.rules_of(self.dataset)))
@@ -125,7 +177,9 @@ class MergeRules(DatasetView):
 class Feed(DatasetView):
     @extend_schema(parameters=[FeedQuerySerializer], responses=FeedSerializer)
     def get(self, request: Request, name: str) -> Response:
-        """Merges and splits in the order they happened, by runs, by people and by undo."""
+        """Merges and splits in the order they happened, by runs, people and undo."""
         asked = self.given(FeedQuerySerializer)
         cursor = None if asked["cursor"] == "now" else int(asked["cursor"])
-        return Response(FeedSerializer(events.feed(self.dataset, cursor, asked["page_size"])).data)
+        return Response(
+            FeedSerializer(events.feed(self.dataset, cursor, asked["page_size"])).data
+        )

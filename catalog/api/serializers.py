@@ -12,7 +12,9 @@ from catalog.views import forms
 class TotalsSerializer(serializers.Serializer):
     records = serializers.IntegerField()
     entities = serializers.IntegerField()
-    duplicates = serializers.IntegerField(help_text="Records beyond one for each entity.")
+    duplicates = serializers.IntegerField(
+        help_text="Records beyond one for each entity."
+    )
     clusters = serializers.IntegerField(help_text="Entities with two or more records.")
     confirmed = serializers.IntegerField()
 
@@ -20,13 +22,23 @@ class TotalsSerializer(serializers.Serializer):
 class DatasetSerializer(serializers.ModelSerializer):
     columns = serializers.SerializerMethodField()
     live_run = serializers.IntegerField(source="live_run.number", allow_null=True)
-    active_model = serializers.IntegerField(source="active_model.number", allow_null=True)
+    active_model = serializers.IntegerField(
+        source="active_model.number", allow_null=True
+    )
     totals = serializers.SerializerMethodField()
 
     class Meta:
         model = Dataset
         fields = [
-            *("name", "is_generated", "created_at", "columns", "live_run", "active_model", "totals"),
+            *(
+                "name",
+                "is_generated",
+                "created_at",
+                "columns",
+                "live_run",
+                "active_model",
+                "totals",
+            ),
             *forms.PlacesSettingsForm.base_fields,
         ]
 
@@ -40,15 +52,23 @@ class DatasetSerializer(serializers.ModelSerializer):
 
 class MatchingSerializer(serializers.Serializer):
     preset = serializers.ChoiceField(list(forms.PRESETS), required=False)
-    scope = serializers.ChoiceField([scope for scope in forms.SCOPES if scope], required=False)
-    reference = serializers.CharField(required=False, allow_blank=True, help_text="The source that is a master list.")
+    scope = serializers.ChoiceField(
+        [scope for scope in forms.SCOPES if scope], required=False
+    )
+    reference = serializers.CharField(
+        required=False, allow_blank=True, help_text="The source that is a master list."
+    )
 
 
 class SettingsSerializer(MatchingSerializer):
-    kinds = serializers.DictField(child=serializers.CharField(), required=False, help_text="Column to kind.")
+    kinds = serializers.DictField(
+        child=serializers.CharField(), required=False, help_text="Column to kind."
+    )
     method = serializers.ChoiceField(list(forms.METHODS), required=False)
     threshold = serializers.FloatField(min_value=0.01, max_value=0.99, required=False)
-    review_threshold = serializers.FloatField(min_value=0, max_value=0.99, required=False)
+    review_threshold = serializers.FloatField(
+        min_value=0, max_value=0.99, required=False
+    )
     neighbours = serializers.IntegerField(min_value=1, max_value=1000, required=False)
     fetch_photos = serializers.BooleanField(required=False, allow_null=True)
     geocode = serializers.BooleanField(required=False, allow_null=True)
@@ -63,7 +83,9 @@ class NewDatasetSerializer(SettingsSerializer):
 
 
 class ImportOptionsSerializer(MatchingSerializer):
-    source = serializers.CharField(required=False, help_text="For rows with no source column.")  # type: ignore[assignment]
+    source = serializers.CharField(
+        required=False, help_text="For rows with no source column."
+    )  # type: ignore[assignment]
     replace_source = serializers.BooleanField(default=False)
     force = serializers.BooleanField(default=False)
 
@@ -81,8 +103,12 @@ class FileImportSerializer(FileSerializer, ImportOptionsSerializer):
 
 
 class RecordsImportSerializer(ImportOptionsSerializer):
-    records = serializers.ListField(child=serializers.DictField(), allow_empty=False, help_text="Column to value.")
-    kinds = serializers.DictField(child=serializers.CharField(), required=False, help_text="Column to kind.")
+    records = serializers.ListField(
+        child=serializers.DictField(), allow_empty=False, help_text="Column to value."
+    )
+    kinds = serializers.DictField(
+        child=serializers.CharField(), required=False, help_text="Column to kind."
+    )
 
 
 class ImportSerializer(serializers.ModelSerializer):
@@ -90,19 +116,31 @@ class ImportSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Import
-        fields = ["file_name", "added", "updated", "unchanged", "withdrawn", "notes", "created_at"]
+        fields = [
+            "file_name",
+            "added",
+            "updated",
+            "unchanged",
+            "withdrawn",
+            "notes",
+            "created_at",
+        ]
 
 
 class RecordNameSerializer(serializers.Serializer):
     id = serializers.CharField(source="key")
-    source = serializers.CharField(default="", allow_blank=True, help_text="Needed where an id is ambiguous.")  # type: ignore[assignment]
+    source = serializers.CharField(
+        default="", allow_blank=True, help_text="Needed where an id is ambiguous."
+    )  # type: ignore[assignment]
 
 
 class RecordSerializer(serializers.Serializer):
     id = serializers.CharField(source="record.key")
     source = serializers.CharField(source="record.source")  # type: ignore[assignment]
     version = serializers.IntegerField(source="number")
-    values = serializers.DictField(child=serializers.CharField(), help_text="As typed; empty cells are left out.")
+    values = serializers.DictField(
+        child=serializers.CharField(), help_text="As typed; empty cells are left out."
+    )
 
 
 class ListedRecordSerializer(RecordSerializer):
@@ -113,12 +151,16 @@ class ListedRecordSerializer(RecordSerializer):
 class RecordQuerySerializer(serializers.Serializer):
     id = serializers.CharField(required=False)
     source = serializers.CharField(required=False)  # type: ignore[assignment]
-    q = serializers.CharField(default="", allow_blank=True, help_text="Words that the record must hold.")
+    q = serializers.CharField(
+        default="", allow_blank=True, help_text="Words that the record must hold."
+    )
 
 
 class ErasureSerializer(serializers.Serializer):
-    ids = serializers.ListField(child=serializers.CharField(), min_length=1, max_length=1000)
-    source = serializers.CharField(default="", allow_blank=True)  # type: ignore[assignment]
+    ids = serializers.ListField(
+        child=serializers.CharField(), min_length=1, max_length=1000
+    )
+    source = serializers.CharField(default=(""), allow_blank=True)  # type: ignore[assignment]
 
 
 class DeletionSerializer(serializers.Serializer):
@@ -127,9 +169,15 @@ class DeletionSerializer(serializers.Serializer):
 
 class ExportQuerySerializer(serializers.Serializer):
     type = serializers.ChoiceField(FILE_TYPES, default="csv")
-    raw = serializers.BooleanField(default=False, help_text="No apostrophe before what a spreadsheet would run.")
-    per_cluster = serializers.BooleanField(default=False, help_text="One merged record for each cluster.")
-    flagged = serializers.ChoiceField(list(FLAGS), required=False, help_text="Only the records with this flag.")
+    raw = serializers.BooleanField(
+        default=False, help_text="No apostrophe before what a spreadsheet would run."
+    )
+    per_cluster = serializers.BooleanField(
+        default=False, help_text="One merged record for each cluster."
+    )
+    flagged = serializers.ChoiceField(
+        list(FLAGS), required=False, help_text="Only the records with this flag."
+    )
 
 
 class PhotosSerializer(serializers.Serializer):
@@ -146,7 +194,9 @@ class PairQuerySerializer(serializers.Serializer):
 
 class ExplanationSerializer(serializers.Serializer):
     outcome = serializers.ChoiceField(Outcome.choices)
-    score = serializers.FloatField(allow_null=True, help_text="Null until a run has seen both records.")
+    score = serializers.FloatField(
+        allow_null=True, help_text="Null until a run has seen both records."
+    )
     score_is_rough = serializers.BooleanField(
         help_text="The run did not compare them, so this score was made just now."
     )
@@ -160,17 +210,38 @@ class JobSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Job
-        fields = ["id", "kind", "state", "stage", "progress", "message", "created_at", "finished_at"]
+        fields = [
+            "id",
+            "kind",
+            "state",
+            "stage",
+            "progress",
+            "message",
+            "created_at",
+            "finished_at",
+        ]
 
 
 class NewRunSerializer(serializers.Serializer):
-    full = serializers.BooleanField(default=False, help_text="Match every record again, however few have changed.")
+    full = serializers.BooleanField(
+        default=False, help_text="Match every record again, however few have changed."
+    )
 
 
 class RunSerializer(serializers.ModelSerializer):
-    model = serializers.IntegerField(source="model.number", allow_null=True, help_text="Null when self-trained.")
+    model = serializers.IntegerField(
+        source="model.number", allow_null=True, help_text="Null when self-trained."
+    )
     summary = serializers.DictField()
 
     class Meta:
         model = Run
-        fields = ["number", "model", "method", "threshold", "summary", "started_at", "published_at"]
+        fields = [
+            "number",
+            "model",
+            "method",
+            "threshold",
+            "summary",
+            "started_at",
+            "published_at",
+        ]

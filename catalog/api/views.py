@@ -18,13 +18,20 @@ from catalog.models import Job
 
 @extend_schema(tags=["datasets"])
 class Datasets(ApiView):
-    @extend_schema(operation_id="datasets_list", responses=shapes.DatasetSerializer(many=True))
+    @extend_schema(
+        operation_id="datasets_list", responses=shapes.DatasetSerializer(many=True)
+    )
     def get(self, request: Request) -> Response:
         return self.listed(access.visible_datasets(request), shapes.DatasetSerializer)
 
-    @extend_schema(request=shapes.NewDatasetSerializer, responses={201: shapes.DatasetSerializer})
+    @extend_schema(
+        request=shapes.NewDatasetSerializer, responses={201: shapes.DatasetSerializer}
+    )
     def post(self, request: Request) -> Response:
-        """Create an empty dataset. Importing into a new name does this too. For admins."""
+        """Create an empty dataset.
+
+        Importing into a new name does this too. For admins.
+        """
         access.require_creating(request)
         settings = self.given(shapes.NewDatasetSerializer)
         with transaction.atomic():
@@ -39,7 +46,9 @@ class OneDataset(DatasetView):
     def get(self, request: Request, name: str) -> Response:
         return Response(shapes.DatasetSerializer(self.dataset).data)
 
-    @extend_schema(request=shapes.SettingsSerializer, responses=shapes.DatasetSerializer)
+    @extend_schema(
+        request=shapes.SettingsSerializer, responses=shapes.DatasetSerializer
+    )
     def patch(self, request: Request, name: str) -> Response:
         """Change settings, from the next run on."""
         datasets.configure(self.dataset, **self.given(shapes.SettingsSerializer))
@@ -48,14 +57,19 @@ class OneDataset(DatasetView):
     @extend_schema(parameters=[shapes.DeletionSerializer], responses={204: None})
     def delete(self, request: Request, name: str) -> Response:
         """Delete the dataset with its records, answers and models, for good."""
-        erasures.confirm_deletion(self.dataset, self.given(shapes.DeletionSerializer)["confirm"])
+        erasures.confirm_deletion(
+            self.dataset, self.given(shapes.DeletionSerializer)["confirm"]
+        )
         erasures.delete_dataset(self.dataset)
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 @extend_schema(tags=["records"])
 class Export(DatasetView):
-    @extend_schema(parameters=[shapes.ExportQuerySerializer], responses={(200, "*/*"): OpenApiTypes.BINARY})
+    @extend_schema(
+        parameters=[shapes.ExportQuerySerializer],
+        responses={(200, "*/*"): OpenApiTypes.BINARY},
+    )
     def get(self, request: Request, name: str) -> HttpResponseBase:
         """Every record that is not withdrawn, with its `cluster_id`."""
         asked = self.given(shapes.ExportQuerySerializer)
@@ -65,11 +79,15 @@ class Export(DatasetView):
 
 @extend_schema(tags=["clusters"])
 class Explanation(DatasetView):
-    @extend_schema(parameters=[shapes.PairQuerySerializer], responses=shapes.ExplanationSerializer)
+    @extend_schema(
+        parameters=[shapes.PairQuerySerializer], responses=shapes.ExplanationSerializer
+    )
     def get(self, request: Request, name: str) -> Response:
         """Why two records are, or are not, in one cluster."""
         pair = records.find_pair(self.dataset, **self.given(shapes.PairQuerySerializer))
-        return Response(shapes.ExplanationSerializer(explain_pair(self.dataset, *pair)).data)
+        return Response(
+            shapes.ExplanationSerializer(explain_pair(self.dataset, *pair)).data
+        )
 
 
 @extend_schema(tags=["runs"])
@@ -77,13 +95,22 @@ class Runs(DatasetView):
     @extend_schema(responses=shapes.RunSerializer(many=True))
     def get(self, request: Request, name: str) -> Response:
         """The published runs, newest first."""
-        runs = self.dataset.runs.exclude(published_at=None).select_related("model").order_by("-number")
+        runs = (
+            self.dataset.runs.exclude(published_at=None)
+            .select_related("model")
+            .order_by("-number")
+        )
         return self.listed(runs, shapes.RunSerializer)
 
-    @extend_schema(request=shapes.NewRunSerializer, responses={202: shapes.JobSerializer})
+    @extend_schema(
+        request=shapes.NewRunSerializer, responses={202: shapes.JobSerializer}
+    )
     def post(self, request: Request, name: str) -> Response:
         """Start a run. Follow it as a job."""
-        return self.start(Job.Kind.RUN, **({"full": True} if self.given(shapes.NewRunSerializer)["full"] else {}))
+        return self.start(
+            Job.Kind.RUN,
+            **({"full": True} if self.given(shapes.NewRunSerializer)["full"] else {}),
+        )
 
 
 @extend_schema(tags=["runs"])
@@ -97,7 +124,9 @@ class Jobs(DatasetView):
 class OneJob(DatasetView):
     @extend_schema(responses=shapes.JobSerializer)
     def get(self, request: Request, name: str, id: int) -> Response:
-        return Response(shapes.JobSerializer(get_object_or_404(self.dataset.jobs, pk=id)).data)
+        return Response(
+            shapes.JobSerializer(get_object_or_404(self.dataset.jobs, pk=id)).data
+        )
 
 
 @extend_schema(tags=["runs"])

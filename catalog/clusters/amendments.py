@@ -17,16 +17,26 @@ Pair = tuple[int, int]
 
 
 class Amendments:
-    """Records are named by their database ids. A dataset that never asked for live matching costs no query."""
+    """Records are named by their database ids.
+
+    A dataset that never asked for live matching costs no query.
+    """
 
     def __init__(self, dataset: Dataset, run: Run | None) -> None:
         self._exist = bool(run and dataset.wanted_change > run.change)
-        self._records, self._pairs = LiveRecord.objects.filter(run=run), LivePair.objects.filter(run=run)
+        self._records, self._pairs = (
+            LiveRecord.objects.filter(run=run),
+            LivePair.objects.filter(run=run),
+        )
 
     def changed(self, records: Iterable[int]) -> set[int]:
         """Those whose pairs from the run no longer count."""
         found = self._records.values_list("record_id", flat=True)
-        return {record for ids in self._batches(records) for record in found.filter(record__in=ids)}
+        return {
+            record
+            for ids in self._batches(records)
+            for record in found.filter(record__in=ids)
+        }
 
     def applied(self, pairs: ScoredPairs) -> ScoredPairs:
         """`pairs` are all of the run's among some records."""
@@ -34,7 +44,10 @@ class Amendments:
         if not self._exist:
             return pairs
         found = self._records.values_list("record_id", "source", "apart")
-        changed = np.array([row for part in id_lists(ids) for row in found.filter(record__in=part)], np.int64)
+        changed = np.array(
+            [row for part in id_lists(ids) for row in found.filter(record__in=part)],
+            np.int64,
+        )
         records, sources, apart = changed.reshape(-1, 3).T
         stale, options = positions.of(records), dict(pairs.options)
         for name, values in (("sources", sources), ("apart", apart)):
@@ -44,14 +57,22 @@ class Amendments:
         later = self._links("left", ids)
         later.left, later.right = positions.of(later.left), positions.of(later.right)
         earlier = Links.scored(pairs.left, pairs.right, pairs.scores)
-        both = Links.union(later.take(later.right != ABSENT), earlier.take(~earlier.touches(np.sort(stale))))
-        return replace(pairs, left=both.left, right=both.right, scores=both.score, options=options)
+        both = Links.union(
+            later.take(later.right != ABSENT),
+            earlier.take(~earlier.touches(np.sort(stale))),
+        )
+        return replace(
+            pairs, left=both.left, right=both.right, scores=both.score, options=options
+        )
 
     def touching(self, of_run: Links, positions: Positions, records: Ints) -> Links:
         """The pairs of some records, given the run's pairs by position."""
         at = positions.of(records)
         earlier = of_run.touching(at[at != ABSENT])
-        earlier.left, earlier.right = positions.records[earlier.left], positions.records[earlier.right]
+        earlier.left, earlier.right = (
+            positions.records[earlier.left],
+            positions.records[earlier.right],
+        )
         stale = np.array(sorted(self.changed(earlier.records.tolist())), dtype=np.int64)
         later = (self._links(end, records.tolist()) for end in ("left", "right"))
         return Links.union(*later, earlier.take(~earlier.touches(stale)))
@@ -68,8 +89,14 @@ class Amendments:
         }
 
     def _links(self, end: str, records: list[int]) -> Links:
-        found = self._pairs.values_list("left_id", "right_id", "score", "alone", "similarity")
-        rows = [row for ids in self._batches(records) for row in found.filter(**{f"{end}__in": ids})]
+        found = self._pairs.values_list(
+            "left_id", "right_id", "score", "alone", "similarity"
+        )
+        rows = [
+            row
+            for ids in self._batches(records)
+            for row in found.filter(**{f"{end}__in": ids})
+        ]
         table = np.array(rows).reshape(-1, 5).T
         return Links(*table[:2].astype(np.int64), *table[2:].astype(np.float32))
 

@@ -36,7 +36,9 @@ class Generation:
 
     @property
     def memberships(self) -> QuerySet[Membership]:
-        return Membership.objects.filter(dataset=self.dataset.pk, generation=self.number)
+        return Membership.objects.filter(
+            dataset=self.dataset.pk, generation=self.number
+        )
 
     @property
     def summaries(self) -> QuerySet[Cluster]:
@@ -51,7 +53,9 @@ class Generation:
         return Amendments(self.dataset, self.run)
 
     def among(self, records: Sequence[int]) -> ScoredPairs:
-        """The scored pairs between some records, whether the run or live matching scored them."""
+        """The scored pairs between some records, whether the run or live matching
+        scored them.
+        """
         return self.amendments.applied(self.pairs.among(records))
 
     def score(self, left: int, right: int) -> float | None:
@@ -64,14 +68,18 @@ class Generation:
         return {
             record: cluster
             for ids in batches(records)
-            for record, cluster in memberships.filter(record__in=ids).values_list("record_id", "cluster")
+            for record, cluster in memberships.filter(record__in=ids).values_list(
+                "record_id", "cluster"
+            )
         }
 
     def members(self, clusters: Iterable[int]) -> Ids:
         return {
             record: cluster
             for ids in batches(set(clusters))
-            for record, cluster in self.memberships.filter(cluster__in=ids).values_list("record_id", "cluster")
+            for record, cluster in self.memberships.filter(cluster__in=ids).values_list(
+                "record_id", "cluster"
+            )
         }
 
     def add_members(self, ids: Iterable[tuple[int, int]]) -> None:
@@ -88,9 +96,19 @@ class Generation:
             ((self.dataset.pk, self.number, *summary) for summary in summaries),
         )
 
-    def regroup(self, records: Sequence[int], preferred_ids: Mapping[int, int]) -> tuple[Ids, Ids]:
-        """Cluster these records and their cluster mates again, and return their ids before and after."""
-        linked = {record for groups in settled.around(records).values() for group in groups for record in group}
+    def regroup(
+        self, records: Sequence[int], preferred_ids: Mapping[int, int]
+    ) -> tuple[Ids, Ids]:
+        """Cluster these records and their cluster mates again, and return their ids
+        before and after.
+        """
+        # A decision may tie them to other clusters, also through withdrawn records.
+        linked = {
+            record
+            for groups in settled.around(records).values()
+            for group in groups
+            for record in group
+        }
         before = self.members(self.ids_of({*records, *linked}).values())
         pairs, constraints = self._neighbourhood(before)
         rule = self.run or self.dataset
@@ -113,14 +131,20 @@ class Generation:
         self.announce(ids[record] for ids in (before, after) for record in moved)
 
     def remove(self, records: Sequence[int]) -> None:
-        """Take withdrawn records out. Their cluster mates stay together until they are matched again."""
+        """Take withdrawn records out.
+
+        Their cluster mates stay together until they are matched again.
+        """
         clusters = self.ids_of(records).values()
         self._drop_members(records)
         self.summarise_again(clusters)
         self.announce(clusters)
 
     def announce(self, clusters: Iterable[int], awaiting: int = 0) -> None:
-        """Tell the stream of clusters that changed. Whoever calls `add_members` on the live generation calls this."""
+        """Tell the stream of clusters that changed.
+
+        Whoever calls `add_members` on the live generation calls this.
+        """
         if self._is_streamed and (numbers := set(clusters)):
             outbox.add_groups(self.dataset, numbers, awaiting)
 
@@ -131,39 +155,73 @@ class Generation:
     def summarise_again(self, clusters: Collection[int]) -> None:
         members = self.members(clusters)
         pairs, constraints = self._neighbourhood(members)
-        self._replace_summaries(clusters, summarise(pairs.positions.align(members.items(), NO_ID), pairs, constraints))
+        self._replace_summaries(
+            clusters,
+            summarise(
+                pairs.positions.align(members.items(), NO_ID), pairs, constraints
+            ),
+        )
 
     def _neighbourhood(self, members: Ids) -> tuple[ScoredPairs, Constraints]:
         pairs = self.among(list(members))
         return pairs, pairs.positions.constraints(settled.around(members).values())
 
     def _name(
-        self, labels: NDArray[np.int64], positions: Positions, present: Ids, preferred: Mapping[int, int]
+        self,
+        labels: NDArray[np.int64],
+        positions: Positions,
+        present: Ids,
+        preferred: Mapping[int, int],
     ) -> NDArray[np.int64]:
-        """A cluster takes a preferred id that no other has, else one of its present ids, else a new one."""
-        taken = set(self.members(set(preferred.values()) - set(present.values())).values())
-        usable = {record: cluster for record, cluster in preferred.items() if cluster not in taken}
+        """A cluster takes a preferred id that no other has, else one of its present
+        ids, else a new one.
+        """
+        taken = set(
+            self.members(set(preferred.values()) - set(present.values())).values()
+        )
+        usable = {
+            record: cluster
+            for record, cluster in preferred.items()
+            if cluster not in taken
+        }
         ids = inherit_ids(positions.align((present | usable).items(), NO_ID), labels)
         fallback = positions.align(present.items(), NO_ID)
         fallback[(ids != NO_ID) | np.isin(fallback, ids)] = NO_ID
-        return fill_ids(self.dataset, np.where(ids == NO_ID, inherit_ids(fallback, labels), ids), labels)
+        return fill_ids(
+            self.dataset,
+            np.where(ids == NO_ID, inherit_ids(fallback, labels), ids),
+            labels,
+        )
 
     def _drop_members(self, records: Sequence[int]) -> None:
         for ids in batches(records):
             Membership.objects.filter(generation=self.number, record__in=ids).delete()
 
-    def _replace_summaries(self, outdated: Iterable[int], summaries: Iterable[Summary]) -> None:
+    def _replace_summaries(
+        self, outdated: Iterable[int], summaries: Iterable[Summary]
+    ) -> None:
         summaries, confirmed = list(summaries), set[int]()
         for numbers in batches(set(outdated)):
             stale = self.summaries.filter(number__in=numbers)
             if self._is_streamed:
-                confirmed.update(stale.filter(confirmed=True).values_list("number", flat=True))
+                confirmed.update(
+                    stale.filter(confirmed=True).values_list("number", flat=True)
+                )
             stale.delete()
         self.add_summaries(summaries)
-        self.announce(confirmed ^ {number for number, _size, _confidence, is_confirmed in summaries if is_confirmed})
+        self.announce(
+            confirmed
+            ^ {
+                number
+                for number, _size, _confidence, is_confirmed in summaries
+                if is_confirmed
+            }
+        )
 
 
-def fill_ids(dataset: Dataset, inherited: NDArray[np.int64], labels: NDArray[np.int64]) -> NDArray[np.int64]:
+def fill_ids(
+    dataset: Dataset, inherited: NDArray[np.int64], labels: NDArray[np.int64]
+) -> NDArray[np.int64]:
     """Under the lock: give a new id to each cluster that inherited none."""
     ids = inherited.copy()
     nameless, which = np.unique(labels[ids == NO_ID], return_inverse=True)
@@ -171,7 +229,9 @@ def fill_ids(dataset: Dataset, inherited: NDArray[np.int64], labels: NDArray[np.
     return ids
 
 
-def summarise(ids: NDArray[np.int64], pairs: ScoredPairs, constraints: Constraints) -> Iterator[Summary]:
+def summarise(
+    ids: NDArray[np.int64], pairs: ScoredPairs, constraints: Constraints
+) -> Iterator[Summary]:
     numbers, cluster, sizes = np.unique(ids, return_inverse=True, return_counts=True)
     inside = within_groups(ids, pairs.left, pairs.right)
     owner = cluster[pairs.left[inside]]

@@ -7,17 +7,24 @@ NO_ID = 0
 
 
 def inherit_ids(previous: ArrayLike, clusters: ArrayLike) -> NDArray[np.int64]:
-    """Each record's id after regrouping, or `NO_ID` where its cluster has none to inherit.
+    """Each record's id after regrouping, or `NO_ID` where its cluster has none to
+    inherit.
 
-    `previous` holds each record's old id (`NO_ID` for none; smaller is older) and `clusters` its new cluster label.
-    A cluster takes the id that it shares most records with, the oldest on a tie. An id goes to one cluster only:
-    on a tie, the one that holds the earliest of its records.
+    `previous` holds each record's old id (`NO_ID` for none; smaller is older) and
+    `clusters` its new cluster label. A cluster takes the id that it shares most records
+    with, the oldest on a tie. An id goes to one cluster only: on a tie, the one that
+    holds the earliest of its records.
     """
-    old, new = np.asarray(previous, dtype=np.int64), np.asarray(clusters, dtype=np.int64)
+    old, new = (
+        np.asarray(previous, dtype=np.int64),
+        np.asarray(clusters, dtype=np.int64),
+    )
     if not len(old):
         return old
     width = new.max() + 1
-    overlaps, earliest, shared = np.unique(old * width + new, return_index=True, return_counts=True)
+    overlaps, earliest, shared = np.unique(
+        old * width + new, return_index=True, return_counts=True
+    )
     ids, labels = np.divmod(overlaps, width)
     order = np.lexsort((earliest, ids, -shared))
     inherited, taken = [NO_ID] * width, {NO_ID}

@@ -29,7 +29,8 @@ class ScoredPairs:
     left: Ints
     right: Ints
     scores: Floats
-    # What the settings tell clustering. An array among them has a value for each position.
+    # What the settings tell clustering. An array among them has a value for each
+    # position.
     options: dict[str, Any]
 
     @classmethod
@@ -46,7 +47,9 @@ class ScoredPairs:
     def load(cls, evidence_folder: Path, scores: Floats) -> Self:
         evidence = Evidence.load(evidence_folder)
         positions = Positions(np.load(evidence_folder / RECORDS_FILE))
-        return cls(positions, evidence.left, evidence.right, scores, evidence.cluster_options())
+        return cls(
+            positions, evidence.left, evidence.right, scores, evidence.cluster_options()
+        )
 
     @classmethod
     def none(cls) -> Self:
@@ -63,11 +66,20 @@ class ScoredPairs:
         return replace(self, scores=scores)
 
     def among(self, records: ArrayLike) -> "ScoredPairs":
-        """The pairs between some records, without reading the rest. A record that the run never saw has none."""
+        """The pairs between some records, without reading the rest.
+
+        A record that the run never saw has none.
+        """
         wanted = np.asarray(records, dtype=np.int64)
         found = self.positions.of(wanted)
-        seen, unseen = np.sort(found[found != ABSENT]).astype(self.left.dtype), np.sort(wanted[found == ABSENT])
-        starts, ends = np.searchsorted(self.left, seen), np.searchsorted(self.left, seen, side="right")
+        seen, unseen = (
+            np.sort(found[found != ABSENT]).astype(self.left.dtype),
+            np.sort(wanted[found == ABSENT]),
+        )
+        starts, ends = (
+            np.searchsorted(self.left, seen),
+            np.searchsorted(self.left, seen, side="right"),
+        )
         rows = np.concatenate([np.empty(0, np.int64), *map(np.arange, starts, ends)])
         rows = rows[np.isin(self.right[rows], seen)]
         return ScoredPairs(
@@ -76,7 +88,9 @@ class ScoredPairs:
             np.searchsorted(seen, self.right[rows]).astype(np.int32),
             np.asarray(self.scores[rows]),
             {
-                name: np.pad(option[seen], (0, len(unseen))) if isinstance(option, np.ndarray) else option
+                name: np.pad(option[seen], (0, len(unseen)))
+                if isinstance(option, np.ndarray)
+                else option
                 for name, option in self.options.items()
             },
         )
@@ -84,21 +98,35 @@ class ScoredPairs:
     def index(self, first: int, second: int) -> int | None:
         """Where the pair of two records, by database id, is among the candidates."""
         low, high = np.sort(self.positions.of([first, second])).astype(self.left.dtype)
-        start, end = np.searchsorted(self.left, low), np.searchsorted(self.left, low, side="right")
+        start, end = (
+            np.searchsorted(self.left, low),
+            np.searchsorted(self.left, low, side="right"),
+        )
         matches = np.flatnonzero(self.right[start:end] == high)
         return int(start + matches[0]) if len(matches) else None
 
     def records_of(self, rows: ArrayLike) -> list[tuple[int, int]]:
         """Some pairs as database ids."""
         at, records = np.asarray(rows, dtype=np.int64), self.positions.records
-        return list(zip(records[self.left[at]].tolist(), records[self.right[at]].tolist(), strict=True))
+        return list(
+            zip(
+                records[self.left[at]].tolist(),
+                records[self.right[at]].tolist(),
+                strict=True,
+            )
+        )
 
     def scored(self, rows: ArrayLike) -> list[tuple[int, int, float]]:
         """Likewise, each with its score."""
         scores = self.scores[np.asarray(rows, dtype=np.int64)].tolist()
-        return [(*pair, score) for pair, score in zip(self.records_of(rows), scores, strict=True)]
+        return [
+            (*pair, score)
+            for pair, score in zip(self.records_of(rows), scores, strict=True)
+        ]
 
-    def clusters(self, method: str, threshold: float, constraints: Constraints) -> NDArray[np.int64]:
+    def clusters(
+        self, method: str, threshold: float, constraints: Constraints
+    ) -> NDArray[np.int64]:
         """A cluster label for each position."""
         labels = cluster(
             len(self.positions),

@@ -27,7 +27,11 @@ class Positions:
         wanted = np.asarray(records, dtype=np.int64)
         if not len(self):
             return np.full(wanted.shape, ABSENT)
-        nearest = self._order[np.searchsorted(self.records, wanted, sorter=self._order).clip(max=len(self) - 1)]
+        nearest = self._order[
+            np.searchsorted(self.records, wanted, sorter=self._order).clip(
+                max=len(self) - 1
+            )
+        ]
         return np.where(self.records[nearest] == wanted, nearest, ABSENT)
 
     def align(self, rows: Iterable[tuple[int, int]], missing: int) -> NDArray[np.int64]:
@@ -39,10 +43,20 @@ class Positions:
         return values
 
     def constraints(self, decisions: Iterable[Groups]) -> Constraints:
-        """Records that are absent here get positions past the end, so that they still link the others."""
+        """Records that are absent here get positions past the end, so that they still
+        link the others.
+        """
         decisions = list(decisions)
-        named = np.unique(np.array([r for groups in decisions for group in groups for r in group], dtype=np.int64))
+        named = np.unique(
+            np.array(
+                [r for groups in decisions for group in groups for r in group],
+                dtype=np.int64,
+            )
+        )
         at = self.of(named)
         at[at == ABSENT] = len(self) + np.arange(np.count_nonzero(at == ABSENT))
         position = dict(zip(named.tolist(), at.tolist(), strict=True))
-        return Constraints([[position[record] for record in group] for group in groups] for groups in decisions)
+        return Constraints(
+            [[position[record] for record in group] for group in groups]
+            for groups in decisions
+        )

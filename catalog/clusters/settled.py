@@ -11,19 +11,22 @@ from catalog.models import Dataset, DecisionMember
 
 Decisions = dict[int, list[list[int]]]
 
-# A walk that alternates between records and the groups they are in, so a chain of any length is one query, and a
-# large group is read once rather than once for each member.
+# A walk that alternates between records and the groups they are in, so a chain of any
+# length is one query, and a large group is read once rather than once for each member.
 _AROUND = """
 WITH RECURSIVE reached (record, decision, part) AS (
-    SELECT id, CAST(NULL AS bigint), CAST(NULL AS integer) FROM catalog_record WHERE id IN ({ids})
+    SELECT id, CAST(NULL AS bigint), CAST(NULL AS integer)
+    FROM catalog_record WHERE id IN ({ids})
     UNION
     SELECT CASE WHEN reached.record IS NULL THEN member.record_id END,
            CASE WHEN reached.record IS NOT NULL THEN member.decision_id END,
            CASE WHEN reached.record IS NOT NULL THEN member."group" END
     FROM reached
     JOIN catalog_decisionmember member
-      ON member.record_id = reached.record OR (member.decision_id = reached.decision AND member."group" = reached.part)
-    JOIN catalog_decision decision ON decision.id = member.decision_id AND decision.retracted IS NULL
+      ON member.record_id = reached.record
+      OR (member.decision_id = reached.decision AND member."group" = reached.part)
+    JOIN catalog_decision decision
+      ON decision.id = member.decision_id AND decision.retracted IS NULL
 )
 SELECT member.decision_id, member."group", member.record_id
 FROM reached JOIN catalog_decisionmember member
@@ -50,7 +53,9 @@ def teaching(dataset: Dataset) -> Decisions:
 
 
 def around(records: Iterable[int]) -> Decisions:
-    """The groups, of decisions that hold now, that contain these records or any record settled as the same."""
+    """The groups, of decisions that hold now, that contain these records or any record
+    settled as the same.
+    """
     rows: set[tuple[int, int, int]] = set()
     with connection.cursor() as cursor:
         for ids in batches(set(records)):

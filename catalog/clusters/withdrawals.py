@@ -11,7 +11,9 @@ from catalog.models import Dataset, Membership, Record
 def withdraw(dataset: Dataset, records: list[int], change: int) -> None:
     """The records leave their clusters and the queue, and keep their labels."""
     live = Generation.live(dataset)
-    cluster = Membership.objects.filter(record=OuterRef("pk"), generation=live.number).values("cluster")
+    cluster = Membership.objects.filter(
+        record=OuterRef("pk"), generation=live.number
+    ).values("cluster")
     for ids in batches(records):
         leaving = Record.objects.filter(pk__in=ids, withdrawn=False)
         leaving.update(withdrawn=True, changed=change, last_cluster=Subquery(cluster))
@@ -22,15 +24,30 @@ def withdraw(dataset: Dataset, records: list[int], change: int) -> None:
 
 
 def readmit(dataset: Dataset, records: list[Record]) -> None:
-    """Each takes its old cluster id if that has lain unused, and rejoins the records that people tied it to."""
+    """Each takes its old cluster id if that has lain unused, and rejoins the records
+    that people tied it to.
+    """
     if not records:
         return
     live = Generation.live(dataset)
     heirs = {record.last_cluster: record.pk for record in records}
-    ids = {record: number for number, record in heirs.items() if number and not events.resolve(dataset, number)}
+    ids = {
+        record: number
+        for number, record in heirs.items()
+        if number and not events.resolve(dataset, number)
+    }
     others = [record.pk for record in records if record.pk not in ids]
     ids.update(zip(others, dataset.new_cluster_ids(len(others)), strict=True))
     live.add_members(ids.items())
     live.announce(ids.values(), awaiting=dataset.last_change)
     tied = settled.around(record.pk for record in records).values()
-    decisions.regroup(live, [record for groups in tied for group in groups if len(group) > 1 for record in group])
+    decisions.regroup(
+        live,
+        [
+            record
+            for groups in tied
+            for group in groups
+            if len(group) > 1
+            for record in group
+        ],
+    )

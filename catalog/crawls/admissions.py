@@ -1,4 +1,6 @@
-"""Which addresses a crawler should fetch: each one once per crawl, and again if it failed or gave a stub."""
+"""Which addresses a crawler should fetch: each one once per crawl, and again if it
+failed or gave a stub.
+"""
 
 import hashlib
 import uuid
@@ -23,7 +25,9 @@ class Crawl:
 
     @property
     def admissions(self) -> QuerySet[Admission]:
-        return Admission.objects.filter(dataset=self.dataset, source=self.source, crawl=self.name)
+        return Admission.objects.filter(
+            dataset=self.dataset, source=self.source, crawl=self.name
+        )
 
 
 @dataclass
@@ -41,15 +45,24 @@ def admit(crawl: Crawl, urls: Sequence[str]) -> Answer:
     won = _claim(crawl, set(digests) - {""})
     answer = Answer()
     for url, digest in zip(urls, digests, strict=True):
-        (answer.fetch if digest in won else answer.seen if digest else answer.invalid).append(url)
+        (
+            answer.fetch if digest in won else answer.seen if digest else answer.invalid
+        ).append(url)
         won.discard(digest)
     return answer
 
 
 def report_failures(crawl: Crawl, urls: Sequence[str]) -> int:
-    """Let these addresses be admitted again. Returns how many were admitted and not yet reported."""
+    """Let these addresses be admitted again.
+
+    Returns how many were admitted and not yet reported.
+    """
     with transaction.atomic():
-        return _locked(crawl, set(map(_digest, urls))).filter(failed=False).update(failed=True)
+        return (
+            _locked(crawl, set(map(_digest, urls)))
+            .filter(failed=False)
+            .update(failed=True)
+        )
 
 
 def forget(crawl: Crawl) -> int:
@@ -58,14 +71,26 @@ def forget(crawl: Crawl) -> int:
 
 
 def _claim(crawl: Crawl, digests: set[str]) -> set[str]:
-    """Stamp whatever is free with a token, and see what bears it. The unique index decides between rivals."""
+    """Stamp whatever is free with a token, and see what bears it.
+
+    The unique index decides between rivals.
+    """
     run = crawl.dataset.live_run
-    flagged = digests & {_digest(address.url) for address in flagged_addresses(run, crawl.source)}
+    flagged = digests & {
+        _digest(address.url) for address in flagged_addresses(run, crawl.source)
+    }
     claim = uuid.uuid4()
     stamp = {"claim": claim, "admitted_at": timezone.now(), "failed": False}
-    # Sorted, so that two batches that overlap wait for each other in one order and cannot deadlock.
+    # Sorted, so that two batches that overlap wait for each other in one order and
+    # cannot deadlock.
     rows = [
-        Admission(dataset=crawl.dataset, source=crawl.source, crawl=crawl.name, digest=digest, **stamp)
+        Admission(
+            dataset=crawl.dataset,
+            source=crawl.source,
+            crawl=crawl.name,
+            digest=digest,
+            **stamp,
+        )
         for digest in sorted(digests)
     ]
     with transaction.atomic():
@@ -73,14 +98,19 @@ def _claim(crawl: Crawl, digests: set[str]) -> set[str]:
         asked = _locked(crawl, digests)
         asked.filter(failed=True).update(**stamp)
         if run and flagged:
-            # A run that began before the address was admitted judged an earlier fetch, perhaps last night's.
-            stale = asked.filter(digest__in=flagged, refetched=False, admitted_at__lt=run.started_at)
+            # A run that began before the address was admitted judged an earlier fetch,
+            # perhaps last night's.
+            stale = asked.filter(
+                digest__in=flagged, refetched=False, admitted_at__lt=run.started_at
+            )
             stale.update(**stamp, refetched=True)
         return set(asked.filter(claim=claim).values_list("digest", flat=True))
 
 
 def _locked(crawl: Crawl, digests: set[str]) -> QuerySet[Admission]:
-    """Inside a transaction: the admissions of these addresses, locked in the order that every request uses."""
+    """Inside a transaction: the admissions of these addresses, locked in the order that
+    every request uses.
+    """
     admissions = crawl.admissions.filter(digest__in=digests)
     list(admissions.select_for_update().order_by("digest").values_list("pk"))
     return admissions
@@ -88,4 +118,8 @@ def _locked(crawl: Crawl, digests: set[str]) -> QuerySet[Admission]:
 
 def _digest(url: str) -> str:
     canonical = canonical_url(url)
-    return hashlib.blake2b(canonical.encode(), digest_size=16).hexdigest() if canonical else ""
+    return (
+        hashlib.blake2b(canonical.encode(), digest_size=16).hexdigest()
+        if canonical
+        else ""
+    )

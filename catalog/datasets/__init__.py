@@ -1,4 +1,7 @@
-"""Finding, creating, configuring and deleting datasets."""
+"""Finding, creating and configuring datasets; their columns, and who may use them.
+
+It may touch the dataset's own row. Deleting one is in `catalog.erasures`.
+"""
 
 import re
 from collections.abc import Mapping
@@ -17,14 +20,22 @@ NAME = re.compile(r"\w[\w.-]{0,63}")
 def find(name: str) -> Dataset:
     if dataset := Dataset.objects.filter(name=name).first():
         return dataset
-    known = ", ".join(Dataset.objects.order_by("name").values_list("name", flat=True)) or _("none yet")
-    raise Refusal(_("There is no dataset named “%(name)s”. Datasets: %(known)s.") % {"name": name, "known": known})
+    known = ", ".join(
+        Dataset.objects.order_by("name").values_list("name", flat=True)
+    ) or _("none yet")
+    raise Refusal(
+        _("There is no dataset named “%(name)s”. Datasets: %(known)s.")
+        % {"name": name, "known": known}
+    )
 
 
 def check_name(name: str) -> None:
     if not NAME.fullmatch(name):
         raise Refusal(
-            _("“%(name)s” cannot name a dataset. Use up to 64 letters, digits, dots, hyphens and underscores.")
+            _(
+                "“%(name)s” cannot name a dataset. Use up to 64 letters, digits, "
+                "dots, hyphens and underscores."
+            )
             % {"name": name}
         )
 
@@ -40,15 +51,23 @@ def create(name: str) -> Dataset:
 def free_name(text: str) -> str:
     """A name like `text` that no dataset has."""
     stem = "-".join(re.findall(r"\w+", text.lower()))[:56] or "dataset"
-    taken = set(Dataset.objects.filter(name__startswith=stem).values_list("name", flat=True))
-    return next(name for name in (stem, *(f"{stem}-{n}" for n in range(2, len(taken) + 2))) if name not in taken)
+    taken = set(
+        Dataset.objects.filter(name__startswith=stem).values_list("name", flat=True)
+    )
+    return next(
+        name
+        for name in (stem, *(f"{stem}-{n}" for n in range(2, len(taken) + 2)))
+        if name not in taken
+    )
 
 
 def split_words(text: str) -> list[str]:
     return [word for word in re.split(r"[\s,;]+", text) if word]
 
 
-def configure(dataset: Dataset, kinds: Mapping[str, str] | None = None, **settings: object) -> None:
+def configure(
+    dataset: Dataset, kinds: Mapping[str, str] | None = None, **settings: object
+) -> None:
     """Change what the next run will do. A setting given as None stays as it is."""
     with transaction.atomic():
         dataset.lock()
@@ -56,17 +75,29 @@ def configure(dataset: Dataset, kinds: Mapping[str, str] | None = None, **settin
         for name, value in settings.items():
             if value is not None:
                 setattr(dataset, name, value)
-        if settings.get("reference") and not dataset.records.filter(source=dataset.reference).exists():
+        if (
+            settings.get("reference")
+            and not dataset.records.filter(source=dataset.reference).exists()
+        ):
             raise Refusal(
-                _("No record has the source “%(source)s”, so it cannot be the master list.")
+                _(
+                    "No record has the source “%(source)s”, so it cannot be the "
+                    "master list."
+                )
                 % {"source": dataset.reference}
             )
         if settings.get("geocode") and not installation.GEOCODER_URL:
-            raise Refusal(_("Geocoding needs a server. Set TWINSIFT_GEOCODER_URL to its address, and start again."))
+            raise Refusal(
+                _(
+                    "Geocoding needs a server. Set TWINSIFT_GEOCODER_URL to its "
+                    "address, and start again."
+                )
+            )
         dataset.review_threshold = min(dataset.review_threshold, dataset.threshold)
         dataset.save()
         if dataset.active_model:
-            # Going back to a version restores the thresholds that it was last used with.
+            # Going back to a version restores the thresholds that it was last used
+            # with.
             dataset.active_model.threshold = dataset.threshold
             dataset.active_model.review_threshold = dataset.review_threshold
             dataset.active_model.save(update_fields=["threshold", "review_threshold"])

@@ -28,12 +28,18 @@ def role_of(user: User, dataset: Dataset) -> Role | None:
 def members(dataset: Dataset, at_least: Role = Role.VIEWER) -> QuerySet[User]:
     """The active people who have this role or a higher one, admins among them."""
     granted = dataset.grants.filter(role__gte=at_least).values("user")
-    return User.objects.filter(Q(pk__in=granted) | Q(is_superuser=True), is_active=True).order_by("username")
+    return User.objects.filter(
+        Q(pk__in=granted) | Q(is_superuser=True), is_active=True
+    ).order_by("username")
 
 
 def visible_datasets(request: object) -> QuerySet[Dataset]:
     user, only = signed_in(request), token_of(request).dataset
-    theirs = Dataset.objects.all() if user.is_superuser else Dataset.objects.filter(grants__user=user)
+    theirs = (
+        Dataset.objects.all()
+        if user.is_superuser
+        else Dataset.objects.filter(grants__user=user)
+    )
     return (theirs.filter(name=only) if only else theirs).order_by("name")
 
 
@@ -44,7 +50,9 @@ def may_create(request: object) -> bool:
 def require_creating(request: object) -> None:
     require_admin(signed_in(request))
     if token_of(request).is_scoped:
-        raise PermissionDenied(_("A token that is limited to a dataset or a role cannot create datasets."))
+        raise PermissionDenied(
+            _("A token that is limited to a dataset or a role cannot create datasets.")
+        )
 
 
 def grant(dataset: Dataset, user: User, role: Role | None) -> None:
@@ -52,17 +60,22 @@ def grant(dataset: Dataset, user: User, role: Role | None) -> None:
     if role is None:
         dataset.grants.filter(user=user).delete()
     else:
-        Grant.objects.update_or_create(dataset=dataset, user=user, defaults={"role": role})
+        Grant.objects.update_or_create(
+            dataset=dataset, user=user, defaults={"role": role}
+        )
 
 
 def admit(request: HttpRequest, name: str, needs: Needs) -> Dataset:
     """The dataset of a request, whose role is left on `request.role`.
 
-    Unless `needs` says otherwise, reading takes a viewer and anything else a lead. To a person with no role, or a
-    token for another dataset, the dataset does not exist.
+    Unless `needs` says otherwise, reading takes a viewer and anything else a lead. To a
+    person with no role, or a token for another dataset, the dataset does not exist.
     """
     dataset = Dataset.objects.filter(name=name.replace("\0", " ")).first()
-    role, token = role_of(signed_in(request), dataset) if dataset else None, token_of(request)
+    role, token = (
+        role_of(signed_in(request), dataset) if dataset else None,
+        token_of(request),
+    )
     if dataset is None or role is None or token.dataset not in ("", dataset.name):
         raise Http404
     cast(Any, request).role = min(role, Role(token.role or role))
@@ -88,4 +101,7 @@ def require(request: object, at_least: Role) -> None:
 
 def abilities(request: HttpRequest) -> dict[str, bool]:
     """A context processor, so that a page can leave out what the person cannot do."""
-    return {"can_moderate": has_role(request, Role.MODERATOR), "can_lead": has_role(request, Role.LEAD)}
+    return {
+        "can_moderate": has_role(request, Role.MODERATOR),
+        "can_lead": has_role(request, Role.LEAD),
+    }

@@ -1,0 +1,1 @@
+"""Records, clusters and scores as a person sees them. It only reads."""

@@ -18,7 +18,8 @@ ORDERS = {
     "size": ("-size", "number"),
     "id": ("number",),
 }
-# About how many of a cluster's records do not belong in it, if the scores are to be believed.
+# About how many of a cluster's records do not belong in it, if the scores are to be
+# believed.
 RISK = Case(
     When(confirmed=True, then=0.0),
     default=(F("size") - 1) * (1 - Coalesce("confidence", 0.0)),
@@ -74,25 +75,43 @@ def cluster_numbers(
     order: str = "risk",
 ) -> QuerySet[Cluster, int]:
     """The ids of the clusters with duplicates that pass the filters."""
-    clusters = dataset.clusters.filter(generation=dataset.generation, size__gte=least_size).alias(risk=RISK)
+    clusters = dataset.clusters.filter(
+        generation=dataset.generation, size__gte=least_size
+    ).alias(risk=RISK)
     if least_risk:
         clusters = clusters.filter(risk__gte=least_risk)
     if query.strip():
-        clusters = clusters.filter(number__in=_holding(dataset, query).values("cluster"))
+        clusters = clusters.filter(
+            number__in=_holding(dataset, query).values("cluster")
+        )
     if source:
-        members = dataset.memberships.filter(generation=dataset.generation, record__source=source)
+        members = dataset.memberships.filter(
+            generation=dataset.generation, record__source=source
+        )
         clusters = clusters.filter(number__in=members.values("cluster"))
     if confirmed is not None:
         clusters = clusters.filter(confirmed=confirmed)
-    return clusters.order_by(*ORDERS.get(order, ORDERS["risk"])).values_list("number", flat=True)
+    return clusters.order_by(*ORDERS.get(order, ORDERS["risk"])).values_list(
+        "number", flat=True
+    )
 
 
-def search_all(dataset: Dataset, query: str, most: int, *, alone: bool = False) -> list[int]:
-    """The ids of clusters of any size, or only of lone records, that hold the words of `query`."""
+def search_all(
+    dataset: Dataset, query: str, most: int, *, alone: bool = False
+) -> list[int]:
+    """The ids of clusters of any size, or only of lone records, that hold the words of
+    `query`.
+    """
     found = _holding(dataset, query)
     if alone:
-        found = found.exclude(cluster__in=dataset.clusters.filter(generation=dataset.generation).values("number"))
-    return list(found.order_by("cluster").values_list("cluster", flat=True).distinct()[:most])
+        found = found.exclude(
+            cluster__in=dataset.clusters.filter(generation=dataset.generation).values(
+                "number"
+            )
+        )
+    return list(
+        found.order_by("cluster").values_list("cluster", flat=True).distinct()[:most]
+    )
 
 
 def _holding(dataset: Dataset, query: str) -> QuerySet[Membership]:
@@ -107,14 +126,22 @@ def views(dataset: Dataset, numbers: Iterable[int]) -> list[ClusterView]:
     cluster_of = live.members(numbers)
     members = defaultdict(list)
     versions = records.current_versions(cluster_of).values()
-    for version in sorted(versions, key=lambda version: (version.record.source, version.record.key)):
+    for version in sorted(
+        versions, key=lambda version: (version.record.source, version.record.key)
+    ):
         members[cluster_of[version.record_id]].append(version)
     listed = live.summaries.filter(number__in=numbers).annotate(risk=RISK)
-    summaries = {row[0]: row[1:] for row in listed.values_list("number", "confidence", "confirmed", "risk")}
+    summaries = {
+        row[0]: row[1:]
+        for row in listed.values_list("number", "confidence", "confirmed", "risk")
+    }
     column = records.title_column(dataset)
     return [
         ClusterView(
-            number, members[number], [records.title(one, column) for one in members[number]], *summaries.get(number, ())
+            number,
+            members[number],
+            [records.title(one, column) for one in members[number]],
+            *summaries.get(number, ()),
         )
         for number in numbers
         if number in members
@@ -123,15 +150,23 @@ def views(dataset: Dataset, numbers: Iterable[int]) -> list[ClusterView]:
 
 def next_unchecked(dataset: Dataset, cluster: ClusterView) -> int | None:
     """The unconfirmed cluster that follows this one, from the riskiest down."""
-    unchecked = cluster_numbers(dataset, confirmed=False, order="risk").exclude(number=cluster.number)
-    later = unchecked.filter(Q(risk__lt=cluster.risk) | Q(risk=cluster.risk, number__gt=cluster.number))
+    unchecked = cluster_numbers(dataset, confirmed=False, order="risk").exclude(
+        number=cluster.number
+    )
+    later = unchecked.filter(
+        Q(risk__lt=cluster.risk) | Q(risk=cluster.risk, number__gt=cluster.number)
+    )
     return (later.first() if cluster.risk else None) or unchecked.first()
 
 
 def new_places(dataset: Dataset, query: str = "") -> QuerySet[Membership, int]:
-    """The ids of the clusters, of any size, that hold no record of the master list; the largest first."""
+    """The ids of the clusters, of any size, that hold no record of the master list; the
+    largest first.
+    """
     live = dataset.memberships.filter(generation=dataset.generation)
-    found = live.exclude(cluster__in=live.filter(record__source=dataset.reference).values("cluster"))
+    found = live.exclude(
+        cluster__in=live.filter(record__source=dataset.reference).values("cluster")
+    )
     if query.strip():
         found = found.filter(cluster__in=_holding(dataset, query).values("cluster"))
     return (

@@ -39,11 +39,15 @@ class Exit:
 def exits(live: Generation, cluster: int, records: Sequence[int]) -> list[Exit]:
     """From some records of a cluster to other clusters, best first."""
     inside = set(records)
-    near = live.amendments.touching(live.pairs.near, live.pairs.positions, np.array(sorted(inside), dtype=np.int64))
+    near = live.amendments.touching(
+        live.pairs.near, live.pairs.positions, np.array(sorted(inside), dtype=np.int64)
+    )
     near = near.take(np.argsort(-near.score, kind="stable"))
     leaving = [
         (*((left, right) if left in inside else (right, left)), score)
-        for left, right, score in zip(near.left.tolist(), near.right.tolist(), near.score.tolist(), strict=True)
+        for left, right, score in zip(
+            near.left.tolist(), near.right.tolist(), near.score.tolist(), strict=True
+        )
         if score >= LEAST_NEAR_SCORE and (left in inside) != (right in inside)
     ][:MOST_LEAVING]
     ids = live.ids_of(outsider for _member, outsider, _score in leaving)
@@ -57,12 +61,20 @@ def exits(live: Generation, cluster: int, records: Sequence[int]) -> list[Exit]:
 def nearby(
     dataset: Dataset, cluster: ClusterView, records: Sequence[int] = (), most: int = 5
 ) -> list[tuple[ClusterView, Link]]:
-    """The other clusters that came closest to this one, or to some of its records, each with its best pair."""
+    """The other clusters that came closest to this one, or to some of its records, each
+    with its best pair.
+    """
     best: dict[int, Exit] = {}
-    for found in exits(Generation.live(dataset), cluster.number, records or cluster.record_ids):
+    for found in exits(
+        Generation.live(dataset), cluster.number, records or cluster.record_ids
+    ):
         best.setdefault(found.cluster, found)
     near = browsing.views(dataset, list(best)[:most])
-    record = {member.record_id: member.record for view in (cluster, *near) for member in view.members}
+    record = {
+        member.record_id: member.record
+        for view in (cluster, *near)
+        for member in view.members
+    }
     found_again = ((view, best[view.number]) for view in near)
     return [
         (view, Link(record[way.member], record[way.outsider], way.score))
@@ -72,21 +84,38 @@ def nearby(
 
 
 def weakest_links(dataset: Dataset, cluster: ClusterView, most: int = 6) -> list[Link]:
-    """The scored pairs inside a cluster: those that alone hold two parts together, then the lowest scores."""
+    """The scored pairs inside a cluster: those that alone hold two parts together, then
+    the lowest scores.
+    """
     live = Generation.live(dataset)
     pairs = live.among(cluster.record_ids)
     threshold = (live.run or dataset).threshold
-    bridges = weak_links(pairs.left, pairs.right, pairs.scores, threshold).tolist() if cluster.size > 2 else []
-    rows = list(dict.fromkeys([*bridges, *np.argsort(pairs.scores, kind="stable")[:most].tolist()]))[:most]
+    bridges = (
+        weak_links(pairs.left, pairs.right, pairs.scores, threshold).tolist()
+        if cluster.size > 2
+        else []
+    )
+    rows = list(
+        dict.fromkeys(
+            [*bridges, *np.argsort(pairs.scores, kind="stable")[:most].tolist()]
+        )
+    )[:most]
     record = {member.record_id: member.record for member in cluster.members}
     return [
-        Link(record[left], record[right], float(pairs.scores[row]), is_bridge=row in bridges)
+        Link(
+            record[left],
+            record[right],
+            float(pairs.scores[row]),
+            is_bridge=row in bridges,
+        )
         for row, (left, right) in zip(rows, pairs.records_of(rows), strict=True)
     ]
 
 
 def suggested_split(live: Generation, records: Sequence[int]) -> list[list[int]]:
-    """The parts that the records first fall into as the threshold rises, largest first; one part if they never do."""
+    """The parts that the records first fall into as the threshold rises, largest first;
+    one part if they never do.
+    """
     pairs = live.among(records)
     constraints = pairs.positions.constraints(settled.around(records).values())
     holds, breaks = 0.0, 1.0
@@ -94,8 +123,12 @@ def suggested_split(live: Generation, records: Sequence[int]) -> list[list[int]]
     for _step in range(HALVINGS):
         middle = (holds + breaks) / 2
         tried = pairs.clusters(Method.average, middle, constraints)
-        holds, breaks, labels = (holds, middle, tried) if tried.any() else (middle, breaks, labels)
+        holds, breaks, labels = (
+            (holds, middle, tried) if tried.any() else (middle, breaks, labels)
+        )
     if breaks == 1:
         return [list(records)]
-    parts = [pairs.positions.records[labels == label].tolist() for label in np.unique(labels)]
+    parts = [
+        pairs.positions.records[labels == label].tolist() for label in np.unique(labels)
+    ]
     return sorted(parts, key=len, reverse=True)

@@ -31,7 +31,14 @@ _PARSERS: dict[Kind, Callable[[str], Any]] = {
     **{kind: partial(notation.read_alone, kind=kind) for kind in notation.READERS},
     Kind.position: lambda text: _position(text),
 }
-_PLACES = {Kind("name"): 0, Kind.address: 1, Kind.position: 1, Kind.code: 1, Kind.list: 5, Kind.url: 5}
+_PLACES = {
+    Kind("name"): 0,
+    Kind.address: 1,
+    Kind.position: 1,
+    Kind.code: 1,
+    Kind.list: 5,
+    Kind.url: 5,
+}
 COORDINATES = " · "
 LONG_TEXT = 60
 EARTH_DIAMETER = 12_742_000
@@ -39,7 +46,8 @@ EARTH_DIAMETER = 12_742_000
 
 @dataclass(frozen=True)
 class Cell:
-    pieces: list[tuple[str, bool]]  # the text as typed, in runs that do or do not differ
+    # The text as typed, in runs that do or do not differ.
+    pieces: list[tuple[str, bool]]
     link: str = ""
     photos: Sequence[Photo] = ()
 
@@ -51,11 +59,15 @@ class Field:
     cells: list[Cell]
     state: str  # "same", "differs", or "partial" when those that have a value agree
     note: str = ""
-    places: Sequence[tuple[float, float] | None] = ()  # of a position, where it can be read
+    # Of a position, where it can be read.
+    places: Sequence[tuple[float, float] | None] = ()
 
     @property
     def is_brief_and_same(self) -> bool:
-        """Whether the first record's value says all there is to see. A name always keeps its own row."""
+        """Whether the first record's value says all there is to see.
+
+        A name always keeps its own row.
+        """
         first = self.cells[0]
         return (
             self.kind != Kind("name")
@@ -78,13 +90,19 @@ class Field:
 def compare(dataset: Dataset, versions: Sequence[RecordVersion]) -> list[Field]:
     """A field for each compared column that any of the records fills.
 
-    What identifies a record comes first. Short values come before photos and long texts, so that they keep their
-    place on the screen from one pair to the next.
+    What identifies a record comes first. Short values come before photos and long
+    texts, so that they keep their place on the screen from one pair to the next.
     """
-    kinds: dict[str, Kind] = {name: kind for name, kind in dataset.kinds.items() if kind != Kind.ignore}
-    columns = {name: [version.values.get(name, "") for version in versions] for name in kinds}
+    kinds: dict[str, Kind] = {
+        name: kind for name, kind in dataset.kinds.items() if kind != Kind.ignore
+    }
+    columns = {
+        name: [version.values.get(name, "") for version in versions] for name in kinds
+    }
     titles = _join_coordinates(kinds, columns)
-    filled = [name for name, texts in columns.items() if not all(map(is_missing, texts))]
+    filled = [
+        name for name, texts in columns.items() if not all(map(is_missing, texts))
+    ]
     fields = [
         _photos(dataset, name, columns[name])
         if kinds[name] == Kind.photos
@@ -97,18 +115,31 @@ def compare(dataset: Dataset, versions: Sequence[RecordVersion]) -> list[Field]:
 def _place(field: Field) -> int:
     if field.kind == Kind.photos:
         return 3 if any(cell.photos for cell in field.cells) else 5
-    if field.kind == Kind.text and any(sum(len(text) for text, _differs in c.pieces) > LONG_TEXT for c in field.cells):
+    if field.kind == Kind.text and any(
+        sum(len(text) for text, _differs in c.pieces) > LONG_TEXT for c in field.cells
+    ):
         return 4
     return _PLACES.get(field.kind, 2)
 
 
-def _join_coordinates(kinds: dict[str, Kind], columns: dict[str, list[str]]) -> dict[str, str]:
-    """A latitude and its longitude are shown as one position, in the latitude's place. Gives the titles of these."""
+def _join_coordinates(
+    kinds: dict[str, Kind], columns: dict[str, list[str]]
+) -> dict[str, str]:
+    """A latitude and its longitude are shown as one position, in the latitude's place.
+
+    Gives the titles of these.
+    """
     titles = {}
-    partners = ([name for name in kinds if kinds[name] == kind] for kind in (Kind.latitude, Kind.longitude))
+    partners = (
+        [name for name in kinds if kinds[name] == kind]
+        for kind in (Kind.latitude, Kind.longitude)
+    )
     for north, east in zip(*partners, strict=False):
         both = zip(columns[north], columns.pop(east), strict=True)
-        kinds[north], columns[north] = Kind.position, [COORDINATES.join(filter(None, texts)) for texts in both]
+        kinds[north], columns[north] = (
+            Kind.position,
+            [COORDINATES.join(filter(None, texts)) for texts in both],
+        )
         titles[north] = f"{north}, {east}"
     return titles
 
@@ -118,19 +149,32 @@ def _photos(dataset: Dataset, name: str, texts: list[str]) -> Field:
     albums = photos.albums(dataset, listed)
     for references, shown in zip(listed, albums, strict=True):
         absent = len(references) - len(shown)
-        words = ngettext("%(count)s photo not at hand", "%(count)s photos not at hand", absent) % {"count": absent}
+        words = ngettext(
+            "%(count)s photo not at hand", "%(count)s photos not at hand", absent
+        ) % {"count": absent}
         cells.append(Cell([(words, False)] if absent else [], photos=shown))
     shared = len({photo.twin for album in albums for photo in album if photo.twin})
-    note = ngettext("%(count)s shared", "%(count)s shared", shared) % {"count": shared} if shared else ""
+    note = (
+        ngettext("%(count)s shared", "%(count)s shared", shared) % {"count": shared}
+        if shared
+        else ""
+    )
     return Field(name, Kind.photos, cells, "partial", note)
 
 
 def _field(name: str, kind: Kind, texts: list[str]) -> Field:
-    """What most of the records with a value do not share is marked: of two, whatever only one has."""
+    """What most of the records with a value do not share is marked: of two, whatever
+    only one has.
+    """
     present = [text for text in texts if not is_missing(text)]
-    parsed = {text: _PARSERS[kind](text) if kind in _PARSERS else math.nan for text in present}
+    parsed = {
+        text: _PARSERS[kind](text) if kind in _PARSERS else math.nan for text in present
+    }
     numeric = not np.isnan(list(parsed.values())).any()
-    contents = [{parsed[text]} if numeric else set(map(fold, _WORD.findall(text))) for text in present]
+    contents = [
+        {parsed[text]} if numeric else set(map(fold, _WORD.findall(text)))
+        for text in present
+    ]
     counts = Counter(part for content in contents for part in content)
     usual = {part for part, count in counts.items() if 2 * count > len(present)}
     cells = []
@@ -138,22 +182,50 @@ def _field(name: str, kind: Kind, texts: list[str]) -> Field:
         if text not in parsed:
             pieces = [(text, False)] if text else []
         else:
-            pieces = [(text, parsed[text] not in usual)] if numeric else _runs(_WORD.split(text), usual)
-        cells.append(Cell(pieces, text.strip() if _WEB_ADDRESS.fullmatch(text.strip()) else ""))
-    readable: dict[str, Any] = {text: value for text, value in parsed.items() if not np.isnan(value).any()}
+            pieces = (
+                [(text, parsed[text] not in usual)]
+                if numeric
+                else _runs(_WORD.split(text), usual)
+            )
+        cells.append(
+            Cell(pieces, text.strip() if _WEB_ADDRESS.fullmatch(text.strip()) else "")
+        )
+    readable: dict[str, Any] = {
+        text: value for text, value in parsed.items() if not np.isnan(value).any()
+    }
     places = [readable.get(text) for text in texts] if kind == Kind.position else []
     if any(content != contents[0] for content in contents):
-        return Field(name, kind, cells, "differs", gap_text(kind, list(parsed.values())) if numeric else "", places)
-    return Field(name, kind, cells, "same" if len(present) == len(texts) else "partial", places=places)
+        return Field(
+            name,
+            kind,
+            cells,
+            "differs",
+            gap_text(kind, list(parsed.values())) if numeric else "",
+            places,
+        )
+    return Field(
+        name,
+        kind,
+        cells,
+        "same" if len(present) == len(texts) else "partial",
+        places=places,
+    )
 
 
 def _runs(parts: list[str], usual: Container[object]) -> list[tuple[str, bool]]:
-    """`parts` alternates gaps and words. A gap between two marked words is marked too."""
+    """`parts` alternates gaps and words.
+
+    A gap between two marked words is marked too.
+    """
     marked = [at % 2 == 1 and fold(part) not in usual for at, part in enumerate(parts)]
     for gap in range(2, len(parts) - 1, 2):
         marked[gap] = marked[gap - 1] and marked[gap + 1]
     runs = groupby(zip(parts, marked, strict=True), key=itemgetter(1))
-    return [(text, mark) for mark, run in runs if (text := "".join(part for part, _mark in run))]
+    return [
+        (text, mark)
+        for mark, run in runs
+        if (text := "".join(part for part, _mark in run))
+    ]
 
 
 def gap_text(kind: Kind, numbers: list[Any]) -> str:
@@ -163,10 +235,14 @@ def gap_text(kind: Kind, numbers: list[Any]) -> str:
     low, high = min(numbers), max(numbers)
     if kind == Kind.date:
         days = round(high - low)
-        return ngettext("%(days)s day apart", "%(days)s days apart", days) % {"days": f"{days:,}"}
+        return ngettext("%(days)s day apart", "%(days)s days apart", days) % {
+            "days": f"{days:,}"
+        }
     gap = f"{high - low:,.4f}".rstrip("0").rstrip(".")
     # A share says little about a count of rooms or floors.
-    share = f" ({(high - low) / high:.0%})" if low > 20 and high - low >= high / 200 else ""
+    share = (
+        f" ({(high - low) / high:.0%})" if low > 20 and high - low >= high / 200 else ""
+    )
     return _("%(gap)s apart") % {"gap": gap} + share
 
 
@@ -177,18 +253,32 @@ def distance_text(metres: float) -> str:
 
 
 def original_of(dataset: Dataset, version: RecordVersion) -> str:
-    """The record's own web page: the first web address in a URL column, or else in an ignored one."""
+    """The record's own web page: the first web address in a URL column, or else in an
+    ignored one.
+    """
     columns = sorted(dataset.kinds.items(), key=lambda column: column[1] != Kind.url)
-    texts = (version.values.get(name, "").strip() for name, kind in columns if kind in (Kind.url, Kind.ignore))
+    texts = (
+        version.values.get(name, "").strip()
+        for name, kind in columns
+        if kind in (Kind.url, Kind.ignore)
+    )
     return next((text for text in texts if _WEB_ADDRESS.fullmatch(text)), "")
 
 
 def _position(text: str) -> tuple[float, float]:
     north, joined, east = text.partition(COORDINATES)
-    return (parse_degrees(north, 90), parse_degrees(east)) if joined else parse_position(text)
+    return (
+        (parse_degrees(north, 90), parse_degrees(east))
+        if joined
+        else parse_position(text)
+    )
 
 
 def _metres(first: tuple[float, float], second: tuple[float, float]) -> float:
     north, east, other_north, other_east = map(math.radians, (*first, *second))
-    across = math.cos(north) * math.cos(other_north) * math.sin((other_east - east) / 2) ** 2
-    return EARTH_DIAMETER * math.asin(min(1, math.sqrt(abs(math.sin((other_north - north) / 2) ** 2 + across))))
+    across = (
+        math.cos(north) * math.cos(other_north) * math.sin((other_east - east) / 2) ** 2
+    )
+    return EARTH_DIAMETER * math.asin(
+        min(1, math.sqrt(abs(math.sin((other_north - north) / 2) ** 2 + across)))
+    )

@@ -34,16 +34,39 @@ RUNS_KEPT_WARM = 4
 
 
 class Outcome(TextChoices):
-    SETTLED_SAME = "settled-same", gettext_lazy("Merged: people decided that they are the same.")
+    SETTLED_SAME = (
+        "settled-same",
+        gettext_lazy("Merged: people decided that they are the same."),
+    )
     MERGED = "merged", gettext_lazy("Merged: their score reaches the threshold.")
     LINKED = "linked", gettext_lazy("Merged through other records of their cluster.")
-    SETTLED_DIFFERENT = "settled-different", gettext_lazy("Not merged: people decided that they are different.")
+    SETTLED_DIFFERENT = (
+        "settled-different",
+        gettext_lazy("Not merged: people decided that they are different."),
+    )
     WITHDRAWN = "withdrawn", gettext_lazy("Not merged: one of them is withdrawn.")
-    NOT_MATCHED = "not-matched", gettext_lazy("Not merged: no run has seen both of them yet.")
-    OUT_OF_SCOPE = "out-of-scope", gettext_lazy("Not merged: the dataset’s scope rules this pair of sources out.")
-    NO_CANDIDATE = "no-candidate", gettext_lazy("Not merged: they were never a candidate pair.")
-    SCORED_LOW = "scored-low", gettext_lazy("Not merged: their score is below the threshold.")
-    EDGE_CUT = "edge-cut", gettext_lazy("Not merged: they score enough, but their clusters as wholes do not fit.")
+    NOT_MATCHED = (
+        "not-matched",
+        gettext_lazy("Not merged: no run has seen both of them yet."),
+    )
+    OUT_OF_SCOPE = (
+        "out-of-scope",
+        gettext_lazy("Not merged: the dataset’s scope rules this pair of sources out."),
+    )
+    NO_CANDIDATE = (
+        "no-candidate",
+        gettext_lazy("Not merged: they were never a candidate pair."),
+    )
+    SCORED_LOW = (
+        "scored-low",
+        gettext_lazy("Not merged: their score is below the threshold."),
+    )
+    EDGE_CUT = (
+        "edge-cut",
+        gettext_lazy(
+            "Not merged: they score enough, but their clusters as wholes do not fit."
+        ),
+    )
 
 
 @dataclass(frozen=True)
@@ -53,7 +76,8 @@ class Explanation:
     threshold: float | None
     reasons_for: list[str] = field(default_factory=list)
     reasons_against: list[str] = field(default_factory=list)
-    score_is_rough: bool = False  # the run did not compare the two, so their score had no part in the clusters
+    # The run did not compare the two, so their score had no part in the clusters.
+    score_is_rough: bool = False
 
 
 def explain_pair(dataset: Dataset, left: Record, right: Record) -> Explanation:
@@ -61,12 +85,19 @@ def explain_pair(dataset: Dataset, left: Record, right: Record) -> Explanation:
         raise Refusal(_("A record cannot be compared with itself."))
     live = Generation.live(dataset)
     pair = left.pk, right.pk
-    score, found = live.score(*pair), reasons_for(dataset, [pair], MOST_REASONS).get(pair)
+    score, found = (
+        live.score(*pair),
+        reasons_for(dataset, [pair], MOST_REASONS).get(pair),
+    )
     if found is None:
         reasons = _by_values(dataset, left, right)
     else:
         reasons = [(in_words(reason), reason["supports"]) for reason in found]
-    rough = _rough_score(live.run, left, right) if score is None and not live.amendments.changed(pair) else None
+    rough = (
+        _rough_score(live.run, left, right)
+        if score is None and not live.amendments.changed(pair)
+        else None
+    )
     return Explanation(
         _outcome(live, left, right, score),
         rough if score is None else score,
@@ -80,21 +111,30 @@ def explain_pair(dataset: Dataset, left: Record, right: Record) -> Explanation:
 def reasons_for(
     dataset: Dataset, pairs: Sequence[tuple[int, int]], most: int = 5
 ) -> dict[tuple[int, int], list[dict[str, Any]]]:
-    """The live model's reasons for pairs of record ids, strongest first. A pair that is no candidate is left out.
+    """The live model's reasons for pairs of record ids, strongest first.
 
-    Each reason fits JSON, and has `supports` and an English `text`. To show one in the reader's language, store it
-    whole and pass it to `in_words` when the page is rendered.
+    A pair that is no candidate is left out.
+
+    Each reason fits JSON, and has `supports` and an English `text`. To show one in the
+    reader's language, store it whole and pass it to `in_words` when the page is
+    rendered.
     """
     if not (run := dataset.live_run):
         return {}
     scored, explainer = explainer_of(run)
     amendments = Amendments(dataset, run)
-    stale, later = amendments.changed(record for pair in pairs for record in pair), amendments.features(pairs)
+    stale, later = (
+        amendments.changed(record for pair in pairs for record in pair),
+        amendments.features(pairs),
+    )
     return {
         pair: as_json(explainer.reasons(row, most))
         for pair in pairs
         if stale.isdisjoint(pair) and (row := scored.index(*pair)) is not None
-    } | {pair: as_json(explainer.reasons_from(values, ruling, most)) for pair, (values, ruling) in later.items()}
+    } | {
+        pair: as_json(explainer.reasons_from(values, ruling, most))
+        for pair, (values, ruling) in later.items()
+    }
 
 
 def in_words(reason: Mapping[str, Any]) -> str:
@@ -102,7 +142,9 @@ def in_words(reason: Mapping[str, Any]) -> str:
     return phrase(reason["message"], reason["column"], reason["label"], _)
 
 
-def _outcome(live: Generation, left: Record, right: Record, score: float | None) -> Outcome:
+def _outcome(
+    live: Generation, left: Record, right: Record, score: float | None
+) -> Outcome:
     both = [left.pk, right.pk]
     if left.withdrawn or right.withdrawn:
         return Outcome.WITHDRAWN
@@ -117,8 +159,14 @@ def _outcome(live: Generation, left: Record, right: Record, score: float | None)
         return Outcome.MERGED if is_edge else Outcome.LINKED
     if score is not None:
         return Outcome.EDGE_CUT if is_edge else Outcome.SCORED_LOW
-    ruled_out = Scope.across_sources if left.source == right.source else Scope.within_source
-    return Outcome.OUT_OF_SCOPE if Evidence.load(live.run.evidence_folder).scope == ruled_out else Outcome.NO_CANDIDATE
+    ruled_out = (
+        Scope.across_sources if left.source == right.source else Scope.within_source
+    )
+    return (
+        Outcome.OUT_OF_SCOPE
+        if Evidence.load(live.run.evidence_folder).scope == ruled_out
+        else Outcome.NO_CANDIDATE
+    )
 
 
 def explainer_of(run: Run) -> tuple[ScoredPairs, Explainer]:
@@ -128,13 +176,21 @@ def explainer_of(run: Run) -> tuple[ScoredPairs, Explainer]:
 @lru_cache(RUNS_KEPT_WARM)
 def _load(evidence_folder: Path, run_folder: Path) -> tuple[ScoredPairs, Explainer]:
     """A published run's files never change."""
-    pairs = ScoredPairs.load(evidence_folder, np.load(run_folder / SCORES_FILE, mmap_mode="r"))
+    pairs = ScoredPairs.load(
+        evidence_folder, np.load(run_folder / SCORES_FILE, mmap_mode="r")
+    )
     return pairs, Explainer(Evidence.load(evidence_folder), pairs.scores)
 
 
 def as_json(reasons: list[Reason]) -> list[dict[str, Any]]:
     return [
-        {"text": r.text, "supports": r.weight > 0, "message": r.message, "column": r.column, "label": r.label}
+        {
+            "text": r.text,
+            "supports": r.weight > 0,
+            "message": r.message,
+            "column": r.column,
+            "label": r.label,
+        }
         for r in reasons
     ]
 
@@ -152,8 +208,17 @@ def _rough_score(run: Run | None, left: Record, right: Record) -> float | None:
 
 
 def _by_values(dataset: Dataset, left: Record, right: Record) -> list[tuple[str, bool]]:
-    """No model has seen this pair, so all that can be said is where its values agree."""
-    fields = compare(dataset, list(records.current_versions([left.pk, right.pk]).values()))
+    """No model has seen this pair, so one can only say where its values agree."""
+    fields = compare(
+        dataset, list(records.current_versions([left.pk, right.pk]).values())
+    )
     phrases = {"same": _("equal: %(columns)s"), "differs": _("different: %(columns)s")}
-    columns = {state: ", ".join(found.name for found in fields if found.state == state) for state in phrases}
-    return [(phrases[state] % {"columns": names}, state == "same") for state, names in columns.items() if names]
+    columns = {
+        state: ", ".join(found.name for found in fields if found.state == state)
+        for state in phrases
+    }
+    return [
+        (phrases[state] % {"columns": names}, state == "same")
+        for state, names in columns.items()
+        if names
+    ]

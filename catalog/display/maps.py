@@ -30,7 +30,9 @@ class Position(NamedTuple):
 
     @property
     def link(self) -> str:
-        return "https://www.openstreetmap.org/?mlat={:.6f}&mlon={:.6f}&zoom=17".format(*self.place)
+        return "https://www.openstreetmap.org/?mlat={:.6f}&mlon={:.6f}&zoom=17".format(
+            *self.place
+        )
 
 
 @dataclass(frozen=True)
@@ -42,39 +44,72 @@ class Map:
 
     @property
     def pins_json(self) -> str:
-        return json.dumps([[number, *pin.place, pin.accuracy] for number, pin in self.pins.items()])
+        return json.dumps(
+            [[number, *pin.place, pin.accuracy] for number, pin in self.pins.items()]
+        )
 
 
-def draw(dataset: Dataset, versions: Sequence[RecordVersion], fields: Sequence[Field]) -> Map | None:
+def draw(
+    dataset: Dataset, versions: Sequence[RecordVersion], fields: Sequence[Field]
+) -> Map | None:
     known = _stated(dataset, versions, fields) | _geocoded(dataset, versions)
     if not known:
         return None
     pins = {row + 1: known[row] for row in sorted(known)}
     places = [pin.place for pin in pins.values()]
-    gap = gap_text(Kind.position, places) if len(set(places)) > 1 else _("At the same spot") if len(places) > 1 else ""
+    gap = (
+        gap_text(Kind.position, places)
+        if len(set(places)) > 1
+        else _("At the same spot")
+        if len(places) > 1
+        else ""
+    )
     return Map(pins, gap, settings.MAP_TILES, settings.MAP_CREDIT)
 
 
-def _stated(dataset: Dataset, versions: Sequence[RecordVersion], fields: Sequence[Field]) -> dict[int, Position]:
+def _stated(
+    dataset: Dataset, versions: Sequence[RecordVersion], fields: Sequence[Field]
+) -> dict[int, Position]:
     places = next((field.places for field in fields if any(field.places)), ())
     column = _accuracy_column(dataset) if places else ""
     return {
-        row: Position(place, _metres(versions[row].values.get(column, ""))) for row, place in enumerate(places) if place
+        row: Position(place, _metres(versions[row].values.get(column, "")))
+        for row, place in enumerate(places)
+        if place
     }
 
 
-def _geocoded(dataset: Dataset, versions: Sequence[RecordVersion]) -> dict[int, Position]:
-    """What runs have found for the records that state no position. No server is asked."""
+def _geocoded(
+    dataset: Dataset, versions: Sequence[RecordVersion]
+) -> dict[int, Position]:
+    """What runs have found for the records that state no position.
+
+    No server is asked.
+    """
     if not (dataset.geocode and settings.GEOCODER_URL):
         return {}
-    columns = {name: [version.values.get(name, "") for version in versions] for name in dataset.kinds}
-    table = Table(ids=[str(row) for row in range(len(versions))], sources=[""] * len(versions), columns=columns)
-    found = cached_positions(table, dataset.kinds, settings.GEOCODER_URL, dataset.cache_folder)
-    return {row: Position((north, east), accuracy, True) for row, (north, east, accuracy) in found.items()}
+    columns = {
+        name: [version.values.get(name, "") for version in versions]
+        for name in dataset.kinds
+    }
+    table = Table(
+        ids=[str(row) for row in range(len(versions))],
+        sources=[""] * len(versions),
+        columns=columns,
+    )
+    found = cached_positions(
+        table, dataset.kinds, settings.GEOCODER_URL, dataset.cache_folder
+    )
+    return {
+        row: Position((north, east), accuracy, True)
+        for row, (north, east, accuracy) in found.items()
+    }
 
 
 def _accuracy_column(dataset: Dataset) -> str:
-    return PlaceColumns.of(Table(ids=[], sources=[], columns={name: [] for name in dataset.kinds}), {}).accuracy
+    return PlaceColumns.of(
+        Table(ids=[], sources=[], columns={name: [] for name in dataset.kinds}), {}
+    ).accuracy
 
 
 def _metres(text: str) -> float:

@@ -16,8 +16,15 @@ def lay_out(dataset: Dataset, members: Sequence[RecordVersion]) -> dict[str, Any
     fields = compare(dataset, members)
     varying = [field for field in fields if not field.is_brief_and_same]
     # Columns that most records leave empty would push the differences out of sight.
-    varying.sort(key=lambda field: field.state != "differs" and field.kind not in (Kind("name"), Kind.photos))
-    rows = [(member, [field.cells[at] for field in varying]) for at, member in enumerate(members)]
+    varying.sort(
+        key=lambda field: (
+            field.state != "differs" and field.kind not in (Kind("name"), Kind.photos)
+        )
+    )
+    rows = [
+        (member, [field.cells[at] for field in varying])
+        for at, member in enumerate(members)
+    ]
     return {
         "members": members,
         "fields": fields,

@@ -12,7 +12,11 @@ def percent(share: float | None, digits: int = 0) -> str:
         return "–"
     text = f"{share:.{digits}%}"
     # Rounding must not turn "nearly all" into "all".
-    return f"{1 - 10 ** -(digits + 2):.{digits}%}" if share < 1 and text.startswith("100") else text
+    return (
+        f"{1 - 10 ** -(digits + 2):.{digits}%}"
+        if share < 1 and text.startswith("100")
+        else text
+    )
 
 
 @register.filter

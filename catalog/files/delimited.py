@@ -13,11 +13,15 @@ SNIFFED = 20_000  # characters
 ONE_COLUMN = "\0"  # decoding refuses it, so it never splits a line
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|"}
 DELIMITER_NAMES = DELIMITERS | {"\\t": "\t", "space": " ", "none": ONE_COLUMN}
-DELIMITER_HINT = "give --delimiter (comma, semicolon, tab, pipe, any one character, or none for a single column)"
+DELIMITER_HINT = (
+    "give --delimiter (comma, semicolon, tab, pipe, any one character, or none for a "
+    "single column)"
+)
 
 _SEP_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
 
-# The default of 128 kB is less than some descriptions, and there is no limit per reader.
+# The default of 128 kB is less than some descriptions, and there is no limit per
+# reader.
 csv.field_size_limit(2**31 - 1)
 
 
@@ -30,12 +34,17 @@ def read_delimited(text: str, delimiter: str | None) -> Grid:
 
 
 def _sniff(text: str) -> str:
-    """The separator that gives the most regular table. The quote is given, since a guess at it can tie."""
+    """The separator that gives the most regular table.
+
+    The quote is given, since a guess at it can tie.
+    """
     from clevercsv.consistency import ConsistencyDetector
     from clevercsv.dialect import SimpleDialect
 
     dialects = [SimpleDialect(separator, '"', "") for separator in DELIMITERS.values()]
-    scores = ConsistencyDetector(skip=False).compute_consistency_scores(text[:SNIFFED], dialects)
+    scores = ConsistencyDetector(skip=False).compute_consistency_scores(
+        text[:SNIFFED], dialects
+    )
     return str(max(dialects, key=lambda dialect: scores[dialect].Q or 0).delimiter)
 
 
@@ -48,8 +57,16 @@ def _named(delimiter: str) -> str:
 
 def _parse(text: str, separator: str) -> Grid:
     first = text.partition("\n")[0]
-    padded = separator in ",;|" and 0 < first.count(separator) == first.count(f"{separator} ")  # as in "id, title"
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=padded, strict=True)
+    # As in "id, title"
+    padded = separator in ",;|" and 0 < first.count(separator) == first.count(
+        f"{separator} "
+    )
+    reader = csv.reader(
+        io.StringIO(text, newline=""),
+        delimiter=separator,
+        skipinitialspace=padded,
+        strict=True,
+    )
     grid: Grid = []
     line = 1
     try:
@@ -62,7 +79,8 @@ def _parse(text: str, separator: str) -> Grid:
         row = len(grid) + 1
         place = f"Row {row}" if row == line else f"Row {row} (line {line})"
         raise Refusal(
-            f"{place} opens a quote that is not closed at the end of its cell. Put the whole cell in quotes and "
+            f"{place} opens a quote that is not closed at the end of its cell. Put "
+            "the whole cell in quotes and "
             f'double each quote inside it ("TV 32"" black"), or {DELIMITER_HINT}.'
         ) from error
     return grid

@@ -1,4 +1,7 @@
-"""How large a table may be. Each limit is checked before the memory that it guards is spent."""
+"""How large a table may be.
+
+Each limit is checked before the memory that it guards is spent.
+"""
 
 from catalog.errors import Refusal
 
@@ -14,16 +17,23 @@ MAX_DEPTH = 100
 def check_bytes(count: int) -> None:
     if count > MAX_BYTES:
         raise Refusal(
-            f"Unpacked, the file holds more than the limit of {MAX_BYTES // 2**20:,} MB. Split it into several files."
+            f"Unpacked, the file holds more than the limit of {MAX_BYTES // 2**20:,} "
+            "MB. Split it into several files."
         )
 
 
 def check_shape(rows: int, columns: int = 1) -> None:
     """Empty cells count, since a table holds them too."""
     if columns > MAX_COLUMNS:
-        raise Refusal(f"The table has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. Remove some.")
+        raise Refusal(
+            f"The table has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
+            "Remove some."
+        )
     if rows > MAX_ROWS:
-        raise Refusal(f"The table has more than the limit of {MAX_ROWS:,} rows. Split it into several files.")
+        raise Refusal(
+            f"The table has more than the limit of {MAX_ROWS:,} rows. Split it into "
+            "several files."
+        )
     check_cells(rows * columns)
 
 
@@ -34,13 +44,16 @@ def check_cells(count: int) -> None:
 
 def too_many_cells() -> Refusal:
     return Refusal(
-        f"The table spans more than the limit of {MAX_CELLS:,} cells, empty ones included. Remove any stray cell far "
-        "from the rest, or split the file."
+        f"The table spans more than the limit of {MAX_CELLS:,} cells, empty ones "
+        "included. Remove any stray cell far from the rest, or split the file."
     )
 
 
 def too_long(place: str) -> Refusal:
-    return Refusal(f"{place} has a cell of more than the limit of {MAX_CELL_LENGTH:,} characters. Shorten it.")
+    return Refusal(
+        f"{place} has a cell of more than the limit of {MAX_CELL_LENGTH:,} "
+        "characters. Shorten it."
+    )
 
 
 def too_deep(subject: str) -> Refusal:

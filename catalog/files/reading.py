@@ -33,7 +33,10 @@ def read_table(
     delimiter: str | None = None,
     header_row: int | None = None,
 ) -> Sheet:
-    """`name`, the file's original name, decides the format. Options that the format has no use for are ignored."""
+    """`name`, the file's original name, decides the format.
+
+    Options that the format has no use for are ignored.
+    """
     suffix, raw = _load(path, name or path.name)
     notes: list[str] = []
     if suffix in JSON:
@@ -44,7 +47,10 @@ def read_table(
     if suffix in WORKBOOKS:
         grid = read_workbook(raw, sheet, notes)
     else:
-        grid = read_delimited(decode(raw, encoding, notes), delimiter or ("tab" if suffix == ".tsv" else None))
+        grid = read_delimited(
+            decode(raw, encoding, notes),
+            delimiter or ("tab" if suffix == ".tsv" else None),
+        )
     return sheet_from_grid(grid, header_row, notes)
 
 
@@ -55,18 +61,30 @@ def _load(path: Path, name: str) -> tuple[str, bytes]:
     try:
         if path.is_dir():
             raise Refusal(f"{shown} is a folder. Name a file inside it.")
-        with gzip.open(path) if name.lower().endswith(".gz") else path.open("rb") as file:
+        with (
+            gzip.open(path) if name.lower().endswith(".gz") else path.open("rb") as file
+        ):
             if suffix not in FORMATS:
                 kinds = ", ".join(FORMATS)
-                raise Refusal(f"{shown} is not of a known file type. Use {kinds}, or one of these with .gz added.")
+                raise Refusal(
+                    f"{shown} is not of a known file type. Use {kinds}, or one of "
+                    "these with .gz added."
+                )
             if path.is_file():  # a pipe can be read only once
-                limits.check_bytes(_unpacked_size(file) if isinstance(file, gzip.GzipFile) else path.stat().st_size)
+                limits.check_bytes(
+                    _unpacked_size(file)
+                    if isinstance(file, gzip.GzipFile)
+                    else path.stat().st_size
+                )
             raw = bytearray()
             while chunk := file.read(2**20):
                 raw += chunk
                 limits.check_bytes(len(raw))
     except FileNotFoundError as error:
-        raise Refusal(f"There is no such file: {excerpt(str(path) if name == path.name else name, 300)}.") from error
+        raise Refusal(
+            "There is no such file: "
+            f"{excerpt(str(path) if name == path.name else name, 300)}."
+        ) from error
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise Refusal(f"{shown} is cut short, damaged or not a gzip file.") from error
     except OSError as error:

@@ -26,7 +26,9 @@ class Sheet:
 
 
 def name_columns(headers: Mapping[int, str], notes: list[str]) -> list[str]:
-    """Names for the headers at these positions (from 0): trimmed, never blank, distinct in any letter case."""
+    """Names for the headers at these positions (from 0): trimmed, never blank, distinct
+    in any letter case.
+    """
     limits.check_shape(0, len(headers))
     typed = {position: " ".join(header.split()) for position, header in headers.items()}
     reserved = {header.casefold() for header in typed.values()}
@@ -35,11 +37,14 @@ def name_columns(headers: Mapping[int, str], notes: list[str]) -> list[str]:
     for position, header in typed.items():
         if len(header) > limits.MAX_NAME_LENGTH:
             raise Refusal(
-                f"The name of column {position + 1}, {excerpt(header)}, is longer than the limit of "
-                f"{limits.MAX_NAME_LENGTH:,} characters. Shorten it or, if that row is data, give --header-row."
+                f"The name of column {position + 1}, {excerpt(header)}, is longer "
+                f"than the limit of {limits.MAX_NAME_LENGTH:,} characters. Shorten it "
+                "or, if that row is data, give --header-row."
             )
         name = stem = header or f"column_{position + 1}"
-        while name.casefold() in names or (name != header and name.casefold() in reserved):
+        while name.casefold() in names or (
+            name != header and name.casefold() in reserved
+        ):
             copies[stem] = copies.get(stem, 1) + 1
             name = f"{stem}_{copies[stem]}"
         names[name.casefold()] = name
@@ -51,7 +56,10 @@ def name_columns(headers: Mapping[int, str], notes: list[str]) -> list[str]:
 
 def excerpt(text: str, length: int = 40) -> str:
     """The start of a user's text, fit to quote in a one-line message."""
-    shown = "".join(character if character.isprintable() else " " for character in text.strip()[:length])
+    shown = "".join(
+        character if character.isprintable() else " "
+        for character in text.strip()[:length]
+    )
     return f"“{shown}…”" if len(text.strip()) > length else f"“{shown}”"
 
 
@@ -61,13 +69,19 @@ def as_text(value: object) -> str:
             return value
         case bool():
             return str(value).upper()
-        case float():  # the shortest digits that give this number, with no exponent and no ".0"
+        # The shortest digits that give this number, with no exponent and no ".0"
+        case float():
             return f"{Decimal(repr(value)):f}".removesuffix(".0")
         case Decimal():
             return f"{value:f}"
         case datetime():
-            return value.date().isoformat() if value.time() == time.min and not value.tzinfo else value.isoformat()
+            return (
+                value.date().isoformat()
+                if value.time() == time.min and not value.tzinfo
+                else value.isoformat()
+            )
         case timedelta():
             minutes, seconds = divmod(abs(round(value.total_seconds())), 60)
-            return f"{'-' if value.days < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+            sign = "-" if value.days < 0 else ""
+            return f"{sign}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
     return str(value)

@@ -25,22 +25,47 @@ WRITABLE = {
 
 
 def write_table(
-    file: BinaryIO, suffix: str, columns: Sequence[str], rows: Iterable[Sequence[str]], *, raw: bool = False
+    file: BinaryIO,
+    suffix: str,
+    columns: Sequence[str],
+    rows: Iterable[Sequence[str]],
+    *,
+    raw: bool = False,
 ) -> None:
-    """Streams the rows and leaves the file open. Unless `raw`, formulas in CSV and TSV are escaped."""
+    """Streams the rows and leaves the file open.
+
+    Unless `raw`, formulas in CSV and TSV are escaped.
+    """
     suffix = _known_suffix(suffix)
     if suffix == ".xlsx":
         write_xlsx(file, columns, rows)
     elif suffix == ".jsonl":
         for row in rows:
-            file.write(json.dumps(dict(zip(columns, row, strict=True)), ensure_ascii=False).encode() + b"\n")
+            file.write(
+                json.dumps(
+                    dict(zip(columns, row, strict=True)), ensure_ascii=False
+                ).encode()
+                + b"\n"
+            )
     else:
-        writer = csv.writer(codecs.getwriter("utf-8")(file), delimiter="\t" if suffix == ".tsv" else ",")
-        writer.writerows(row if raw else map(escape, row) for row in chain([columns], rows))
+        writer = csv.writer(
+            codecs.getwriter("utf-8")(file), delimiter="\t" if suffix == ".tsv" else ","
+        )
+        writer.writerows(
+            row if raw else map(escape, row) for row in chain([columns], rows)
+        )
 
 
-def save_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[str]], *, raw: bool = False) -> None:
-    """The file appears whole or not at all; after a failure, an earlier one is untouched."""
+def save_table(
+    path: Path,
+    columns: Sequence[str],
+    rows: Iterable[Sequence[str]],
+    *,
+    raw: bool = False,
+) -> None:
+    """The file appears whole or not at all; after a failure, an earlier one is
+    untouched.
+    """
     check_destination(path)
     target = path.resolve()
     draft = target.with_name(f".twinsift-{secrets.token_hex(8)}.part")
@@ -63,12 +88,21 @@ def check_destination(path: Path) -> None:
     target = Path(os.path.realpath(path))
     try:
         if target.is_dir():
-            raise Refusal(f"Cannot write {path}: it is a folder. Name a file, such as {path / 'clusters.csv'}.")
+            raise Refusal(
+                f"Cannot write {path}: it is a folder. Name a file, such as "
+                f"{path / 'clusters.csv'}."
+            )
         _known_suffix(path.suffix)
         if not target.parent.is_dir():
-            raise Refusal(f"Cannot write {path}: the folder {target.parent} does not exist.")
-        if os.path.lexists(target) and not (target.is_file() and os.access(target, os.W_OK)):
-            raise Refusal(f"Cannot write {path}: it is read-only or not an ordinary file.")
+            raise Refusal(
+                f"Cannot write {path}: the folder {target.parent} does not exist."
+            )
+        if os.path.lexists(target) and not (
+            target.is_file() and os.access(target, os.W_OK)
+        ):
+            raise Refusal(
+                f"Cannot write {path}: it is read-only or not an ordinary file."
+            )
         TemporaryFile(dir=target.parent).close()
     except OSError as error:
         raise Refusal(f"Cannot write {path}: {error.strerror}.") from error
@@ -77,17 +111,25 @@ def check_destination(path: Path) -> None:
 def _known_suffix(suffix: str) -> str:
     if suffix.lower() not in WRITABLE:
         kind = f"a {suffix} file" if suffix else "a file with no suffix"
-        raise Refusal(f"Cannot write {kind}. End the name with one of {', '.join(WRITABLE)}.")
+        raise Refusal(
+            f"Cannot write {kind}. End the name with one of {', '.join(WRITABLE)}."
+        )
     return suffix.lower()
 
 
-# Text that already has apostrophes before its formula gets one more, which makes escaping reversible.
+# Text that already has apostrophes before its formula gets one more, which makes
+# escaping reversible.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[-+=@＝＋－＠])")
-_HARMLESS = re.compile(r"'*\s*[-+](?:(?:[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)?\s*")
+_HARMLESS = re.compile(
+    r"'*\s*[-+](?:(?:[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)?\s*"
+)
 
 
 def escape(cell: str) -> str:
-    """Spares signed numbers and a lone dash. "+7 912 345-67-89" is escaped: a spreadsheet would try to work it out."""
+    """Spares signed numbers and a lone dash.
+
+    "+7 912 345-67-89" is escaped: a spreadsheet would try to work it out.
+    """
     return f"'{cell}" if _would_run(cell) else cell
 
 

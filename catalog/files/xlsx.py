@@ -20,39 +20,57 @@ MAX_CELL_LENGTH = 32_767
 INSTEAD = "Choose .csv or .jsonl instead."
 
 
-def write_xlsx(file: BinaryIO, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+def write_xlsx(
+    file: BinaryIO, columns: Sequence[str], rows: Iterable[Sequence[str]]
+) -> None:
     if len(columns) > MAX_COLUMNS:
-        raise Refusal(f"An Excel sheet holds at most {MAX_COLUMNS:,} columns. {INSTEAD}")
-    # Built aside, because closing a workbook after a refusal would leave a valid but incomplete file.
+        raise Refusal(
+            f"An Excel sheet holds at most {MAX_COLUMNS:,} columns. {INSTEAD}"
+        )
+    # Built aside, because closing a workbook after a refusal would leave a valid but
+    # incomplete file.
     with TemporaryDirectory() as folder:
         path = Path(folder, "table.xlsx")
-        with Workbook(path, {"constant_memory": True, "tmpdir": folder, "use_zip64": True}) as book:
+        with Workbook(
+            path, {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
+        ) as book:
             _fill(book, columns, rows)
         with path.open("rb") as built:
             shutil.copyfileobj(built, file)
 
 
-def _fill(book: Workbook, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+def _fill(
+    book: Workbook, columns: Sequence[str], rows: Iterable[Sequence[str]]
+) -> None:
     sheet = book.add_worksheet()
-    text, heading = book.add_format({"num_format": "@"}), book.add_format({"num_format": "@", "bold": True})
-    sheet.set_column(0, max(len(columns) - 1, 0), 18, text)  # so an id typed into an empty cell stays text too
+    text, heading = (
+        book.add_format({"num_format": "@"}),
+        book.add_format({"num_format": "@", "bold": True}),
+    )
+    # So an id typed into an empty cell stays text too.
+    sheet.set_column(0, max(len(columns) - 1, 0), 18, text)
     sheet.freeze_panes(1, 0)
     for row, cells in enumerate(chain([columns], rows)):
         if row == MAX_ROWS:
             raise Refusal(f"An Excel sheet holds at most {MAX_ROWS:,} rows. {INSTEAD}")
         for column, cell in enumerate(cells):
-            if len(cell.encode("utf-16-le")) // 2 > MAX_CELL_LENGTH:  # Excel counts an emoji as two
+            # Excel counts an emoji as two.
+            if len(cell.encode("utf-16-le")) // 2 > MAX_CELL_LENGTH:
                 raise Refusal(
-                    f"Row {row + 1}, column {excerpt(columns[column])} is longer than the "
-                    f"{MAX_CELL_LENGTH:,} characters that an Excel cell holds. {INSTEAD}"
+                    f"Row {row + 1}, column {excerpt(columns[column])} is longer than "
+                    f"the {MAX_CELL_LENGTH:,} characters that an Excel cell holds. "
+                    f"{INSTEAD}"
                 )
             if cell:
                 _write_text(sheet, row, column, cell, text if row else heading)
 
 
-def _write_text(sheet: Worksheet, row: int, column: int, cell: str, style: Format) -> None:
+def _write_text(
+    sheet: Worksheet, row: int, column: int, cell: str, style: Format
+) -> None:
     if cell.startswith("<r>") and cell.endswith("</r>"):
-        # xlsxwriter takes such a string for its own rich-text markup and copies it into the XML unescaped.
+        # xlsxwriter takes such a string for its own rich-text markup and copies it into
+        # the XML unescaped.
         sheet.write_rich_string(row, column, cell[0], cell[1], cell[2:], style)
     else:
         sheet.write_string(row, column, cell, style)

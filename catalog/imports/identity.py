@@ -25,7 +25,9 @@ class IncomingRecord:
 
 
 def identify(sheet: Sheet, layout: Layout) -> list[IncomingRecord]:
-    """The file's rows, ordered by source and id so that their order in the file changes nothing."""
+    """The file's rows, ordered by source and id so that their order in the file changes
+    nothing.
+    """
     id_at, source_at = layout.position(ID), layout.position(SOURCE)
     rows: list[IncomingRecord] = []
     line_of: dict[tuple[str, str], int] = {}
@@ -42,7 +44,10 @@ def identify(sheet: Sheet, layout: Layout) -> list[IncomingRecord]:
         _check(line, source, key)
         if (earlier := line_of.setdefault((source, key), line)) != line:
             raise Refusal(
-                _("Row %(line)s repeats the id “%(id)s” of row %(earlier)s. An id may occur once in each source.")
+                _(
+                    "Row %(line)s repeats the id “%(id)s” of row %(earlier)s. An id "
+                    "may occur once in each source."
+                )
                 % {"line": line, "id": key, "earlier": earlier}
             )
         rows.append(IncomingRecord(source, key, values))
@@ -56,16 +61,24 @@ def is_made_up(key: str) -> bool:
 
 def _digest(values: dict[str, str]) -> str:
     content = sorted(
-        (name.casefold(), text) for name, text in values.items() if text and not name.startswith(IMPORTED_CLUSTER_ID)
+        (name.casefold(), text)
+        for name, text in values.items()
+        if text and not name.startswith(IMPORTED_CLUSTER_ID)
     )
     return hashlib.blake2b(json.dumps(content).encode(), digest_size=8).hexdigest()
 
 
 def _check(line: int, source: str, key: str) -> None:
     if not key:
-        raise Refusal(_("Row %(line)s has no id. Fill it in, or remove the id column.") % {"line": line})
+        raise Refusal(
+            _("Row %(line)s has no id. Fill it in, or remove the id column.")
+            % {"line": line}
+        )
     if len(key) > LONGEST_ID or len(source) > LONGEST_SOURCE:
         raise Refusal(
-            _("Row %(line)s: an id may have up to %(id)s characters, and a source %(source)s.")
+            _(
+                "Row %(line)s: an id may have up to %(id)s characters, and a source "
+                "%(source)s."
+            )
             % {"line": line, "id": LONGEST_ID, "source": LONGEST_SOURCE}
         )

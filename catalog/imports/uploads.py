@@ -18,7 +18,9 @@ KEPT_FOR = timedelta(days=1)
 
 
 def keep(file: UploadedFile, user: User, dataset: Dataset | None = None) -> Upload:
-    upload = Upload.objects.create(user=user, dataset=dataset, file_name=file.name or "")
+    upload = Upload.objects.create(
+        user=user, dataset=dataset, file_name=file.name or ""
+    )
     upload.path.parent.mkdir(exist_ok=True)
     with upload.path.open("wb") as copy:
         shutil.copyfileobj(file, copy)

@@ -1,6 +1,10 @@
 """Queueing, doing, cancelling and recovering jobs.
 
-A handler takes a `Lease` and the job's arguments, and returns a sentence that says what came of it.
+The database holds them, and a Celery message carries only an id, so the broker may lose
+or repeat it. This package knows no job's content: `JOB_HANDLERS` in the settings names
+a function for each kind, which takes a `Lease` and the job's arguments, and returns a
+sentence that says what came of it. It may be run again after a crash, so it writes only
+inside `Lease.writing`.
 """
 
 import logging
@@ -16,7 +20,7 @@ from django.utils import timezone, translation
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
-from catalog import outages
+from catalog import errors
 from catalog.accounts.models import User
 from catalog.errors import Refusal
 from catalog.jobs import leases
@@ -36,14 +40,20 @@ def _queue_of(kind: Job.Kind) -> str:
     return {Job.Kind.SAMPLE: SHORT, Job.Kind.REPLAY: REPLAY}.get(kind, LONG)
 
 
-def submit(dataset: Dataset, kind: Job.Kind, user: User | None = None, **arguments: Any) -> Job:
+def submit(
+    dataset: Dataset, kind: Job.Kind, user: User | None = None, **arguments: Any
+) -> Job:
     """Queue a job for the workers. Asking twice before it starts queues it once."""
     with transaction.atomic():
         dataset.lock()
         waiting = dataset.jobs.filter(kind=kind, state=Job.State.QUEUED, attended=False)
         job = next((job for job in waiting if job.arguments == arguments), None)
         job = job or dataset.jobs.create(
-            kind=kind, queue=_queue_of(kind), user=user, arguments=arguments, language=translation.get_language()
+            kind=kind,
+            queue=_queue_of(kind),
+            user=user,
+            arguments=arguments,
+            language=translation.get_language(),
         )
         # If the broker is down the row is still there, and `recover` sends it later.
         transaction.on_commit(lambda: _send(job), robust=True)
@@ -62,11 +72,20 @@ def perform_queued(job_id: int) -> None:
 
 
 def perform_here(
-    dataset: Dataset, kind: Job.Kind, watcher: Callable[[Job], None] | None = None, **arguments: Any
+    dataset: Dataset,
+    kind: Job.Kind,
+    watcher: Callable[[Job], None] | None = None,
+    **arguments: Any,
 ) -> str:
-    """Do a job in this process, after any that is running on the dataset, and return its message."""
+    """Do a job in this process, after any that is running on the dataset, and return
+    its message.
+    """
     job = dataset.jobs.create(
-        kind=kind, queue=_queue_of(kind), arguments=arguments, attended=True, holder=leases.this_process()
+        kind=kind,
+        queue=_queue_of(kind),
+        arguments=arguments,
+        attended=True,
+        holder=leases.this_process(),
     )
     try:
         while not (lease := leases.claim(job.pk, watcher)):
@@ -91,7 +110,9 @@ def _perform(lease: Lease) -> None:
     job = lease.job
     try:
         with lease.kept_alive():
-            message = import_string(settings.JOB_HANDLERS[job.kind])(lease, **job.arguments)
+            message = import_string(settings.JOB_HANDLERS[job.kind])(
+                lease, **job.arguments
+            )
     except (Cancelled, KeyboardInterrupt):
         lease.finish(Job.State.CANCELLED, _cancelled())
     except LeaseLost:
@@ -100,14 +121,26 @@ def _perform(lease: Lease) -> None:
         lease.finish(Job.State.FAILED, str(refusal))
     except Exception as error:
         logger.exception("Job %s failed", job.pk)
-        if outages.is_lost_database(error) and not job.attended and job.attempt < MOST_ATTEMPTS:
+        if (
+            errors.is_lost_database(error)
+            and not job.attended
+            and job.attempt < MOST_ATTEMPTS
+        ):
             lease.give_back()
         else:
-            fault = _("It stopped on an error (%(cause)s).") % {"cause": f"{type(error).__name__}: {error}"}
-            lease.finish(Job.State.FAILED, outages.describe(error) or fault)
+            fault = _("It stopped on an error (%(cause)s).") % {
+                "cause": f"{type(error).__name__}: {error}"
+            }
+            lease.finish(Job.State.FAILED, errors.describe(error) or fault)
     else:
         lease.finish(Job.State.DONE, message)
-    facts = {"job": job.pk, "kind": job.kind, "dataset": lease.dataset.name, "state": job.state, "seconds": job.timings}
+    facts = {
+        "job": job.pk,
+        "kind": job.kind,
+        "dataset": lease.dataset.name,
+        "state": job.state,
+        "seconds": job.timings,
+    }
     logger.info("Job %s is %s: %s", job.pk, job.state, job.message, extra=facts)
 
 
@@ -126,23 +159,38 @@ def cancel(job: Job) -> None:
 
 
 def release_abandoned() -> None:
-    """Queue again the jobs whose process died, or end those that nobody is waiting for."""
+    """Queue again the jobs whose process died, or end those that nobody waits for."""
     for job in filter(leases.is_abandoned, Job.objects.filter(state__in=Job.ACTIVE)):
+        # Only as it was read: its holder may have finished, or another claimed it,
+        # since.
         update = partial(
-            Job.objects.filter(pk=job.pk, attempt=job.attempt, state=job.state).update, holder=None, lease_ends=None
+            Job.objects.filter(pk=job.pk, attempt=job.attempt, state=job.state).update,
+            holder=None,
+            lease_ends=None,
         )
         if job.cancel_requested:
-            update(state=Job.State.CANCELLED, message=_cancelled(), finished_at=timezone.now())
+            update(
+                state=Job.State.CANCELLED,
+                message=_cancelled(),
+                finished_at=timezone.now(),
+            )
         elif job.attended or job.attempt >= MOST_ATTEMPTS:
-            message = _("Its process was stopped or ran out of memory. The last result is still live.")
+            message = _(
+                "Its process was stopped or ran out of memory. The last result is "
+                "still live."
+            )
             update(state=Job.State.FAILED, message=message, finished_at=timezone.now())
         else:
             update(state=Job.State.QUEUED)
 
 
 def recover(older_than: timedelta = RESEND_AFTER) -> None:
-    """Send every waiting job again: a broker may lose messages, the database does not."""
+    """Send every waiting job again, since a broker may lose messages."""
     release_abandoned()
-    waiting = Job.objects.filter(state=Job.State.QUEUED, attended=False, created_at__lte=timezone.now() - older_than)
+    waiting = Job.objects.filter(
+        state=Job.State.QUEUED,
+        attended=False,
+        created_at__lte=timezone.now() - older_than,
+    )
     for job in waiting.order_by("pk"):
         _send(job)

@@ -10,8 +10,11 @@ from catalog.jobs.leases import Lease
 
 
 @contextmanager
-def written_whole(lease: Lease, folder: Path, then: Callable[[], None] | None = None) -> Iterator[Path]:
-    """A draft that becomes `folder` once it is complete, if the job still holds its lease.
+def written_whole(
+    lease: Lease, folder: Path, then: Callable[[], None] | None = None
+) -> Iterator[Path]:
+    """A draft that becomes `folder` once it is complete, if the job still holds its
+    lease.
 
     `then` saves the row that names the folder, in the same transaction.
     """
@@ -24,7 +27,9 @@ def written_whole(lease: Lease, folder: Path, then: Callable[[], None] | None = 
         put_in_place(lease, draft, folder, then)
 
 
-def put_in_place(lease: Lease, draft: Path, folder: Path, then: Callable[[], None] | None = None) -> None:
+def put_in_place(
+    lease: Lease, draft: Path, folder: Path, then: Callable[[], None] | None = None
+) -> None:
     folder.parent.mkdir(exist_ok=True)
     with lease.writing():
         shutil.rmtree(folder, ignore_errors=True)

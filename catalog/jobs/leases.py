@@ -13,10 +13,11 @@ from django.db import IntegrityError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from catalog.errors import DATABASE_ERRORS
 from catalog.models import Chunk, Job
-from catalog.outages import DATABASE_ERRORS
 
-# Long, because the embedded index holds the GIL and so stalls the heartbeat. A dead local process is noticed at once.
+# Long, because the embedded index holds the GIL and so stalls the heartbeat. A dead
+# local process is noticed at once.
 LEASE = timedelta(minutes=5)
 HEARTBEAT_SECONDS = 30
 REPORT_SECONDS = 0.5
@@ -40,18 +41,34 @@ class Lease:
         self._timed = time.monotonic()
 
     def _held(self) -> QuerySet[Job]:
-        return Job.objects.filter(pk=self.job.pk, attempt=self.job.attempt, state=Job.State.RUNNING)
+        """Each claim raises `attempt`, so a process that was given up for dead finds no
+        row when it wakes.
+        """
+        return Job.objects.filter(
+            pk=self.job.pk, attempt=self.job.attempt, state=Job.State.RUNNING
+        )
 
     def _renew(self, **fields: Any) -> None:
-        if not self._held().filter(cancel_requested=False).update(lease_ends=timezone.now() + LEASE, **fields):
+        if (
+            not self._held()
+            .filter(cancel_requested=False)
+            .update(lease_ends=timezone.now() + LEASE, **fields)
+        ):
             raise Cancelled if self._held().exists() else LeaseLost
 
     def progress(self, stage: str, fraction: float) -> None:
         """Show how far the job is. Raises when it should stop."""
-        if stage == self.job.stage and time.monotonic() - self._reported < REPORT_SECONDS:
+        if (
+            stage == self.job.stage
+            and time.monotonic() - self._reported < REPORT_SECONDS
+        ):
             return
         self._time_stage()
-        self.job.stage, self.job.progress, self._reported = stage, fraction, time.monotonic()
+        self.job.stage, self.job.progress, self._reported = (
+            stage,
+            fraction,
+            time.monotonic(),
+        )
         self._renew(stage=stage, progress=fraction, timings=self.job.timings)
         if self._watcher:
             self._watcher(self.job)
@@ -59,11 +76,15 @@ class Lease:
     def _time_stage(self) -> None:
         began, self._timed = self._timed, time.monotonic()
         if stage := self.job.stage:
-            self.job.timings[stage] = round(self.job.timings.get(stage, 0) + self._timed - began, 3)
+            self.job.timings[stage] = round(
+                self.job.timings.get(stage, 0) + self._timed - began, 3
+            )
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """A transaction, under the dataset's lock, that commits only while the job is still ours and wanted."""
+        """A transaction, under the dataset's lock, that commits only while the job is
+        still ours and wanted.
+        """
         with transaction.atomic():
             self.dataset.lock()
             self._renew()
@@ -72,7 +93,12 @@ class Lease:
     def finish(self, state: Job.State, message: str) -> None:
         self._time_stage()
         self.job.state, self.job.message = state, message
-        self._release(state=state, message=message, finished_at=timezone.now(), timings=self.job.timings)
+        self._release(
+            state=state,
+            message=message,
+            finished_at=timezone.now(),
+            timings=self.job.timings,
+        )
 
     def give_back(self) -> None:
         """Queue the job again."""
@@ -80,7 +106,9 @@ class Lease:
         self._release(state=Job.State.QUEUED)
 
     def _release(self, **fields: Any) -> None:
-        """A worker waits out an outage, as the job would otherwise seem to run for the rest of its lease."""
+        """A worker waits out an outage, as the job would otherwise seem to run for the
+        rest of its lease.
+        """
         deadline = timezone.now() + (timedelta() if self.job.attended else LEASE)
         while True:
             try:
@@ -111,7 +139,10 @@ class Lease:
 
 
 def claim(job_id: int, watcher: Callable[[Job], None] | None = None) -> Lease | None:
-    """Take a queued job. None if it is not queued, or its dataset has a running job of the same queue."""
+    """Take a queued job.
+
+    None if it is not queued, or its dataset has a running job of the same queue.
+    """
     try:
         with transaction.atomic():
             taken = Job.objects.filter(pk=job_id, state=Job.State.QUEUED).update(
@@ -124,6 +155,7 @@ def claim(job_id: int, watcher: Callable[[Job], None] | None = None) -> Lease | 
             )
             return Lease(Job.objects.get(pk=job_id), watcher) if taken else None
     except IntegrityError:
+        # The unique index on running jobs decides between two that claim at once.
         return None
 
 
@@ -132,12 +164,20 @@ def this_process() -> dict[str, Any]:
 
 
 def is_abandoned(job: Job | Chunk) -> bool:
-    """Whether the process that holds a job has died, or has not been heard from for a whole lease."""
+    """Whether the process that holds a job has died, or has not been heard from for a
+    whole lease.
+    """
     if job.lease_ends and job.lease_ends < timezone.now():
         return True
-    if not job.holder or job.holder["host"] != socket.gethostname():
-        return False
+    return job.holder is not None and has_died(**job.holder)
+
+
+def has_died(host: str, pid: int) -> bool:
+    """Only a process of this host can be known to have."""
     try:
-        return psutil.Process(job.holder["pid"]).status() == psutil.STATUS_ZOMBIE
+        return (
+            host == socket.gethostname()
+            and psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+        )
     except psutil.NoSuchProcess:
         return True

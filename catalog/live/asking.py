@@ -25,7 +25,10 @@ VERDICTS = {True: "same", False: "different", None: None}
 
 @dataclass
 class Outcome:
-    """`problem` says why there are no matches to give. A record that was stored is matched later all the same."""
+    """`problem` says why there are no matches to give.
+
+    A record that was stored is matched later all the same.
+    """
 
     record: dict[str, Any] | None
     run: int | None = None
@@ -50,12 +53,20 @@ def read(dataset: Dataset, fields: Mapping[str, Any], is_stored: bool) -> Questi
     if not sheet.rows:
         raise Refusal(_("The record has no values."))
     layout, (cells,) = columns.lay_out(sheet, dataset.columns, {}), sheet.rows
-    values = {name: text for name, text in zip(layout.names, cells, strict=True) if text and name in dataset.kinds}
+    values = {
+        name: text
+        for name, text in zip(layout.names, cells, strict=True)
+        if text and name in dataset.kinds
+    }
     if not values:
         raise Refusal(
-            _("The record fills none of the dataset’s columns: %(names)s.") % {"names": ", ".join(dataset.kinds)}
+            _("The record fills none of the dataset’s columns: %(names)s.")
+            % {"names": ", ".join(dataset.kinds)}
         )
-    source, key = ("" if (at := layout.position(role)) is None else cells[at].strip() for role in (SOURCE, ID))
+    source, key = (
+        "" if (at := layout.position(role)) is None else cells[at].strip()
+        for role in (SOURCE, ID)
+    )
     if not dataset.generation:
         raise Refusal(_("This dataset has not been matched yet. Run it first."))
     if is_stored and not key:
@@ -69,7 +80,9 @@ def match(dataset: Dataset, question: Question, most: int) -> Outcome:
     about: dict[str, Any] = {"source": source, "key": key, "values": question.values}
     if question.is_stored and record:
         about = {"change": record.changed}
-    request = dataset.match_requests.create(question={"record": record and record.pk, "most": most, **about})
+    request = dataset.match_requests.create(
+        question={"record": record and record.pk, "most": most, **about}
+    )
     answer = _wait(request)
     dataset.refresh_from_db()
     return _outcome(dataset, record, question.is_stored, answer)
@@ -77,24 +90,37 @@ def match(dataset: Dataset, question: Question, most: int) -> Outcome:
 
 def _wait(request: MatchRequest) -> dict[str, Any]:
     deadline = time.monotonic() + settings.MATCH_WAIT_SECONDS
-    answers = MatchRequest.objects.filter(pk=request.pk).values_list("answer", flat=True)
+    answers = MatchRequest.objects.filter(pk=request.pk).values_list(
+        "answer", flat=True
+    )
     try:
         while not (answer := answers.first()) and time.monotonic() < deadline:
             time.sleep(POLL_SECONDS)
     finally:
         request.delete()
-    late = _("The matcher did not answer in time. It may be building its index, waiting for a run, or not running.")
+    late = _(
+        "The matcher did not answer in time. It may be building its index, waiting "
+        "for a run, or not running."
+    )
     return answer or {"error": late}
 
 
-def _outcome(dataset: Dataset, record: Record | None, is_stored: bool, answer: dict[str, Any]) -> Outcome:
+def _outcome(
+    dataset: Dataset, record: Record | None, is_stored: bool, answer: dict[str, Any]
+) -> Outcome:
     matches = answer.get("matches", [])
-    ids = [other for other, _score, _reasons in matches] + ([record.pk] if record else [])
+    ids = [other for other, _score, _reasons in matches] + (
+        [record.pk] if record else []
+    )
     found, clusters = Record.objects.in_bulk(ids), Generation.live(dataset).ids_of(ids)
     people = Constraints(settled.around(ids).values()) if record else Constraints()
 
     def named(pk: int) -> dict[str, Any]:
-        return {"id": found[pk].key, "source": found[pk].source, "cluster_id": clusters.get(pk)}
+        return {
+            "id": found[pk].key,
+            "source": found[pk].source,
+            "cluster_id": clusters.get(pk),
+        }
 
     stored = named(record.pk) if record and is_stored else None
     if "error" in answer:
@@ -104,8 +130,12 @@ def _outcome(dataset: Dataset, record: Record | None, is_stored: bool, answer: d
         | {
             "score": score,
             "verdict": VERDICTS[people.verdict(record.pk, other) if record else None],
-            "reasons_for": [in_words(reason) for reason in reasons if reason["supports"]],
-            "reasons_against": [in_words(reason) for reason in reasons if not reason["supports"]],
+            "reasons_for": [
+                in_words(reason) for reason in reasons if reason["supports"]
+            ],
+            "reasons_against": [
+                in_words(reason) for reason in reasons if not reason["supports"]
+            ],
         }
         for other, score, reasons in matches
         if other in clusters  # it may have been withdrawn since

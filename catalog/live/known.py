@@ -1,4 +1,8 @@
-"""A dataset as live matching sees it: a run's records, overlaid by those that changed since. Ids are the database's."""
+"""A dataset as live matching sees it: a run's records, overlaid by those that changed
+since.
+
+Ids are the database's.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -22,7 +26,10 @@ from dedup_engine.store.records import ABSENT, Store
 class Known:
     def __init__(self, run: Run) -> None:
         self.run, scored = run, ScoredPairs.of(run)
-        self._positions, self._links = scored.positions, Evidence.load(run.evidence_folder).links(scored.scores)
+        self._positions, self._links = (
+            scored.positions,
+            Evidence.load(run.evidence_folder).links(scored.scores),
+        )
         self.matcher = Matcher.load(run.evidence_folder / FITTED)
         self.store = self.matcher.store
         self.store.renumber(self._positions.records)
@@ -40,19 +47,28 @@ class Known:
             yield
 
     def pairs(self, records: Ints, without: Ints | None = None) -> Links:
-        """Their stored pairs, but for those with a record of `without`, which must ascend."""
-        links = Amendments(self.run.dataset, self.run).touching(self._links, self._positions, records)
+        """Their stored pairs, but for those with a record of `without`, which must
+        ascend.
+        """
+        links = Amendments(self.run.dataset, self.run).touching(
+            self._links, self._positions, records
+        )
         stays = self.store.holds(links.left) & self.store.holds(links.right)
         return links if without is None else links.take(stays & ~links.touches(without))
 
 
 @dataclass
 class Screened:
-    """An index may be ahead of the database, after a crash or a new run. This leaves out what is not known yet."""
+    """An index may be ahead of the database, after a crash or a new run.
+
+    This leaves out what is not known yet.
+    """
 
     index: Index
     store: Store
 
-    def neighbours(self, channel: Channel, searches: Sequence[Search], vectors: Vectors, ids: Ints) -> Found:
+    def neighbours(
+        self, channel: Channel, searches: Sequence[Search], vectors: Vectors, ids: Ints
+    ) -> Found:
         found = self.index.neighbours(channel, searches, vectors, ids)
         return found.take(np.flatnonzero(self.store.holds(found.ids)))

@@ -1,4 +1,6 @@
-"""Matching changed records against a live run, with that run's statistics, model and threshold."""
+"""Matching changed records against a live run, with that run's statistics, model and
+threshold.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -37,14 +39,20 @@ Match = tuple[int, float, list[dict[str, Any]]]
 
 
 class LiveMatcher:
-    """Only the owner of the dataset's index may have one. After an error it must be closed and made anew."""
+    """Only the owner of the dataset's index may have one.
+
+    After an error it must be closed and made anew.
+    """
 
     def __init__(self, dataset: Dataset, run: Run) -> None:
         self.dataset, self.run = dataset, run
         run.dataset = dataset
         self._known, self._album = Known(run), Album.load(run.evidence_folder)
         self._model = Model.load(model_folder(run.model, run.evidence_folder))
-        self.marker, self._index = index.marker_of(run), index.opened(run, self._known.store)
+        self.marker, self._index = (
+            index.marker_of(run),
+            index.opened(run, self._known.store),
+        )
         self._known.matcher.index = Screened(self._index, self._known.store)
         self._cursor = dataset.matched_change, LAST
         try:
@@ -58,44 +66,84 @@ class LiveMatcher:
         self._index.close()
 
     def step(self) -> None:
-        """Match the next few changed records, and regroup the clusters that they touch."""
+        """Match the next few changed records, and regroup the clusters they touch."""
         upto, (change, record) = self.dataset.records_changed, self._cursor
-        waiting = self.dataset.records.filter(changed__gte=change).exclude(changed=change, pk__lte=record)
-        changes = list(waiting.order_by("changed", "pk").values_list("changed", "pk")[:BATCH])
-        changed = np.array(sorted(record for _change, record in changes), dtype=np.int64)
+        waiting = self.dataset.records.filter(changed__gte=change).exclude(
+            changed=change, pk__lte=record
+        )
+        changes = list(
+            waiting.order_by("changed", "pk").values_list("changed", "pk")[:BATCH]
+        )
+        changed = np.array(
+            sorted(record for _change, record in changes), dtype=np.int64
+        )
         ids, prepared = self._take_in(changed.tolist())
         old = self._known.pairs(changed)
-        former = np.setdiff1d(old.take(old.score >= min(LIKELY, self.run.threshold)).records, changed)
+        former = np.setdiff1d(
+            old.take(old.score >= min(LIKELY, self.run.threshold)).records, changed
+        )
         links, judged = self._match(ids, changed, former)
         is_last = len(changes) < BATCH
-        self._cursor = (max(upto, change, *[c for c, _ in changes]), LAST) if is_last else changes[-1]
+        self._cursor = (
+            (max(upto, change, *[c for c, _ in changes]), LAST)
+            if is_last
+            else changes[-1]
+        )
         with transaction.atomic():
+            # If a run went live meanwhile, this work is dropped, and the owner opens
+            # the new run.
             if self.dataset.lock().generation == self.run.number:
-                own = zip(prepared.records.sources.tolist(), prepared.records.apart.tolist(), strict=True)
-                self._save(changes, dict(zip(ids.tolist(), own, strict=True)), links, judged)
+                own = zip(
+                    prepared.records.sources.tolist(),
+                    prepared.records.apart.tolist(),
+                    strict=True,
+                )
+                self._save(
+                    changes, dict(zip(ids.tolist(), own, strict=True)), links, judged
+                )
                 self._regroup(changed, links, old)
                 self.dataset.matched_change = self._cursor[0] - (not is_last)
-                self.dataset.wanted_change = max(self.dataset.wanted_change, self._cursor[0])
+                self.dataset.wanted_change = max(
+                    self.dataset.wanted_change, self._cursor[0]
+                )
                 self.dataset.save(update_fields=["matched_change", "wanted_change"])
 
     def matches_of(self, record: int, most: int) -> list[Match]:
         """Of a stored record that has been matched."""
         links = self._known.pairs(np.array([record]))
         best = _best(links, record, most)
-        reasons = explanations.reasons_for(self.dataset, [(record, other) for _row, other in best])
-        return [(other, float(links.score[row]), reasons.get((record, other), [])) for row, other in best]
+        reasons = explanations.reasons_for(
+            self.dataset, [(record, other) for _row, other in best]
+        )
+        return [
+            (other, float(links.score[row]), reasons.get((record, other), []))
+            for row, other in best
+        ]
 
-    def try_out(self, source: str, key: str, values: Mapping[str, str], record: int | None, most: int) -> list[Match]:
-        """The matches that these values would have, as the new version of `record` or as a new one."""
+    def try_out(
+        self,
+        source: str,
+        key: str,
+        values: Mapping[str, str],
+        record: int | None,
+        most: int,
+    ) -> list[Match]:
+        """The matches that these values would have, as the new version of `record` or
+        as a new one.
+        """
         ids = np.array([record or UNSTORED])
-        prepared = self._read(Table([key], [source], {name: [text] for name, text in values.items()}))
+        prepared = self._read(
+            Table([key], [source], {name: [text] for name, text in values.items()})
+        )
         with self._known.trying(ids, prepared):
             links, judged = self._match(ids, ids, ids[:0])
         _pairs, explainer = explanations.explainer_of(self.run)
         return [
             (other, float(links.score[row]), explanations.as_json(reasons))
             for row, other in _best(links, int(ids[0]), most)
-            for reasons in [explainer.reasons_from(judged.values[row], int(judged.rulings[row]))]
+            for reasons in [
+                explainer.reasons_from(judged.values[row], int(judged.rulings[row]))
+            ]
         ]
 
     def _read(self, table: Table) -> Prepared:
@@ -107,7 +155,9 @@ class LiveMatcher:
         return fitted.prepare(inputs.table)
 
     def _take_in(self, changed: list[int]) -> tuple[Ints, Prepared]:
-        """Store and index records as they are now: before any search, so that those which arrive together meet."""
+        """Store and index records as they are now: before any search, so that those
+        which arrive together meet.
+        """
         ids, table = load_table(self.dataset, changed)
         order = np.argsort(ids)
         ids, prepared = ids[order], self._read(table.take(order.tolist()))
@@ -119,47 +169,97 @@ class LiveMatcher:
 
     def _match(self, ids: Ints, changed: Ints, former: Ints) -> tuple[Links, Judged]:
         known = self._known
-        found = match(ids, known.matcher, lambda records: known.pairs(records, changed), former)
+        found = match(
+            ids, known.matcher, lambda records: known.pairs(records, changed), former
+        )
         scores = self._model.score_judged(found.judged, found.links.similarity)
         return replace(found.links, score=scores), found.judged
 
     def _save(
-        self, changes: list[tuple[int, int]], own: dict[int, tuple[int, bool]], links: Links, judged: Judged
+        self,
+        changes: list[tuple[int, int]],
+        own: dict[int, tuple[int, bool]],
+        links: Links,
+        judged: Judged,
     ) -> None:
-        """`own` has each present record's source, and whether it is on the master list."""
+        """`own` has each present record's source, and if it is on the master list."""
         run, records = self.run, [record for _change, record in changes]
         pairs = list(zip(links.left.tolist(), links.right.tolist(), strict=True))
-        stored, replaced = LivePair.objects.filter(run=run).values_list("pk", "left_id", "right_id"), set(pairs)
-        found = (row for ids in id_lists(set(links.left.tolist())) for row in stored.filter(left__in=ids))
+        stored, replaced = (
+            LivePair.objects.filter(run=run).values_list("pk", "left_id", "right_id"),
+            set(pairs),
+        )
+        found = (
+            row
+            for ids in id_lists(set(links.left.tolist()))
+            for row in stored.filter(left__in=ids)
+        )
         outdated = [pk for pk, left, right in found if (left, right) in replaced]
-        outdated += [pk for end in ("left__in", "right__in") for pk, _left, _right in stored.filter(**{end: records})]
+        outdated += [
+            pk
+            for end in ("left__in", "right__in")
+            for pk, _left, _right in stored.filter(**{end: records})
+        ]
         for ids in id_lists(outdated):
             LivePair.objects.filter(pk__in=ids).delete()
         run.live_records.filter(record__in=records).delete()
         insert_rows(
             LiveRecord,
             ["run_id", "record_id", "changed", "source", "apart"],
-            ((run.pk, record, change, *own.get(record, (0, False))) for change, record in changes),
+            (
+                (run.pk, record, change, *own.get(record, (0, False)))
+                for change, record in changes
+            ),
         )
-        figures = (array.tolist() for array in (links.score, links.alone, links.similarity, judged.rulings))
+        figures = (
+            array.tolist()
+            for array in (links.score, links.alone, links.similarity, judged.rulings)
+        )
         facts = zip(pairs, *figures, judged.values, strict=True)
         insert_rows(
             LivePair,
-            ["run_id", "left_id", "right_id", "score", "alone", "similarity", "ruling", "values"],
-            ((run.pk, *pair, *numbers, values.tobytes()) for pair, *numbers, values in facts),
+            [
+                "run_id",
+                "left_id",
+                "right_id",
+                "score",
+                "alone",
+                "similarity",
+                "ruling",
+                "values",
+            ],
+            (
+                (run.pk, *pair, *numbers, values.tobytes())
+                for pair, *numbers, values in facts
+            ),
         )
         if self.dataset.streams:
-            scored = [(*pair, score) for pair, score in zip(pairs, links.score.tolist(), strict=True)]
+            scored = [
+                (*pair, score)
+                for pair, score in zip(pairs, links.score.tolist(), strict=True)
+            ]
             outbox.add_scores(self.dataset, scored)
 
     def _regroup(self, changed: Ints, new: Links, old: Links) -> None:
-        edges = (links.take(links.score >= np.float32(self.run.threshold)).records.tolist() for links in (new, old))
+        edges = (
+            links.take(links.score >= np.float32(self.run.threshold)).records.tolist()
+            for links in (new, old)
+        )
         weakened = new.take(np.maximum(new.score, new.alone) >= LIKELY).records.tolist()
-        decisions.regroup(Generation(self.dataset, self.run), list({*changed.tolist(), *weakened}.union(*edges)))
+        decisions.regroup(
+            Generation(self.dataset, self.run),
+            list({*changed.tolist(), *weakened}.union(*edges)),
+        )
 
 
 def _best(links: Links, record: int, most: int) -> list[tuple[int, int]]:
     """The row and the other record of its best pairs."""
     rows = np.flatnonzero((links.left == record) | (links.right == record))
     rows = rows[np.argsort(-links.score[rows], kind="stable")][:most]
-    return list(zip(rows.tolist(), (links.left[rows] + links.right[rows] - record).tolist(), strict=True))
+    return list(
+        zip(
+            rows.tolist(),
+            (links.left[rows] + links.right[rows] - record).tolist(),
+            strict=True,
+        )
+    )

@@ -1,4 +1,6 @@
-"""The one process that has a dataset's index open: it matches what is stored, and answers questions."""
+"""The one process that has a dataset's index open: it matches what is stored, and
+answers questions.
+"""
 
 import logging
 import threading
@@ -19,11 +21,13 @@ from catalog.runs import index
 from dedup_engine.errors import EngineError
 from dedup_engine.evidence import fit_name
 
-# Seconds between looks at the database: while questions keep coming, once they have stopped, and after an error.
+# Seconds between looks at the database: while questions keep coming, once they have
+# stopped, and after an error.
 BUSY_PAUSE, IDLE_PAUSE, ERROR_PAUSE = 0.005, 0.1, 5
 BUSY_FOR = 30
 UNCOLLECTED = timedelta(minutes=5)
-# With this many records changed since the run, and this share of its records, a new run is quicker and better.
+# With this many records changed since the run, and this share of its records, a new run
+# is quicker and better.
 LEAST_FOR_RUN, MOST_CHANGED = 1000, 0.1
 RUN_AGAIN_AFTER = timedelta(minutes=10)
 
@@ -35,8 +39,13 @@ def serve() -> NoReturn:
     threads: dict[int, threading.Thread] = {}
     while True:
         try:
-            behind = Dataset.objects.filter(wanted_change__gt=F("matched_change")).values_list("pk", flat=True)
-            for pk in {*behind, *MatchRequest.objects.values_list("dataset", flat=True)}:
+            behind = Dataset.objects.filter(
+                wanted_change__gt=F("matched_change")
+            ).values_list("pk", flat=True)
+            for pk in {
+                *behind,
+                *MatchRequest.objects.values_list("dataset", flat=True),
+            }:
                 if not (pk in threads and threads[pk].is_alive()):
                     threads[pk] = threading.Thread(target=_own, args=[pk], daemon=True)
                     threads[pk].start()
@@ -48,18 +57,25 @@ def serve() -> NoReturn:
 
 
 def _own(pk: int) -> None:
-    with suppress(Timeout, Dataset.DoesNotExist), Owner(Dataset.objects.get(pk=pk)) as owner:
+    with (
+        suppress(Timeout, Dataset.DoesNotExist),
+        Owner(Dataset.objects.get(pk=pk)) as owner,
+    ):
         busy = 0.0
         while True:
             try:
                 if owner.turn():
                     busy = time.monotonic()
                 else:
-                    time.sleep(BUSY_PAUSE if time.monotonic() - busy < BUSY_FOR else IDLE_PAUSE)
+                    time.sleep(
+                        BUSY_PAUSE if time.monotonic() - busy < BUSY_FOR else IDLE_PAUSE
+                    )
             except Dataset.DoesNotExist:
                 break
             except Exception:
-                logger.exception("Live matching of %s failed, and starts again", owner.dataset.name)
+                logger.exception(
+                    "Live matching of %s failed, and starts again", owner.dataset.name
+                )
                 connection.close()
                 time.sleep(ERROR_PAUSE)
     connection.close()
@@ -83,14 +99,25 @@ class Owner:
         self._lock.release()
 
     def turn(self) -> bool:
-        """Match one batch and answer the questions that can be answered. Says whether there was anything to do."""
+        """Match one batch and answer the questions that can be answered.
+
+        Says whether there was anything to do.
+        """
         # Read first, so that the dataset is at least as new as the questions.
-        questions = list(MatchRequest.objects.filter(dataset=self.dataset, answer__isnull=True).order_by("pk"))
+        questions = list(
+            MatchRequest.objects.filter(
+                dataset=self.dataset, answer__isnull=True
+            ).order_by("pk")
+        )
         self.dataset.refresh_from_db()
         has_unmatched = self.dataset.wanted_change > self.dataset.matched_change
         if (questions or has_unmatched) and self._predates_upgrade():
             self._ask_for_run()
-            _fail(questions, "Twinsift has been upgraded since the last run. Live matching waits for the next one.")
+            _fail(
+                questions,
+                "Twinsift has been upgraded since the last run. Live matching waits "
+                "for the next one.",
+            )
             return False
         is_behind = has_unmatched and not self._leaves_it_to_a_run()
         is_stale = self._matcher is not None and not self._is_current(self._matcher)
@@ -103,7 +130,11 @@ class Owner:
             answered = [self._answer(matcher, request) for request in questions]
         except Exception as error:
             self._close()
-            cause = str(error) if isinstance(error, EngineError) else f"Matching failed ({type(error).__name__})."
+            cause = (
+                str(error)
+                if isinstance(error, EngineError)
+                else f"Matching failed ({type(error).__name__})."
+            )
             with suppress(Error):
                 _fail(questions, cause)
             raise
@@ -114,12 +145,18 @@ class Owner:
         if held and self._is_current(held):
             return held
         self._close()
-        MatchRequest.objects.filter(created_at__lt=timezone.now() - UNCOLLECTED).delete()
-        self._matcher = LiveMatcher(self.dataset, self.dataset.runs.get(number=self.dataset.generation))
+        MatchRequest.objects.filter(
+            created_at__lt=timezone.now() - UNCOLLECTED
+        ).delete()
+        self._matcher = LiveMatcher(
+            self.dataset, self.dataset.runs.get(number=self.dataset.generation)
+        )
         return self._matcher
 
     def _is_current(self, matcher: LiveMatcher) -> bool:
-        return matcher.run.number == self.dataset.generation and index.is_complete(matcher.marker)
+        return matcher.run.number == self.dataset.generation and index.is_complete(
+            matcher.marker
+        )
 
     def _predates_upgrade(self) -> bool:
         run = None if self._matcher else self.dataset.live_run
@@ -129,31 +166,51 @@ class Owner:
         asked: dict[str, Any] = request.question
         if self.dataset.matched_change < asked.pop("change", 0):
             return False
-        matches = matcher.try_out(**asked) if "values" in asked else matcher.matches_of(**asked)
-        answer = {"run": matcher.run.number, "threshold": matcher.run.threshold, "matches": matches}
+        matches = (
+            matcher.try_out(**asked)
+            if "values" in asked
+            else matcher.matches_of(**asked)
+        )
+        answer = {
+            "run": matcher.run.number,
+            "threshold": matcher.run.threshold,
+            "matches": matches,
+        }
         MatchRequest.objects.filter(pk=request.pk).update(answer=answer)
         return True
 
     def _leaves_it_to_a_run(self) -> bool:
-        """Asks for a run when many records have changed, and waits for it when most of them are unmatched."""
+        """Asks for a run when many records have changed, and waits for it when most of
+        them are unmatched.
+        """
         dataset = self.dataset
         run = dataset.live_run
-        many = max(LEAST_FOR_RUN, int(MOST_CHANGED * run.summary["records"])) if run else 0
+        many = (
+            max(LEAST_FOR_RUN, int(MOST_CHANGED * run.summary["records"])) if run else 0
+        )
 
         def are_many(since: int) -> bool:
             return dataset.records.filter(changed__gt=since)[many : many + 1].exists()
 
         waits = run is None or are_many(dataset.matched_change)
         # Counting since the run takes longer, so it is done once in a while.
-        if waits or (run and int(time.monotonic() // 60) != self._weighed and are_many(run.change)):
+        if waits or (
+            run
+            and int(time.monotonic() // 60) != self._weighed
+            and are_many(run.change)
+        ):
             self._ask_for_run()
         self._weighed = int(time.monotonic() // 60)
         return waits
 
     def _ask_for_run(self) -> None:
-        """Not while one is under way, nor soon after one that failed or was cancelled."""
+        """Not while one is under way, nor soon after one failed or was cancelled."""
         last = self.dataset.jobs.filter(kind=Job.Kind.RUN).order_by("pk").last()
-        if last is None or last.state == Job.State.DONE or (last.finished_at or timezone.now()) < _long_ago():
+        if (
+            last is None
+            or last.state == Job.State.DONE
+            or (last.finished_at or timezone.now()) < _long_ago()
+        ):
             jobs.submit(self.dataset, Job.Kind.RUN)
 
     def _close(self) -> None:
@@ -164,7 +221,9 @@ class Owner:
 
 
 def _fail(questions: list[MatchRequest], cause: str) -> None:
-    MatchRequest.objects.filter(pk__in=[one.pk for one in questions]).update(answer={"error": cause})
+    MatchRequest.objects.filter(pk__in=[one.pk for one in questions]).update(
+        answer={"error": cause}
+    )
 
 
 def _long_ago() -> datetime:

@@ -15,13 +15,16 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="decision",
             name="generation",
-            field=models.PositiveIntegerField(help_text="The live one, when it was made by itself.", null=True),
+            field=models.PositiveIntegerField(
+                help_text="The live one, when it was made by itself.", null=True
+            ),
         ),
         migrations.AddField(
             model_name="decision",
             name="moves",
             field=models.JSONField(
-                default=list, help_text="[record, cluster id before, after] if any moved, for undo."
+                default=list,
+                help_text="[record, cluster id before, after] if any moved, for undo.",
             ),
         ),
         migrations.AddField(

@@ -7,7 +7,9 @@ from django.apps.registry import Apps
 from django.db import migrations
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
-ADD = "INSERT INTO catalog_search (rowid, search_text) VALUES (new.id, new.search_text);"
+ADD = (
+    "INSERT INTO catalog_search (rowid, search_text) VALUES (new.id, new.search_text);"
+)
 REMOVE = "INSERT INTO catalog_search (catalog_search, rowid, search_text) VALUES ('delete', old.id, old.search_text);"
 STATEMENTS = {
     "sqlite": [

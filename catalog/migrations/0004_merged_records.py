@@ -15,11 +15,20 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Pick",
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
                 (
                     "column",
                     models.TextField(
-                        blank=True, help_text="Whose value the record gives; blank when it represents them all."
+                        blank=True,
+                        help_text="Whose value the record gives; blank when it represents them all.",
                     ),
                 ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
@@ -28,29 +37,41 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="dataset",
             name="merge_rules",
-            field=models.JSONField(default=dict, help_text="The fields of `merge_rules.Rules`."),
+            field=models.JSONField(
+                default=dict, help_text="The fields of `merge_rules.Rules`."
+            ),
         ),
         migrations.AddIndex(
             model_name="clusterevent",
-            index=models.Index(fields=["dataset", "id"], name="catalog_clu_dataset_051fac_idx"),
+            index=models.Index(
+                fields=["dataset", "id"], name="catalog_clu_dataset_051fac_idx"
+            ),
         ),
         migrations.AddField(
             model_name="pick",
             name="dataset",
             field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="picks", to="catalog.dataset"
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="picks",
+                to="catalog.dataset",
             ),
         ),
         migrations.AddField(
             model_name="pick",
             name="record",
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="catalog.record"),
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="+",
+                to="catalog.record",
+            ),
         ),
         migrations.AddField(
             model_name="pick",
             name="user",
             field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to=settings.AUTH_USER_MODEL,
             ),
         ),
     ]

@@ -12,6 +12,10 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="job",
             name="language",
-            field=models.CharField(default="en", help_text="Of its message: that of whoever asked.", max_length=10),
+            field=models.CharField(
+                default="en",
+                help_text="Of its message: that of whoever asked.",
+                max_length=10,
+            ),
         ),
     ]

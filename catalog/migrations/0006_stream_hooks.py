@@ -12,7 +12,9 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="dataset",
             name="streams",
-            field=models.BooleanField(default=False, help_text="Changes to its clusters are published."),
+            field=models.BooleanField(
+                default=False, help_text="Changes to its clusters are published."
+            ),
         ),
         migrations.AlterField(
             model_name="job",

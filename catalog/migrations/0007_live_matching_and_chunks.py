@@ -13,12 +13,16 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="dataset",
             name="matched_change",
-            field=models.PositiveBigIntegerField(default=0, help_text="And they have been up to this one."),
+            field=models.PositiveBigIntegerField(
+                default=0, help_text="And they have been up to this one."
+            ),
         ),
         migrations.AddField(
             model_name="dataset",
             name="wanted_change",
-            field=models.PositiveBigIntegerField(default=0, help_text="Records should be matched up to this change."),
+            field=models.PositiveBigIntegerField(
+                default=0, help_text="Records should be matched up to this change."
+            ),
         ),
         migrations.AddField(
             model_name="job",
@@ -28,10 +32,23 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Chunk",
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
                 ("work", models.TextField(help_text="The stage's name.")),
                 ("number", models.PositiveIntegerField()),
-                ("folder", models.TextField(help_text="Where its inputs and result are, inside the dataset's folder.")),
+                (
+                    "folder",
+                    models.TextField(
+                        help_text="Where its inputs and result are, inside the dataset's folder."
+                    ),
+                ),
                 ("attempt", models.PositiveIntegerField(default=0)),
                 ("holder", models.JSONField(null=True)),
                 ("lease_ends", models.DateTimeField(null=True)),
@@ -39,7 +56,9 @@ class Migration(migrations.Migration):
                 (
                     "job",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="chunks", to="catalog.job"
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="chunks",
+                        to="catalog.job",
                     ),
                 ),
             ],
@@ -47,21 +66,36 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="LivePair",
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
                 ("cheap", models.FloatField()),
                 ("score", models.FloatField()),
                 ("ruling", models.SmallIntegerField()),
-                ("values", models.BinaryField(help_text="Its features, as 32-bit floats.")),
+                (
+                    "values",
+                    models.BinaryField(help_text="Its features, as 32-bit floats."),
+                ),
                 (
                     "left",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="catalog.record"
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="catalog.record",
                     ),
                 ),
                 (
                     "right",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="catalog.record"
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="catalog.record",
                     ),
                 ),
                 (
@@ -78,14 +112,24 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="MatchRequest",
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
                 ("question", models.JSONField()),
                 ("answer", models.JSONField(null=True)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "dataset",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="match_requests", to="catalog.dataset"
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="match_requests",
+                        to="catalog.dataset",
                     ),
                 ),
             ],
@@ -93,16 +137,42 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="LiveRecord",
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("changed", models.PositiveBigIntegerField(help_text="The record's change that was matched.")),
-                ("source", models.PositiveIntegerField(help_text="Its source, as the run numbers them.")),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
+                (
+                    "changed",
+                    models.PositiveBigIntegerField(
+                        help_text="The record's change that was matched."
+                    ),
+                ),
+                (
+                    "source",
+                    models.PositiveIntegerField(
+                        help_text="Its source, as the run numbers them."
+                    ),
+                ),
                 ("apart", models.BooleanField(help_text="It is on the master list.")),
-                ("prepared", models.BinaryField(help_text="Its parsed values; null once it is withdrawn.", null=True)),
+                (
+                    "prepared",
+                    models.BinaryField(
+                        help_text="Its parsed values; null once it is withdrawn.",
+                        null=True,
+                    ),
+                ),
                 ("point", models.BinaryField(help_text="Its vectors.", null=True)),
                 (
                     "record",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="catalog.record"
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="catalog.record",
                     ),
                 ),
                 (
@@ -116,7 +186,11 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
-                "constraints": [models.UniqueConstraint(fields=("run", "record"), name="one_live_state_per_record")],
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("run", "record"), name="one_live_state_per_record"
+                    )
+                ],
             },
         ),
     ]

@@ -11,6 +11,8 @@ class Migration(migrations.Migration):
     operations = [
         migrations.AddIndex(
             model_name="record",
-            index=models.Index(fields=["dataset", "source"], name="catalog_rec_dataset_49c41e_idx"),
+            index=models.Index(
+                fields=["dataset", "source"], name="catalog_rec_dataset_49c41e_idx"
+            ),
         ),
     ]

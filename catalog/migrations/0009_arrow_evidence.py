@@ -17,7 +17,9 @@ def convert_evidence(apps: Apps, schema_editor: object) -> None:
 
     It can be stopped anywhere and started again: the old files go last.
     """
-    for uid in apps.get_model("catalog", "Dataset").objects.values_list("uid", flat=True):
+    for uid in apps.get_model("catalog", "Dataset").objects.values_list(
+        "uid", flat=True
+    ):
         home = settings.HOME / "datasets" / uid.hex
         shutil.rmtree(home / "work", ignore_errors=True)
         for path in home.glob("evidence/*/evidence.json"):
@@ -33,7 +35,17 @@ def convert_evidence(apps: Apps, schema_editor: object) -> None:
 
 
 def _write_pairs(folder: Path) -> None:
-    names = ("sources", "apart", "left", "right", "cheap", "kept", "prior", "rulings", "values")
+    names = (
+        "sources",
+        "apart",
+        "left",
+        "right",
+        "cheap",
+        "kept",
+        "prior",
+        "rulings",
+        "values",
+    )
     arrays = {name: np.load(folder / f"{name}.npy", mmap_mode="r") for name in names}
     arrays["similarity"], arrays["values"] = arrays.pop("cheap"), arrays["values"].T
     arrays["alone"] = np.zeros(len(arrays["left"]), dtype=np.float32)
@@ -51,7 +63,10 @@ class Migration(migrations.Migration):
         migrations.AddField(
             "livepair",
             "alone",
-            models.FloatField(default=0, help_text="The first model's score from the two records alone."),
+            models.FloatField(
+                default=0,
+                help_text="The first model's score from the two records alone.",
+            ),
         ),
         migrations.RunPython(convert_evidence),
     ]

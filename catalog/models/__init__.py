@@ -1,5 +1,14 @@
+"""The tables of the app `catalog`."""
+
 from catalog.accounts.models import Role
-from catalog.models.clusters import Cluster, ClusterEvent, Decision, DecisionMember, Membership, Pick
+from catalog.models.clusters import (
+    Cluster,
+    ClusterEvent,
+    Decision,
+    DecisionMember,
+    Membership,
+    Pick,
+)
 from catalog.models.datasets import Dataset, Grant, ModelVersion, Run
 from catalog.models.jobs import Chunk, Job
 from catalog.models.live import LivePair, LiveRecord, MatchRequest

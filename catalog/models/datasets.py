@@ -12,7 +12,14 @@ from django.utils.translation import gettext_lazy as _
 
 from catalog.accounts.models import Role
 from dedup_engine.schema import Kind
-from dedup_engine.settings import DEFAULT_NEIGHBOURS, DEFAULT_THRESHOLD, Method, Preset, Scope, Settings
+from dedup_engine.settings import (
+    DEFAULT_NEIGHBOURS,
+    DEFAULT_THRESHOLD,
+    Method,
+    Preset,
+    Scope,
+    Settings,
+)
 
 # A column has one of these roles, or a `Kind`.
 ID, SOURCE = "id", "source"
@@ -20,35 +27,69 @@ ID, SOURCE = "id", "source"
 
 class Dataset(models.Model):
     name = models.CharField(max_length=64, unique=True)
-    uid = models.UUIDField(default=uuid.uuid4, unique=True, help_text="Names the dataset's folder.")
-    is_generated = models.BooleanField(default=False, help_text="The records were made up by a program.")
+    uid = models.UUIDField(
+        default=uuid.uuid4, unique=True, help_text="Names the dataset's folder."
+    )
+    is_generated = models.BooleanField(
+        default=False, help_text="The records were made up by a program."
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
-    columns = models.JSONField(default=list, help_text="[name, kind] for each column, in export order.")
+    columns = models.JSONField(
+        default=list, help_text="[name, kind] for each column, in export order."
+    )
     preset = models.CharField(max_length=20, default=Preset.auto.value)
-    scope = models.CharField(max_length=20, blank=True, help_text="Blank for the preset's own.")
-    reference = models.TextField(blank=True, help_text="The source that is the master list.")
+    scope = models.CharField(
+        max_length=20, blank=True, help_text="Blank for the preset's own."
+    )
+    reference = models.TextField(
+        blank=True, help_text="The source that is the master list."
+    )
     neighbours = models.PositiveIntegerField(default=DEFAULT_NEIGHBOURS)
-    always_index = models.BooleanField(default=False, help_text="Search with Qdrant however few the records.")
+    always_index = models.BooleanField(
+        default=False, help_text="Search with Qdrant however few the records."
+    )
     options = models.JSONField(default=dict, help_text="The preset's options.")
     fetch_photos = models.BooleanField(default=False)
     geocode = models.BooleanField(default=False)
-    text_model = models.TextField(blank=True, help_text="An embedding model's hub name or folder.")
+    text_model = models.TextField(
+        blank=True, help_text="An embedding model's hub name or folder."
+    )
     photo_model = models.TextField(blank=True)
-    other_inputs = models.JSONField(default=dict, help_text="Marks of the photos, lookups and aliases now at hand.")
+    other_inputs = models.JSONField(
+        default=dict, help_text="Marks of the photos, lookups and aliases now at hand."
+    )
     method = models.CharField(max_length=20, default=Method.average.value)
     threshold = models.FloatField(default=DEFAULT_THRESHOLD)
     review_threshold = models.FloatField(default=DEFAULT_THRESHOLD / 2)
-    merge_rules = models.JSONField(default=dict, help_text="The fields of `merge_rules.Rules`.")
-    streams = models.BooleanField(default=False, help_text="Changes to its clusters are published.")
-    active_model = models.ForeignKey("ModelVersion", models.SET_NULL, null=True, related_name="+")
+    merge_rules = models.JSONField(
+        default=dict, help_text="The fields of `merge_rules.Rules`."
+    )
+    streams = models.BooleanField(
+        default=False, help_text="Changes to its clusters are published."
+    )
+    active_model = models.ForeignKey(
+        "ModelVersion", models.SET_NULL, null=True, related_name="+"
+    )
 
-    generation = models.PositiveIntegerField(default=0, help_text="The live run's number; 0 before the first run.")
-    last_change = models.PositiveBigIntegerField(default=0, help_text="Counts imports, decisions and retractions.")
-    records_changed = models.PositiveBigIntegerField(default=0, help_text="The last change that touched a record.")
-    wanted_change = models.PositiveBigIntegerField(default=0, help_text="Records should be matched up to this change.")
-    matched_change = models.PositiveBigIntegerField(default=0, help_text="And they have been up to this one.")
-    last_cluster = models.PositiveBigIntegerField(default=0, help_text="The highest cluster id given out.")
+    generation = models.PositiveIntegerField(
+        default=0, help_text="The live run's number; 0 before the first run."
+    )
+    last_change = models.PositiveBigIntegerField(
+        default=0, help_text="Counts imports, decisions and retractions."
+    )
+    records_changed = models.PositiveBigIntegerField(
+        default=0, help_text="The last change that touched a record."
+    )
+    wanted_change = models.PositiveBigIntegerField(
+        default=0, help_text="Records should be matched up to this change."
+    )
+    matched_change = models.PositiveBigIntegerField(
+        default=0, help_text="And they have been up to this one."
+    )
+    last_cluster = models.PositiveBigIntegerField(
+        default=0, help_text="The highest cluster id given out."
+    )
 
     def get_absolute_url(self) -> str:
         return reverse("overview", args=[self.name])
@@ -80,13 +121,17 @@ class Dataset(models.Model):
 
     @keep_units.setter
     def keep_units(self, keep: bool) -> None:
-        others = {name: value for name, value in self.options.items() if name != "keep_units"}
+        others = {
+            name: value for name, value in self.options.items() if name != "keep_units"
+        }
         self.options = others | ({"keep_units": True} if keep else {})
 
     @property
     def kinds(self) -> dict[str, Kind]:
         """The columns that hold content, without the id and the source."""
-        return {name: Kind(kind) for name, kind in self.columns if kind not in (ID, SOURCE)}
+        return {
+            name: Kind(kind) for name, kind in self.columns if kind not in (ID, SOURCE)
+        }
 
     @property
     def matcher_settings(self) -> Settings:
@@ -109,8 +154,14 @@ class Dataset(models.Model):
         return list(self.jobs.filter(state__in=self.jobs.model.ACTIVE).order_by("pk"))
 
     def lock(self) -> Self:
-        """Inside a transaction: wait for the dataset's other writers, and load what they left."""
-        self.refresh_from_db(from_queryset=type(self).objects.select_for_update(no_key=True))
+        """Inside a transaction: wait for the dataset's other writers, and load what
+        they left.
+        """
+        # `no_key` lets others insert rows that point at the dataset. SQLite has no row
+        # locks: there the transaction itself excludes other writers.
+        self.refresh_from_db(
+            from_queryset=type(self).objects.select_for_update(no_key=True)
+        )
         return self
 
     def next_change(self) -> int:
@@ -120,7 +171,9 @@ class Dataset(models.Model):
         return self.last_change
 
     def want_matching(self) -> None:
-        """Under the lock: ask that the records stored so far be matched, without waiting for a run."""
+        """Under the lock: ask that the records stored so far be matched, without
+        waiting for a run.
+        """
         self.wanted_change = self.records_changed
         self.save(update_fields=["wanted_change"])
 
@@ -140,16 +193,27 @@ class Dataset(models.Model):
 class Grant(models.Model):
     """A person's role on a dataset. Admins need none: they lead every dataset."""
 
-    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="grants", db_index=False)
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="grants")
+    dataset = models.ForeignKey(
+        Dataset, models.CASCADE, related_name="grants", db_index=False
+    )
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, related_name="grants"
+    )
     role = models.PositiveSmallIntegerField(choices=Role)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["dataset", "user"], name="one_role_per_person")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["dataset", "user"], name="one_role_per_person"
+            )
+        ]
 
 
 class ModelVersion(models.Model):
-    """A model trained on people's labels. Its folder holds it as JSON, and those labels."""
+    """A model trained on people's labels.
+
+    Its folder holds it as JSON, and those labels.
+    """
 
     class Verdict(models.TextChoices):
         UNAUDITED = "unaudited", _("Unaudited")
@@ -159,20 +223,33 @@ class ModelVersion(models.Model):
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="model_versions")
     number = models.PositiveIntegerField()
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
+    )
     columns = models.JSONField(help_text="The dataset's columns at training.")
     threshold = models.FloatField()
     review_threshold = models.FloatField()
     same_labels = models.PositiveIntegerField()
     different_labels = models.PositiveIntegerField()
     verdict = models.CharField(max_length=20, choices=Verdict)
-    comparison = models.JSONField(null=True, help_text="The gain in F1 over the model it challenged, by audit.")
-    importance = models.JSONField(default=list, help_text="[feature, share] from the most used down.")
-    outdated = models.BooleanField(default=False, help_text="It was trained on features that the data no longer has.")
+    comparison = models.JSONField(
+        null=True, help_text="The gain in F1 over the model it challenged, by audit."
+    )
+    importance = models.JSONField(
+        default=list, help_text="[feature, share] from the most used down."
+    )
+    outdated = models.BooleanField(
+        default=False,
+        help_text="It was trained on features that the data no longer has.",
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["dataset", "number"], name="one_model_per_number")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["dataset", "number"], name="one_model_per_number"
+            )
+        ]
 
     @property
     def folder(self) -> Path:
@@ -185,18 +262,30 @@ class Run(models.Model):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="runs")
     number = models.PositiveIntegerField()
     change = models.PositiveBigIntegerField(help_text="The last change that it read.")
-    evidence = models.CharField(max_length=64, help_text="Names the folder of its candidates and features.")
-    model = models.ForeignKey(ModelVersion, models.RESTRICT, null=True, related_name="runs")
+    evidence = models.CharField(
+        max_length=64, help_text="Names the folder of its candidates and features."
+    )
+    model = models.ForeignKey(
+        ModelVersion, models.RESTRICT, null=True, related_name="runs"
+    )
     method = models.CharField(max_length=20)
     threshold = models.FloatField()
     review_threshold = models.FloatField()
-    summary = models.JSONField(default=dict, help_text="Counts at the time it was published.")
-    pinned = models.BooleanField(default=False, help_text="Its files are needed after it stops being live.")
+    summary = models.JSONField(
+        default=dict, help_text="Counts at the time it was published."
+    )
+    pinned = models.BooleanField(
+        default=False, help_text="Its files are needed after it stops being live."
+    )
     started_at = models.DateTimeField()
     published_at = models.DateTimeField(null=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["dataset", "number"], name="one_run_per_number")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["dataset", "number"], name="one_run_per_number"
+            )
+        ]
 
     @property
     def folder(self) -> Path:
@@ -208,4 +297,8 @@ class Run(models.Model):
 
     @property
     def seconds(self) -> float | None:
-        return (self.published_at - self.started_at).total_seconds() if self.published_at else None
+        return (
+            (self.published_at - self.started_at).total_seconds()
+            if self.published_at
+            else None
+        )

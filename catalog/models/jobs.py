@@ -47,22 +47,38 @@ class Job(models.Model):
     ACTIVE = (State.QUEUED, State.RUNNING)
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="jobs")
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
+    )
     kind = models.CharField(max_length=20, choices=Kind)
-    language = models.CharField(max_length=10, default="en", help_text="Of its message: that of whoever asked.")
+    language = models.CharField(
+        max_length=10, default="en", help_text="Of its message: that of whoever asked."
+    )
     arguments = models.JSONField(default=dict)
     queue = models.CharField(max_length=20)
-    attended = models.BooleanField(default=False, help_text="A command does it, so no worker may take it over.")
+    attended = models.BooleanField(
+        default=False, help_text="A command does it, so no worker may take it over."
+    )
 
-    state = models.CharField(max_length=20, choices=State, default=State.QUEUED, db_index=True)
+    state = models.CharField(
+        max_length=20, choices=State, default=State.QUEUED, db_index=True
+    )
     stage = models.CharField(max_length=40, blank=True)
-    progress = models.FloatField(default=0, help_text="The finished share of the stage.")
+    progress = models.FloatField(
+        default=0, help_text="The finished share of the stage."
+    )
     timings = models.JSONField(default=dict, help_text="Seconds by stage.")
-    message = models.TextField(blank=True, help_text="What came of it, or why it failed.")
+    message = models.TextField(
+        blank=True, help_text="What came of it, or why it failed."
+    )
     cancel_requested = models.BooleanField(default=False)
-    announced = models.BooleanField(default=False, help_text="Its user has been shown how it ended.")
+    announced = models.BooleanField(
+        default=False, help_text="Its user has been shown how it ended."
+    )
 
-    attempt = models.PositiveIntegerField(default=0, help_text="Identifies the current lease.")
+    attempt = models.PositiveIntegerField(
+        default=0, help_text="Identifies the current lease."
+    )
     holder = models.JSONField(null=True, help_text="The process that holds the lease.")
     lease_ends = models.DateTimeField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -71,7 +87,9 @@ class Job(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["dataset", "queue"], condition=models.Q(state="running"), name="one_running_job_per_queue"
+                fields=["dataset", "queue"],
+                condition=models.Q(state="running"),
+                name="one_running_job_per_queue",
             )
         ]
 
@@ -81,12 +99,17 @@ class Job(models.Model):
 
 
 class Chunk(models.Model):
-    """A part of a job's stage that any worker may take. The row goes when its result is in the job's folder."""
+    """A part of a job's stage that any worker may take.
+
+    The row goes when its result is in the job's folder.
+    """
 
     job = models.ForeignKey(Job, models.CASCADE, related_name="chunks")
     work = models.TextField(help_text="The stage's name.")
     number = models.PositiveIntegerField()
-    folder = models.TextField(help_text="Where its inputs and result are, inside the dataset's folder.")
+    folder = models.TextField(
+        help_text="Where its inputs and result are, inside the dataset's folder."
+    )
     attempt = models.PositiveIntegerField(default=0)
     holder = models.JSONField(null=True)
     lease_ends = models.DateTimeField(null=True)

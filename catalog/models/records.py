@@ -13,7 +13,9 @@ from catalog.models.datasets import Dataset
 class Import(models.Model):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="imports")
     file_name = models.TextField()
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
+    )
     added = models.PositiveIntegerField(default=0)
     updated = models.PositiveIntegerField(default=0)
     unchanged = models.PositiveIntegerField(default=0)
@@ -25,18 +27,35 @@ class Import(models.Model):
 class Record(models.Model):
     """A record's identity. Its content lives only in its versions."""
 
-    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="records", db_index=False)
+    dataset = models.ForeignKey(
+        Dataset, models.CASCADE, related_name="records", db_index=False
+    )
     source = models.TextField(blank=True)
     key = models.TextField(help_text="The id that the user gave it.")
-    version = models.PositiveIntegerField(help_text="The number of its current version.")
+    version = models.PositiveIntegerField(
+        help_text="The number of its current version."
+    )
     withdrawn = models.BooleanField(default=False)
-    last_cluster = models.PositiveBigIntegerField(null=True, help_text="Its cluster id when it was last withdrawn.")
-    added_by_hand = models.BooleanField(db_default=False, help_text="No file lists it, so none withdraws it.")
-    changed = models.PositiveBigIntegerField(help_text="The change that last touched it.")
+    last_cluster = models.PositiveBigIntegerField(
+        null=True, help_text="Its cluster id when it was last withdrawn."
+    )
+    added_by_hand = models.BooleanField(
+        db_default=False, help_text="No file lists it, so none withdraws it."
+    )
+    changed = models.PositiveBigIntegerField(
+        help_text="The change that last touched it."
+    )
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["dataset", "key", "source"], name="one_record_per_id")]
-        indexes = [models.Index(fields=["dataset", "changed"]), models.Index(fields=["dataset", "source"])]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["dataset", "key", "source"], name="one_record_per_id"
+            )
+        ]
+        indexes = [
+            models.Index(fields=["dataset", "changed"]),
+            models.Index(fields=["dataset", "source"]),
+        ]
 
     def __str__(self) -> str:
         return f"{self.key} ({self.source})" if self.source else self.key
@@ -48,16 +67,26 @@ class RecordVersionQuerySet(models.QuerySet["RecordVersion"]):
 
 
 class RecordVersion(models.Model):
-    record = models.ForeignKey(Record, models.CASCADE, related_name="versions", db_index=False)
+    record = models.ForeignKey(
+        Record, models.CASCADE, related_name="versions", db_index=False
+    )
     number = models.PositiveIntegerField()
     origin = models.ForeignKey(Import, models.CASCADE, related_name="+")
-    values = models.JSONField(help_text="Column to text as typed; empty cells are left out.")
-    search_text = models.TextField(help_text="Its words without case or accents; see catalog.search.")
+    values = models.JSONField(
+        help_text="Column to text as typed; empty cells are left out."
+    )
+    search_text = models.TextField(
+        help_text="Its words without case or accents; see catalog.search."
+    )
 
     objects = RecordVersionQuerySet.as_manager()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["record", "number"], name="one_version_per_number")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["record", "number"], name="one_version_per_number"
+            )
+        ]
 
 
 class Upload(models.Model):

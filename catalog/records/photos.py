@@ -1,4 +1,6 @@
-"""A dataset's photos: the files that were given to it, and the display copies of those and of fetched ones."""
+"""A dataset's photos: the files that were given to it, and the display copies of those
+and of fetched ones.
+"""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -36,7 +38,7 @@ def store(dataset: Dataset) -> PhotoStore:
 
 
 def add(dataset: Dataset, source: Path, name: str | None = None) -> int:
-    """Copy in the pictures of a folder or an archive, for the next run, and count them."""
+    """Copy in the pictures of a folder or archive for the next run, and count them."""
     count = copy_photos(source, dataset.photo_folder, name)
     with transaction.atomic():
         dataset.lock().note_inputs(photos=dataset.next_change())
@@ -50,15 +52,30 @@ def can_show(dataset: Dataset, reference: str) -> bool:
 
 
 def albums(dataset: Dataset, listed: Sequence[Sequence[str]]) -> list[list[Photo]]:
-    """The photos at hand of each record. Those that records share come first, in one order."""
-    shown = [[reference for reference in references if can_show(dataset, reference)] for references in listed]
+    """The photos at hand of each record.
+
+    Those that records share come first, in one order.
+    """
+    shown = [
+        [reference for reference in references if can_show(dataset, reference)]
+        for references in listed
+    ]
     twins = _twins(store(dataset), shown) if sum(map(len, shown)) <= MOST_PAIRED else {}
-    found = [[Photo(one, twins.get((at, one), 0)) for one in album] for at, album in enumerate(shown)]
-    return [sorted(album, key=lambda photo: photo.twin or MOST_PAIRED) for album in found]
+    found = [
+        [Photo(one, twins.get((at, one), 0)) for one in album]
+        for at, album in enumerate(shown)
+    ]
+    return [
+        sorted(album, key=lambda photo: photo.twin or MOST_PAIRED) for album in found
+    ]
 
 
-def _twins(photos: PhotoStore, albums: Sequence[Sequence[str]]) -> dict[tuple[int, str], int]:
-    """A number for each (album, photo) that another album has a copy of, as far as a run has read them."""
+def _twins(
+    photos: PhotoStore, albums: Sequence[Sequence[str]]
+) -> dict[tuple[int, str], int]:
+    """A number for each (album, photo) that another album has a copy of, as far as a
+    run has read them.
+    """
     hashes = {}
     for at, album in enumerate(albums):
         for reference in filter(photos.picture, album):
@@ -68,15 +85,26 @@ def _twins(photos: PhotoStore, albums: Sequence[Sequence[str]]) -> dict[tuple[in
     twins: dict[tuple[int, str], int] = {}
     for (first, one), (second, other) in combinations(hashes.items(), 2):
         # Either may be a crop of the other.
-        if first[0] != second[0] and min(distance(one, other[0]).min(), distance(other, one[0]).min()) <= MOST_DISTANCE:
-            number = twins.get(first) or twins.get(second) or max(twins.values(), default=0) + 1
+        if (
+            first[0] != second[0]
+            and min(distance(one, other[0]).min(), distance(other, one[0]).min())
+            <= MOST_DISTANCE
+        ):
+            number = (
+                twins.get(first)
+                or twins.get(second)
+                or max(twins.values(), default=0) + 1
+            )
             twins.setdefault(first, number)
             twins.setdefault(second, number)
     return twins
 
 
 def picture(dataset: Dataset, reference: str) -> Path | None:
-    """A photo's display copy. A file is read now if no run has read it; only workers fetch."""
+    """A photo's display copy.
+
+    A file is read now if no run has read it; only workers fetch.
+    """
     photos = store(dataset)
     if not is_url(reference) and not photos.picture(reference):
         with suppress(PhotoError):

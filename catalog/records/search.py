@@ -1,7 +1,9 @@
-"""Finding records by the beginnings of their words, ignoring case and accents in any script.
+"""Finding records by the beginnings of their words, ignoring case and accents in any
+script.
 
-Text is cut into words here and not by the database, so SQLite (FTS5) and PostgreSQL (GIN) find the same records
-whatever their locale. The migration `search_index` makes both indexes.
+Text is cut into words here and not by the database, so SQLite (FTS5) and PostgreSQL
+(GIN) find the same records whatever their locale. The migration `search_index` makes
+both indexes.
 """
 
 import re
@@ -21,7 +23,11 @@ LONGEST_WORD, MOST_RECORD_WORDS = 40, 6000
 _NUMBER_IN_CODE = re.compile(r"(?<=[^\d ])\d{3,}")
 _FIRST_UNSPACED_LETTER = "\u0e00"
 _MATCHING = {
-    "sqlite": ("SELECT rowid FROM catalog_search WHERE catalog_search MATCH %s", '"{}"*', " "),
+    "sqlite": (
+        "SELECT rowid FROM catalog_search WHERE catalog_search MATCH %s",
+        '"{}"*',
+        " ",
+    ),
     "postgresql": (
         "SELECT id FROM catalog_recordversion "
         "WHERE array_to_tsvector(string_to_array(search_text, ' ')) @@ %s::tsquery",
@@ -32,7 +38,8 @@ _MATCHING = {
 
 
 def search(dataset: Dataset, query: str) -> QuerySet[RecordVersion]:
-    """The current versions of the dataset's records, withdrawn ones too, that hold every word of `query`.
+    """The current versions of the dataset's records, withdrawn ones too, that hold
+    every word of `query`.
 
     A blank query narrows nothing, and one of punctuation alone finds nothing.
     """
@@ -43,8 +50,11 @@ def search(dataset: Dataset, query: str) -> QuerySet[RecordVersion]:
     if not wanted:
         return versions.none()
     sql, prefix, joint = _MATCHING[connection.vendor]
-    found = versions.filter(pk__in=RawSQL(sql, [joint.join(map(prefix.format, wanted))]))
-    # "+ 0" keeps SQLite from walking the whole dataset through that column's index, instead of the few matches.
+    found = versions.filter(
+        pk__in=RawSQL(sql, [joint.join(map(prefix.format, wanted))])
+    )
+    # "+ 0" keeps SQLite from walking the whole dataset through that column's index,
+    # instead of the few matches.
     return found.alias(owner=F("record__dataset_id") + 0).filter(owner=dataset.pk)
 
 
@@ -53,8 +63,13 @@ def searchable(values: Iterable[str]) -> str:
     text = _plain(" ".join(values))
     found = words(text) + _NUMBER_IN_CODE.findall(text)
     if not text.isascii():
-        # Scripts without spaces are cut into overlapping pairs, and the last character begins none.
-        found += [word[1] for word in found if len(word) == 2 and word >= _FIRST_UNSPACED_LETTER]
+        # Scripts without spaces are cut into overlapping pairs, and the last character
+        # begins none.
+        found += [
+            word[1]
+            for word in found
+            if len(word) == 2 and word >= _FIRST_UNSPACED_LETTER
+        ]
     return " ".join(_distinct(found)[:MOST_RECORD_WORDS])
 
 

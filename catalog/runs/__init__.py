@@ -1,4 +1,9 @@
-"""A run: from records to published clusters."""
+"""A run: from records to published clusters.
+
+`read` gathers evidence, and `publish` scores, clusters and makes the result live. The
+job that calls both is `evaluation.runs.run`. A dataset runs one long job at a time, so
+no two runs publish at once; imports and answers go on meanwhile.
+"""
 
 import time
 from dataclasses import dataclass
@@ -21,13 +26,17 @@ from catalog.runs.model_versions import model_folder
 from dedup_engine.evidence import Evidence
 from dedup_engine.model import Model
 
-# For requests that began just before a run was published, and still read the one before it.
+# For requests that began just before a run was published, and still read the one before
+# it.
 READERS_SECONDS = 2
 
 
 @dataclass(frozen=True)
 class Reading:
-    """The dataset as a run has read it. What changes later is replayed when the run is published."""
+    """The dataset as a run has read it.
+
+    What changes later is replayed when the run is published.
+    """
 
     started_at: datetime
     change: int
@@ -37,18 +46,26 @@ class Reading:
 
 
 def read(lease: Lease, full: bool = False) -> Reading:
-    """Gather the evidence. Unless `full`, it builds on earlier evidence where few records have changed."""
+    """Gather the evidence.
+
+    Unless `full`, it builds on earlier evidence where few records have changed.
+    """
     started_at = timezone.now()
     publishing.prune(lease)
     if full:
         forget_evidence(lease)
+    # Noted before the records are read. One that arrives in between is both read and
+    # replayed, which does no harm.
     change, records_changed = lease.dataset.last_change, lease.dataset.records_changed
     folder = current_evidence(lease, retry_lookups=True)
     return Reading(started_at, change, records_changed, folder, Evidence.load(folder))
 
 
 def flag_outdated_model(lease: Lease, evidence: Evidence) -> bool:
-    """Whether the active version was trained on other features. `publish` does not use such a one."""
+    """Whether the active version was trained on other features.
+
+    `publish` does not use such a one.
+    """
     version = lease.dataset.active_model
     if version is None:
         return False
@@ -82,10 +99,16 @@ def publish(lease: Lease, reading: Reading) -> str:
 
     lease.progress("clustering", 0)
     pairs = ScoredPairs.of(run)
-    constraints = pairs.positions.constraints(settled.as_of(dataset, reading.change).values())
+    constraints = pairs.positions.constraints(
+        settled.as_of(dataset, reading.change).values()
+    )
     labels = pairs.clusters(run.method, run.threshold, constraints)
 
-    flags = {reason: len(records) for reason, records in evidence.flags.items() if len(records)}
+    flags = {
+        reason: len(records)
+        for reason, records in evidence.flags.items()
+        if len(records)
+    }
     run.summary = {
         "candidates": len(scores),
         "notes": evidence.notes,
@@ -108,11 +131,19 @@ def _clear_traces(lease: Lease) -> None:
 
 
 def _describe(run: Run) -> str:
-    counts = {name: f"{run.summary[name]:,}" for name in ("records", "entities", "clusters")}
-    message = _("Run %(number)s: %(records)s records are %(entities)s distinct entities; %(clusters)s have duplicates.")
+    counts = {
+        name: f"{run.summary[name]:,}" for name in ("records", "entities", "clusters")
+    }
+    message = _(
+        "Run %(number)s: %(records)s records are %(entities)s distinct entities; "
+        "%(clusters)s have duplicates."
+    )
     message %= {"number": run.number, **counts}
     if run.model is None and run.dataset.active_model:
-        message += " " + _("The trained model no longer fits the columns, so the self-trained one was used.")
+        message += " " + _(
+            "The trained model no longer fits the columns, so the self-trained one "
+            "was used."
+        )
     return message
 
 

@@ -1,7 +1,8 @@
 """Sharing out the chunks of a job's stage.
 
-The job's own process takes chunks like any other, so the stage ends whatever becomes of helpers and of the broker.
-A chunk's result is the same whoever makes it, so one that is done twice does no harm.
+The job's own process takes chunks like any other, so the stage ends whatever becomes of
+helpers and of the broker. A chunk's result is the same whoever makes it, so one that is
+done twice does no harm.
 """
 
 import logging
@@ -28,24 +29,40 @@ from dedup_engine.sharing import open_stage
 TASK = "catalog.tasks.take_chunks"
 MOST_HELPERS = 32
 WAIT_SECONDS = 0.1
-HELPER = "import django, sys; django.setup(); from catalog.chunks import take_free; take_free(int(sys.argv[1]))"
+HELPER = (
+    "import django, sys; django.setup(); from catalog.chunks import take_free; "
+    "take_free(int(sys.argv[1]))"
+)
 
 logger = logging.getLogger(__name__)
 
 
-def spread(lease: Lease, folder: Path, work: str, wanted: list[int], report: Callable[[float], None]) -> None:
+def spread(
+    lease: Lease,
+    folder: Path,
+    work: str,
+    wanted: list[int],
+    report: Callable[[float], None],
+) -> None:
     """`report` is told how many chunks are left."""
     job, place = lease.job, str(folder.relative_to(lease.dataset.folder))
     with lease.writing():
         job.chunks.all().delete()
-        Chunk.objects.bulk_create(Chunk(job=job, work=work, number=number, folder=place) for number in wanted)
+        Chunk.objects.bulk_create(
+            Chunk(job=job, work=work, number=number, folder=place) for number in wanted
+        )
     try:
         with _helpers(job, len(wanted) - 1):
             stage = _OpenStage(job)
             while waiting := list(job.chunks.all()):
                 report(len(waiting))
-                # One that failed elsewhere is tried here, where its error fails the job.
-                free = (chunk for chunk in waiting if chunk.error or not chunk.holder or leases.is_abandoned(chunk))
+                # One that failed elsewhere is tried here, where its error fails the
+                # job.
+                free = (
+                    chunk
+                    for chunk in waiting
+                    if chunk.error or not chunk.holder or leases.is_abandoned(chunk)
+                )
                 if chunk := next(filter(_claim, free), None):
                     stage.do(chunk)
                 else:
@@ -66,18 +83,31 @@ def take_free(job_id: int) -> None:
             stage.do(chunk)
         except Exception as error:
             if Chunk.objects.filter(pk=chunk.pk).update(error=repr(error)):
-                logger.exception("A chunk of job %s failed here, and goes back to the job", job_id)
+                logger.exception(
+                    "A chunk of job %s failed here, and goes back to the job", job_id
+                )
             return
 
 
 def _free(job_id: int) -> QuerySet[Chunk]:
     running = {"job__state": Job.State.RUNNING, "job__cancel_requested": False}
-    return Chunk.objects.filter(job=job_id, holder__isnull=True, **running).order_by("-number")[:MOST_HELPERS]
+    return Chunk.objects.filter(job=job_id, holder__isnull=True, **running).order_by(
+        "-number"
+    )[:MOST_HELPERS]
 
 
 def _claim(chunk: Chunk) -> bool:
-    held = {"holder": leases.this_process(), "lease_ends": timezone.now() + leases.LEASE, "error": ""}
-    return bool(Chunk.objects.filter(pk=chunk.pk, attempt=chunk.attempt).update(attempt=F("attempt") + 1, **held))
+    """Of those who read the same `attempt`, one wins."""
+    held = {
+        "holder": leases.this_process(),
+        "lease_ends": timezone.now() + leases.LEASE,
+        "error": "",
+    }
+    return bool(
+        Chunk.objects.filter(pk=chunk.pk, attempt=chunk.attempt).update(
+            attempt=F("attempt") + 1, **held
+        )
+    )
 
 
 class _OpenStage:
@@ -88,9 +118,12 @@ class _OpenStage:
 
     def do(self, chunk: Chunk) -> None:
         if self._opened != chunk.folder:
-            vars(self).pop("_stage", None)  # its memory goes before the next one's comes
+            # Its memory goes before the next one's comes.
+            vars(self).pop("_stage", None)
             server = partial(index.of_full_runs, self._job.dataset, self._job.queue)
-            self._stage = open_stage(self._job.dataset.folder / chunk.folder, chunk.work, server)
+            self._stage = open_stage(
+                self._job.dataset.folder / chunk.folder, chunk.work, server
+            )
             self._opened = chunk.folder
         self._stage(chunk.number)
         Chunk.objects.filter(pk=chunk.pk).delete()
@@ -99,16 +132,24 @@ class _OpenStage:
 @contextmanager
 def _helpers(job: Job, wanted: int) -> Iterator[None]:
     """Call on idle workers, and start processes for this machine's other cores."""
-    # With the default broker, any worker is on this machine, whose cores a command uses by itself.
+    # With the default broker, any worker is on this machine, whose cores a command uses
+    # by itself.
     has_server = settings.CELERY_BROKER_URL.startswith("redis")
     try:
-        for _ in range(0 if job.attended and not has_server else min(wanted, MOST_HELPERS)):
-            import_string(settings.JOB_SENDER).send_task(TASK, [job.pk], queue=job.queue)
+        for _ in range(
+            0 if job.attended and not has_server else min(wanted, MOST_HELPERS)
+        ):
+            import_string(settings.JOB_SENDER).send_task(
+                TASK, [job.pk], queue=job.queue
+            )
     except Exception as error:  # each transport has errors of its own
         logger.warning("No other worker could be called: %s", error)
     own = min(wanted, (settings.CHUNK_PROCESSES or THREADS) - 1)
     command = [sys.executable, "-P", "-c", HELPER, str(job.pk)]
-    started = [subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True) for _ in range(own)]
+    started = [
+        subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
+        for _ in range(own)
+    ]
     try:
         yield
     finally:

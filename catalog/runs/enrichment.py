@@ -1,4 +1,5 @@
-"""What the matcher is told besides the records' own text: photos, positions, embeddings and aliases.
+"""What the matcher is told besides the records' own text: photos, positions, embeddings
+and aliases.
 
 Each step loads its libraries only for a dataset that uses it.
 """
@@ -27,36 +28,58 @@ from dedup_engine.table import Table
 class Inputs:
     """A dataset's records and settings as the matcher gets them."""
 
-    def __init__(self, dataset: Dataset, progress: Progress, table: Table | None = None) -> None:
+    def __init__(
+        self, dataset: Dataset, progress: Progress, table: Table | None = None
+    ) -> None:
         """With no table, all its records."""
         progress("reading", 0)
         self.dataset, self._progress = dataset, progress
         self.settings = self.dataset.matcher_settings
-        self.ids, self.table = load_table(self.dataset) if table is None else (np.zeros(0, np.int64), table)
+        self.ids, self.table = (
+            load_table(self.dataset)
+            if table is None
+            else (np.zeros(0, np.int64), table)
+        )
         self.album = Album()
         self.notes: dict[str, Any] = {}
         self._looked_up = False
 
     def learn_aliases(self) -> object:
-        bonds = Positions(self.ids).constraints(settled.teaching(self.dataset).values()).bonds
-        groups = [[member for member in bond.members if member < len(self.ids)] for bond in bonds]
+        bonds = (
+            Positions(self.ids)
+            .constraints(settled.teaching(self.dataset).values())
+            .bonds
+        )
+        groups = [
+            [member for member in bond.members if member < len(self.ids)]
+            for bond in bonds
+        ]
         aliases = learn_aliases(self.table, self.settings, groups)
-        self.settings = replace(self.settings, options={**self.settings.options, "aliases": aliases})
+        self.settings = replace(
+            self.settings, options={**self.settings.options, "aliases": aliases}
+        )
         return aliases
 
     def look_up(self) -> None:
-        """Read the photos and find the missing positions. What fails is counted in the notes, and fails no run."""
+        """Read the photos and find the missing positions.
+
+        What fails is counted in the notes, and fails no run.
+        """
         if self._looked_up:
             return
         self._looked_up = True
         if Kind.photos in self.settings.kinds.values():
             store = photos.store(self.dataset)
-            self.table, self.notes["photos"] = add_photos(self.table, self.settings, store, self._progress, self.album)
+            self.table, self.notes["photos"] = add_photos(
+                self.table, self.settings, store, self._progress, self.album
+            )
         if self.dataset.geocode and installation.GEOCODER_URL:
             self.table, self.settings, self.notes["geocoding"] = add_positions(
                 self.table,
                 self.settings,
-                geocoder=GeocoderSettings(installation.GEOCODER_URL, min_delay=installation.GEOCODER_DELAY),
+                geocoder=GeocoderSettings(
+                    installation.GEOCODER_URL, min_delay=installation.GEOCODER_DELAY
+                ),
                 cache=self.dataset.cache_folder,
                 progress=self._progress,
             )
@@ -80,11 +103,18 @@ def learns_aliases(dataset: Dataset) -> bool:
 
 def may_find_more(dataset: Dataset, notes: dict[str, Any]) -> bool:
     """Whether some lookup failed in a way that another try might mend."""
-    dead_photos = dataset.fetch_photos and any(notes.get("photos", {}).get(why) for why in ("missing", "refused"))
+    dead_photos = dataset.fetch_photos and any(
+        notes.get("photos", {}).get(why) for why in ("missing", "refused")
+    )
     unplaced = dataset.geocode and notes.get("geocoding", {"failed": True})["failed"]
     return bool(dead_photos or unplaced)
 
 
 def outcomes(notes: dict[str, Any]) -> list[int]:
     pictures, positions = notes.get("photos", {}), notes.get("geocoding", {})
-    return [pictures.get("read", 0), pictures.get("refused", 0), positions.get("found", 0), positions.get("failed", 0)]
+    return [
+        pictures.get("read", 0),
+        pictures.get("refused", 0),
+        positions.get("found", 0),
+        positions.get("failed", 0),
+    ]

@@ -1,4 +1,6 @@
-"""Where candidates, features and the first model are kept, for as long as their inputs stay the same."""
+"""Where candidates, features and the first model are kept, for as long as their inputs
+stay the same.
+"""
 
 import hashlib
 import json
@@ -11,24 +13,41 @@ SELF_TRAINED = "self-trained"
 
 
 def digest(*facts: object) -> str:
-    return hashlib.blake2b(json.dumps(facts, sort_keys=True).encode(), digest_size=10).hexdigest()
+    return hashlib.blake2b(
+        json.dumps(facts, sort_keys=True).encode(), digest_size=10
+    ).hexdigest()
 
 
 def evidence_folder(dataset: Dataset, records_changed: int | None = None) -> Path:
     """For the records as they are, or as they were at an earlier change."""
     records = records_changed or dataset.records_changed
-    return dataset.folder / "evidence" / digest(records, recipe_of(dataset), dataset.other_inputs)
+    return (
+        dataset.folder
+        / "evidence"
+        / digest(records, recipe_of(dataset), dataset.other_inputs)
+    )
 
 
 def newest_first(dataset: Dataset) -> list[Path]:
-    folders = (path.parent for path in dataset.folder.glob(f"evidence/*/{RECORDS_FILE}"))
+    folders = (
+        path.parent for path in dataset.folder.glob(f"evidence/*/{RECORDS_FILE}")
+    )
     return sorted(folders, key=lambda folder: -(folder / RECORDS_FILE).stat().st_mtime)
 
 
 def recipe_of(dataset: Dataset) -> str:
     """What must be unchanged for earlier work on other records to be of use."""
-    return digest(dataset.matcher_settings.fingerprint(), _lookups(dataset), dataset.other_inputs.get("full"))
+    return digest(
+        dataset.matcher_settings.fingerprint(),
+        _lookups(dataset),
+        dataset.other_inputs.get("full"),
+    )
 
 
 def _lookups(dataset: Dataset) -> tuple[object, ...]:
-    return dataset.fetch_photos, dataset.geocode, dataset.text_model, dataset.photo_model
+    return (
+        dataset.fetch_photos,
+        dataset.geocode,
+        dataset.text_model,
+        dataset.photo_model,
+    )

@@ -17,7 +17,8 @@ COLUMN_WARNINGS = {
     "constant": gettext_lazy("The same in every row"),
     "unreadable": gettext_lazy("Its values do not read as this kind"),
     "doubtful": gettext_lazy(
-        "Some values read in two ways, as 1.234 or 03/04/2020 do. To be sure, write 1234, 1.2340 or 2020-04-03."
+        "Some values read in two ways, as 1.234 or 03/04/2020 do. To be sure, write "
+        "1234, 1.2340 or 2020-04-03."
     ),
 }
 FLAGS = {
@@ -57,23 +58,37 @@ class Finding:
 def findings(run: Run) -> Iterator[Finding]:
     notes = run.summary["notes"]
     for topic, subjects in COUNTS.items():
-        for name, count in ((name, notes.get(topic, {}).get(name)) for name in subjects):
+        for name, count in (
+            (name, notes.get(topic, {}).get(name)) for name in subjects
+        ):
             if count or (count == 0 and topic == "keys"):
                 yield Finding(str(subjects[name]), count)
     for flag, count in run.summary["flags"].items():
         yield Finding(str(FLAGS.get(flag, flag)), count, flag)
     for column, factors in notes.get("rescaled", {}).items():
         for source, factor in factors.items():
-            subject = _("Column %(name)s of %(source)s seems to be in another unit, and was multiplied by")
-            yield Finding(subject % {"name": column, "source": source}, f"{factor:g}", setting=True)
+            subject = _(
+                "Column %(name)s of %(source)s seems to be in another unit, and was "
+                "multiplied by"
+            )
+            yield Finding(
+                subject % {"name": column, "source": source},
+                f"{factor:g}",
+                setting=True,
+            )
     for column, warning in notes["columns"].items():
-        yield Finding(_("Column %(name)s") % {"name": column}, str(COLUMN_WARNINGS[warning]))
+        yield Finding(
+            _("Column %(name)s") % {"name": column}, str(COLUMN_WARNINGS[warning])
+        )
 
 
 def flagged_records(run: Run | None, flag: str) -> list[int]:
-    """The database ids of the records that a run kept out of matching for this reason."""
+    """The database ids of the records that a run left unmatched for this reason."""
     if flag not in FLAGS:
-        raise Refusal(_("There is no flag “%(flag)s”. Flags: %(flags)s.") % {"flag": flag, "flags": ", ".join(FLAGS)})
+        raise Refusal(
+            _("There is no flag “%(flag)s”. Flags: %(flags)s.")
+            % {"flag": flag, "flags": ", ".join(FLAGS)}
+        )
     if run is None:
         return []
     positions = Evidence.load(run.evidence_folder).flags.get(flag, [])

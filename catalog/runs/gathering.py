@@ -1,4 +1,6 @@
-"""New evidence: a full run, alone or with its chunks shared out, or an update of earlier evidence."""
+"""New evidence: a full run, alone or with its chunks shared out, or an update of
+earlier evidence.
+"""
 
 import json
 import shutil
@@ -13,13 +15,19 @@ from typing import Any
 import numpy as np
 from django.conf import settings
 
-from catalog import outages
+from catalog import errors
 from catalog.clusters.pairs import RECORDS_FILE
 from catalog.jobs.folders import put_in_place, scratch_folder, written_whole
 from catalog.jobs.leases import Lease
 from catalog.runs import chunks, enrichment, index
 from catalog.runs.enrichment import Inputs
-from catalog.runs.evidence_store import SELF_TRAINED, digest, evidence_folder, newest_first, recipe_of
+from catalog.runs.evidence_store import (
+    SELF_TRAINED,
+    digest,
+    evidence_folder,
+    newest_first,
+    recipe_of,
+)
 from dedup_engine.array_files import Bundle
 from dedup_engine.candidates.qdrant import QdrantIndex
 from dedup_engine.chunks import Chunks, table_arrays, table_from
@@ -36,14 +44,18 @@ from dedup_engine.table import Table
 from dedup_engine.training import self_train
 from dedup_engine.updating import Update, save_digests
 
-# A smaller dataset is matched in full within seconds. Past this share of changes, the statistics have drifted.
+# A smaller dataset is matched in full within seconds. Past this share of changes, the
+# statistics have drifted.
 LEAST_FOR_UPDATE, MOST_CHANGED = 1000, 0.02
 RECIPE_FILE, TABLE_FILE, PLAN_FILE = "recipe", "table.arrow", "plan.json"
 
 
 def current_evidence(lease: Lease, retry_lookups: bool = False) -> Path:
-    """The folder of evidence for the dataset as it was last loaded, gathered now if no earlier job did."""
-    # A copy, so that the folder's name still describes its content if the settings change meanwhile.
+    """The folder of evidence for the dataset as it was last loaded, gathered now if no
+    earlier job did.
+    """
+    # A copy, so that the folder's name still describes its content if the settings
+    # change meanwhile.
     dataset = copy(lease.dataset)
     inputs = cache(lambda: Inputs(dataset, lease.progress))
 
@@ -58,7 +70,9 @@ def current_evidence(lease: Lease, retry_lookups: bool = False) -> Path:
         earlier = Evidence.load(evidence_folder(dataset)).notes
         if enrichment.may_find_more(dataset, earlier):
             inputs().look_up()
-            if (outcomes := enrichment.outcomes(inputs().notes)) != enrichment.outcomes(earlier):
+            if (outcomes := enrichment.outcomes(inputs().notes)) != enrichment.outcomes(
+                earlier
+            ):
                 note(lookups=outcomes)
     folder = evidence_folder(dataset)
     if not folder.exists():
@@ -69,7 +83,9 @@ def current_evidence(lease: Lease, retry_lookups: bool = False) -> Path:
 
 
 def private_evidence(lease: Lease) -> Path:
-    """Evidence gathered now in the job's scratch folder, for a job that may run beside those that keep evidence."""
+    """Evidence gathered now in the job's scratch folder, for a job that may run beside
+    those that keep evidence.
+    """
     folder = scratch_folder(lease) / "evidence"
     inputs = Inputs(copy(lease.dataset), lease.progress)
     if enrichment.learns_aliases(lease.dataset):
@@ -79,20 +95,35 @@ def private_evidence(lease: Lease) -> Path:
 
 
 def forget_evidence(lease: Lease) -> None:
-    """Make the job gather all evidence anew. Another attempt at the same job goes on with what this one began."""
+    """Make the job gather all evidence anew.
+
+    Another attempt at the same job goes on with what this one began.
+    """
     with lease.writing():
         lease.dataset.note_inputs(full=lease.job.pk)
 
 
-def _gather(lease: Lease, inputs: Inputs, folder: Path, recipe: str | None = None) -> None:
-    """Evidence with no `recipe` is the job's own: it builds on no other, and no other job resumes it."""
+def _gather(
+    lease: Lease, inputs: Inputs, folder: Path, recipe: str | None = None
+) -> None:
+    """Evidence with no `recipe` is the job's own: it builds on no other, and no other
+    job resumes it.
+    """
     inputs.look_up()
-    doubtful = dict.fromkeys(doubtful_columns(inputs.table, inputs.settings.kinds), "doubtful")
-    inputs.notes["columns"] = doubtful | column_warnings(inputs.table.columns, inputs.settings.kinds)
+    doubtful = dict.fromkeys(
+        doubtful_columns(inputs.table, inputs.settings.kinds), "doubtful"
+    )
+    inputs.notes["columns"] = doubtful | column_warnings(
+        inputs.table.columns, inputs.settings.kinds
+    )
     inputs.embed()
     update = _update(lease, inputs, recipe) if recipe else None
     if update is None and len(inputs.table) >= settings.CHUNKED_FROM:
-        work = lease.dataset.folder / "work" / folder.name if recipe else folder.with_name("work")
+        work = (
+            lease.dataset.folder / "work" / folder.name
+            if recipe
+            else folder.with_name("work")
+        )
         with written_whole(lease, work) as draft:
             _describe(draft / "evidence", inputs, recipe)
             Bundle.of(table_arrays(inputs.table)).save(draft / TABLE_FILE)
@@ -106,12 +137,18 @@ def _gather(lease: Lease, inputs: Inputs, folder: Path, recipe: str | None = Non
         if update:
             evidence = update.evidence(lease.progress)
         else:
-            evidence = _match_all(lease, fit(inputs.table, inputs.settings, progress=lease.progress), ONE_PROCESS)
+            evidence = _match_all(
+                lease,
+                fit(inputs.table, inputs.settings, progress=lease.progress),
+                ONE_PROCESS,
+            )
         _save(lease, draft, evidence, inputs.notes)
 
 
 def _finish_interrupted(lease: Lease, recipe: str) -> None:
-    """Finish the shared work that an earlier job began, even if records have changed since, or else discard it."""
+    """Finish the shared work that an earlier job began, even if records have changed
+    since, or else discard it.
+    """
     for work in lease.dataset.folder.glob("work/*"):
         if _stored_recipe(work / "evidence") == recipe:
             _work_through(lease, work, lease.dataset.folder / "evidence" / work.name)
@@ -121,12 +158,18 @@ def _finish_interrupted(lease: Lease, recipe: str) -> None:
 
 def _update(lease: Lease, inputs: Inputs, recipe: str) -> Update | None:
     table = inputs.table
-    for earlier in newest_first(lease.dataset) if len(table) >= LEAST_FOR_UPDATE else ():
+    for earlier in (
+        newest_first(lease.dataset) if len(table) >= LEAST_FOR_UPDATE else ()
+    ):
         if _stored_recipe(earlier) == recipe and fit_name(earlier):
             if not Fitted.load(earlier / FITTED).fits(table, inputs.settings):
                 return None
             update = Update(earlier, table)
-            return update if update.changed_since_full <= MOST_CHANGED * len(table) else None
+            return (
+                update
+                if update.changed_since_full <= MOST_CHANGED * len(table)
+                else None
+            )
     return None
 
 
@@ -135,10 +178,14 @@ def _work_through(lease: Lease, work: Path, folder: Path) -> None:
     shared = SharedChunks(settings.CHUNK_SIZE, work, partial(chunks.spread, lease))
     try:
         chosen = Settings.from_json(plan["settings"])
-        matcher = fit(table_from(Bundle.load(work / TABLE_FILE)), chosen, shared, lease.progress)
-        _save(lease, work / "evidence", _match_all(lease, matcher, shared), plan["notes"])
+        matcher = fit(
+            table_from(Bundle.load(work / TABLE_FILE)), chosen, shared, lease.progress
+        )
+        _save(
+            lease, work / "evidence", _match_all(lease, matcher, shared), plan["notes"]
+        )
     except Exception as error:
-        if outages.is_full_disk(error):  # people's answers need the room more
+        if errors.is_full_disk(error):  # people's answers need the room more
             shutil.rmtree(work, ignore_errors=True)
         raise
     put_in_place(lease, work / "evidence", folder)
@@ -173,7 +220,11 @@ def _describe(draft: Path, inputs: Inputs, recipe: str | None) -> None:
 
 
 def _stored_recipe(folder: Path) -> str | None:
-    return json.loads(path.read_bytes()) if (path := folder / RECIPE_FILE).exists() else None
+    return (
+        json.loads(path.read_bytes())
+        if (path := folder / RECIPE_FILE).exists()
+        else None
+    )
 
 
 def _save(lease: Lease, draft: Path, evidence: Evidence, notes: dict[str, Any]) -> None:

@@ -1,7 +1,7 @@
 """The Qdrant index that live matching searches. A point's id is its record's.
 
-There is one for each full run, since vectors depend on its statistics. A marker file says that it is complete, and
-up to which change.
+There is one for each full run, since vectors depend on its statistics. A marker file
+says that it is complete, and up to which change.
 """
 
 import logging
@@ -38,11 +38,14 @@ def folder_of(dataset: Dataset) -> Path:
 
 
 def marker_of(run: Run) -> Path:
-    return folder_of(run.dataset) / f"{fit_name(run.evidence_folder)}.{'server' if settings.QDRANT_URL else 'local'}"
+    place = "server" if settings.QDRANT_URL else "local"
+    return folder_of(run.dataset) / f"{fit_name(run.evidence_folder)}.{place}"
 
 
 def opened(run: Run, store: Store, progress: Progress = silent) -> QdrantIndex:
-    """The index with the run's records, which `store` holds: built if any of it is lost, else brought up to date."""
+    """The index with the run's records, which `store` holds: built if any of it is
+    lost, else brought up to date.
+    """
     marker, ids = marker_of(run), store.ids
     marker.parent.mkdir(exist_ok=True)
     index = _index(run.dataset, marker)
@@ -51,11 +54,14 @@ def opened(run: Run, store: Store, progress: Progress = silent) -> QdrantIndex:
         try:
             exists = bool(since) and index.exists()
             if exists and int(since) < run.change:
-                changed = run.dataset.records.filter(changed__gt=int(since), changed__lte=run.change)
+                changed = run.dataset.records.filter(
+                    changed__gt=int(since), changed__lte=run.change
+                )
                 some = np.array(changed.values_list("pk", flat=True), dtype=np.int64)
                 index.delete(some[~store.holds(some)].tolist())
                 index.fill(store.vectors, some[store.holds(some)], progress)
             if not (exists and _is_whole(index, run, store)):
+                # First, so that a crash leaves it marked as incomplete.
                 marker.write_text("")
                 index.create(store.vectors(ids[:0]).dense.shape[1])
                 index.fill(store.vectors, ids, progress)
@@ -68,11 +74,17 @@ def opened(run: Run, store: Store, progress: Progress = silent) -> QdrantIndex:
 
 
 def _is_whole(index: QdrantIndex, run: Run, store: Store) -> bool:
-    later = dict(run.dataset.records.filter(changed__gt=run.change).values_list("pk", "withdrawn"))
+    later = dict(
+        run.dataset.records.filter(changed__gt=run.change).values_list(
+            "pk", "withdrawn"
+        )
+    )
     unchanged = np.setdiff1d(store.ids, list(later))
     probes = store.vectors(unchanged[:: len(unchanged) // PROBES + 1])
     try:
-        return index.count() + sum(later.values()) >= len(store.ids) and index.answers(probes)
+        return index.count() + sum(later.values()) >= len(store.ids) and index.answers(
+            probes
+        )
     except IndexUnavailable:
         if index.is_shared:  # a server that is away has lost nothing
             raise
@@ -87,7 +99,9 @@ def is_complete(marker: Path) -> bool:
 
 
 def prepare_for(lease: Lease, run: Run) -> None:
-    """Where live matching is in use, a full run builds its index first, so that matching goes on without a pause."""
+    """Where live matching is in use, a full run builds its index first, so that
+    matching goes on without a pause.
+    """
     live = lease.dataset.live_run
     if live and folder_of(lease.dataset).exists() and marker_of(run) != marker_of(live):
         store = Matcher.load(run.evidence_folder / FITTED).store
@@ -95,7 +109,9 @@ def prepare_for(lease: Lease, run: Run) -> None:
         try:
             opened(run, store, lease.progress).close()
         except IndexUnavailable as error:  # no reason to hold back the clusters
-            logger.warning("The live matcher will have to build its index itself. %s", error)
+            logger.warning(
+                "The live matcher will have to build its index itself. %s", error
+            )
 
 
 def prune(dataset: Dataset, keep_live: bool = True) -> None:
@@ -113,7 +129,10 @@ def prune(dataset: Dataset, keep_live: bool = True) -> None:
 
 
 def of_full_runs(dataset: Dataset, queue: str) -> QdrantIndex:
-    """The collection on the server that a full run searches. A dataset runs one job of each queue at a time."""
+    """The collection on the server that a full run searches.
+
+    A dataset runs one job of each queue at a time.
+    """
     return _collection(dataset, f"run-{queue}")
 
 
@@ -121,7 +140,12 @@ def _collection(dataset: Dataset, name: str) -> QdrantIndex:
     from dedup_engine.candidates.server import ServerIndex
 
     client = _client(settings.QDRANT_URL, settings.QDRANT_API_KEY)
-    return ServerIndex(client, f"twinsift-{dataset.uid.hex}-{name}", settings.QDRANT_SHARDS, settings.QDRANT_REPLICAS)
+    return ServerIndex(
+        client,
+        f"twinsift-{dataset.uid.hex}-{name}",
+        settings.QDRANT_SHARDS,
+        settings.QDRANT_REPLICAS,
+    )
 
 
 def _index(dataset: Dataset, marker: Path) -> QdrantIndex:
@@ -134,4 +158,6 @@ def _index(dataset: Dataset, marker: Path) -> QdrantIndex:
 def _client(url: str, key: str) -> "QdrantClient":
     from qdrant_client import QdrantClient
 
-    return QdrantClient(url=url, port=None, api_key=key or None, timeout=60, check_compatibility=False)
+    return QdrantClient(
+        url=url, port=None, api_key=key or None, timeout=60, check_compatibility=False
+    )

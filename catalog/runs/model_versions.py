@@ -19,14 +19,27 @@ def model_folder(version: ModelVersion | None, evidence_folder: Path) -> Path:
     return version.folder if version else evidence_folder / SELF_TRAINED
 
 
-def importance(version: ModelVersion | None, evidence_folder: Path) -> list[tuple[str, float, float]]:
-    """What a model relies on most: the subject, its features' share, and that as a part of the largest.
+def importance(
+    version: ModelVersion | None, evidence_folder: Path
+) -> list[tuple[str, float, float]]:
+    """What a model relies on most: the subject, its features' share, and that as a part
+    of the largest.
 
     A feature is named "subject: measure", and its subject is usually a column.
     """
-    features = version.importance if version else Model.load(model_folder(None, evidence_folder)).importance().items()
-    in_words = dict.fromkeys(("circle", "similarity", "rivals", "crowd", "sources"), _("the records around the pair"))
-    in_words |= {"the record": _("all the text together"), "telling words": _("words that tell records apart")}
+    features = (
+        version.importance
+        if version
+        else Model.load(model_folder(None, evidence_folder)).importance().items()
+    )
+    in_words = dict.fromkeys(
+        ("circle", "similarity", "rivals", "crowd", "sources"),
+        _("the records around the pair"),
+    )
+    in_words |= {
+        "the record": _("all the text together"),
+        "telling words": _("words that tell records apart"),
+    }
     shares: dict[str, float] = defaultdict(float)
     for name, share in features:
         subject = name.rpartition(": ")[0] or name
@@ -36,14 +49,21 @@ def importance(version: ModelVersion | None, evidence_folder: Path) -> list[tupl
 
 
 def activate(dataset: Dataset, number: int) -> None:
-    """Use a version, with its thresholds, from the next run on. Number 0 goes back to the self-trained model."""
+    """Use a version, with its thresholds, from the next run on.
+
+    Number 0 goes back to the self-trained model.
+    """
     version = dataset.model_versions.filter(number=number).first()
     if number and version is None:
         raise Refusal(_("There is no model %(number)s.") % {"number": number})
     with transaction.atomic():
         if dataset.lock().active_model == version:
             return
-        rule = version or dataset.runs.filter(model=None).order_by("number").last() or dataset
+        rule = (
+            version
+            or dataset.runs.filter(model=None).order_by("number").last()
+            or dataset
+        )
         dataset.active_model, dataset.threshold, dataset.review_threshold = (
             version,
             rule.threshold,

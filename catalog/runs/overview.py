@@ -22,34 +22,53 @@ class SourceRate:
 
 
 def totals(dataset: Dataset) -> dict[str, int]:
-    """`clusters` counts the entities with two or more records, and `duplicates` the records beyond one each."""
+    """`clusters` counts the entities with two or more records, and `duplicates` the
+    records beyond one each.
+    """
     records = dataset.memberships.filter(generation=dataset.generation).count()
     found = dataset.clusters.filter(generation=dataset.generation).aggregate(
-        clusters=Count("pk"), members=Sum("size", default=0), confirmed=Count("pk", filter=Q(confirmed=True))
+        clusters=Count("pk"),
+        members=Sum("size", default=0),
+        confirmed=Count("pk", filter=Q(confirmed=True)),
     )
     duplicates = found.pop("members") - found["clusters"]
-    return {"records": records, "entities": records - duplicates, "duplicates": duplicates, **found}
+    return {
+        "records": records,
+        "entities": records - duplicates,
+        "duplicates": duplicates,
+        **found,
+    }
 
 
 def rates_by_source(dataset: Dataset) -> list[SourceRate]:
-    """For each source, largest first: how many of its records have a duplicate anywhere."""
+    """For each source, largest first: how many of its records have a duplicate
+    anywhere.
+    """
     clusters = dataset.clusters.filter(generation=dataset.generation).values("number")
     sources = (
         dataset.memberships.filter(generation=dataset.generation)
         .values_list("record__source")
-        .annotate(records=Count("pk"), duplicated=Count("pk", filter=Q(cluster__in=clusters)))
+        .annotate(
+            records=Count("pk"), duplicated=Count("pk", filter=Q(cluster__in=clusters))
+        )
         .order_by("-records", "record__source")
     )
     return [SourceRate(*row) for row in sources]
 
 
 def cluster_sizes(dataset: Dataset) -> list[tuple[str, int]]:
-    """How many clusters fall in each band of sizes, up to the last band that has any."""
-    counts = dict(dataset.clusters.filter(generation=dataset.generation).values_list("size").annotate(Count("pk")))
+    """How many clusters fall in each band of sizes, up to the last that has any."""
+    counts = dict(
+        dataset.clusters.filter(generation=dataset.generation)
+        .values_list("size")
+        .annotate(Count("pk"))
+    )
     return [
         (
             str(low) if low == high else f"{low}–{high}" if high else f"{low}+",
-            sum(count for size, count in counts.items() if low <= size <= (high or size)),
+            sum(
+                count for size, count in counts.items() if low <= size <= (high or size)
+            ),
         )
         for low, high in SIZE_BANDS
         if low <= max(counts, default=0)
@@ -57,11 +76,19 @@ def cluster_sizes(dataset: Dataset) -> list[tuple[str, int]]:
 
 
 def master_list(dataset: Dataset) -> dict[str, int]:
-    """How many offers have a place of the master list, and how many places the others make."""
+    """How many offers have a place of the master list, and how many places the others
+    make.
+    """
     live = dataset.memberships.filter(generation=dataset.generation)
-    offers, masters = live.exclude(record__source=dataset.reference), live.filter(record__source=dataset.reference)
+    offers, masters = (
+        live.exclude(record__source=dataset.reference),
+        live.filter(record__source=dataset.reference),
+    )
     listed = Q(cluster__in=masters.values("cluster"))
-    return offers.aggregate(assigned=Count("pk", filter=listed), new=Count("cluster", filter=~listed, distinct=True))
+    return offers.aggregate(
+        assigned=Count("pk", filter=listed),
+        new=Count("cluster", filter=~listed, distinct=True),
+    )
 
 
 def change_since(run: Run) -> dict[str, int] | None:
@@ -69,11 +96,16 @@ def change_since(run: Run) -> dict[str, int] | None:
     earlier = run.dataset.runs.filter(number=run.number - 1).first()
     if earlier is None:
         return None
-    return {name: run.summary[name] - earlier.summary[name] for name in ("records", "entities", "clusters")}
+    return {
+        name: run.summary[name] - earlier.summary[name]
+        for name in ("records", "entities", "clusters")
+    }
 
 
 def needs_run(dataset: Dataset, run: Run | None) -> bool:
-    """Whether the settings or model have changed since the live run, or records that are not matched yet."""
+    """Whether the settings or model have changed since the live run, or records that
+    are not matched yet.
+    """
     if run is None:
         return True
     model = dataset.active_model

@@ -1,7 +1,8 @@
 """Making a run live without stalling anyone.
 
-Its clusters are written as a new generation in short transactions. The last one replays what people did
-meanwhile and flips the dataset's pointer, so a reader sees the old result or the new and never a mix.
+Its clusters are written as a new generation in short transactions. The last one replays
+what people did meanwhile and flips the dataset's pointer, so a reader sees the old
+result or the new and never a mix.
 """
 
 import shutil
@@ -19,7 +20,15 @@ from catalog.clusters.ids import NO_ID, inherit_ids
 from catalog.clusters.pairs import ScoredPairs
 from catalog.jobs.folders import scratch_folder
 from catalog.jobs.leases import Lease
-from catalog.models import Cluster, Dataset, DecisionMember, LivePair, LiveRecord, Membership, Run
+from catalog.models import (
+    Cluster,
+    Dataset,
+    DecisionMember,
+    LivePair,
+    LiveRecord,
+    Membership,
+    Run,
+)
 from catalog.runs import index, overview
 from catalog.runs.evidence_store import evidence_folder, newest_first
 from catalog.streams import outbox
@@ -29,15 +38,25 @@ from dedup_engine.evidence import FITTED
 ROWS_PER_TRANSACTION = 10_000
 
 
-def publish(lease: Lease, run: Run, pairs: ScoredPairs, labels: NDArray[np.int64], constraints: Constraints) -> None:
+def publish(
+    lease: Lease,
+    run: Run,
+    pairs: ScoredPairs,
+    labels: NDArray[np.int64],
+    constraints: Constraints,
+) -> None:
     dataset = lease.dataset
     lease.progress("publishing", 0)
     old, new = Generation.live(dataset), Generation(dataset, run)
-    previous = pairs.positions.align(old.memberships.values_list("record_id", "cluster"), NO_ID)
+    previous = pairs.positions.align(
+        old.memberships.values_list("record_id", "cluster"), NO_ID
+    )
     inherited = inherit_ids(previous, labels)
     with lease.writing():
         run.save()
         ids = fill_ids(dataset, inherited, labels)
+    # Nobody reads this generation yet, so each batch may commit by itself. If the job
+    # dies, `prune` clears them away.
     members = zip(pairs.positions.records.tolist(), ids.tolist(), strict=True)
     for done, rows in enumerate(batches(members, ROWS_PER_TRANSACTION)):
         lease.progress("publishing", done * ROWS_PER_TRANSACTION / len(ids))
@@ -51,6 +70,8 @@ def publish(lease: Lease, run: Run, pairs: ScoredPairs, labels: NDArray[np.int64
         _replay(run, old, new)
         if dataset.streams:
             _announce_scores(run, pairs)
+        # What live matching did since the reading was scored by the old run, so it is
+        # to do again.
         dataset.generation, dataset.matched_change = run.number, run.change
         dataset.save(update_fields=["generation", "matched_change"])
         run.summary |= _log_moves(old, new) | overview.totals(dataset)
@@ -59,23 +80,35 @@ def publish(lease: Lease, run: Run, pairs: ScoredPairs, labels: NDArray[np.int64
 
 
 def _replay(run: Run, old: Generation, new: Generation) -> None:
-    """Bring the new generation up to date with the records and decisions that came after the run's reading."""
-    changed = dict(run.dataset.records.filter(changed__gt=run.change).values_list("pk", "withdrawn"))
+    """Bring the new generation up to date with the records and decisions that came
+    after the run's reading.
+    """
+    changed = dict(
+        run.dataset.records.filter(changed__gt=run.change).values_list(
+            "pk", "withdrawn"
+        )
+    )
     new.remove([record for record, withdrawn in changed.items() if withdrawn])
     arrived = old.ids_of(changed.keys() - new.ids_of(changed).keys())
     new.add_members(arrived.items())
     new.summarise_again(set(arrived.values()))
     decided = DecisionMember.objects.filter(
-        Q(decision__made__gt=run.change) | Q(decision__retracted__gt=run.change), decision__dataset=run.dataset
+        Q(decision__made__gt=run.change) | Q(decision__retracted__gt=run.change),
+        decision__dataset=run.dataset,
     )
     if records := list(decided.values_list("record_id", flat=True).distinct()):
-        # People have seen the ids that their decisions led to, so those are the ones to keep.
+        # People have seen the ids that their decisions led to, so those are the ones to
+        # keep.
         new.regroup(records, old.members(old.ids_of(records).values()))
 
 
 def _log_moves(old: Generation, new: Generation) -> dict[str, int]:
-    target = Membership.objects.filter(record=OuterRef("record"), generation=new.number).values("cluster")
-    moved = old.memberships.annotate(target=Subquery(target)).exclude(target=F("cluster"))
+    target = Membership.objects.filter(
+        record=OuterRef("record"), generation=new.number
+    ).values("cluster")
+    moved = old.memberships.annotate(target=Subquery(target)).exclude(
+        target=F("cluster")
+    )
     moves = Counter(moved.values_list("cluster", "target"))
     new.announce(cluster for move in moves for cluster in move)
     surviving = set(new.members(origin for origin, _target in moves).values())
@@ -83,13 +116,25 @@ def _log_moves(old: Generation, new: Generation) -> dict[str, int]:
 
 
 def prune(lease: Lease) -> None:
-    """Before a run: keep the live run and the pinned ones, and clear away older and unfinished ones."""
+    """Before a run: keep the live run and the pinned ones, and clear away older and
+    unfinished ones.
+    """
     dataset = lease.dataset
     earlier = {"run__in": dataset.runs.exclude(number=dataset.generation)}
-    outdated = [rows.exclude(generation=dataset.generation) for rows in (dataset.memberships, dataset.clusters)]
-    for stale in (*outdated, LivePair.objects.filter(**earlier), LiveRecord.objects.filter(**earlier)):
-        some = stale.model._default_manager.filter(pk__in=stale.values("pk")[:ROWS_PER_TRANSACTION])
-        while stale.exists():  # asked outside the lock, since finding none may take a scan
+    outdated = [
+        rows.exclude(generation=dataset.generation)
+        for rows in (dataset.memberships, dataset.clusters)
+    ]
+    for stale in (
+        *outdated,
+        LivePair.objects.filter(**earlier),
+        LiveRecord.objects.filter(**earlier),
+    ):
+        some = stale.model._default_manager.filter(
+            pk__in=stale.values("pk")[:ROWS_PER_TRANSACTION]
+        )
+        # Asked outside the lock, since finding none may take a scan.
+        while stale.exists():
             with lease.writing():
                 some.delete()
     with lease.writing():
@@ -104,7 +149,9 @@ def _prune_files(dataset: Dataset) -> None:
     kept = {folder for run in runs for folder in (run.folder, run.evidence_folder)}
     # The newest may be that of a run which was cut short, and the next can build on it.
     building_blocks = {evidence_folder(dataset), *newest_first(dataset)[:1]}
-    building_blocks |= {run.evidence_folder for run in runs if run.number == dataset.generation}
+    building_blocks |= {
+        run.evidence_folder for run in runs if run.number == dataset.generation
+    }
     for folder in {run.evidence_folder for run in runs} - building_blocks:
         shutil.rmtree(folder / FITTED, ignore_errors=True)
     kept |= building_blocks
@@ -116,7 +163,14 @@ def _prune_files(dataset: Dataset) -> None:
 def _announce_scores(run: Run, pairs: ScoredPairs) -> None:
     """Those of the records that this run is the first to match."""
     dataset = run.dataset
-    changed = dataset.records.filter(changed__gt=dataset.matched_change, changed__lte=run.change)
-    is_new = np.isin(pairs.positions.records, list(changed.values_list("pk", flat=True)))
+    changed = dataset.records.filter(
+        changed__gt=dataset.matched_change, changed__lte=run.change
+    )
+    is_new = np.isin(
+        pairs.positions.records, list(changed.values_list("pk", flat=True))
+    )
     rows = np.flatnonzero(pairs.scores >= outbox.least_score(dataset))
-    outbox.add_scores(dataset, pairs.scored(rows[is_new[pairs.left[rows]] | is_new[pairs.right[rows]]]))
+    outbox.add_scores(
+        dataset,
+        pairs.scored(rows[is_new[pairs.left[rows]] | is_new[pairs.right[rows]]]),
+    )

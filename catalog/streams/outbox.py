@@ -1,4 +1,8 @@
-"""Filling the outbox. All of it runs under the dataset's lock, so it notes ids and leaves the reading to the relay."""
+"""Filling the outbox.
+
+All of it runs under the dataset's lock, so it notes ids and leaves the reading to the
+relay.
+"""
 
 from collections.abc import Iterable
 from typing import Any
@@ -14,13 +18,19 @@ ITEMS_PER_ROW = 1000
 Score = tuple[int, int, float]
 
 
-def add(dataset: Dataset, kind: Outgoing.Kind, items: Iterable[Any], **details: Any) -> None:
+def add(
+    dataset: Dataset, kind: Outgoing.Kind, items: Iterable[Any], **details: Any
+) -> None:
     for part in batches(items, ITEMS_PER_ROW):
-        Outgoing.objects.create(stream_id=dataset.pk, kind=kind, items=part, size=len(part), **details)
+        Outgoing.objects.create(
+            stream_id=dataset.pk, kind=kind, items=part, size=len(part), **details
+        )
 
 
 def add_groups(dataset: Dataset, numbers: Iterable[int], awaiting: int = 0) -> None:
-    """`awaiting` is the change that must be matched before these clusters mean anything."""
+    """`awaiting` is the change that must be matched before these clusters mean
+    anything.
+    """
     add(dataset, Outgoing.Kind.GROUPS, sorted(map(int, numbers)), awaiting=awaiting)
 
 
@@ -31,7 +41,11 @@ def add_decisions(dataset: Dataset, decisions: Iterable[int]) -> None:
 def add_scores(dataset: Dataset, pairs: Iterable[Score]) -> None:
     if dataset.streams:
         least = least_score(dataset)
-        likely = ((int(left), int(right), float(score)) for left, right, score in pairs if score >= least)
+        likely = (
+            (int(left), int(right), float(score))
+            for left, right, score in pairs
+            if score >= least
+        )
         add(dataset, Outgoing.Kind.SCORES, likely)
 
 
@@ -40,7 +54,11 @@ def least_score(dataset: Dataset) -> float:
 
 
 def ready(dataset: Dataset) -> QuerySet[Outgoing]:
-    """A new record's group is held back until it is matched, or it would be announced as having no duplicate."""
+    """A new record's group is held back until it is matched, or it would be announced
+    as having no duplicate.
+    """
     run = dataset.live_run
     matched = max(dataset.matched_change, run.change if run else 0)
-    return Outgoing.objects.filter(stream=dataset.pk, awaiting__lte=matched).order_by("pk")
+    return Outgoing.objects.filter(stream=dataset.pk, awaiting__lte=matched).order_by(
+        "pk"
+    )

@@ -1,0 +1,1 @@
+"""Pages on what is stored, and what every package's pages share."""

@@ -1,4 +1,10 @@
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import (
+    FileResponse,
+    Http404,
+    HttpRequest,
+    HttpResponse,
+    HttpResponseBase,
+)
 from django.shortcuts import render
 
 from catalog import records
@@ -32,7 +38,11 @@ def cluster_list(request: HttpRequest, dataset: Dataset) -> HttpResponse:
             least_risk=browsing.HIGH_RISK if state == "risky" else 0,
             order=order,
         )
-        alone = browsing.search_all(dataset, query, MOST_LONE_RECORDS, alone=True) if query.strip() else []
+        alone = (
+            browsing.search_all(dataset, query, MOST_LONE_RECORDS, alone=True)
+            if query.strip()
+            else []
+        )
     page = page_of(request, numbers)
     context = {
         "dataset": dataset,
@@ -69,4 +79,8 @@ def photo(request: HttpRequest, dataset: Dataset) -> HttpResponseBase:
     path = photos.picture(dataset, request.GET.get("of", ""))
     if path is None:
         raise Http404
-    return FileResponse(path.open("rb"), content_type="image/jpeg", headers={"Cache-Control": "private, max-age=3600"})
+    return FileResponse(
+        path.open("rb"),
+        content_type="image/jpeg",
+        headers={"Cache-Control": "private, max-age=3600"},
+    )

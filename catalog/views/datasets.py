@@ -13,15 +13,22 @@ from catalog.runs import overview
 from catalog.runs.findings import findings
 from catalog.views import forms
 from catalog.views.base import dataset_page, page_of
-from dedup_engine.presets.places.stop_words import DEFAULT_STOP_WORDS
+from dedup_engine.presets.places.wording import DEFAULT_STOP_WORDS
 from dedup_engine.settings import Preset
 
 MOST_SOURCES = 12
 
 
 def dataset_list(request: HttpRequest) -> HttpResponse:
-    listed = [(dataset, overview.totals(dataset)) for dataset in access.visible_datasets(request)]
-    return render(request, "catalog/datasets.html", {"datasets": listed, "accept": ",".join(READABLE)})
+    listed = [
+        (dataset, overview.totals(dataset))
+        for dataset in access.visible_datasets(request)
+    ]
+    return render(
+        request,
+        "catalog/datasets.html",
+        {"datasets": listed, "accept": ",".join(READABLE)},
+    )
 
 
 @dataset_page
@@ -47,7 +54,11 @@ def dataset_overview(request: HttpRequest, dataset: Dataset) -> HttpResponse:
 def source_rates(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     """Apart from the overview, since it reads every record."""
     sources = overview.rates_by_source(dataset)
-    context = {"dataset": dataset, "sources": sources[:MOST_SOURCES], "more_sources": len(sources[MOST_SOURCES:])}
+    context = {
+        "dataset": dataset,
+        "sources": sources[:MOST_SOURCES],
+        "more_sources": len(sources[MOST_SOURCES:]),
+    }
     return render(request, "catalog/source_rates.html", context)
 
 
@@ -55,7 +66,9 @@ def source_rates(request: HttpRequest, dataset: Dataset) -> HttpResponse:
 def data(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     context = {
         "dataset": dataset,
-        "page": page_of(request, dataset.imports.select_related("user").order_by("-pk")),
+        "page": page_of(
+            request, dataset.imports.select_related("user").order_by("-pk")
+        ),
         "accept": ",".join(READABLE),
         "file_types": FILE_TYPES,
     }
@@ -64,22 +77,37 @@ def data(request: HttpRequest, dataset: Dataset) -> HttpResponse:
 
 @dataset_page
 def export(request: HttpRequest, dataset: Dataset) -> HttpResponseBase:
-    table = export_table(dataset, request.GET.get("flagged"), "per_cluster" in request.GET)
-    return download(dataset.name, request.GET.get("type", "csv"), *table, raw="raw" in request.GET)
+    table = export_table(
+        dataset, request.GET.get("flagged"), "per_cluster" in request.GET
+    )
+    return download(
+        dataset.name, request.GET.get("type", "csv"), *table, raw="raw" in request.GET
+    )
 
 
 @dataset_page(needs=Role.LEAD)
 def dataset_settings(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     initial = {name: getattr(dataset, name) for name in forms.SettingsForm.base_fields}
     if dataset.preset == Preset.places:
-        initial["stop_words"] = ", ".join(DEFAULT_STOP_WORDS if dataset.stop_words is None else dataset.stop_words)
-    form = (forms.PlacesSettingsForm if "stop_words" in initial else forms.SettingsForm)(
-        request.POST or None, initial=initial
-    )
+        initial["stop_words"] = ", ".join(
+            DEFAULT_STOP_WORDS if dataset.stop_words is None else dataset.stop_words
+        )
+    form = (
+        forms.PlacesSettingsForm if "stop_words" in initial else forms.SettingsForm
+    )(request.POST or None, initial=initial)
     if form.is_valid():
-        datasets.configure(dataset, forms.chosen_kinds(request.POST), **form.cleaned_data)
+        datasets.configure(
+            dataset, forms.chosen_kinds(request.POST), **form.cleaned_data
+        )
         jobs.submit(dataset, Job.Kind.RUN, signed_in(request))
         messages.success(request, _("Settings saved."))
         return redirect(dataset)
-    context = {"dataset": dataset, "form": form, "kinds": forms.KINDS, "roles": forms.ROLES}
-    return render(request, "catalog/settings.html", context | {"erasure": forms.ErasureForm()})
+    context = {
+        "dataset": dataset,
+        "form": form,
+        "kinds": forms.KINDS,
+        "roles": forms.ROLES,
+    }
+    return render(
+        request, "catalog/settings.html", context | {"erasure": forms.ErasureForm()}
+    )

@@ -27,49 +27,86 @@ KIND_PREFIX = "kind:"
 
 
 def chosen_kinds(data: QueryDict) -> dict[str, str]:
-    return {key.removeprefix(KIND_PREFIX): str(data[key]) for key in data if key.startswith(KIND_PREFIX)}
+    return {
+        key.removeprefix(KIND_PREFIX): str(data[key])
+        for key in data
+        if key.startswith(KIND_PREFIX)
+    }
 
 
 class ReadingForm(forms.Form):
     sheet = forms.CharField(label=_("Sheet"), required=False)
-    encoding = forms.CharField(label=_("Encoding"), required=False, help_text=_("Such as utf-8 or cp1251"))
-    delimiter = forms.CharField(label=_("Delimiter"), required=False, help_text=_("comma, semicolon, tab…"))
-    header_row = forms.IntegerField(label=_("Header row"), required=False, min_value=0, help_text=_("0 for none"))
+    encoding = forms.CharField(
+        label=_("Encoding"), required=False, help_text=_("Such as utf-8 or cp1251")
+    )
+    delimiter = forms.CharField(
+        label=_("Delimiter"), required=False, help_text=_("comma, semicolon, tab…")
+    )
+    header_row = forms.IntegerField(
+        label=_("Header row"), required=False, min_value=0, help_text=_("0 for none")
+    )
 
     def clean(self) -> dict[str, Any]:
-        return {name: None if value == "" else value for name, value in self.cleaned_data.items()}
+        return {
+            name: None if value == "" else value
+            for name, value in self.cleaned_data.items()
+        }
 
 
 class MatchingForm(forms.Form):
     preset = forms.ChoiceField(label=_("Kind of data"), choices=PRESETS)
-    scope = forms.ChoiceField(label=_("Which records may match"), choices=SCOPES, required=False)
+    scope = forms.ChoiceField(
+        label=_("Which records may match"), choices=SCOPES, required=False
+    )
     reference = forms.CharField(
-        label=_("Master list"), required=False, help_text=_("A source whose records never merge with each other")
+        label=_("Master list"),
+        required=False,
+        help_text=_("A source whose records never merge with each other"),
     )
 
 
 class ImportForm(MatchingForm):
     name = forms.CharField(label=_("Dataset name"), max_length=64)
-    source = forms.CharField(label=_("Source"), required=False, help_text=_("For a file with no source column"))
-    replace_source = forms.BooleanField(label=_("Withdraw records that its sources no longer list"), required=False)
+    source = forms.CharField(
+        label=_("Source"),
+        required=False,
+        help_text=_("For a file with no source column"),
+    )
+    replace_source = forms.BooleanField(
+        label=_("Withdraw records that its sources no longer list"), required=False
+    )
     force = forms.BooleanField(
-        label=_("Force: go on although most of a source would be withdrawn, or added twice"), required=False
+        label=_(
+            "Force: go on although most of a source would be withdrawn, or added twice"
+        ),
+        required=False,
     )
     field_order = ["name"]
 
 
 class SettingsForm(MatchingForm):
-    threshold = forms.FloatField(label=_("Merge from score"), min_value=0.01, max_value=0.99)
-    review_threshold = forms.FloatField(label=_("Review from score"), min_value=0, max_value=0.99)
+    threshold = forms.FloatField(
+        label=_("Merge from score"), min_value=0.01, max_value=0.99
+    )
+    review_threshold = forms.FloatField(
+        label=_("Review from score"), min_value=0, max_value=0.99
+    )
     method = forms.ChoiceField(label=_("Clustering"), choices=METHODS)
-    neighbours = forms.IntegerField(label=_("Candidates per record"), min_value=1, max_value=1000)
+    neighbours = forms.IntegerField(
+        label=_("Candidates per record"), min_value=1, max_value=1000
+    )
     keep_units = forms.BooleanField(
         label=_("Never rescale a source’s numbers"),
         required=False,
-        help_text=_("Otherwise a source that seems to use another unit is converted, and the overview says so."),
+        help_text=_(
+            "Otherwise a source that seems to use another unit is converted, and the "
+            "overview says so."
+        ),
     )
     fetch_photos = forms.BooleanField(
-        label=_("Fetch photos from their web addresses"), required=False, help_text=_("The workers download each once.")
+        label=_("Fetch photos from their web addresses"),
+        required=False,
+        help_text=_("The workers download each once."),
     )
     geocode = forms.BooleanField(
         label=_("Look up missing positions by address"),
@@ -77,9 +114,13 @@ class SettingsForm(MatchingForm):
         help_text=_("Addresses are sent to the server in TWINSIFT_GEOCODER_URL."),
     )
     text_model = forms.CharField(
-        label=_("Text embedding model"), required=False, help_text=_("A hub name or folder; needs the embeddings extra")
+        label=_("Text embedding model"),
+        required=False,
+        help_text=_("A hub name or folder; needs the embeddings extra"),
     )
-    photo_model = forms.CharField(label=_("Photo embedding model"), required=False, help_text=_("Likewise"))
+    photo_model = forms.CharField(
+        label=_("Photo embedding model"), required=False, help_text=_("Likewise")
+    )
 
 
 class PlacesSettingsForm(SettingsForm):
@@ -87,7 +128,10 @@ class PlacesSettingsForm(SettingsForm):
         label=_("Stop words"),
         required=False,
         widget=forms.Textarea({"rows": 3}),
-        help_text=_("Words that say nothing about which place it is. They are left out when names are compared."),
+        help_text=_(
+            "Words that say nothing about which place it is. They are left out when "
+            "names are compared."
+        ),
     )
 
     def clean_stop_words(self) -> list[str]:

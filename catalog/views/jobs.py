@@ -15,7 +15,9 @@ SHOWN_RUNS = 10
 def history(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     context = {
         "dataset": dataset,
-        "runs": dataset.runs.exclude(published_at=None).select_related("model").order_by("-number")[:SHOWN_RUNS],
+        "runs": dataset.runs.exclude(published_at=None)
+        .select_related("model")
+        .order_by("-number")[:SHOWN_RUNS],
         "page": page_of(request, dataset.jobs.select_related("user").order_by("-pk")),
     }
     return render(request, "catalog/runs.html", context)
@@ -23,11 +25,19 @@ def history(request: HttpRequest, dataset: Dataset) -> HttpResponse:
 
 @dataset_page
 def activity(request: HttpRequest, dataset: Dataset) -> HttpResponse:
-    """The progress strip. When the work ends the page reloads, unless someone may be in the middle of something."""
+    """The progress strip.
+
+    When the work ends the page reloads, unless someone may be in the middle of
+    something.
+    """
     if not dataset.active_jobs and "keep" not in request.GET:
         return HttpResponseClientRefresh()
     last = dataset.jobs.exclude(finished_at=None).order_by("finished_at").last()
-    return render(request, "parts/activity.html", {"dataset": dataset, "keep": "keep" in request.GET, "last": last})
+    return render(
+        request,
+        "parts/activity.html",
+        {"dataset": dataset, "keep": "keep" in request.GET, "last": last},
+    )
 
 
 @require_POST

@@ -16,7 +16,11 @@ from catalog.views.base import cleaned, dataset_page
 
 class RoleForm(forms.Form):
     person = forms.ModelChoiceField(User.objects.all(), label=gettext_lazy("Person"))
-    role = forms.TypedChoiceField(label=gettext_lazy("Role"), choices=Role.choices, coerce=lambda text: Role(int(text)))
+    role = forms.TypedChoiceField(
+        label=gettext_lazy("Role"),
+        choices=Role.choices,
+        coerce=lambda text: Role(int(text)),
+    )
 
 
 @dataset_page(needs=Role.LEAD)
@@ -26,7 +30,9 @@ def members(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     people = User.objects.filter(is_active=True).order_by("username")
     context = {
         "dataset": dataset,
-        "grants": dataset.grants.filter(user__is_superuser=False).select_related("user").order_by("user__username"),
+        "grants": dataset.grants.filter(user__is_superuser=False)
+        .select_related("user")
+        .order_by("user__username"),
         "admins": people.filter(is_superuser=True),
         "others": people.filter(is_superuser=False).exclude(grants__dataset=dataset),
         "roles": Role.choices,
@@ -40,8 +46,15 @@ def _change(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     person, role = given["person"], None if "remove" in request.POST else given["role"]
     access.grant(dataset, person, role)
     if role:
-        messages.success(request, _("%(name)s now has the role “%(role)s”.") % {"name": person, "role": role.label})
+        messages.success(
+            request,
+            _("%(name)s now has the role “%(role)s”.")
+            % {"name": person, "role": role.label},
+        )
     else:
-        messages.success(request, _("%(name)s is no longer a member. Their answers stay.") % {"name": person})
+        messages.success(
+            request,
+            _("%(name)s is no longer a member. Their answers stay.") % {"name": person},
+        )
     still_leads = access.role_of(signed_in(request), dataset) == Role.LEAD
     return redirect("members", dataset.name) if still_leads else redirect("datasets")

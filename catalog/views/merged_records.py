@@ -13,7 +13,15 @@ from django.utils.translation import gettext_lazy
 from catalog import records
 from catalog.accounts.guards import signed_in
 from catalog.clusters import events, merged_records
-from catalog.clusters.merge_rules import REPRESENTATIVE, Member, Merger, RecordRule, Rules, ValueRule, fields_of
+from catalog.clusters.merge_rules import (
+    REPRESENTATIVE,
+    Member,
+    Merger,
+    RecordRule,
+    Rules,
+    ValueRule,
+    fields_of,
+)
 from catalog.clusters.merged_records import MergedRecord
 from catalog.errors import Refusal
 from catalog.models import Dataset, Pick, Role
@@ -31,9 +39,13 @@ class PickForm(forms.Form):
 
 
 class RulesForm(forms.Form):
-    representative = forms.ChoiceField(label=gettext_lazy("Representative"), choices=RecordRule.choices)
+    representative = forms.ChoiceField(
+        label=gettext_lazy("Representative"), choices=RecordRule.choices
+    )
     date_column = forms.ChoiceField(label=gettext_lazy("Newest by"), required=False)
-    price_column = forms.ChoiceField(label=gettext_lazy("Lowest price by"), required=False)
+    price_column = forms.ChoiceField(
+        label=gettext_lazy("Lowest price by"), required=False
+    )
     sources = forms.CharField(
         label=gettext_lazy("Preferred sources, the best first, one on each line"),
         required=False,
@@ -41,15 +53,24 @@ class RulesForm(forms.Form):
     )
 
     def __init__(self, request: HttpRequest, dataset: Dataset, rules: Rules) -> None:
-        super().__init__(request.POST or None, initial=asdict(rules) | {"sources": "\n".join(rules.sources)})
+        super().__init__(
+            request.POST or None,
+            initial=asdict(rules) | {"sources": "\n".join(rules.sources)},
+        )
         for name, wanted in (("date_column", Kind.date), ("price_column", Kind.money)):
-            if columns := [column for column, kind in dataset.kinds.items() if kind == wanted]:
+            if columns := [
+                column for column, kind in dataset.kinds.items() if kind == wanted
+            ]:
                 self.fields[name].choices = [(column, column) for column in columns]  # type: ignore[attr-defined]
             else:
                 del self.fields[name]
 
     def clean_sources(self) -> list[str]:
-        return [line.strip() for line in self.cleaned_data["sources"].splitlines() if line.strip()]
+        return [
+            line.strip()
+            for line in self.cleaned_data["sources"].splitlines()
+            if line.strip()
+        ]
 
 
 @dataclass(frozen=True)
@@ -68,7 +89,9 @@ def merged_record(request: HttpRequest, dataset: Dataset, number: int) -> HttpRe
     refusal = ""
     if request.method == "POST":
         try:
-            merged_records.pick(dataset, signed_in(request), number, **cleaned(PickForm(request.POST)))
+            merged_records.pick(
+                dataset, signed_in(request), number, **cleaned(PickForm(request.POST))
+            )
         except Refusal as error:
             refusal = str(error)
     live = events.resolve(dataset, number)
@@ -83,7 +106,16 @@ def merged_record(request: HttpRequest, dataset: Dataset, number: int) -> HttpRe
 def _rows(merger: Merger, merged: MergedRecord) -> list[Row]:
     everyone = {member.record: _name(member) for member in merged.members}
     leader = _name(merged.representative)
-    rows = [Row(REPRESENTATIVE, _("Representative"), leader, "", everyone, merged.picks.get(REPRESENTATIVE))]
+    rows = [
+        Row(
+            REPRESENTATIVE,
+            _("Representative"),
+            leader,
+            "",
+            everyone,
+            merged.picks.get(REPRESENTATIVE),
+        )
+    ]
     for name, columns in merger.fields.items():
         giver = merged.origins[name]
         # One option for each different value, so that a large cluster stays usable.
@@ -91,11 +123,21 @@ def _rows(merger: Merger, merged: MergedRecord) -> list[Row]:
         for member in merger.offering([giver, *merged.members], name):
             options.setdefault(_value(member, columns), member)
         labels = {
-            one.record: f"{Truncator(text).chars(LONGEST_OPTION)} · {_name(one)}" for text, one in options.items()
+            one.record: f"{Truncator(text).chars(LONGEST_OPTION)} · {_name(one)}"
+            for text, one in options.items()
         }
         origin = _name(giver) if giver != merged.representative else ""
         if options:
-            rows.append(Row(name, ", ".join(columns), _value(giver, columns), origin, labels, merged.picks.get(name)))
+            rows.append(
+                Row(
+                    name,
+                    ", ".join(columns),
+                    _value(giver, columns),
+                    origin,
+                    labels,
+                    merged.picks.get(name),
+                )
+            )
     return rows
 
 
@@ -112,10 +154,16 @@ def merge_rules(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     rules, fields = merged_records.rules_of(dataset), fields_of(dataset.kinds)
     form, chosen = RulesForm(request, dataset, rules), rules.columns
     if form.is_bound:
-        chosen = {name: rule for name in fields if (rule := request.POST.get(RULE_PREFIX + name))}
+        chosen = {
+            name: rule
+            for name in fields
+            if (rule := request.POST.get(RULE_PREFIX + name))
+        }
     if form.is_valid():
         try:
-            merged_records.set_rules(dataset, Rules(**form.cleaned_data, columns=chosen))
+            merged_records.set_rules(
+                dataset, Rules(**form.cleaned_data, columns=chosen)
+            )
         except Refusal as refusal:
             form.add_error(None, str(refusal))
         else:
@@ -125,7 +173,10 @@ def merge_rules(request: HttpRequest, dataset: Dataset) -> HttpResponse:
         "dataset": dataset,
         "form": form,
         "sources": records.source_names(dataset)[:MOST_SOURCES_NAMED],
-        "columns": [(RULE_PREFIX + name, ", ".join(parts), chosen.get(name)) for name, parts in fields.items()],
+        "columns": [
+            (RULE_PREFIX + name, ", ".join(parts), chosen.get(name))
+            for name, parts in fields.items()
+        ],
         "rules": [*RecordRule.choices, *ValueRule.choices],
     }
     return render(request, "catalog/merge_rules.html", context)

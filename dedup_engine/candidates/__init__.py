@@ -1,1 +1,3 @@
-"""Which pairs to compare: records as vectors, the indexes that search them, and growth between groups."""
+"""Which pairs to compare: records as vectors, the indexes that search them, and growth
+between groups.
+"""

@@ -1,4 +1,7 @@
-"""The index on Qdrant Edge, Qdrant's embedded engine. A folder opens in one process at a time."""
+"""The index on Qdrant Edge, Qdrant's embedded engine.
+
+A folder opens in one process at a time.
+"""
 
 import shutil
 from collections.abc import Iterator, Sequence
@@ -12,7 +15,8 @@ from dedup_engine.candidates.qdrant import Point, QdrantIndex, Query, Sparse, Ve
 from dedup_engine.errors import IndexUnavailable
 from dedup_engine.settings import Scope
 
-# Optimising holds the GIL, and takes time and memory by the segment. So it leaves this many unmerged.
+# Optimising holds the GIL, and takes time and memory by the segment. So it leaves this
+# many unmerged.
 MOST_SEGMENTS = 16
 
 
@@ -24,7 +28,9 @@ class EmbeddedIndex(QdrantIndex):
         self._opened: edge.EdgeShard | None = None
 
     def exists(self) -> bool:
-        """One that is empty or does not open, as after being half deleted, counts as missing."""
+        """One that is empty or does not open, as after being half deleted, counts as
+        missing.
+        """
         try:
             return self._folder.is_dir() and self.count() > 0
         except IndexUnavailable:
@@ -34,8 +40,14 @@ class EmbeddedIndex(QdrantIndex):
         self.drop()
         self._folder.mkdir(parents=True)
         with self._failing_clearly():
-            self._opened = edge.EdgeShard.create(str(self._folder), _configuration(dimensions))
-        self._update(edge.UpdateOperation.create_field_index("source", edge.PayloadSchemaType.Integer))
+            self._opened = edge.EdgeShard.create(
+                str(self._folder), _configuration(dimensions)
+            )
+        self._update(
+            edge.UpdateOperation.create_field_index(
+                "source", edge.PayloadSchemaType.Integer
+            )
+        )
 
     def optimise(self) -> None:
         with self._failing_clearly():
@@ -69,7 +81,9 @@ class EmbeddedIndex(QdrantIndex):
         try:
             yield
         except Exception as error:  # the library has no class of its own for them
-            raise IndexUnavailable(f"The index in {self._folder} cannot be used: {error}") from error
+            raise IndexUnavailable(
+                f"The index in {self._folder} cannot be used: {error}"
+            ) from error
 
     def _update(self, operation: edge.UpdateOperation) -> None:
         with self._failing_clearly():
@@ -77,7 +91,11 @@ class EmbeddedIndex(QdrantIndex):
 
     def _upsert(self, points: list[Point]) -> None:
         made = [
-            edge.Point(point.id, {name: _vector(v) for name, v in point.vectors.items()}, {"source": point.source})
+            edge.Point(
+                point.id,
+                {name: _vector(v) for name, v in point.vectors.items()},
+                {"source": point.source},
+            )
             for point in points
         ]
         self._update(edge.UpdateOperation.upsert_points(made))
@@ -93,17 +111,27 @@ class EmbeddedIndex(QdrantIndex):
             for query in queries
         ]
         with self._failing_clearly():
-            answers: list[list[Any]] = self._shard.query_batch(edge.QueryBatchRequest(requests))
+            answers: list[list[Any]] = self._shard.query_batch(
+                edge.QueryBatchRequest(requests)
+            )
         return [[(point.id, point.score) for point in answer] for answer in answers]
 
 
 def _configuration(dimensions: int) -> edge.EdgeConfig:
     return edge.EdgeConfig(
-        vectors={"dense": edge.EdgeVectorParams(max(dimensions, 1), edge.Distance.Euclid)},
-        sparse_vectors={name: edge.EdgeSparseVectorParams(full_scan_threshold=1) for name in ("text", "keys")},
-        # With the default thresholds, which are in kilobytes, short vectors are silently scanned.
+        vectors={
+            "dense": edge.EdgeVectorParams(max(dimensions, 1), edge.Distance.Euclid)
+        },
+        sparse_vectors={
+            name: edge.EdgeSparseVectorParams(full_scan_threshold=1)
+            for name in ("text", "keys")
+        },
+        # With the default thresholds, which are in kilobytes, short vectors are
+        # silently scanned.
         hnsw_config=edge.HnswIndexConfig(m=16, ef_construct=64, full_scan_threshold=10),
-        optimizers=edge.EdgeOptimizersConfig(indexing_threshold=10, default_segment_number=MOST_SEGMENTS),
+        optimizers=edge.EdgeOptimizersConfig(
+            indexing_threshold=10, default_segment_number=MOST_SEGMENTS
+        ),
     )
 
 
@@ -114,5 +142,11 @@ def _vector(vector: Vector) -> Any:
 def _filter(query: Query) -> edge.Filter | None:
     if query.scope == Scope.all:
         return None
-    own: list[Any] = [edge.FieldCondition("source", match=edge.MatchValue(query.source))]
-    return edge.Filter(must=own) if query.scope == Scope.within_source else edge.Filter(must_not=own)
+    own: list[Any] = [
+        edge.FieldCondition("source", match=edge.MatchValue(query.source))
+    ]
+    return (
+        edge.Filter(must=own)
+        if query.scope == Scope.within_source
+        else edge.Filter(must_not=own)
+    )

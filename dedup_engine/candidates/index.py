@@ -31,13 +31,22 @@ class Found(NamedTuple):
 
     @classmethod
     def joined(cls, parts: Iterable["Found"]) -> "Found":
-        nothing = cls(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0, np.float32), np.zeros(0, np.int32))
+        nothing = cls(
+            np.zeros(0, np.int32),
+            np.zeros(0, np.int32),
+            np.zeros(0, np.float32),
+            np.zeros(0, np.int32),
+        )
         return cls(*map(np.concatenate, zip(nothing, *parts, strict=True)))
 
     def take(self, rows: Ints | Bools) -> "Found":
-        return Found(self.rows[rows], self.ids[rows], self.scores[rows], self.searches[rows])
+        return Found(
+            self.rows[rows], self.ids[rows], self.scores[rows], self.searches[rows]
+        )
 
 
 class Index(Protocol):
-    def neighbours(self, channel: Channel, searches: Sequence[Search], vectors: Vectors, ids: Ints) -> Found:
+    def neighbours(
+        self, channel: Channel, searches: Sequence[Search], vectors: Vectors, ids: Ints
+    ) -> Found:
         """Each row's nearest under each search, but not its own id."""

@@ -1,4 +1,6 @@
-"""What Qdrant's embedded engine and its server share: points that come and go, found by any vector."""
+"""What Qdrant's embedded engine and its server share: points that come and go, found by
+any vector.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +20,8 @@ from dedup_engine.settings import Scope
 from dedup_engine.statistics.tokens import row_sums, with_data
 
 BATCH, BLOCK = 128, 5000
-# Each optimising closes a segment of the embedded index. One large segment takes several times the memory.
+# Each optimising closes a segment of the embedded index. One large segment takes
+# several times the memory.
 BLOCKS_PER_SEGMENT = 20
 
 
@@ -91,51 +94,94 @@ class QdrantIndex(ABC):
                     "keys": _sparse_row(vectors.keys, row),
                     "dense": _dense_row(vectors, row),
                 }
-                present = {channel: vector for channel, vector in named.items() if vector}
+                present = {
+                    channel: vector for channel, vector in named.items() if vector
+                }
                 points.append(Point(int(ids[row]), present, int(vectors.sources[row])))
             self._upsert(points)
 
-    def fill(self, vectors_of: Callable[[Ints], Vectors], ids: Ints, progress: Progress = silent) -> None:
+    def fill(
+        self,
+        vectors_of: Callable[[Ints], Vectors],
+        ids: Ints,
+        progress: Progress = silent,
+    ) -> None:
         """Add many records."""
-        # No query holds these, and among a million records they are three quarters of the text.
+        # No query holds these, and among a million records they are three quarters of
+        # the text.
         common = _common_tokens(vectors_of, ids)
         for number, start in enumerate(range(0, len(ids), BLOCK)):
             if number and number % BLOCKS_PER_SEGMENT == 0:
                 self.optimise()
             progress("indexing", start / len(ids))
             vectors = vectors_of(ids[start : start + BLOCK])
-            text = with_data(vectors.text, vectors.text.data * (locate(common, vectors.text.indices) < 0)).copy()
+            text = with_data(
+                vectors.text,
+                vectors.text.data * (locate(common, vectors.text.indices) < 0),
+            ).copy()
             text.eliminate_zeros()
             self.upsert(replace(vectors, text=text), ids[start : start + BLOCK])
         self.optimise()
 
     def answers(self, vectors: Vectors) -> bool:
-        """Whether each of these stored records finds something. A damaged index may open, and then find nothing."""
+        """Whether each of these stored records finds something.
+
+        A damaged index may open, and then find nothing.
+        """
         unowned, everything = np.full(len(vectors), -1), [Search(1)]
-        has_point = np.isfinite(vectors.dense.sum(axis=1)) & bool(vectors.dense.shape[1])
+        has_point = np.isfinite(vectors.dense.sum(axis=1)) & bool(
+            vectors.dense.shape[1]
+        )
         expected: dict[Channel, Bools] = {
             "text": np.diff(vectors.queries.indptr) > 0,
             "keys": row_sums(vectors.keys, vectors.keys.data**2) >= 1,
             "dense": has_point,
         }
         return all(
-            np.isin(np.flatnonzero(rows), self.neighbours(channel, everything, vectors, unowned).rows).all()
+            np.isin(
+                np.flatnonzero(rows),
+                self.neighbours(channel, everything, vectors, unowned).rows,
+            ).all()
             for channel, rows in expected.items()
         )
 
-    def neighbours(self, channel: Channel, searches: Sequence[Search], vectors: Vectors, ids: Ints) -> Found:
+    def neighbours(
+        self, channel: Channel, searches: Sequence[Search], vectors: Vectors, ids: Ints
+    ) -> Found:
         matrix = vectors.queries if channel == "text" else vectors.keys
         found: list[tuple[int, int, float, int]] = []
         for rows in _batches(len(ids)):
             asked = [
-                (row, Query(channel, vector, search.limit + 1, search.scope, int(vectors.sources[row])))
+                (
+                    row,
+                    Query(
+                        channel,
+                        vector,
+                        search.limit + 1,
+                        search.scope,
+                        int(vectors.sources[row]),
+                    ),
+                )
                 for row in rows
-                if (vector := _dense_row(vectors, row) if channel == "dense" else _sparse_row(matrix, row))
+                if (
+                    vector := _dense_row(vectors, row)
+                    if channel == "dense"
+                    else _sparse_row(matrix, row)
+                )
                 for search in searches
             ]
-            for (row, query), answer in zip(asked, self._search([q for _, q in asked]) if asked else [], strict=True):
-                own, which = int(ids[row]), searches.index(Search(query.limit - 1, query.scope))
-                found += [(row, other, score, which) for other, score in answer if other != own][: query.limit - 1]
+            for (row, query), answer in zip(
+                asked, self._search([q for _, q in asked]) if asked else [], strict=True
+            ):
+                own, which = (
+                    int(ids[row]),
+                    searches.index(Search(query.limit - 1, query.scope)),
+                )
+                found += [
+                    (row, other, score, which)
+                    for other, score in answer
+                    if other != own
+                ][: query.limit - 1]
         table = np.array(found).reshape(-1, 4).T
         askers, others, asked_by = table[[0, 1, 3]].astype(np.int32)
         return Found(askers, others, table[2].astype(np.float32), asked_by)
@@ -156,8 +202,14 @@ def _common_tokens(vectors_of: Callable[[Ints], Vectors], ids: Ints) -> Ints:
 
 def _sparse_row(matrix: scipy.sparse.csr_array, row: int) -> Sparse | None:
     start, end = matrix.indptr[row : row + 2]
-    return Sparse(matrix.indices[start:end].tolist(), matrix.data[start:end].tolist()) if end > start else None
+    return (
+        Sparse(matrix.indices[start:end].tolist(), matrix.data[start:end].tolist())
+        if end > start
+        else None
+    )
 
 
 def _dense_row(vectors: Vectors, row: int) -> list[float] | None:
-    return vectors.dense[row].tolist() if np.isfinite(vectors.dense[row]).all() else None
+    return (
+        vectors.dense[row].tolist() if np.isfinite(vectors.dense[row]).all() else None
+    )

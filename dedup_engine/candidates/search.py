@@ -11,11 +11,12 @@ from dedup_engine.settings import Scope
 from dedup_engine.statistics.table import Statistics
 from dedup_engine.statistics.tokens import row_sums
 
-# A table may spend this many pairs on its records' nearest, and this many on those that are alike; a large one still
-# gives each record the least.
+# A table may spend this many pairs on its records' nearest, and this many on those that
+# are alike; a large one still gives each record the least.
 NEAREST_IN_ALL, LEAST_NEAREST = 60_000, 8
 ALIKE_IN_ALL, LEAST_ALIKE = 800_000, 14
-# A neighbour is alike when it scores this share of what a copy of the record would, and of what the best one does.
+# A neighbour is alike when it scores this share of what a copy of the record would, and
+# of what the best one does.
 OF_A_COPY, OF_THE_BEST = 0.2, 0.3
 LEAST_BY_KEYS, MOST_BY_DISTANCE = 12, 12
 # Each record's best few keep their features, whatever the first model makes of them.
@@ -31,30 +32,49 @@ class Reach:
     statistics: Statistics
 
     def search(self, index: Index, vectors: Vectors, ids: Ints) -> tuple[Ints, Ints]:
-        """The keys of these records' candidate pairs, and of the leading ones among them."""
+        """The keys of these records' candidate pairs, and of the leading ones among
+        them.
+        """
         nearest = self._share(NEAREST_IN_ALL, LEAST_NEAREST)
         alike = self._share(ALIKE_IN_ALL, LEAST_ALIKE)
-        # A record that lacks the dense vector which others have is found by its text alone, so it looks further.
+        # A record that lacks the dense vector which others have is found by its text
+        # alone, so it looks further.
         further = np.where(np.isnan(vectors.dense).any(axis=1), 3, 1)
         whole = row_sums(vectors.queries, vectors.queries.data**2)
         near = index.neighbours(
-            "text", self._searches(min(self.neighbours, alike * further.max(initial=1))), vectors, ids
+            "text",
+            self._searches(min(self.neighbours, alike * further.max(initial=1))),
+            vectors,
+            ids,
         )
         firsts = run_starts(2 * near.rows + near.searches)
         firsts = np.repeat(firsts, np.diff(firsts, append=len(near.rows)))
         # The search across sources gets half as many places.
         places = (np.arange(len(firsts)) - firsts) * (1 + near.searches)
-        is_alike = near.scores >= np.maximum(OF_A_COPY * whole[near.rows], OF_THE_BEST * near.scores[firsts])
-        found = [near.take(places < np.where(is_alike, alike, nearest) * further[near.rows])]
+        is_alike = near.scores >= np.maximum(
+            OF_A_COPY * whole[near.rows], OF_THE_BEST * near.scores[firsts]
+        )
+        found = [
+            near.take(places < np.where(is_alike, alike, nearest) * further[near.rows])
+        ]
         if vectors.dense.shape[1]:
             searches = self._searches(min(self.neighbours // 5, MOST_BY_DISTANCE))
             found.append(index.neighbours("dense", searches, vectors, ids))
-        found.append(index.neighbours("keys", self._searches(max(self.neighbours, LEAST_BY_KEYS)), vectors, ids))
+        found.append(
+            index.neighbours(
+                "keys",
+                self._searches(max(self.neighbours, LEAST_BY_KEYS)),
+                vectors,
+                ids,
+            )
+        )
         return _keys(Found.joined(found), ids), _keys(near.take(places < LEADING), ids)
 
     def allows(self, first: Ints, second: Ints) -> Bools:
         """Whether pairs with these sources are in scope."""
-        return ((first == second) == (self.scope == Scope.within_source)) | (self.scope == Scope.all)
+        return ((first == second) == (self.scope == Scope.within_source)) | (
+            self.scope == Scope.all
+        )
 
     def _share(self, in_all: int, least: int) -> int:
         return min(max(in_all // max(self.statistics.count, 1), least), self.neighbours)

@@ -1,4 +1,6 @@
-"""Each record as a point to search near: sparse vectors for its text and its keys, and a dense one for its numbers."""
+"""Each record as a point to search near: sparse vectors for its text and its keys, and
+a dense one for its numbers.
+"""
 
 from __future__ import annotations
 
@@ -18,9 +20,17 @@ from dedup_engine.features.traits import Trait
 from dedup_engine.schema import Kind
 from dedup_engine.statistics.hashing import mix
 from dedup_engine.statistics.table import Statistics
-from dedup_engine.statistics.tokens import WIDTH, TokenSets, as_keys, token_rows, unit_rows, with_data
+from dedup_engine.statistics.tokens import (
+    WIDTH,
+    TokenSets,
+    as_keys,
+    token_rows,
+    unit_rows,
+    with_data,
+)
 
-# A query keeps its rarest tokens until they reach this many records in all, which bounds the work per record.
+# A query keeps its rarest tokens until they reach this many records in all, which
+# bounds the work per record.
 QUERY_REACH = 4000
 # And never one that more records hold than this.
 MOST_HOLDERS = 30_000
@@ -32,8 +42,10 @@ METRES_PER_UNIT = 300
 class Vectors:
     text: scipy.sparse.csr_array  # unit rows, compared by dot product
     queries: scipy.sparse.csr_array  # the rarer part of each row of `text`
-    keys: scipy.sparse.csr_array  # two records whose dot product reaches 1 are compared, whatever else they say
-    dense: Floats  # compared by distance; a row with NaN is not searched, and there may be no columns
+    # Two records whose dot product reaches 1 are compared, whatever else they say.
+    keys: scipy.sparse.csr_array
+    # Compared by distance; a row with NaN is not searched, and there may be no columns.
+    dense: Floats
     sources: Ints
 
     def __len__(self) -> int:
@@ -43,74 +55,116 @@ class Vectors:
         return type(self)(**{name: array[rows] for name, array in vars(self).items()})
 
 
-def make_vectors(records: Records, parts: dict[str, Floats], keys: Sequence[scipy.sparse.csr_array]) -> Vectors:
+def make_vectors(
+    records: Records, parts: dict[str, Floats], keys: Sequence[scipy.sparse.csr_array]
+) -> Vectors:
     weights, holders = zip(*_text_blocks(records), strict=True)
     text, holders_of_entries = _side_by_side(records.count, weights, holders)
     text = unit_rows(text)
-    dense = np.hstack([np.zeros((records.count, 0)), *parts.values()]).astype(np.float32)
+    dense = np.hstack([np.zeros((records.count, 0)), *parts.values()]).astype(
+        np.float32
+    )
     keys = [*keys, *_identifying(records)]
     joined, _ = _side_by_side(records.count, keys, [block.data for block in keys])
-    return Vectors(text, _rare_part(text, holders_of_entries), joined, dense, records.sources)
+    return Vectors(
+        text, _rare_part(text, holders_of_entries), joined, dense, records.sources
+    )
 
 
 def _text_blocks(records: Records) -> list[tuple[scipy.sparse.csr_array, Floats]]:
     """Weights, and how many records hold each of their entries."""
 
-    def block(tokens: TokenSets, weight: float) -> tuple[scipy.sparse.csr_array, Floats]:
-        return with_data(tokens.matrix, unit_rows(tokens.matrix).data * weight), tokens.holders.data
+    def block(
+        tokens: TokenSets, weight: float
+    ) -> tuple[scipy.sparse.csr_array, Floats]:
+        return with_data(
+            tokens.matrix, unit_rows(tokens.matrix).data * weight
+        ), tokens.holders.data
 
     whole = records.whole
-    blocks = [block(whole.grams, 0.7), block(whole.words, 0.5), block(whole.model_codes, 0.2)]
+    blocks = [
+        block(whole.grams, 0.7),
+        block(whole.words, 0.5),
+        block(whole.model_codes, 0.2),
+    ]
     for field in records.fields:
         if isinstance(field, NameField):
-            blocks += [] if field is whole else [block(field.grams, 0.7 if field.kind == "name" else 0.4)]
+            blocks += (
+                []
+                if field is whole
+                else [block(field.grams, 0.7 if field.kind == "name" else 0.4)]
+            )
         elif isinstance(field, SetField):
             blocks.append(block(field.items, 0.25))
         elif isinstance(field, ProseField):
             blocks.append(block(field.words, 0.4))
         elif field.kind != Kind.text:
             holders = field.holders[field.present].astype(np.float32)
-            value = TokenSets(with_data(as_keys(field.codes), holders), field.population)
+            value = TokenSets(
+                with_data(as_keys(field.codes), holders), field.population
+            )
             blocks.append((with_data(value.matrix, value.matrix.data * 0.2), holders))
     return blocks
 
 
 def _identifying(records: Records) -> list[scipy.sparse.csr_array]:
-    """Two of the few records that share a code, a phone or a link are compared, however else they differ."""
-    fields = (field for field in records.of_kind(Kind.code, Kind.phone, Kind.url) if field.trait != Trait.locality)
-    return [as_keys(np.where(field.holders <= FEW_HOLDERS, field.codes, -1)) for field in fields]
+    """Two of the few records that share a code, a phone or a link are compared, however
+    else they differ.
+    """
+    fields = (
+        field
+        for field in records.of_kind(Kind.code, Kind.phone, Kind.url)
+        if field.trait != Trait.locality
+    )
+    return [
+        as_keys(np.where(field.holders <= FEW_HOLDERS, field.codes, -1))
+        for field in fields
+    ]
 
 
 def _side_by_side(
     count: int, blocks: Sequence[scipy.sparse.csr_array], riders: Sequence[Floats]
 ) -> tuple[scipy.sparse.csr_array, Floats]:
-    """One matrix in which a token of one block is not that of another; and `riders`, still beside their entries."""
+    """One matrix in which a token of one block is not that of another; and `riders`,
+    still beside their entries.
+    """
     rows = np.arange(count, dtype=np.int64) << TOKEN_BITS
     cells = [
-        np.repeat(rows, np.diff(block.indptr)) | (block.indices ^ mix([number + 1])) % WIDTH
+        np.repeat(rows, np.diff(block.indptr))
+        | (block.indices ^ mix([number + 1])) % WIDTH
         for number, block in enumerate(blocks)
     ]
     found, firsts = np.unique(np.concatenate([rows[:0], *cells]), return_index=True)
     nothing = np.zeros(0, dtype=np.float32)
     data = np.concatenate([nothing, *(block.data for block in blocks)])[firsts]
     sizes = np.bincount(found >> TOKEN_BITS, minlength=count)
-    return token_rows(sizes, found % WIDTH, data), np.concatenate([nothing, *riders])[firsts]
+    return token_rows(sizes, found % WIDTH, data), np.concatenate([nothing, *riders])[
+        firsts
+    ]
 
 
 def _rare_part(text: scipy.sparse.csr_array, holders: Floats) -> scipy.sparse.csr_array:
     counts, lengths = holders.astype(np.int64), np.diff(text.indptr)
-    order = np.argsort(np.repeat(np.arange(text.shape[0]), lengths) << 32 | counts, kind="stable")
+    order = np.argsort(
+        np.repeat(np.arange(text.shape[0]), lengths) << 32 | counts, kind="stable"
+    )
     before = np.r_[0, np.cumsum(counts[order])]
     reached = np.empty(len(order), dtype=np.int64)
     reached[order] = before[:-1] - np.repeat(before[text.indptr[:-1]], lengths)
-    queries = with_data(text, text.data * ((reached < QUERY_REACH) & (counts <= MOST_HOLDERS))).copy()
+    queries = with_data(
+        text, text.data * ((reached < QUERY_REACH) & (counts <= MOST_HOLDERS))
+    ).copy()
     queries.eliminate_zeros()
     return queries
 
 
 def centred(values: Floats, statistics: Statistics) -> Floats:
     """Less the table's median, where it has one."""
-    median = statistics.chosen(lambda: np.nanmedian(values, axis=0).tolist() if np.isfinite(values).any() else 0)
+    median = statistics.chosen(
+        lambda: (
+            np.nanmedian(values, axis=0).tolist() if np.isfinite(values).any() else 0
+        )
+    )
     return values - np.array(median)
 
 
@@ -120,11 +174,20 @@ def dense_parts(records: Records) -> dict[str, Floats]:
     for field in records.of_kind(Kind.number, Kind.money):
         if isinstance(field, NumberField) and field.filled > 0.5:
             parts[field.column] = (
-                3 * np.nan_to_num(centred(np.arcsinh(field.numbers), statistics / field.column))[:, None]
+                3
+                * np.nan_to_num(
+                    centred(np.arcsinh(field.numbers), statistics / field.column)
+                )[:, None]
             )
-    positions = [field for field in records.fields if isinstance(field, PositionField) and field.filled]
+    positions = [
+        field
+        for field in records.fields
+        if isinstance(field, PositionField) and field.filled
+    ]
     if positions:
         chief = max(positions, key=lambda field: field.filled)
-        parts[chief.column] = centred(chief.points, statistics / chief.column) / METRES_PER_UNIT
+        parts[chief.column] = (
+            centred(chief.points, statistics / chief.column) / METRES_PER_UNIT
+        )
     # One or two numbers alone put unrelated records side by side.
     return parts if positions or len(parts) > 2 else {}

@@ -12,28 +12,35 @@ from dedup_engine.arrays import Bools, Floats, Ints, pair_keys, run_starts, spli
 from dedup_engine.constraints import Constraints
 from dedup_engine.statistics.hashing import mix
 
-# Scores are summed as integers, so that a sum does not depend on the order of its terms.
+# Scores are summed as integers, so that a sum does not depend on the order of its
+# terms.
 SCALE = 1 << 24
-# Scored pairs are the likeliest ones, so a few may mislead. Two clusters are joined on this many, or on all they have.
+# Scored pairs are the likeliest ones, so a few may mislead. Two clusters are joined on
+# this many, or on all they have.
 ENOUGH = 12
 CROWD = 30
 MOST_ROUNDS_OF_MOVES = 8
-# A record moves only for more support than this many certain edges give, so that moves stay rare.
+# A record moves only for more support than this many certain edges give, so that moves
+# stay rare.
 EDGES_TO_MOVE = 2
 
 
 class Ends(NamedTuple):
-    """One end of many links: the cluster at each, under some grouping of all records."""
+    """One end of many links: the cluster at each, under some grouping."""
 
     labels: Ints
     clusters: Ints
 
-    def tally(self, records: Ints, columns: Ints, dtype: type = bool) -> scipy.sparse.csr_array:
-        """A row for each link, marking (or counting) the columns that its cluster's records have."""
+    def tally(
+        self, records: Ints, columns: Ints, dtype: type = bool
+    ) -> scipy.sparse.csr_array:
+        """A row for each link, marking (or counting) the columns that its cluster's
+        records have.
+        """
         shape = len(self.labels), columns.max(initial=0) + 1
-        return scipy.sparse.csr_array((np.ones(len(columns), dtype), (self.labels[records], columns)), shape)[
-            self.clusters
-        ]
+        return scipy.sparse.csr_array(
+            (np.ones(len(columns), dtype), (self.labels[records], columns)), shape
+        )[self.clusters]
 
 
 @dataclass
@@ -53,63 +60,116 @@ class Rules:
         for bond in constraints.bonds:
             if members := [member for member in bond.members if member < count]:
                 bonded[members] = members[0]
-                entries += [(members[0], decision + 1, side) for decision, side in bond.sides.items()]
+                entries += [
+                    (members[0], decision + 1, side)
+                    for decision, side in bond.sides.items()
+                ]
         # The master list is decision 0, with a side for each of its records.
-        masters = np.unique(bonded[np.flatnonzero(apart)]) if apart is not None else bonded[:0]
-        table = np.r_[np.array(entries, dtype=np.int64).reshape(-1, 3), np.c_[masters, 0 * masters, masters]]
+        masters = (
+            np.unique(bonded[np.flatnonzero(apart)])
+            if apart is not None
+            else bonded[:0]
+        )
+        table = np.r_[
+            np.array(entries, dtype=np.int64).reshape(-1, 3),
+            np.c_[masters, 0 * masters, masters],
+        ]
         sides = np.unique(table[:, 1] << 32 | table[:, 2], return_inverse=True)[1]
         return cls(bonded, table[:, 0], table[:, 1], sides)
 
     def forbid(self, first: Ends, second: Ends) -> Bools:
-        """Whether two clusters meet in more decisions than they take the same side in."""
+        """Whether two clusters meet in more decisions than they side together in."""
         if not len(self.records):
             return np.zeros(len(first.clusters), dtype=bool)
-        return _shared(first, second, self.records, self.decisions) > _shared(first, second, self.records, self.sides)
+        return _shared(first, second, self.records, self.decisions) > _shared(
+            first, second, self.records, self.sides
+        )
 
     def broken(self, labels: Ints) -> Bools:
         """Whether each cluster holds two sides of one decision."""
         every = Ends(labels, np.arange(len(labels)))
-        sides, decisions = (every.tally(self.records, columns) for columns in (self.sides, self.decisions))
+        sides, decisions = (
+            every.tally(self.records, columns)
+            for columns in (self.sides, self.decisions)
+        )
         return np.diff(sides.indptr) > np.diff(decisions.indptr)
 
 
 class Linkage:
-    """Two clusters are as alike as their scored pairs are on average, once they have enough of those."""
+    """Two clusters are as alike as their scored pairs are on average, once they have
+    enough of those.
+    """
 
     def __init__(
-        self, left: Ints, right: Ints, scores: Floats, rules: Rules, threshold: float, enough: int, sources: Ints | None
+        self,
+        left: Ints,
+        right: Ints,
+        scores: Floats,
+        rules: Rules,
+        threshold: float,
+        enough: int,
+        sources: Ints | None,
     ) -> None:
-        self.left, self.right, self.rules, self.enough, self.sources = left, right, rules, enough, sources
+        self.left, self.right, self.rules, self.enough, self.sources = (
+            left,
+            right,
+            rules,
+            enough,
+            sources,
+        )
         # For each pair, its score and a count of one.
-        self.sums = np.c_[np.rint(scores * SCALE), np.ones(len(scores))].astype(np.int64)
+        self.sums = np.c_[np.rint(scores * SCALE), np.ones(len(scores))].astype(
+            np.int64
+        )
         self.least = int(np.rint(np.float32(threshold) * SCALE))
 
     def merge(self, labels: Ints) -> Ints:
-        """Each round merges all clusters that are each other's best link, which gives the same result as merging
-        the best link of all, one at a time."""
+        """Each round merges all clusters that are each other's best link, which gives
+        the same result as merging the best link of all, one at a time.
+        """
         keys, sums = _pool_links(labels[self.left], labels[self.right], self.sums)
         while len(keys):
             first, second = split_keys(keys)
-            averages = sums[:, 0] / np.maximum(sums[:, 1], self._needed(Ends(labels, first), Ends(labels, second)))
+            averages = sums[:, 0] / np.maximum(
+                sums[:, 1], self._needed(Ends(labels, first), Ends(labels, second))
+            )
             strong = np.flatnonzero(averages >= self.least)
-            strong = strong[~self.rules.forbid(Ends(labels, first[strong]), Ends(labels, second[strong]))]
-            mutual = strong[_best_for_both(first[strong], second[strong], averages[strong], len(labels))]
+            strong = strong[
+                ~self.rules.forbid(
+                    Ends(labels, first[strong]), Ends(labels, second[strong])
+                )
+            ]
+            mutual = strong[
+                _best_for_both(
+                    first[strong], second[strong], averages[strong], len(labels)
+                )
+            ]
             renamed = np.arange(len(labels))
             renamed[second[mutual]] = first[mutual]
             labels = renamed[labels]
             if not len(mutual):
                 break
-            # Merging others never raises the mean of scored pairs, so a cluster with no such mean is finished.
+            # Merging others never raises the mean of scored pairs, so a cluster with no
+            # such mean is finished.
             open_links = sums[:, 0] >= self.least * sums[:, 1]
-            linked = np.bincount(np.r_[first[open_links], second[open_links]], minlength=len(labels)) > 0
+            linked = (
+                np.bincount(
+                    np.r_[first[open_links], second[open_links]], minlength=len(labels)
+                )
+                > 0
+            )
             alive = linked[first] & linked[second]
-            keys, sums = _pool_links(renamed[first[alive]], renamed[second[alive]], sums[alive])
+            keys, sums = _pool_links(
+                renamed[first[alive]], renamed[second[alive]], sums[alive]
+            )
         return labels
 
     def move_strays(self, labels: Ints) -> Ints:
-        """Move each record that has far more support in another cluster than in its own.
+        """Move each record that has far more support in another cluster than in its
+        own.
 
-        Merging takes the strongest edge first, so one strong false edge can pair off two records of two groups.
+        Merging takes the strongest edge first, so one strong false edge can pair off
+        two records of two groups.
         """
         alone = np.arange(len(labels))
         free = np.bincount(self.rules.bonded)[self.rules.bonded] == 1
@@ -117,18 +177,33 @@ class Linkage:
         margins = np.tile(self.sums[:, 0] - self.least, 2)
         for _ in range(MOST_ROUNDS_OF_MOVES):
             outside = labels[ends] != labels[others]
-            torn = free & (np.bincount(ends[outside & (margins >= 0)], minlength=len(labels)) > 0)
-            keys, support = _pool((ends << 32 | labels[others])[torn[ends]], margins[torn[ends]])
+            torn = free & (
+                np.bincount(ends[outside & (margins >= 0)], minlength=len(labels)) > 0
+            )
+            keys, support = _pool(
+                (ends << 32 | labels[others])[torn[ends]], margins[torn[ends]]
+            )
             records, targets = split_keys(keys)
-            home, at_home = labels[records] == targets, np.zeros(len(labels), dtype=np.int64)
+            home, at_home = (
+                labels[records] == targets,
+                np.zeros(len(labels), dtype=np.int64),
+            )
             at_home[records[home]] = np.maximum(support[home], 0)
             gains = support - at_home[records]
             moves = np.flatnonzero(gains > EDGES_TO_MOVE * (SCALE - self.least))
-            moves = moves[~self.rules.forbid(Ends(alone, records[moves]), Ends(labels, targets[moves]))]
+            moves = moves[
+                ~self.rules.forbid(
+                    Ends(alone, records[moves]), Ends(labels, targets[moves])
+                )
+            ]
             if not len(moves):
                 break
             # A cluster takes part in one move a round, so that each gain stays true.
-            moves = moves[_best_for_both(labels[records[moves]], targets[moves], gains[moves], len(labels))]
+            moves = moves[
+                _best_for_both(
+                    labels[records[moves]], targets[moves], gains[moves], len(labels)
+                )
+            ]
             labels = labels.copy()
             labels[records[moves]] = targets[moves]
             labels = first_members(labels)
@@ -139,7 +214,9 @@ class Linkage:
         sizes = np.bincount(first.labels)
         possible = sizes[first.clusters] * sizes[second.clusters]
         if self.sources is not None:
-            possible -= _shared(first, second, np.arange(len(self.sources)), self.sources, np.int64)
+            possible -= _shared(
+                first, second, np.arange(len(self.sources)), self.sources, np.int64
+            )
         return np.minimum(possible, self.enough)
 
 
@@ -149,20 +226,34 @@ def first_members(labels: Ints) -> Ints:
     return firsts[numbers]
 
 
-def _shared(first: Ends, second: Ends, records: Ints, columns: Ints, dtype: type = bool) -> Ints:
-    return first.tally(records, columns, dtype).multiply(second.tally(records, columns, dtype)).sum(axis=1)
+def _shared(
+    first: Ends, second: Ends, records: Ints, columns: Ints, dtype: type = bool
+) -> Ints:
+    return (
+        first.tally(records, columns, dtype)
+        .multiply(second.tally(records, columns, dtype))
+        .sum(axis=1)
+    )
 
 
-def _best_for_both(first: Ints, second: Ints, merits: Floats | Ints, count: int) -> Bools:
+def _best_for_both(
+    first: Ints, second: Ints, merits: Floats | Ints, count: int
+) -> Bools:
     """Which links are the best that either of their ends has.
 
-    Of equals, the earliest. But in a crowd they go by a hash, or all would choose one record, and merge one a round.
+    Of equals, the earliest. But in a crowd they go by a hash, or all would choose one
+    record, and merge one a round.
     """
     crowded = np.bincount(np.r_[first, second], minlength=count) > CROWD
     places = np.empty(len(merits), dtype=np.int64)
-    places[np.lexsort((mix(pair_keys(first, second)) * (crowded[first] | crowded[second]), -merits))] = np.arange(
-        len(merits)
-    )
+    places[
+        np.lexsort(
+            (
+                mix(pair_keys(first, second)) * (crowded[first] | crowded[second]),
+                -merits,
+            )
+        )
+    ] = np.arange(len(merits))
     best = np.full(count, len(merits))
     np.minimum.at(best, first, places)
     np.minimum.at(best, second, places)

@@ -1,4 +1,7 @@
-"""Pretrained models, by hub name or folder. PyTorch is imported only when something has to be embedded."""
+"""Pretrained models, by hub name or folder.
+
+PyTorch is imported only when something has to be embedded.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -32,9 +35,16 @@ def load_photo_model(name: str) -> Encoder:
 
     def encode(paths: Sequence[str]) -> Floats:
         with torch.inference_mode():
-            output = model(**prepare(images=[_picture(path) for path in paths], return_tensors="pt"))
+            output = model(
+                **prepare(
+                    images=[_picture(path) for path in paths], return_tensors="pt"
+                )
+            )
         if getattr(output, "pooler_output", None) is None:
-            raise EngineError(f'The model "{name}" gives no single vector for a picture. Try microsoft/resnet-50.')
+            raise EngineError(
+                f'The model "{name}" gives no single vector for a picture. Try '
+                "microsoft/resnet-50."
+            )
         return output.pooler_output.flatten(1).float().numpy()
 
     return encode
@@ -42,8 +52,14 @@ def load_photo_model(name: str) -> Encoder:
 
 def model_key(name: str) -> str:
     """What cached vectors are filed under. New weights in a folder change it."""
-    files = sorted(path for path in Path(name).rglob("*") if path.is_file()) if Path(name).is_dir() else []
-    return "|".join([name, *(f"{path.name} {path.stat().st_mtime_ns}" for path in files)])
+    files = (
+        sorted(path for path in Path(name).rglob("*") if path.is_file())
+        if Path(name).is_dir()
+        else []
+    )
+    return "|".join(
+        [name, *(f"{path.name} {path.stat().st_mtime_ns}" for path in files)]
+    )
 
 
 def _picture(path: str) -> Image.Image:
@@ -57,9 +73,14 @@ def _loading(name: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise EngineError(
-            f'The model "{name}" needs the embeddings extra, which is not installed ({error.name} is missing). '
-            "Run `uv sync --extra embeddings` or `pip install '.[embeddings]'`, or clear the dataset's model setting."
+            f'The model "{name}" needs the embeddings extra, which is not installed '
+            f"({error.name} is missing). "
+            "Run `uv sync --extra embeddings` or `pip install '.[embeddings]'`, or "
+            "clear the dataset's model setting."
         ) from error
-    except Exception as error:  # hub clients and model classes each have errors of their own
+    except Exception as error:
+        # Hub clients and model classes each have errors of their own.
         reason = str(error).strip().partition("\n")[0]
-        raise EngineError(f'The model "{name}" could not be loaded from a folder or the hub: {reason}') from error
+        raise EngineError(
+            f'The model "{name}" could not be loaded from a folder or the hub: {reason}'
+        ) from error

@@ -15,8 +15,11 @@ class Feature:
     column: str = ""  # the column that it reads, if only one
     supports: str = ""  # what to say when it speaks for "same"
     opposes: str = ""  # and for "different"
-    direction: int = 0  # 1 when a larger value speaks for "same", -1 for "different", 0 when either may
-    pivot: float = 0.5  # the value at which `opposes` stops being a true thing to say, and `supports` starts
+    # 1 when a larger value speaks for "same", -1 for "different", 0 when either may.
+    direction: int = 0
+    # The value at which `opposes` stops being a true thing to say, and `supports`
+    # starts.
+    pivot: float = 0.5
     label: str = ""  # what "%(name)s" stands for in the phrases, if not for the column
 
 

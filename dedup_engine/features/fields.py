@@ -1,4 +1,6 @@
-"""Columns of codes, links, lists and phones, parsed once and compared many pairs at a time."""
+"""Columns of codes, links, lists and phones, parsed once and compared many pairs at a
+time.
+"""
 
 from collections.abc import Callable, Sequence
 from enum import IntEnum
@@ -43,18 +45,27 @@ def parse_each(parse: Callable[[Cell], Parsed], cells: Sequence[Cell]) -> list[P
 
 
 class Field:
-    """One column. Its features are named "column: measure", and are NaN where either value is missing."""
+    """One column. Its features are named "column: measure", and are NaN where either
+    value is missing.
+    """
 
-    def __init__(self, column: str, kind: Kind, texts: Sequence[str], statistics: Statistics) -> None:
+    def __init__(
+        self, column: str, kind: Kind, texts: Sequence[str], statistics: Statistics
+    ) -> None:
         self.column, self.kind, self.trait = column, kind, trait_of(column)
         self.label = _("the position") if kind == Kind.position else ""
-        self.texts = np.array(texts, dtype=object)  # the normalised values; "" is missing
+        # The normalised values; "" is missing.
+        self.texts = np.array(texts, dtype=object)
         self.codes = number_values(texts)
         self.population = statistics.count
-        self.holders = (statistics / "values").holders(self.codes)  # how many records have each record's value
-        # Of the whole column: the share that has a value; how much a value tells, from 0 if all are one to 1 if none
-        # repeats; the share of values that repeat; and their mean length.
-        self.filled, self.informativeness, self.repeated, self.length = (statistics / "profile").chosen(self._profile)
+        # How many records have each record's value.
+        self.holders = (statistics / "values").holders(self.codes)
+        # Of the whole column: the share that has a value; how much a value tells, from
+        # 0 if all are one to 1 if none repeats; the share of values that repeat; and
+        # their mean length.
+        self.filled, self.informativeness, self.repeated, self.length = (
+            statistics / "profile"
+        ).chosen(self._profile)
         self.known = round(self.filled * self.population)
 
     @property
@@ -66,7 +77,12 @@ class Field:
         if not known:
             return [0, 0, 0, 0]
         holders, length = self.holders[self.present], sum(map(len, self.texts)) / known
-        return [known / count, float(rarity(holders, known).mean()), float((holders > 1).mean()), length]
+        return [
+            known / count,
+            float(rarity(holders, known).mean()),
+            float((holders > 1).mean()),
+            length,
+        ]
 
     def compare(self, left: Ints, right: Ints) -> Measured:
         known = np.flatnonzero((self.codes[left] >= 0) & (self.codes[right] >= 0))
@@ -80,55 +96,107 @@ class Field:
         raise NotImplementedError
 
     def agreement(self, left: Ints, right: Ints, levels: Floats | Ints) -> Measured:
-        """What every column gives: the level, and how rare the value is that the two agree on."""
-        rare = rarity(np.maximum(self.holders[left], self.holders[right]), self.known) * (levels >= Level.compatible)
+        """What every column gives: the level, and how rare the value is that the two
+        agree on.
+        """
+        rare = rarity(
+            np.maximum(self.holders[left], self.holders[right]), self.known
+        ) * (levels >= Level.compatible)
         same, differs = _("%(name)s is the same"), _("%(name)s differs")
         return {
-            self.feature("agreement", same, differs, pivot=Level.near + 0.5): levels.astype(np.float32),
-            self.feature("equal", same, "", pivot=1e-4): np.where(np.isnan(levels), np.nan, rare),
+            self.feature(
+                "agreement", same, differs, pivot=Level.near + 0.5
+            ): levels.astype(np.float32),
+            self.feature("equal", same, "", pivot=1e-4): np.where(
+                np.isnan(levels), np.nan, rare
+            ),
         }
 
     def equal(self, left: Ints, right: Ints) -> Bools:
         return self.codes[left] == self.codes[right]
 
     def feature(
-        self, measure: str, supports: str = "", opposes: str = "", direction: int = 1, pivot: float = 0.5
+        self,
+        measure: str,
+        supports: str = "",
+        opposes: str = "",
+        direction: int = 1,
+        pivot: float = 0.5,
     ) -> Feature:
-        return Feature(f"{self.column}: {measure}", self.column, supports, opposes, direction, pivot, self.label)
+        return Feature(
+            f"{self.column}: {measure}",
+            self.column,
+            supports,
+            opposes,
+            direction,
+            pivot,
+            self.label,
+        )
 
 
 class CodeField(Field):
-    def __init__(self, column: str, cells: Sequence[str], sources: Ints, statistics: Statistics) -> None:
+    def __init__(
+        self, column: str, cells: Sequence[str], sources: Ints, statistics: Statistics
+    ) -> None:
         trait = trait_of(column)
-        is_barcode = trait == Trait.barcode or (statistics / "barcodes").chosen(lambda: _are_barcodes(cells))
+        is_barcode = trait == Trait.barcode or (statistics / "barcodes").chosen(
+            lambda: _are_barcodes(cells)
+        )
 
         def read(cell: str) -> str:
             if "@" in cell:
                 return cell.strip().lower()
-            return (is_barcode and codes.normalise_gtin(cell)) or codes.normalise_sku(cell).lstrip("0")
+            return (is_barcode and codes.normalise_gtin(cell)) or codes.normalise_sku(
+                cell
+            ).lstrip("0")
 
-        super().__init__(column, Kind.code, texts := parse_each(read, cells), statistics)
+        super().__init__(
+            column, Kind.code, texts := parse_each(read, cells), statistics
+        )
         is_email = (statistics / "emails").chosen(
             lambda: 2 * sum("@" in text for text in texts) > sum(map(bool, texts))
         )
         self.trait = Trait.barcode if is_barcode else Trait.email if is_email else trait
         self._groups = number_values(parse_each(codes.digit_groups, cells))
         # For a barcode that only one shop can read, that shop.
-        self._shops = np.where(np.array(parse_each(codes.is_in_store, texts), dtype=bool) & is_barcode, sources, -1)
+        self._shops = np.where(
+            np.array(parse_each(codes.is_in_store, texts), dtype=bool) & is_barcode,
+            sources,
+            -1,
+        )
 
     def measure(self, left: Ints, right: Ints) -> Measured:
         first, second = self.texts[left], self.texts[right]
-        edits, lengths = cpdist(first, second, scorer=OSA.distance), np.array([_lengths(first), _lengths(second)])
+        edits, lengths = (
+            cpdist(first, second, scorer=OSA.distance),
+            np.array([_lengths(first), _lengths(second)]),
+        )
         shorter, spelling = lengths.min(axis=0), 1 - edits / lengths.max(axis=0)
-        regrouped = (self._groups[left] != self._groups[right]) & (self._groups[left] >= 0) & (self._groups[right] >= 0)
+        regrouped = (
+            (self._groups[left] != self._groups[right])
+            & (self._groups[left] >= 0)
+            & (self._groups[right] >= 0)
+        )
         within = (edits == lengths.max(axis=0) - shorter) & (shorter >= 4)
         levels = np.select(
-            [(edits == 0) & ~regrouped, within & (edits > 0), (edits == 1) & (shorter >= 4), spelling >= 0.5],
+            [
+                (edits == 0) & ~regrouped,
+                within & (edits > 0),
+                (edits == 1) & (shorter >= 4),
+                spelling >= 0.5,
+            ],
             [Level.equal, Level.compatible, Level.near, Level.conflict],
         )
         unknown = np.where(self._shops[left] == self._shops[right], 0, np.nan)
-        nearly = self.feature("spelling", _("%(name)s is nearly the same"), _("%(name)s differs"), pivot=0.8)
-        return self.agreement(left, right, levels + unknown) | {nearly: spelling + unknown}
+        nearly = self.feature(
+            "spelling",
+            _("%(name)s is nearly the same"),
+            _("%(name)s differs"),
+            pivot=0.8,
+        )
+        return self.agreement(left, right, levels + unknown) | {
+            nearly: spelling + unknown
+        }
 
 
 def _lengths(texts: np.ndarray) -> Ints:
@@ -142,19 +210,37 @@ def _are_barcodes(cells: Sequence[str]) -> bool:
 
 
 class LinkField(Field):
-    def __init__(self, column: str, cells: Sequence[str], statistics: Statistics) -> None:
-        super().__init__(column, Kind.url, links := parse_each(urls.canonical_url, cells), statistics)
+    def __init__(
+        self, column: str, cells: Sequence[str], statistics: Statistics
+    ) -> None:
+        super().__init__(
+            column, Kind.url, links := parse_each(urls.canonical_url, cells), statistics
+        )
         hosts = parse_each(urls.host_of, links)
         self._hosts = number_values(hosts)
-        self._is_page = np.array([not link.endswith(host) for link, host in zip(links, hosts, strict=True)], dtype=bool)
-        self.items = TokenSets.of(parse_each(urls.item_codes, links), statistics / "items")
+        self._is_page = np.array(
+            [not link.endswith(host) for link, host in zip(links, hosts, strict=True)],
+            dtype=bool,
+        )
+        self.items = TokenSets.of(
+            parse_each(urls.item_codes, links), statistics / "items"
+        )
 
     def measure(self, left: Ints, right: Ints) -> Measured:
-        one_site, pages = self._hosts[left] == self._hosts[right], (self._is_page[left], self._is_page[right])
+        one_site, pages = (
+            self._hosts[left] == self._hosts[right],
+            (self._is_page[left], self._is_page[right]),
+        )
         same_item = self.items.overlap(left, right).most > 0.99
         # Each site has its own page about a thing, so pages of two sites say nothing.
         levels = np.select(
-            [self.equal(left, right), same_item, one_site & (pages[0] & pages[1]), one_site, pages[0] | pages[1]],
+            [
+                self.equal(left, right),
+                same_item,
+                one_site & (pages[0] & pages[1]),
+                one_site,
+                pages[0] | pages[1],
+            ],
             [Level.equal, Level.compatible, Level.conflict, Level.partial, np.nan],
         )
         return self.agreement(left, right, levels)
@@ -163,8 +249,16 @@ class LinkField(Field):
 class SetField(Field):
     """Photos and other lists."""
 
-    def __init__(self, column: str, kind: Kind, items: Sequence[Sequence[str]], statistics: Statistics) -> None:
-        super().__init__(column, kind, [" ".join(sorted(found)) for found in items], statistics)
+    def __init__(
+        self,
+        column: str,
+        kind: Kind,
+        items: Sequence[Sequence[str]],
+        statistics: Statistics,
+    ) -> None:
+        super().__init__(
+            column, kind, [" ".join(sorted(found)) for found in items], statistics
+        )
         self.items = TokenSets.of(items, statistics / "items")
 
     @staticmethod
@@ -173,9 +267,15 @@ class SetField(Field):
 
     def measure(self, left: Ints, right: Ints) -> Measured:
         overlap = self.items.overlap(left, right)
-        rare = self.feature("rarest shared", _("%(name)s shares a rare entry"), _("%(name)s shares nothing rare"))
+        rare = self.feature(
+            "rarest shared",
+            _("%(name)s shares a rare entry"),
+            _("%(name)s shares nothing rare"),
+        )
         return self.agreement(left, right, self.levels(left, right, overlap.most)) | {
-            self.feature("overlap", _("%(name)s is largely the same"), _("%(name)s differs")): overlap.cosine,
+            self.feature(
+                "overlap", _("%(name)s is largely the same"), _("%(name)s differs")
+            ): overlap.cosine,
             rare: overlap.rarest,
         }
 
@@ -185,19 +285,36 @@ class SetField(Field):
 
 
 class PhoneField(SetField):
-    def __init__(self, column: str, cells: Sequence[str], statistics: Statistics) -> None:
+    def __init__(
+        self, column: str, cells: Sequence[str], statistics: Statistics
+    ) -> None:
         region = (statistics / "region").chosen(
             lambda: phones.usual_region(sorted(set(cells))[:: len(cells) // 500 + 1])
         )
         found = parse_each(lambda cell: phones.read_phones(cell, region), cells)
-        super().__init__(column, Kind.phone, [[phone.number for phone in own] for own in found], statistics)
-        self._countries = np.array([own[0].country if len(own) == 1 else 0 for own in found], dtype=np.int16)
+        super().__init__(
+            column,
+            Kind.phone,
+            [[phone.number for phone in own] for own in found],
+            statistics,
+        )
+        self._countries = np.array(
+            [own[0].country if len(own) == 1 else 0 for own in found], dtype=np.int16
+        )
 
     def levels(self, left: Ints, right: Ints, shared: Floats) -> Ints:
-        first, second, countries = self.texts[left], self.texts[right], (self._countries[left], self._countries[right])
+        first, second, countries = (
+            self.texts[left],
+            self.texts[right],
+            (self._countries[left], self._countries[right]),
+        )
         abroad = (countries[0] != countries[1]) & (np.minimum(*countries) > 0)
         shorter = np.minimum(_lengths(first), _lengths(second))
-        local = (cpdist(first, second, scorer=Postfix.similarity) == shorter) & (shorter >= LOCAL_DIGITS)
+        local = (cpdist(first, second, scorer=Postfix.similarity) == shorter) & (
+            shorter >= LOCAL_DIGITS
+        )
         slip = cpdist(first, second, scorer=OSA.distance, score_cutoff=1) == 1
         tests = [abroad, shared > 0, local, slip]
-        return np.select(tests, [Level.different, Level.equal, Level.compatible, Level.near])
+        return np.select(
+            tests, [Level.different, Level.equal, Level.compatible, Level.near]
+        )

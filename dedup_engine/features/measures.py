@@ -29,7 +29,10 @@ class Measures:
             self._values[feature.name] = np.asarray(values, dtype=np.float32)
 
     def drain(self) -> Floats:
-        """All features as one matrix, stored by column. Each is freed as it is copied."""
+        """All features as one matrix, stored by column.
+
+        Each is freed as it is copied.
+        """
         matrix = np.empty((len(self), len(self.features)), dtype=np.float32, order="F")
         for column, name in enumerate(self.features):
             values = self._values.pop(name)

@@ -1,4 +1,6 @@
-"""Cells that can be read in two ways, such as 990.000 or 03/04/2020, are read as the rest of their source's column."""
+"""Cells that can be read in two ways, such as 990.000 or 03/04/2020, are read as the
+rest of their source's column.
+"""
 
 import re
 from collections import defaultdict
@@ -14,18 +16,23 @@ from dedup_engine.values.numbers import parse_money, parse_number
 
 READERS = {Kind.number: parse_number, Kind.money: parse_money, Kind.date: parse_date}
 _TWO_WAY_NUMBER = re.compile(
-    r"(?<![\d.,])(?<!\d[\s'’])([1-9]\d{0,2})([.,])(\d{3})(?![\d]|[.,]\d|\s*(?:m\b|bn|mln|mil|млн))"
+    r"(?<![\d.,])(?<!\d[\s'’])([1-9]\d{0,2})([.,])(\d{3})(?![\d]|[.,]\d|\s*(?:m\b|bn|"
+    r"mln|mil|млн))"
 )
 _SHORT_DATE = re.compile(r"^\s*(\d\d?)([-./] ?)(\d\d?)(?=[-./] ?\d\d)")
-_SERIAL_DATE = re.compile(r"\s*([1-6]\d{4})(?:[.,]\d+)?\s*")  # as a spreadsheet counts days, from 1927 to 2091
+# As a spreadsheet counts days, from 1927 to 2091.
+_SERIAL_DATE = re.compile(r"\s*([1-6]\d{4})(?:[.,]\d+)?\s*")
 _SERIAL_ZERO = date(1899, 12, 30)
 
 
 def _decimal_mark(mark: str, other: str) -> re.Pattern[str]:
-    """Numbers that show which mark is the decimal one: 54,2 and 0,750; or 1.250,000 and 1.250.000."""
+    """Numbers that show which mark is the decimal one: 54,2 and 0,750; or 1.250,000 and
+    1.250.000.
+    """
     mark, other = re.escape(mark), re.escape(other)
     return re.compile(
-        rf"\d{mark}(?:\d\d?|\d{{4,}})(?![\d.,]*\d)|(?<![\d.,])0{mark}\d|\d{other}\d{{3}}(?:{mark}\d|{other}\d{{3}})"
+        rf"\d{mark}(?:\d\d?|\d{{4,}})(?![\d.,]*\d)|(?<![\d.,])0{mark}\d|"
+        rf"\d{other}\d{{3}}(?:{mark}\d|{other}\d{{3}})"
     )
 
 
@@ -37,15 +44,24 @@ def settled(table: Table, kinds: Mapping[str, Kind], statistics: Statistics) -> 
     changed = {}
     for column, cells in table.columns.items():
         if (kind := kinds.get(column)) in READERS:
-            shown = (statistics / column).chosen(lambda: notations(table.sources, cells, kind))  # noqa: B023
+            shown = (statistics / column).chosen(
+                lambda: notations(table.sources, cells, kind)  # noqa: B023
+            )
             places = list(zip(table.sources, cells, strict=True))
-            spelt = {place: respell(place[1], kind, shown.get(place[0], "")) for place in set(places)}
+            spelt = {
+                place: respell(place[1], kind, shown.get(place[0], ""))
+                for place in set(places)
+            }
             changed[column] = [spelt[place] for place in places]
     return replace(table, columns=table.columns | changed)
 
 
-def notations(sources: Sequence[str], cells: Sequence[str], kind: Kind) -> dict[str, str]:
-    """For each source whose cells agree on it: its decimal mark, or whether "day" or "month" comes first."""
+def notations(
+    sources: Sequence[str], cells: Sequence[str], kind: Kind
+) -> dict[str, str]:
+    """For each source whose cells agree on it: its decimal mark, or whether "day" or
+    "month" comes first.
+    """
     shown: dict[str, set[str]] = defaultdict(set)
     for source, cell in set(zip(sources, cells, strict=True)):
         shown[source].update(_shown_by(cell, kind))
@@ -54,19 +70,29 @@ def notations(sources: Sequence[str], cells: Sequence[str], kind: Kind) -> dict[
 
 def _shown_by(cell: str, kind: Kind) -> Iterable[str]:
     if kind != Kind.date:
-        return [mark for mark, pattern in _DECIMAL_MARKS.items() if pattern.search(cell)]
+        return [
+            mark for mark, pattern in _DECIMAL_MARKS.items() if pattern.search(cell)
+        ]
     found = _SHORT_DATE.match(cell)
-    return [way for way, group in (("day", 1), ("month", 3)) if found and int(found[group]) > 12]
+    return [
+        way
+        for way, group in (("day", 1), ("month", 3))
+        if found and int(found[group]) > 12
+    ]
 
 
 def respell(cell: str, kind: Kind, notation: str = "") -> str:
-    """With no notation, the day comes first, and the mark groups thousands unless it is a plain number's point."""
+    """With no notation, the day comes first, and the mark groups thousands unless it is
+    a plain number's point.
+    """
     if kind == Kind.date:
         if serial := _SERIAL_DATE.fullmatch(cell):
             return (_SERIAL_ZERO + timedelta(int(serial[1]))).isoformat()
         return _SHORT_DATE.sub(r"\3\2\1", cell) if notation == "month" else cell
     decimal = notation or ("" if kind == Kind.money else ".")
-    return _TWO_WAY_NUMBER.sub(lambda n: f"{n[1]}.{n[3]}" if n[2] == decimal else n[1] + n[3], cell)
+    return _TWO_WAY_NUMBER.sub(
+        lambda n: f"{n[1]}.{n[3]}" if n[2] == decimal else n[1] + n[3], cell
+    )
 
 
 def read_alone(cell: str, kind: Kind) -> float:
@@ -75,12 +101,18 @@ def read_alone(cell: str, kind: Kind) -> float:
 
 
 def _is_in_doubt(sources: Sequence[str], cells: Sequence[str], kind: Kind) -> bool:
-    """Whether some source has cells that read in two ways, and shows no one notation."""
+    """Whether some source has cells that read two ways, and no one notation."""
     shown = notations(sources, cells, kind)
-    for cell in {cell for source, cell in zip(sources, cells, strict=True) if source not in shown}:
+    for cell in {
+        cell for source, cell in zip(sources, cells, strict=True) if source not in shown
+    }:
         if kind == Kind.date:
             found = _SHORT_DATE.match(cell)
-            if found and int(found[1]) != int(found[3]) and max(int(found[1]), int(found[3])) <= 12:
+            if (
+                found
+                and int(found[1]) != int(found[3])
+                and max(int(found[1]), int(found[3])) <= 12
+            ):
                 return True
         elif _TWO_WAY_NUMBER.search(cell):
             return True
@@ -91,5 +123,6 @@ def doubtful_columns(table: Table, kinds: Mapping[str, Kind]) -> list[str]:
     return [
         column
         for column, cells in table.columns.items()
-        if (kind := kinds.get(column)) in READERS and _is_in_doubt(table.sources, cells, kind)
+        if (kind := kinds.get(column)) in READERS
+        and _is_in_doubt(table.sources, cells, kind)
     ]

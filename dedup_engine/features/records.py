@@ -7,9 +7,26 @@ import numpy as np
 
 from dedup_engine.arrays import Floats, Ints
 from dedup_engine.features.feature import Measured
-from dedup_engine.features.fields import CodeField, Field, LinkField, PhoneField, SetField, parse_each
-from dedup_engine.features.number_fields import DateField, NumberField, PositionField, TimeField
-from dedup_engine.features.text_fields import LONGEST_BRIEF, NameField, ProseField, TextField
+from dedup_engine.features.fields import (
+    CodeField,
+    Field,
+    LinkField,
+    PhoneField,
+    SetField,
+    parse_each,
+)
+from dedup_engine.features.number_fields import (
+    DateField,
+    NumberField,
+    PositionField,
+    TimeField,
+)
+from dedup_engine.features.text_fields import (
+    LONGEST_BRIEF,
+    NameField,
+    ProseField,
+    TextField,
+)
 from dedup_engine.features.traits import Trait, trait_of
 from dedup_engine.features.units import in_one_unit
 from dedup_engine.phrases import _
@@ -24,24 +41,44 @@ from dedup_engine.values.positions import parse_degrees, parse_position
 from dedup_engine.values.text import parse_list
 
 WHOLE_RECORD = "the record"
-# In a table of this many, a column of codes that hardly ever repeat numbers the rows, and describes nothing.
+# In a table of this many, a column of codes that hardly ever repeat numbers the rows,
+# and describes nothing.
 ENOUGH_TO_JUDGE, LEAST_REPEATED = 100, 0.002
 
 
 class Records:
-    def __init__(self, table: Table, settings: Settings, statistics: Statistics, progress: Progress = silent) -> None:
+    def __init__(
+        self,
+        table: Table,
+        settings: Settings,
+        statistics: Statistics,
+        progress: Progress = silent,
+    ) -> None:
         """`table` may be any part of the one that `statistics` describe."""
         self.table, self.settings, self.statistics = table, settings, statistics
-        self.sources, self.source_count = statistics.source_numbers(table.sources), len(statistics.sources)
-        self.apart = np.array([name == settings.reference != "" for name in table.sources], dtype=bool)
-        self.kinds = {column: Kind(settings.kinds.get(column, Kind.ignore)) for column in sorted(table.columns)}
-        self.rescaled: dict[str, dict[str, float]] = {}  # by column and source, what its numbers were multiplied by
+        self.sources, self.source_count = (
+            statistics.source_numbers(table.sources),
+            len(statistics.sources),
+        )
+        self.apart = np.array(
+            [name == settings.reference != "" for name in table.sources], dtype=bool
+        )
+        self.kinds = {
+            column: Kind(settings.kinds.get(column, Kind.ignore))
+            for column in sorted(table.columns)
+        }
+        # By column and source, what its numbers were multiplied by.
+        self.rescaled: dict[str, dict[str, float]] = {}
         self.fields: list[Field] = []
         steps = len(self.kinds) + 1
         for done, (column, kind) in enumerate(self.kinds.items()):
-            if field := reporting(progress, "preparing", done / steps, partial(self._read, column, kind)):
+            if field := reporting(
+                progress, "preparing", done / steps, partial(self._read, column, kind)
+            ):
                 self.fields.append(field)
-        self.fields += reporting(progress, "preparing", 1 - 1 / steps, self._read_coordinates)
+        self.fields += reporting(
+            progress, "preparing", 1 - 1 / steps, self._read_coordinates
+        )
         self.whole = reporting(progress, "preparing", 1 - 1 / steps, self._read_whole)
 
     @property
@@ -49,22 +86,39 @@ class Records:
         return len(self.sources)
 
     def of_kind(self, *kinds: Kind) -> list[Field]:
-        """The fields of these kinds, in the order of the kinds. A latitude and a longitude make one position."""
+        """The fields of these kinds, in the order of the kinds.
+
+        A latitude and a longitude make one position.
+        """
         return [field for kind in kinds for field in self.fields if field.kind == kind]
 
     def compare(self, left: Ints, right: Ints) -> Measured:
         fields = dict.fromkeys([*self.fields, self.whole])
-        return {feature: found for field in fields for feature, found in field.compare(left, right).items()}
+        return {
+            feature: found
+            for field in fields
+            for feature, found in field.compare(left, right).items()
+        }
 
     def _read(self, column: str, kind: Kind) -> Field | None:
-        cells, statistics, trait = self.table.columns[column], self.statistics / "columns" / column, trait_of(column)
+        cells, statistics, trait = (
+            self.table.columns[column],
+            self.statistics / "columns" / column,
+            trait_of(column),
+        )
         if kind == Kind.ignore or (trait == Trait.origin and kind != Kind.url):
             return None
-        if trait == Trait.time and kind != Kind.date and (statistics / "clock").chosen(lambda: _are_times(cells)):
+        if (
+            trait == Trait.time
+            and kind != Kind.date
+            and (statistics / "clock").chosen(lambda: _are_times(cells))
+        ):
             return TimeField(column, Kind.date, _floats(parse_time, cells), statistics)
         match kind.value:
             case "name" | "address":
-                return NameField(column, kind, TextField.read(cells, kind), cells, statistics)
+                return NameField(
+                    column, kind, TextField.read(cells, kind), cells, statistics
+                )
             case "text" if (statistics / "prose").chosen(lambda: _is_prose(cells)):
                 return ProseField(column, cells, statistics)
             case "text" | "category":
@@ -76,16 +130,31 @@ class Records:
             case "phone":
                 return PhoneField(column, cells, statistics)
             case "photos" | "list":
-                return SetField(column, kind, parse_each(lambda c: SetField.read(parse_list(c)), cells), statistics)
+                return SetField(
+                    column,
+                    kind,
+                    parse_each(lambda c: SetField.read(parse_list(c)), cells),
+                    statistics,
+                )
             case "number":
-                return NumberField(column, kind, self._read_numbers(column, statistics / "units"), statistics)
+                return NumberField(
+                    column,
+                    kind,
+                    self._read_numbers(column, statistics / "units"),
+                    statistics,
+                )
             case "money":
-                amounts = _floats(parse_money, cells)  # of which 0 is "price on request"
-                return NumberField(column, kind, np.where(amounts == 0, np.nan, amounts), statistics)
+                # Of which 0 is "price on request"
+                amounts = _floats(parse_money, cells)
+                return NumberField(
+                    column, kind, np.where(amounts == 0, np.nan, amounts), statistics
+                )
             case "date":
                 return DateField(column, cells, statistics)
             case "position":
-                north, east = np.array(parse_each(parse_position, cells)).reshape(-1, 2).T
+                north, east = (
+                    np.array(parse_each(parse_position, cells)).reshape(-1, 2).T
+                )
                 return PositionField(column, north, east, statistics)
         return None
 
@@ -97,27 +166,49 @@ class Records:
         return np.round(numbers, 6)
 
     def _read_whole(self) -> NameField:
-        """All brief text as one, which catches a value that sits in another column, such as an artist in a title."""
-        brief = [field for field in self.of_kind(Kind("name"), Kind.address, Kind.text) if isinstance(field, TextField)]
-        codes = [field for field in self.of_kind(Kind.code) if field.trait != Trait.email and not _numbers_rows(field)]
+        """All brief text as one, which catches a value that sits in another column,
+        such as an artist in a title.
+        """
+        brief = [
+            field
+            for field in self.of_kind(Kind("name"), Kind.address, Kind.text)
+            if isinstance(field, TextField)
+        ]
+        codes = [
+            field
+            for field in self.of_kind(Kind.code)
+            if field.trait != Trait.email and not _numbers_rows(field)
+        ]
         worded = [*brief, *codes] or self.of_kind(Kind.text, Kind.category)
         if len(worded) == 1 and isinstance(worded[0], NameField):
             return worded[0]
         cells = [self.table.columns[field.column] for field in worded]
         texts = [
-            field.texts.tolist() if isinstance(field, TextField) else TextField.read(own, Kind.text)
+            field.texts.tolist()
+            if isinstance(field, TextField)
+            else TextField.read(own, Kind.text)
             for field, own in zip(worded, cells, strict=True)
         ]
-        whole = NameField(WHOLE_RECORD, Kind.text, self._joined(texts), self._joined(cells), self.statistics / "whole")
+        whole = NameField(
+            WHOLE_RECORD,
+            Kind.text,
+            self._joined(texts),
+            self._joined(cells),
+            self.statistics / "whole",
+        )
         whole.label = _("the combined text")
         return whole
 
     def _joined(self, columns: Sequence[Sequence[str]]) -> list[str]:
-        return [" ".join(filter(None, row)) for row in zip([""] * self.count, *columns, strict=True)]
+        return [
+            " ".join(filter(None, row))
+            for row in zip([""] * self.count, *columns, strict=True)
+        ]
 
     def _read_coordinates(self) -> list[Field]:
         latitudes, longitudes = (
-            [c for c, k in self.kinds.items() if k == kind] for kind in (Kind.latitude, Kind.longitude)
+            [c for c, k in self.kinds.items() if k == kind]
+            for kind in (Kind.latitude, Kind.longitude)
         )
         return [
             PositionField(

@@ -1,1 +1,1 @@
-"""The first model and its adaptation to a table; which pairs to ask about; and why a pair scored as it did."""
+"""The first model, its adaptation to a table, and which pairs to ask about."""

@@ -11,7 +11,11 @@ from dedup_engine.arrays import Floats, Ints, sigmoid
 
 @dataclass
 class Linear:
-    """Log odds are the intercept plus each slope times its feature's distance from its centre. Unknown adds nothing."""
+    """Log odds are the intercept plus each slope times its feature's distance from its
+    centre.
+
+    Unknown adds nothing.
+    """
 
     centres: Floats
     slopes: Floats
@@ -26,9 +30,17 @@ class Linear:
 
 
 def fit_linear(
-    values: Floats, directions: Ints, targets: Floats, weights: Floats, penalty: float, baseline: Floats | float = 0
+    values: Floats,
+    directions: Ints,
+    targets: Floats,
+    weights: Floats,
+    penalty: float,
+    baseline: Floats | float = 0,
 ) -> Linear:
-    """Fit rows of `values` to target probabilities. A feature with direction 0 may take either sign."""
+    """Fit rows of `values` to target probabilities.
+
+    A feature with direction 0 may take either sign.
+    """
 
     known = np.isfinite(values)
     counts = np.maximum(known.sum(axis=0), 1)
@@ -36,8 +48,11 @@ def fit_linear(
     centred = np.where(known, values - centres, 0)
     spreads = np.sqrt((centred**2).sum(axis=0) / counts) + 0.05
     design = np.c_[centred / spreads, np.ones(len(values))]
-    # Over a baseline, the intercept is one more correction, and is held back like the rest.
-    penalties = np.r_[np.full(len(centres), penalty), penalty if np.ndim(baseline) else penalty / 100]
+    # Over a baseline, the intercept is one more correction, and is held back like the
+    # rest.
+    penalties = np.r_[
+        np.full(len(centres), penalty), penalty if np.ndim(baseline) else penalty / 100
+    ]
 
     def loss(slopes: Floats) -> tuple[float, Floats]:
         log_odds = design @ slopes + baseline
@@ -46,10 +61,22 @@ def fit_linear(
             weights * (sigmoid(log_odds) - targets)
         ) @ design + penalties * slopes
 
-    bounds = [(0 if direction > 0 else None, 0 if direction < 0 else None) for direction in (*directions, 0)]
-    # On matrices this small, BLAS threads gain nothing, and on a busy machine they wait on each other for seconds.
+    bounds = [
+        (0 if direction > 0 else None, 0 if direction < 0 else None)
+        for direction in (*directions, 0)
+    ]
+    # On matrices this small, BLAS threads gain nothing, and on a busy machine they wait
+    # on each other for seconds.
     with threadpool_limits(1, user_api="blas"):
         best = scipy.optimize.minimize(
-            loss, np.zeros(len(bounds)), jac=True, bounds=bounds, options={"maxiter": 100, "ftol": 1e-6}
+            loss,
+            np.zeros(len(bounds)),
+            jac=True,
+            bounds=bounds,
+            options={"maxiter": 100, "ftol": 1e-6},
         ).x
-    return Linear(centres.astype(np.float32), (best[:-1] / spreads).astype(np.float32), float(best[-1]))
+    return Linear(
+        centres.astype(np.float32),
+        (best[:-1] / spreads).astype(np.float32),
+        float(best[-1]),
+    )

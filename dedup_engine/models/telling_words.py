@@ -1,4 +1,7 @@
-"""Which words tell records apart. Duplicates keep "64gb" and "upgrade", but drop "new" and "free" at will."""
+"""Which words tell records apart.
+
+Duplicates keep "64gb" and "upgrade", but drop "new" and "free" at will.
+"""
 
 import numpy as np
 import scipy
@@ -7,15 +10,35 @@ from dedup_engine.arrays import Floats, Ints, locate
 from dedup_engine.features.feature import Feature, Measured
 from dedup_engine.links import Links
 from dedup_engine.phrases import _
-from dedup_engine.statistics.tokens import TokenSets, dots, places_of, row_maxima, row_sums, unit_rows, with_data
+from dedup_engine.statistics.tokens import (
+    TokenSets,
+    dots,
+    places_of,
+    row_maxima,
+    row_sums,
+    unit_rows,
+    with_data,
+)
 
-# A word's own record counts for as much as the words like it once it has been seen in this many duplicates.
+# A word's own record counts for as much as the words like it once it has been seen in
+# this many duplicates.
 SMOOTHING = 4
 SORTS = 14
 _NONE, _SOME = _("no telling word is in just one"), _("a telling word is in just one")
-SHARED = Feature("telling words: shared", "", _("the telling words are the same"), _("the telling words differ"), 1)
+SHARED = Feature(
+    "telling words: shared",
+    "",
+    _("the telling words are the same"),
+    _("the telling words differ"),
+    1,
+)
 EACH = Feature(
-    "telling words: in each", "", _("no telling words conflict"), _("each has its own telling words"), -1, 0.7
+    "telling words: in each",
+    "",
+    _("no telling words conflict"),
+    _("each has its own telling words"),
+    -1,
+    0.7,
 )
 EITHER = Feature("telling words: in either", "", _NONE, _SOME, -1, 1)
 WORST = Feature("telling words: worst", "", _NONE, _SOME, -1, 1)
@@ -24,7 +47,9 @@ WORST = Feature("telling words: worst", "", _NONE, _SOME, -1, 1)
 class TellingWords:
     """For each word, how often a duplicate of a record that holds it holds it too."""
 
-    def __init__(self, words: TokenSets, ids: Ints, kept: Floats, seen: Floats, usual: Floats) -> None:
+    def __init__(
+        self, words: TokenSets, ids: Ints, kept: Floats, seen: Floats, usual: Floats
+    ) -> None:
         """The arguments after `words` are what `learn` gave."""
         holders = words.holders
         at = locate(ids, holders.indices)
@@ -41,10 +66,14 @@ class TellingWords:
         ours, theirs = either.data & 0xFFFFFFFF, either.data >> 32
         entries = np.maximum(ours, theirs) - 1
         rates, seen = self._rates[entries], self._seen[entries]
-        # A pair must not excuse its own differences, so its part in each rate is taken out.
+        # A pair must not excuse its own differences, so its part in each rate is taken
+        # out.
         rates *= seen / (seen - np.repeat(duplicates, np.diff(either.indptr)))
         costs = -np.log1p(-np.minimum(rates, 0.995)) * (np.minimum(ours, theirs) == 0)
-        first, second = row_sums(either, costs * (ours > 0)), row_sums(either, costs * (theirs > 0))
+        first, second = (
+            row_sums(either, costs * (ours > 0)),
+            row_sums(either, costs * (theirs > 0)),
+        )
         return {
             SHARED: dots(self.vectors, left, right),
             EACH: np.log1p(np.minimum(first, second)),
@@ -54,17 +83,33 @@ class TellingWords:
 
 
 def _sort_of(ids: Ints, holders: Floats) -> Ints:
-    """Words are alike when about as many records hold them, and both or neither are all letters."""
+    """Words are alike when about as many records hold them, and both or neither are all
+    letters.
+    """
     return 2 * np.log2(np.clip(holders, 2, 64)).astype(int) + ids % 2
 
 
-def learn(words: TokenSets, pairs: Links, duplicates: Floats) -> tuple[Ints, Floats, Floats, Floats]:
-    """The words of likely duplicates; how often each was kept, and seen; and the usual rate of each sort of word."""
+def learn(
+    words: TokenSets, pairs: Links, duplicates: Floats
+) -> tuple[Ints, Floats, Floats, Floats]:
+    """The words of likely duplicates; how often each was kept, and seen; and the usual
+    rate of each sort of word.
+    """
     holders, likely = words.holders, np.flatnonzero(duplicates > 0.01)
-    ids, firsts, columns = np.unique(holders.indices, return_index=True, return_inverse=True)
-    held = scipy.sparse.csr_array((np.ones_like(holders.data), columns, holders.indptr), (holders.shape[0], len(ids)))
+    ids, firsts, columns = np.unique(
+        holders.indices, return_index=True, return_inverse=True
+    )
+    held = scipy.sparse.csr_array(
+        (np.ones_like(holders.data), columns, holders.indptr),
+        (holders.shape[0], len(ids)),
+    )
     first, second = held[pairs.left[likely]], held[pairs.right[likely]]
-    kept, seen = 2 * duplicates[likely] @ first.multiply(second), duplicates[likely] @ (first + second)
+    kept, seen = (
+        2 * duplicates[likely] @ first.multiply(second),
+        duplicates[likely] @ (first + second),
+    )
     sorts, repeated = _sort_of(ids, holders.data[firsts]), holders.data[firsts] > 1
-    usual = (np.bincount(sorts, kept * repeated, SORTS) + 1) / (np.bincount(sorts, seen * repeated, SORTS) + 2)
+    usual = (np.bincount(sorts, kept * repeated, SORTS) + 1) / (
+        np.bincount(sorts, seen * repeated, SORTS) + 2
+    )
     return ids[seen > 0], kept[seen > 0], seen[seen > 0], usual

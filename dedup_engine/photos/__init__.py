@@ -1,1 +1,3 @@
-"""Photos: where they are kept, which of them show the same picture, and what that says about records."""
+"""Photos: where they are kept, which of them show the same picture, and what that says
+about records.
+"""

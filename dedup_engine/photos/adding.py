@@ -1,4 +1,4 @@
-"""The step before matching: photos that show the same picture are given the same name."""
+"""The step before matching: photos that show the same picture get the same name."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -23,15 +23,27 @@ MOST_EXAMPLES = 5
 
 
 def add_photos(
-    table: Table, settings: Settings, store: PhotoStore, progress: Progress = silent, album: Album | None = None
+    table: Table,
+    settings: Settings,
+    store: PhotoStore,
+    progress: Progress = silent,
+    album: Album | None = None,
 ) -> tuple[Table, dict[str, Any]]:
-    """The table to match, and counts of what became of its photos (none if it names no photo).
+    """The table to match, and counts of what became of its photos (none if it names no
+    photo).
 
-    Copies of a picture all take the reference of the first, so the matcher sees equal entries and weighs them by
-    their rarity. A photo that could not be read keeps its reference, and still matches that same reference.
-    A picture that is in `album` takes its name from there, and the others are added to it.
+    Copies of a picture all take the reference of the first, so the matcher sees equal
+    entries and weighs them by their rarity. A photo that could not be read keeps its
+    reference, and still matches that same reference. A picture that is in `album` takes
+    its name from there, and the others are added to it.
     """
-    references = sorted({reference for found in record_photos(table, settings.kinds) for reference in found})
+    references = sorted(
+        {
+            reference
+            for found in record_photos(table, settings.kinds)
+            for reference in found
+        }
+    )
     if not references:
         return table, {}
     hashes = np.empty((len(references), VIEWS, WORDS), dtype=np.uint64)
@@ -46,10 +58,21 @@ def add_photos(
         else:
             hashes[len(read)] = outcome
             read.append(reference)
-    firsts = group_pictures(hashes[: len(read)], within(progress, 0.9, 1)).tolist() if read else []
-    names = {reference: read[first] for reference, first in zip(read, firsts, strict=True)}
+    firsts = (
+        group_pictures(hashes[: len(read)], within(progress, 0.9, 1)).tolist()
+        if read
+        else []
+    )
+    names = {
+        reference: read[first] for reference, first in zip(read, firsts, strict=True)
+    }
     names = album.file(names, hashes) if album else names
-    counts = {"photos": len(references), "read": len(read), "pictures": len(set(firsts)), **problems}
+    counts = {
+        "photos": len(references),
+        "read": len(read),
+        "pictures": len(set(firsts)),
+        **problems,
+    }
     return rename_photos(table, settings.kinds, names), counts | {"examples": examples}
 
 
@@ -65,8 +88,11 @@ def _read_all(
     pool = ThreadPoolExecutor(FETCHING_THREADS if store.fetch else THREADS)
     try:
         for start in range(0, len(references), BATCH):
-            for done, outcome in enumerate(pool.map(attempt, references[start : start + BATCH]), start):
-                # A slow server can hold each photo for many seconds, so a fetching run reports after every one.
+            for done, outcome in enumerate(
+                pool.map(attempt, references[start : start + BATCH]), start
+            ):
+                # A slow server can hold each photo for many seconds, so a fetching run
+                # reports after every one.
                 if store.fetch or done == start:
                     progress("photos", done / len(references))
                 yield references[done], outcome

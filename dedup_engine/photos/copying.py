@@ -17,10 +17,19 @@ from dedup_engine.errors import EngineError
 from dedup_engine.photos.store import MOST_BYTES
 
 SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".avif"}
-# Pictures hardly compress, so an archive that grows more than this holds something else.
+# Pictures hardly compress, so an archive that grows more than this holds something
+# else.
 MOST_GROWTH, ALWAYS_ALLOWED_BYTES = 20, 200 * 2**20
 MOST_FILES = 2_000_000
-_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError)
+_DAMAGE = (
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    RuntimeError,
+    ValueError,
+)
 
 
 class _Entry(NamedTuple):
@@ -30,10 +39,12 @@ class _Entry(NamedTuple):
 
 
 def copy_photos(source: Path, folder: Path, name: str | None = None) -> int:
-    """Copy the pictures of a folder or a zip or tar archive, keeping their relative paths, and count them.
+    """Copy the pictures of a folder or a zip or tar archive, keeping their relative
+    paths, and count them.
 
-    Links, hidden files and other kinds of file are passed over. If the source is refused, nothing is copied.
-    `name` is what messages call the source, for an upload that was saved under another name.
+    Links, hidden files and other kinds of file are passed over. If the source is
+    refused, nothing is copied. `name` is what messages call the source, for an upload
+    that was saved under another name.
     """
     name = name or source.name
     if not source.exists():
@@ -48,7 +59,9 @@ def copy_photos(source: Path, folder: Path, name: str | None = None) -> int:
     except _DAMAGE as error:
         raise EngineError(f"{name} is damaged or encrypted: {error}") from error
     except OSError as error:
-        raise EngineError(f"The photos of {name} could not be copied: {error.strerror or error}") from error
+        raise EngineError(
+            f"The photos of {name} could not be copied: {error.strerror or error}"
+        ) from error
     return len(paths)
 
 
@@ -57,11 +70,16 @@ def _unpack(source: Path, staging: Path, name: str) -> set[PurePosixPath]:
     for count, entry in enumerate(_entries(source, name)):
         room -= entry.size
         if (room < 0 and not source.is_dir()) or count >= MOST_FILES:
-            raise EngineError(f"{name} unpacks to far more than its own size, or more than the disk has free.")
+            raise EngineError(
+                f"{name} unpacks to far more than its own size, or more than the disk "
+                "has free."
+            )
         if (path := _picture_path(entry.name, name)) is None:
             continue
         if entry.size > MOST_BYTES:
-            raise EngineError(f"{entry.name} in {name} is larger than {MOST_BYTES // 2**20} MB.")
+            raise EngineError(
+                f"{entry.name} in {name} is larger than {MOST_BYTES // 2**20} MB."
+            )
         if stream := entry.open():
             (staging / path).parent.mkdir(parents=True, exist_ok=True)
             with stream:
@@ -73,12 +91,19 @@ def _unpack(source: Path, staging: Path, name: str) -> set[PurePosixPath]:
 
 
 def _room(source: Path, staging: Path) -> int:
-    return min(max(MOST_GROWTH * source.stat().st_size, ALWAYS_ALLOWED_BYTES), shutil.disk_usage(staging).free)
+    return min(
+        max(MOST_GROWTH * source.stat().st_size, ALWAYS_ALLOWED_BYTES),
+        shutil.disk_usage(staging).free,
+    )
 
 
 def _picture_path(entry: str, name: str) -> PurePosixPath | None:
     path = PurePosixPath(entry.replace("\\", "/"))
-    if path.is_absolute() or ".." in path.parts or any(PureWindowsPath(part).drive for part in path.parts):
+    if (
+        path.is_absolute()
+        or ".." in path.parts
+        or any(PureWindowsPath(part).drive for part in path.parts)
+    ):
         raise EngineError(f"{name} has a path that leads outside it: {entry}")
     hidden = any(part.startswith((".", "__MACOSX")) for part in path.parts)
     return path if path.suffix.lower() in SUFFIXES and not hidden else None
@@ -89,14 +114,24 @@ def _entries(source: Path, name: str) -> Iterator[_Entry]:
     if source.is_dir():
         for path in sorted(source.rglob("*")):
             if stat.S_ISREG((status := path.lstat()).st_mode):
-                yield _Entry(path.relative_to(source).as_posix(), status.st_size, partial(io.FileIO, path))
+                yield _Entry(
+                    path.relative_to(source).as_posix(),
+                    status.st_size,
+                    partial(io.FileIO, path),
+                )
     elif tarfile.is_tarfile(source):
         with tarfile.open(source) as tar:
-            yield from (_Entry(item.name, item.size, partial(tar.extractfile, item)) for item in tar if item.isfile())
+            yield from (
+                _Entry(item.name, item.size, partial(tar.extractfile, item))
+                for item in tar
+                if item.isfile()
+            )
     elif zipfile.is_zipfile(source):
         with zipfile.ZipFile(source) as archive:
             for item in archive.infolist():
                 if not item.is_dir() and not stat.S_ISLNK(item.external_attr >> 16):
-                    yield _Entry(item.filename, item.file_size, partial(archive.open, item))
+                    yield _Entry(
+                        item.filename, item.file_size, partial(archive.open, item)
+                    )
     else:
         raise EngineError(f"{name} is neither a folder nor a zip or tar archive.")

@@ -1,4 +1,6 @@
-"""A photo decoded once: its display copy is cached, with the hashes in the JPEG's comment."""
+"""A photo decoded once: its display copy is cached, with the hashes in the JPEG's
+comment.
+"""
 
 import io
 from pathlib import Path
@@ -6,8 +8,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
+from dedup_engine.array_files import replacing
 from dedup_engine.photos.hashing import VIEWS, WORDS, Hashes, hash_views
-from dedup_engine.photos.store import MOST_PIXELS, PhotoError, PhotoStore, Problem, write_whole
+from dedup_engine.photos.store import MOST_PIXELS, PhotoError, PhotoStore, Problem
 
 DISPLAY_SIZE = (640, 640)
 # Other decoders are never handed a stranger's bytes.
@@ -17,14 +20,19 @@ _MARK = b"twinsift hash 1:"
 
 
 def read_hashes(store: PhotoStore, reference: str) -> Hashes:
-    """Raises PhotoError for a photo that cannot be used. Failures are not cached, so the next run tries again."""
+    """Raises PhotoError for a photo that cannot be used.
+
+    Failures are not cached, so the next run tries again.
+    """
     path = store.cached_at(reference)
     if (cached := _cached_hashes(path)) is not None:
         return cached
     image = decode(store.original(reference))
     hashes, copy = hash_views(image), io.BytesIO()
     image.save(copy, "JPEG", quality=82, comment=_MARK + hashes.tobytes())
-    write_whole(path, copy.getvalue())
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as file:
+        file.write(copy.getvalue())
     return hashes
 
 
@@ -53,4 +61,8 @@ def _cached_hashes(path: Path) -> Hashes | None:
             comment = image.info.get("comment", b"")
     except OSError:
         return None
-    return np.frombuffer(comment, "<u8", offset=len(_MARK)).reshape(VIEWS, WORDS) if comment.startswith(_MARK) else None
+    return (
+        np.frombuffer(comment, "<u8", offset=len(_MARK)).reshape(VIEWS, WORDS)
+        if comment.startswith(_MARK)
+        else None
+    )

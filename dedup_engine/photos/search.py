@@ -14,7 +14,10 @@ BLOCK = 2000
 
 
 def group_pictures(hashes: Hashes, progress: Progress = silent) -> Ints:
-    """For each photo, the first one that shows the same picture. `hashes` has a stack of views for each."""
+    """For each photo, the first one that shows the same picture.
+
+    `hashes` has a stack of views for each.
+    """
     usable = np.flatnonzero(hashes[:, 0].any(axis=1))
     left, right = look_alikes(hashes[usable], progress)
     return components(len(hashes), usable[left], usable[right])
@@ -23,13 +26,19 @@ def group_pictures(hashes: Hashes, progress: Progress = silent) -> Ints:
 def look_alikes(hashes: Hashes, progress: Progress = silent) -> Pairs:
     """Pairs in which one whole picture is close to some view of the other.
 
-    Each table files the whole pictures under a random sample of their steadiest bits. Views are compared only with
-    what shares their bucket, and there are more buckets than pictures, so the work grows with the count alone.
+    Each table files the whole pictures under a random sample of their steadiest bits.
+    Views are compared only with what shares their bucket, and there are more buckets
+    than pictures, so the work grows with the count alone.
     """
-    rng, width = np.random.default_rng(0), int(np.clip(len(hashes).bit_length() + 3, 16, 24))
+    rng, width = (
+        np.random.default_rng(0),
+        int(np.clip(len(hashes).bit_length() + 3, 16, 24)),
+    )
     found: Ints = np.zeros(0, dtype=np.int64)
     for table in range(TABLES if len(hashes) else 0):
-        mask = np.bitwise_or.reduce(np.uint64(1) << rng.choice(64, width, replace=False).astype(np.uint64))
+        mask = np.bitwise_or.reduce(
+            np.uint64(1) << rng.choice(64, width, replace=False).astype(np.uint64)
+        )
         blocks = in_blocks(_Buckets(hashes, mask, width).matches, len(hashes), BLOCK)
         found = distinct(np.concatenate([found, *(keys for _, keys in blocks)]))
         progress("photos", (table + 1) / TABLES)
@@ -53,9 +62,13 @@ class _Buckets:
         sizes = self._sizes[buckets].astype(np.int64)
         askers = np.repeat(np.arange(len(views)), sizes)
         places = np.arange(len(askers)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-        members = self._members[np.searchsorted(self._ordered, buckets[askers]) + places]
+        members = self._members[
+            np.searchsorted(self._ordered, buckets[askers]) + places
+        ]
         owners = part.start + askers // self._hashes.shape[1]
-        close = (owners != members) & (distance(views[askers], self._hashes[members, 0]) <= MOST_DISTANCE)
+        close = (owners != members) & (
+            distance(views[askers], self._hashes[members, 0]) <= MOST_DISTANCE
+        )
         return distinct(pair_keys(owners[close], members[close]))
 
     def _bucket(self, hashes: Hashes) -> Ints:

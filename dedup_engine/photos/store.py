@@ -1,8 +1,7 @@
-"""Where photos come from, and where their display copies are kept. Light enough for a web process."""
+"""Where photos come from, where their display copies are kept, and why one fails."""
 
 import hashlib
 import stat
-import uuid
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -34,20 +33,12 @@ def cache_path(folder: Path, key: str, suffix: str) -> Path:
     return folder / digest[:2] / f"{digest[2:]}{suffix}"
 
 
-def write_whole(path: Path, data: bytes) -> None:
-    """Another process sees the whole file or none of it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}")
-    try:
-        draft.write_bytes(data)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
 @dataclass(frozen=True)
 class PhotoStore:
-    """A reference is an http(s) address, or a relative path under one of `folders`. Reading writes only to `cache`."""
+    """A reference is an http(s) address, or a relative path under one of `folders`.
+
+    Reading writes only to `cache`.
+    """
 
     cache: Path
     folders: Sequence[Path] = ()
@@ -67,7 +58,9 @@ class PhotoStore:
         if is_url(reference):
             return cache_path(self.cache, reference, ".jpg")
         status = self._file(reference).stat()
-        return cache_path(self.cache, f"{reference}|{status.st_size}|{status.st_mtime_ns}", ".jpg")
+        return cache_path(
+            self.cache, f"{reference}|{status.st_size}|{status.st_mtime_ns}", ".jpg"
+        )
 
     def original(self, reference: str) -> bytes:
         if is_url(reference):
@@ -91,10 +84,17 @@ class PhotoStore:
 
         try:
             return http.download(
-                url, _ACCEPTED, MOST_BYTES, lambda address: self.allow_private or http.is_public(address)
+                url,
+                _ACCEPTED,
+                MOST_BYTES,
+                lambda address: self.allow_private or http.is_public(address),
             )
         except http.RequestFailed as error:
-            problem = Problem.refused if isinstance(error, http.RequestRefused) else Problem.missing
+            problem = (
+                Problem.refused
+                if isinstance(error, http.RequestRefused)
+                else Problem.missing
+            )
             raise PhotoError(problem, str(error)) from error
 
     def _file(self, reference: str) -> Path:
@@ -105,7 +105,8 @@ class PhotoStore:
             try:
                 status = (folder / relative).stat()
                 path = (folder / relative).resolve()
-            except (OSError, ValueError, RuntimeError):  # also a name that no file can have, or a loop of links
+            except (OSError, ValueError, RuntimeError):
+                # Also a name that no file can have, or a loop of links.
                 continue
             if not path.is_relative_to(folder.resolve()):
                 raise PhotoError(Problem.refused, "the path leaves the photo folder")

@@ -1,1 +1,1 @@
-"""Domain knowledge on top of the any-table matcher. Nothing is imported here, since pages load the light modules."""
+"""Domain knowledge on top of the any-table matcher. Each subclasses `base.Domain`."""

@@ -17,11 +17,14 @@ from dedup_engine.table import Table
 
 
 class Domain:
-    """Knowledge of one kind of data. This base adds none; a preset overrides what it needs.
+    """Knowledge of one kind of data.
 
-    One is made for any part of a table, and its methods are called in the order they stand here. What it needs of the
-    whole table it asks of `records.statistics`. From `compare` on, it may have been packed and unpacked: it then has
-    only its arrays, each of which must have a row per record, and what is the same for every part.
+    This base adds none; a preset overrides what it needs.
+
+    One is made for any part of a table, and its methods are called in the order they
+    stand here. What it needs of the whole table it asks of `records.statistics`. From
+    `compare` on, it may have been packed and unpacked: it then has only its arrays,
+    each of which must have a row per record, and what is the same for every part.
     """
 
     default_scope = Scope.all
@@ -29,46 +32,73 @@ class Domain:
 
     @classmethod
     def prepare(cls, table: Table, settings: Settings) -> tuple[Table, Settings]:
-        """The table as it should be compared: columns may be added, cleaned or given other kinds. Rows stay put."""
+        """The table as it should be compared: columns may be added, cleaned or given
+        other kinds.
+
+        Rows stay put.
+        """
         return table, settings
 
     def __init__(self, records: Records, progress: Progress) -> None:
-        """Do slow work here, reporting the stage "preparing". Options are in `records.settings.options`."""
+        """Do slow work here, reporting the stage "preparing".
+
+        Options are in `records.settings.options`.
+        """
         self.records = records
 
     def dense_parts(self, parts: dict[str, Floats]) -> dict[str, Floats]:
-        """The dense vector as named blocks with a row per record, given the default ones, named by column."""
+        """The dense vector as named blocks with a row per record, given the default
+        ones, named by column.
+        """
         return parts
 
     def keys(self) -> list[scipy.sparse.csr_array]:
-        """Weighted tokens. Two records in scope whose dot products add up to 1 are compared, however unlike."""
+        """Weighted tokens.
+
+        Two records in scope whose dot products add up to 1 are compared, however
+        unlike.
+        """
         return []
 
     def compare(self, left: Ints, right: Ints) -> Measured:
-        """More features, the same ones on any data. Called on blocks of pairs, perhaps empty, from several threads."""
+        """More features, the same ones on any data.
+
+        Called on blocks of pairs, perhaps empty, from several threads.
+        """
         return {}
 
     def own_score(self, pairs: Measures) -> Floats:
-        """The probability of "same" from the two records alone, for a preset that does without the first model."""
+        """The probability of "same" from the two records alone, for a preset that does
+        without the first model.
+        """
         raise NotImplementedError
 
     def are_keyed(self, left: Ints, right: Ints) -> Bools:
-        """Whether the preset may decide a pair that the first model thinks nothing of."""
+        """Whether the preset may decide a pair that the first model dismisses."""
         return np.zeros(len(left), dtype=bool)
 
     # From here on, only arrays of numbers are at hand: no texts and no tokens.
 
     def flags(self, found: dict[str, Bools]) -> dict[str, Bools]:
-        """Which records are flagged, by reason, given those flagged already. No model merges a flagged record."""
+        """Which records are flagged, by reason, given those flagged already.
+
+        No model merges a flagged record.
+        """
         return found
 
-    def judge(self, pairs: Measures, general: Floats, flagged: Bools) -> tuple[Floats, Ints]:
-        """Given the first model's probabilities: those with no labels, and FORCED, VETOED or 0 for each pair.
+    def judge(
+        self, pairs: Measures, general: Floats, flagged: Bools
+    ) -> tuple[Floats, Ints]:
+        """Given the first model's probabilities: those with no labels, and FORCED,
+        VETOED or 0 for each pair.
 
         It may add features to `pairs`. Only people outrank a ruling.
         """
         return general, np.zeros(len(pairs), dtype=np.int8)
 
     def notes(self, flagged: Bools) -> dict[str, Any]:
-        """Counts and warnings worth showing, given all the table's records. They must fit JSON."""
+        """Counts and warnings worth showing, given all the table's records.
+
+        They must fit JSON.
+        """
         return {}

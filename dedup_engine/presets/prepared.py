@@ -10,7 +10,10 @@ from dedup_engine.features.feature import Measured
 from dedup_engine.features.records import Records
 from dedup_engine.features.vague import Vagueness
 from dedup_engine.photos.references import record_photos
-from dedup_engine.presets.domains import DOMAINS
+from dedup_engine.presets.base import Domain
+from dedup_engine.presets.listings.domain import Listings
+from dedup_engine.presets.places.domain import Places
+from dedup_engine.presets.products.domain import Products
 from dedup_engine.progress import Progress, reporting, silent
 from dedup_engine.settings import Preset, Scope, Settings
 from dedup_engine.statistics.table import Statistics
@@ -28,31 +31,64 @@ def scope_of(settings: Settings) -> Scope:
 class Prepared:
     """Any part of the table that the statistics describe."""
 
-    def __init__(self, table: Table, settings: Settings, statistics: Statistics, progress: Progress = silent) -> None:
+    def __init__(
+        self,
+        table: Table,
+        settings: Settings,
+        statistics: Statistics,
+        progress: Progress = silent,
+    ) -> None:
         preset = DOMAINS[Preset(settings.preset)]
         table = notation.settled(table, settings.kinds, statistics / "notation")
-        self.records = records = Records(*preset.prepare(table, settings), statistics, progress)
+        self.records = records = Records(
+            *preset.prepare(table, settings), statistics, progress
+        )
         self.domain = preset(records, progress)
         self.vagueness = Vagueness(records)
         self.embeddings = Embeddings(table, statistics / "embeddings")
-        photos = TokenSets.of(record_photos(table, settings.kinds), statistics / "photos")
-        keys = [held_by_few(photos, MOST_HOLDERS_OF_PHOTO), as_keys(self.vagueness.copies), *self.domain.keys()]
+        photos = TokenSets.of(
+            record_photos(table, settings.kinds), statistics / "photos"
+        )
+        keys = [
+            held_by_few(photos, MOST_HOLDERS_OF_PHOTO),
+            as_keys(self.vagueness.copies),
+            *self.domain.keys(),
+        ]
         parts = self.domain.dense_parts(dense_parts(records))
-        self.vectors: Vectors = reporting(progress, "preparing", 1, lambda: make_vectors(records, parts, keys))
+        self.vectors: Vectors = reporting(
+            progress, "preparing", 1, lambda: make_vectors(records, parts, keys)
+        )
 
     def compare(self, left: Ints, right: Ints) -> Measured:
         return (
-            self.records.compare(left, right) | self.domain.compare(left, right) | self.embeddings.compare(left, right)
+            self.records.compare(left, right)
+            | self.domain.compare(left, right)
+            | self.embeddings.compare(left, right)
         )
 
     def are_keyed(self, left: Ints, right: Ints) -> Bools:
-        """Whether rules may decide a pair, so that it must be judged however unlike the two look."""
+        """Whether rules may decide a pair, so that it must be judged however unlike the
+        two look.
+        """
         copies = self.vagueness.copies
-        return (copies[left] == copies[right]) & (copies[left] >= 0) | self.domain.are_keyed(left, right)
+        return (copies[left] == copies[right]) & (
+            copies[left] >= 0
+        ) | self.domain.are_keyed(left, right)
 
     def flags(self) -> dict[str, Bools]:
-        """Which records no model may merge, by reason. Give it a record's copies along with the record."""
+        """Which records no model may merge, by reason.
+
+        Give it a record's copies along with the record.
+        """
         return self.domain.flags({"vague": self.vagueness.among_these()})
 
     def flagged(self) -> Bools:
         return np.logical_or.reduce(list(self.flags().values()))
+
+
+DOMAINS: dict[Preset, type[Domain]] = {
+    Preset.auto: Domain,
+    Preset.listings: Listings,
+    Preset.places: Places,
+    Preset.products: Products,
+}

@@ -1,4 +1,4 @@
-"""Counts from one part of a table, in a form that adds up with those from other parts."""
+"""Counts from one part of a table, which add up with those from other parts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,20 +21,43 @@ class Tally:
     arrays: list[NDArray[Any]]
 
     @classmethod
-    def of(cls, kind: Kind, keys: Ints, values: Ints | None = None, counts: Ints | None = None) -> Self:
+    def of(
+        cls,
+        kind: Kind,
+        keys: Ints,
+        values: Ints | None = None,
+        counts: Ints | None = None,
+    ) -> Self:
         cells = (keys.astype(np.int64) & KEY_MASK) << VALUE_BITS
         if values is not None:
             cells |= values & (1 << VALUE_BITS) - 1
         if kind == "variety":
             return cls(kind, [distinct(cells)])
-        return cls(kind, [cells, np.ones(len(cells), np.int32) if counts is None else counts.astype(np.int32)])
+        return cls(
+            kind,
+            [
+                cells,
+                np.ones(len(cells), np.int32)
+                if counts is None
+                else counts.astype(np.int32),
+            ],
+        )
 
     @classmethod
     def sum(cls, parts: Sequence[Self]) -> Self:
-        return cls(parts[0].kind, [np.concatenate(same) for same in zip(*(part.arrays for part in parts), strict=True)])
+        return cls(
+            parts[0].kind,
+            [
+                np.concatenate(same)
+                for same in zip(*(part.arrays for part in parts), strict=True)
+            ],
+        )
 
     def table(self) -> list[NDArray[Any]]:
-        """What the statistics look answers up in. Keys that count 1, which most do, are left out."""
+        """What the statistics look answers up in.
+
+        Keys that count 1, which most do, are left out.
+        """
         first, *rest = self.arrays
         if self.kind == "numbers":
             return [np.sort(first)]
@@ -46,8 +69,15 @@ class Tally:
         else:
             order = np.argsort(first, kind="stable")
             starts = run_starts(first[order])
-            cells, counts = first[order[starts]], np.add.reduceat(rest[0][order], starts)
+            cells, counts = (
+                first[order[starts]],
+                np.add.reduceat(rest[0][order], starts),
+            )
         cells >>= VALUE_BITS
         starts = run_starts(cells)
-        counts = (np.maximum if self.kind == "peak" else np.add).reduceat(counts, starts).astype(np.int32)
+        counts = (
+            (np.maximum if self.kind == "peak" else np.add)
+            .reduceat(counts, starts)
+            .astype(np.int32)
+        )
         return [cells[starts[counts > 1]], counts[counts > 1]]

@@ -1,4 +1,7 @@
-"""Numbers that stand for texts. They are the same in every process, so records that were read apart can be compared."""
+"""Numbers that stand for texts.
+
+They are the same in every process, so records that were read apart can be compared.
+"""
 
 from collections.abc import Collection, Sequence
 
@@ -15,25 +18,34 @@ GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 def _hashes(texts: Collection[str], bits: int) -> Ints:
     found = (xxh3_64_intdigest(text.encode(errors="surrogatepass")) for text in texts)
-    return (np.fromiter(found, np.uint64, len(texts)) >> np.uint64(64 - bits)).astype(np.int64)
+    return (np.fromiter(found, np.uint64, len(texts)) >> np.uint64(64 - bits)).astype(
+        np.int64
+    )
 
 
 def number_values(texts: Sequence[str]) -> Ints:
     """Equal numbers for equal texts, and -1 for empty ones."""
-    return np.where(np.fromiter(map(bool, texts), bool, len(texts)), _hashes(texts, VALUE_BITS), -1)
+    return np.where(
+        np.fromiter(map(bool, texts), bool, len(texts)), _hashes(texts, VALUE_BITS), -1
+    )
 
 
 def row_digests(*columns: Sequence[str]) -> Ints:
     """A number for each row, which changes with any of its cells."""
     return np.fromiter(
-        (xxh3_64_intdigest("\0".join(row).encode(errors="surrogatepass")) for row in zip(*columns, strict=True)),
+        (
+            xxh3_64_intdigest("\0".join(row).encode(errors="surrogatepass"))
+            for row in zip(*columns, strict=True)
+        ),
         np.uint64,
     ).view(np.int64)
 
 
 def token_ids(tokens: Collection[str]) -> Ints:
     """The lowest bit says whether a token is more than letters."""
-    return _hashes(tokens, TOKEN_BITS) & ~1 | ~np.fromiter(map(str.isalpha, tokens), bool, len(tokens))
+    return _hashes(tokens, TOKEN_BITS) & ~1 | ~np.fromiter(
+        map(str.isalpha, tokens), bool, len(tokens)
+    )
 
 
 def mix(*columns: ArrayLike) -> Ints:

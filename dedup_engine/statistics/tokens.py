@@ -11,22 +11,38 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from dedup_engine.arrays import TOKEN_BITS, Bools, Floats, Ints, Pairs, distinct, ratio, run_starts
+from dedup_engine.arrays import (
+    TOKEN_BITS,
+    Bools,
+    Floats,
+    Ints,
+    Pairs,
+    distinct,
+    ratio,
+    run_starts,
+)
 from dedup_engine.statistics.hashing import GOLDEN, token_ids
 from dedup_engine.statistics.table import Statistics
 
-# Rarity is judged as if among at least this many records: in a ten-row file, a word used twice is still rare.
+# Rarity is judged as if among at least this many records: in a ten-row file, a word
+# used twice is still rare.
 LEAST_POPULATION = 50
-# Without a floor, the many records of one entity would be compared by their typos alone.
+# Without a floor, the many records of one entity would be compared by their typos
+# alone.
 LEAST_WEIGHT = 0.22
-# A token's column is its hash. Nothing may take memory for each column, so such a matrix is never transposed.
+# A token's column is its hash. Nothing may take memory for each column, so such a
+# matrix is never transposed.
 WIDTH = 1 << TOKEN_BITS
 
 
 def rarity(holders: Ints | Floats, count: int) -> Floats:
-    """Inverse document frequency, from near 0 for what all records hold to 1 for what only one does."""
+    """Inverse document frequency, from near 0 for what all records hold to 1 for what
+    only one does.
+    """
     population = max(count, LEAST_POPULATION) + 1
-    return (np.log(population / np.maximum(holders, 1)) / np.log(population)).astype(np.float32)
+    return (np.log(population / np.maximum(holders, 1)) / np.log(population)).astype(
+        np.float32
+    )
 
 
 def row_sums(matrix: scipy.sparse.csr_array, data: Floats) -> Floats:
@@ -38,7 +54,9 @@ def row_maxima(matrix: scipy.sparse.csr_array, data: Floats) -> Floats:
     return _reduce_rows(np.maximum, matrix, data)
 
 
-def _reduce_rows(operation: np.ufunc, matrix: scipy.sparse.csr_array, data: Floats) -> Floats:
+def _reduce_rows(
+    operation: np.ufunc, matrix: scipy.sparse.csr_array, data: Floats
+) -> Floats:
     reduced = np.zeros(matrix.shape[0], dtype=data.dtype)
     filled = np.flatnonzero(np.diff(matrix.indptr))
     reduced[filled] = operation.reduceat(data, matrix.indptr[filled])
@@ -50,12 +68,20 @@ def unit_rows(matrix: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
     return with_data(matrix, matrix.data / np.repeat(lengths, np.diff(matrix.indptr)))
 
 
-def with_data(matrix: scipy.sparse.csr_array, data: Floats | Ints) -> scipy.sparse.csr_array:
-    return scipy.sparse.csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
+def with_data(
+    matrix: scipy.sparse.csr_array, data: Floats | Ints
+) -> scipy.sparse.csr_array:
+    return scipy.sparse.csr_array(
+        (data, matrix.indices, matrix.indptr), shape=matrix.shape
+    )
 
 
-def places_of(matrix: scipy.sparse.csr_array) -> tuple[scipy.sparse.csr_array, scipy.sparse.csr_array]:
-    """Two matrices whose rows add up to line up two records: each half of a sum is an entry's place, from 1."""
+def places_of(
+    matrix: scipy.sparse.csr_array,
+) -> tuple[scipy.sparse.csr_array, scipy.sparse.csr_array]:
+    """Two matrices whose rows add up to line up two records: each half of a sum is an
+    entry's place, from 1.
+    """
     places = np.arange(1, matrix.nnz + 1, dtype=np.int64)
     return with_data(matrix, places), with_data(matrix, places << 32)
 
@@ -69,7 +95,8 @@ def token_rows(sizes: Ints | Bools, ids: Ints, data: Floats) -> scipy.sparse.csr
     """A row of each size. Within a row, the ids must ascend."""
     starts = np.r_[0, np.cumsum(sizes)].astype(np.int32)
     return scipy.sparse.csr_array(
-        (np.asarray(data, np.float32), np.asarray(ids, np.int32), starts), shape=(len(sizes), WIDTH)
+        (np.asarray(data, np.float32), np.asarray(ids, np.int32), starts),
+        shape=(len(sizes), WIDTH),
     )
 
 
@@ -78,22 +105,30 @@ def owners(matrix: scipy.sparse.csr_array) -> Ints:
     return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
 
 
-def held_by_few(tokens: TokenSets, most: int, weights: Floats | float = 1) -> scipy.sparse.csr_array:
+def held_by_few(
+    tokens: TokenSets, most: int, weights: Floats | float = 1
+) -> scipy.sparse.csr_array:
     """The tokens that at most so many records hold, as keys."""
-    keys = with_data(tokens.holders, ((tokens.holders.data <= most) * weights).astype(np.float32)).copy()
+    keys = with_data(
+        tokens.holders, ((tokens.holders.data <= most) * weights).astype(np.float32)
+    ).copy()
     keys.eliminate_zeros()
     return keys
 
 
 def as_keys(values: Ints) -> scipy.sparse.csr_array:
     """A key for each record that has a value."""
-    return token_rows(values >= 0, values[values >= 0] % WIDTH, np.ones((values >= 0).sum()))
+    return token_rows(
+        values >= 0, values[values >= 0] % WIDTH, np.ones((values >= 0).sum())
+    )
 
 
 def narrowed(matrix: scipy.sparse.csr_array) -> tuple[Ints, scipy.sparse.csr_array]:
     """The ids that a matrix uses, and the matrix with only their columns."""
     ids, columns = np.unique(matrix.indices, return_inverse=True)
-    return ids, scipy.sparse.csr_array((matrix.data, columns, matrix.indptr), (matrix.shape[0], len(ids)))
+    return ids, scipy.sparse.csr_array(
+        (matrix.data, columns, matrix.indptr), (matrix.shape[0], len(ids))
+    )
 
 
 def sharing(matrix: scipy.sparse.csr_array) -> Pairs:
@@ -105,7 +140,9 @@ def sharing(matrix: scipy.sparse.csr_array) -> Pairs:
 
 def _grams(texts: Sequence[str], size: int) -> tuple[Ints, Ints]:
     """The text and the id of every character n-gram."""
-    letters = np.frombuffer("".join(texts).encode("utf-32-le", "replace"), dtype=np.uint32)
+    letters = np.frombuffer(
+        "".join(texts).encode("utf-32-le", "replace"), dtype=np.uint32
+    )
     rows = np.repeat(np.arange(len(texts)), [len(text) for text in texts])
     count = max(len(letters) - size + 1, 0)
     hashes = np.zeros(count, dtype=np.uint64)
@@ -113,7 +150,9 @@ def _grams(texts: Sequence[str], size: int) -> tuple[Ints, Ints]:
         hashes = (hashes + letters[offset : offset + count]) * GOLDEN
         hashes ^= hashes >> np.uint64(29)
     inside = rows[:count] == rows[size - 1 :]
-    return rows[:count][inside], (hashes[inside] >> np.uint64(64 - TOKEN_BITS)).astype(np.int64)
+    return rows[:count][inside], (hashes[inside] >> np.uint64(64 - TOKEN_BITS)).astype(
+        np.int64
+    )
 
 
 @dataclass
@@ -123,7 +162,8 @@ class Overlap:
     cosine: Floats
     most: Floats  # the share of the lighter set that is in the other
     least: Floats  # the share of the heavier one
-    unweighted: Floats  # the share of the smaller set that is in the other, whatever the rarity
+    # The share of the smaller set that is in the other, whatever the rarity.
+    unweighted: Floats
     rarest: Floats  # the weight of the rarest shared token
 
 
@@ -131,11 +171,14 @@ class TokenSets:
     """A set of tokens for each record."""
 
     def __init__(self, holders: scipy.sparse.csr_array, population: int) -> None:
-        self.holders = holders  # for each token of each record, how many of the table's records hold it
+        # For each token of each record, how many of the table's records hold it.
+        self.holders = holders
         self.population = population
 
     @classmethod
-    def of(cls, token_lists: Iterable[Sequence[str]], statistics: Statistics) -> TokenSets:
+    def of(
+        cls, token_lists: Iterable[Sequence[str]], statistics: Statistics
+    ) -> TokenSets:
         lists = list(token_lists)
         tokens = list(chain.from_iterable(lists))
         vocabulary = set(tokens)
@@ -145,30 +188,51 @@ class TokenSets:
         return cls._counted(len(lists), rows, found, statistics)
 
     @classmethod
-    def of_grams(cls, texts: Sequence[str], statistics: Statistics, size: int = 3) -> TokenSets:
+    def of_grams(
+        cls, texts: Sequence[str], statistics: Statistics, size: int = 3
+    ) -> TokenSets:
         return cls._counted(len(texts), *_grams(texts, size), statistics)
 
     def spelt(self, token_lists: Iterable[Sequence[str]]) -> NDArray[np.object_]:
-        """Each record's tokens in the order of its entries, as one text. They must be those that it was made of."""
+        """Each record's tokens in the order of its entries, as one text.
+
+        They must be those that it was made of.
+        """
         vocabulary = set(chain.from_iterable(token_lists))
-        by_id = dict(sorted(zip(token_ids(vocabulary).tolist(), vocabulary, strict=True)))
+        by_id = dict(
+            sorted(zip(token_ids(vocabulary).tolist(), vocabulary, strict=True))
+        )
         tokens = list(map(by_id.__getitem__, self.holders.indices.tolist()))
-        return np.array([" ".join(tokens[a:b]) for a, b in pairwise(self.holders.indptr.tolist())], dtype=object)
+        return np.array(
+            [" ".join(tokens[a:b]) for a, b in pairwise(self.holders.indptr.tolist())],
+            dtype=object,
+        )
 
     @classmethod
-    def _counted(cls, count: int, rows: Ints, ids: Ints, statistics: Statistics) -> TokenSets:
+    def _counted(
+        cls, count: int, rows: Ints, ids: Ints, statistics: Statistics
+    ) -> TokenSets:
         by_token = distinct(ids << 32 | rows)
         starts = run_starts(by_token >> 32)
         vocabulary, here = by_token[starts] >> 32, np.diff(starts, append=len(by_token))
-        by_row = np.sort((by_token & 0xFFFFFFFF) << 32 | np.repeat(np.arange(len(starts)), here))
+        by_row = np.sort(
+            (by_token & 0xFFFFFFFF) << 32 | np.repeat(np.arange(len(starts)), here)
+        )
         sizes, tokens = np.bincount(by_row >> 32, minlength=count), by_row & 0xFFFFFFFF
         holders = statistics.holders(vocabulary, here).astype(np.float32)
-        return cls(token_rows(sizes, vocabulary[tokens], holders[tokens]), statistics.count)
+        return cls(
+            token_rows(sizes, vocabulary[tokens], holders[tokens]), statistics.count
+        )
 
     @cached_property
     def matrix(self) -> scipy.sparse.csr_array:
         """The weights."""
-        return with_data(self.holders, np.maximum(rarity(self.holders.data, self.population), np.float32(LEAST_WEIGHT)))
+        return with_data(
+            self.holders,
+            np.maximum(
+                rarity(self.holders.data, self.population), np.float32(LEAST_WEIGHT)
+            ),
+        )
 
     @cached_property
     def sizes(self) -> Floats:
@@ -181,19 +245,27 @@ class TokenSets:
     def overlap(self, left: Ints, right: Ints) -> Overlap:
         shared = self.matrix[left].multiply(self.matrix[right])
         common = row_sums(shared, shared.data)
-        lighter, heavier = np.minimum(self.mass[left], self.mass[right]), np.maximum(self.mass[left], self.mass[right])
+        lighter, heavier = (
+            np.minimum(self.mass[left], self.mass[right]),
+            np.maximum(self.mass[left], self.mass[right]),
+        )
         unknown = np.where(lighter > 0, np.float32(0), np.float32("nan"))
         return Overlap(
             cosine=ratio(common, np.sqrt(lighter * heavier)),
             most=ratio(common, lighter),
             least=ratio(common, heavier) + unknown,
             unweighted=ratio(
-                np.diff(shared.indptr).astype(np.float32), np.minimum(self.sizes[left], self.sizes[right])
+                np.diff(shared.indptr).astype(np.float32),
+                np.minimum(self.sizes[left], self.sizes[right]),
             ),
             rarest=np.sqrt(row_maxima(shared, shared.data)) + unknown,
         )
 
     def unshared(self, left: Ints, right: Ints) -> tuple[Floats, Floats]:
-        """The weight of the rarest token that only the left record holds, and the same for the right."""
+        """The weight of the rarest token that only the left record holds, and the same
+        for the right.
+        """
         either = self.matrix[left] - self.matrix[right]
-        return row_maxima(either, np.maximum(either.data, 0)), row_maxima(either, np.maximum(-either.data, 0))
+        return row_maxima(either, np.maximum(either.data, 0)), row_maxima(
+            either, np.maximum(-either.data, 0)
+        )

@@ -1,7 +1,9 @@
-"""Prepared records as named arrays and back, so that any few of a million can be compared without being parsed.
+"""Prepared records as named arrays and back, so that any few of a million can be
+compared without being parsed.
 
-An object is packed by its arrays, wherever they are inside it. Each must have a row for each record. The rest of the
-object is the same for all records, and comes from a template.
+An object is packed by its arrays, wherever they are inside it. Each must have a row for
+each record. The rest of the object is the same for all records, and comes from a
+template.
 """
 
 from collections.abc import Iterator
@@ -21,8 +23,10 @@ Packed = TypeVar("Packed")
 class Packer(Generic[Packed]):
     def __init__(self, template: Packed) -> None:
         self.template = template
-        self._paths: dict[int, tuple[Any, ...]] = {}  # of the template's arrays, by their identity
-        self._holders: dict[int, list[Any]] = {}  # for each object with arrays inside, its parts that have any
+        # Of the template's arrays, by their identity.
+        self._paths: dict[int, tuple[Any, ...]] = {}
+        # For each object with arrays inside, its parts that have any.
+        self._holders: dict[int, list[Any]] = {}
         self._survey(template, ())
 
     def pack(self, whole: Packed) -> dict[str, Any]:
@@ -35,12 +39,22 @@ class Packer(Generic[Packed]):
 
     def names(self, *parts: Any) -> list[str]:
         """Of the arrays inside these parts of the template."""
-        return list(dict.fromkeys(_name(self._paths[id(array)]) for part in parts for array in self._arrays(part)))
+        return list(
+            dict.fromkeys(
+                _name(self._paths[id(array)])
+                for part in parts
+                for array in self._arrays(part)
+            )
+        )
 
     @cached_property
     def numbers(self) -> list[str]:
         """The names of the arrays that hold neither tokens nor texts."""
-        dense = (one for one in self._arrays(self.template) if not scipy.sparse.issparse(one) and one.dtype != object)
+        dense = (
+            one
+            for one in self._arrays(self.template)
+            if not scipy.sparse.issparse(one) and one.dtype != object
+        )
         return self.names(*dense)
 
     def _arrays(self, thing: Any) -> Iterator[Any]:
@@ -53,16 +67,27 @@ class Packer(Generic[Packed]):
         if isinstance(thing, np.ndarray) or scipy.sparse.issparse(thing):
             self._paths.setdefault(id(thing), path)
             return True
-        if keys := [key for key, part in _parts(thing).items() if self._survey(part, (*path, key))]:
+        if keys := [
+            key
+            for key, part in _parts(thing).items()
+            if self._survey(part, (*path, key))
+        ]:
             self._holders[id(thing)] = keys
         return bool(keys)
 
     def _rebuild(self, template: Any, built: dict[int, Any]) -> Any:
         if id(template) not in built:
             parts = _parts(template)
-            parts |= {key: self._rebuild(parts[key], built) for key in self._holders[id(template)]}
+            parts |= {
+                key: self._rebuild(parts[key], built)
+                for key in self._holders[id(template)]
+            }
             if isinstance(template, list | tuple | dict):
-                built[id(template)] = parts if isinstance(template, dict) else type(template)(parts.values())
+                built[id(template)] = (
+                    parts
+                    if isinstance(template, dict)
+                    else type(template)(parts.values())
+                )
             else:
                 built[id(template)] = copy(template)
                 built[id(template)].__dict__ = parts
@@ -75,16 +100,26 @@ def _name(path: tuple[Any, ...]) -> str:
 
 def _at(thing: Any, path: Any) -> Any:
     for key in path:
-        thing = thing[key] if isinstance(thing, list | tuple | dict) else getattr(thing, key)
+        thing = (
+            thing[key]
+            if isinstance(thing, list | tuple | dict)
+            else getattr(thing, key)
+        )
     return thing
 
 
 def _parts(thing: Any) -> dict[Any, Any]:
     if isinstance(thing, list | tuple | dict):
         return dict(thing if isinstance(thing, dict) else enumerate(thing))
-    is_ours = any(kind.__module__.startswith("dedup_engine.") for kind in type(thing).__mro__)
+    is_ours = any(
+        kind.__module__.startswith("dedup_engine.") for kind in type(thing).__mro__
+    )
     if is_ours and not isinstance(thing, Statistics | str):
         # A cached property is worked out again from the rest.
         own = vars(thing).items()
-        return {name: part for name, part in own if not isinstance(getattr(type(thing), name, None), cached_property)}
+        return {
+            name: part
+            for name, part in own
+            if not isinstance(getattr(type(thing), name, None), cached_property)
+        }
     return {}

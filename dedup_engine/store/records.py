@@ -20,11 +20,15 @@ SMALL, MOST_SMALL = 2000, 50
 
 
 class Store:
-    """A batch never changes. A changed record comes in a new batch, and its id then points there."""
+    """A batch never changes.
+
+    A changed record comes in a new batch, and its id then points there.
+    """
 
     def __init__(self, fitted: Fitted) -> None:
         self._packer = fitted.packer
-        self.places: Ints = np.zeros(0, dtype=np.int64)  # by id: the batch in the high half, the row in the low one
+        # By id: the batch in the high half, the row in the low one.
+        self.places: Ints = np.zeros(0, dtype=np.int64)
         self._batches: list[Bundle] = []
         self._opened: dict[int, pa.RecordBatch] = {}
 
@@ -56,7 +60,12 @@ class Store:
 
     def compact(self) -> None:
         """Join the last batches, once many small ones have come."""
-        small = list(takewhile(lambda batch: len(next(iter(batch.columns.values()))) < SMALL, reversed(self._batches)))
+        small = list(
+            takewhile(
+                lambda batch: len(next(iter(batch.columns.values()))) < SMALL,
+                reversed(self._batches),
+            )
+        )
         if len(small) > MOST_SMALL:
             first = len(self._batches) - len(small)
             ids = np.flatnonzero(self.places >> 32 >= first)
@@ -66,15 +75,22 @@ class Store:
 
     def _cut_to(self, count: int) -> None:
         del self._batches[count:]
-        self._opened = {number: batch for number, batch in self._opened.items() if number < count}
+        self._opened = {
+            number: batch for number, batch in self._opened.items() if number < count
+        }
 
     def point(self, ids: Ints, places: Ints | int) -> None:
         if (lacking := ids.max(initial=-1) + 1 - len(self.places)) > 0:
-            self.places = np.r_[self.places, np.full(lacking + len(self.places) // 8, ABSENT)]
+            self.places = np.r_[
+                self.places, np.full(lacking + len(self.places) // 8, ABSENT)
+            ]
         self.places[ids] = places
 
     def renumber(self, ids: Ints) -> None:
-        """The records in the order of their ids get these ids. One that gets ABSENT is removed."""
+        """The records in the order of their ids get these ids.
+
+        One that gets ABSENT is removed.
+        """
         places, self.places = self.places[self.ids], np.zeros(0, dtype=np.int64)
         self.point(ids[ids != ABSENT], places[ids != ABSENT])
 
@@ -84,21 +100,34 @@ class Store:
         if names is None:
             vectors = packer.template.vectors
             searched = packer.names(vectors.text, vectors.queries, vectors.keys)
-            names = [name for name in packer.names(packer.template) if name not in searched]
+            names = [
+                name for name in packer.names(packer.template) if name not in searched
+            ]
         return packer.unpack(self._take(ids, names))
 
     def vectors(self, ids: Ints) -> Vectors:
-        return self.prepared(ids, self._packer.names(self._packer.template.vectors)).vectors
+        return self.prepared(
+            ids, self._packer.names(self._packer.template.vectors)
+        ).vectors
 
     def sources(self, ids: Ints) -> Ints:
-        return self.prepared(ids, self._packer.names(self._packer.template.records.sources)).records.sources
+        return self.prepared(
+            ids, self._packer.names(self._packer.template.records.sources)
+        ).records.sources
 
     def _take(self, ids: Ints, names: Sequence[str]) -> Bundle:
         order = np.argsort(self.places[ids], kind="stable")
         places = self.places[ids[order]]
         runs = np.split(places, run_starts(places >> 32)[1:]) if len(ids) else []
-        parts = [self._batch(int(run[0] >> 32)).select(names).take(run & 0xFFFFFFFF) for run in runs]
-        taken = parts[0] if len(parts) == 1 else pa.concat_batches(parts or [self._batch(0).select(names).slice(0, 0)])
+        parts = [
+            self._batch(int(run[0] >> 32)).select(names).take(run & 0xFFFFFFFF)
+            for run in runs
+        ]
+        taken = (
+            parts[0]
+            if len(parts) == 1
+            else pa.concat_batches(parts or [self._batch(0).select(names).slice(0, 0)])
+        )
         if (np.diff(order) < 0).any():
             taken = taken.take(np.argsort(order))
         return Bundle(dict(zip(names, taken.columns, strict=True)))
@@ -112,11 +141,16 @@ class Store:
         folder.mkdir(parents=True, exist_ok=True)
         for number, batch in enumerate(self._batches):
             batch.save(folder / f"records-{number}.arrow")
-        Bundle.of({"places": self.places, "batches": np.arange(len(self._batches))}).save(folder / "places.arrow")
+        Bundle.of(
+            {"places": self.places, "batches": np.arange(len(self._batches))}
+        ).save(folder / "places.arrow")
 
     @classmethod
     def load(cls, folder: Path, fitted: Fitted) -> Self:
         store, saved = cls(fitted), Bundle.load(folder / "places.arrow")
         store.places = saved["places"].copy()
-        store._batches = [Bundle.load(folder / f"records-{number}.arrow") for number in saved["batches"]]
+        store._batches = [
+            Bundle.load(folder / f"records-{number}.arrow")
+            for number in saved["batches"]
+        ]
         return store

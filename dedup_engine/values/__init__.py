@@ -1,1 +1,4 @@
-"""Cells read as text, numbers, dates, phones, codes and addresses. Nothing here knows of a table."""
+"""Cells read as text, numbers, dates, phones, codes and addresses.
+
+Nothing here knows of a table.
+"""

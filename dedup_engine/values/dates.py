@@ -12,15 +12,28 @@ NAN = math.nan
 MINUTES_A_DAY = 1440
 # How their names begin in English, Russian, Czech, French, German and Spanish.
 _MONTHS = (
-    *("jan|янв|led|ene", "feb|фев|unor|fev", "mar|мар|brez|mrz", "apr|апр|dub|avr|abr", "ma[yi]|ма[ия]|kvet"),
-    *(r"jun|июн|cerv(?:en|na)\b|juin", "jul|июл|cervenc?e|juil", "aug|авг|srp|aou|ago", "sep|сен|zari"),
+    *(
+        "jan|янв|led|ene",
+        "feb|фев|unor|fev",
+        "mar|мар|brez|mrz",
+        "apr|апр|dub|avr|abr",
+        "ma[yi]|ма[ия]|kvet",
+    ),
+    *(
+        r"jun|июн|cerv(?:en|na)\b|juin",
+        "jul|июл|cervenc?e|juil",
+        "aug|авг|srp|aou|ago",
+        "sep|сен|zari",
+    ),
     *("o[ck]t|окт|rij", "nov|ноя|listop", "de[cz]|дек|prosin|dic"),
 )
 _MONTH = re.compile("|".join(f"({names})" for names in _MONTHS))
 _YEAR = re.compile(r"(?<!\d)(1[0-9]\d\d|20\d\d)(?!\d)")
 _SHORT_YEAR = re.compile(r"'?(\d\d)")
 _YEAR_FIRST = re.compile(r"\d{4}")
-_CLOCK = re.compile(r"\d\d?(?:[:.h]\d\d(?::\d\d)?)? ?[ap]\.?m\.?|\d\d?[:.h]\d\d(?::\d\d)?|\d\d?h")
+_CLOCK = re.compile(
+    r"\d\d?(?:[:.h]\d\d(?::\d\d)?)? ?[ap]\.?m\.?|\d\d?[:.h]\d\d(?::\d\d)?|\d\d?h"
+)
 FIRST_YEAR = 1000  # an earlier one is a slip
 _NO_YEAR = datetime(4, 1, 1)
 
@@ -39,14 +52,21 @@ _PARSER = parser.parser(_NAMES)
 
 
 def parse_date(text: str) -> float:
-    """A count of days, with the time as its fraction. A year alone is its first day; "03/04/2020" is in April."""
+    """A count of days, with the time as its fraction.
+
+    A year alone is its first day; "03/04/2020" is in April.
+    """
     text = fold(text).strip()
     if short := _SHORT_YEAR.fullmatch(text):
         return datetime(_NAMES.convertyear(int(short[1])), 1, 1).toordinal()
     moment = _moment(text) if len(text) < 60 and not _YEAR.fullmatch(text) else None
     if moment and moment.year >= FIRST_YEAR:
         return moment.toordinal() + (60 * moment.hour + moment.minute) / MINUTES_A_DAY
-    return datetime(int(year[1]), 1, 1).toordinal() if (year := _YEAR.search(text)) else NAN
+    return (
+        datetime(int(year[1]), 1, 1).toordinal()
+        if (year := _YEAR.search(text))
+        else NAN
+    )
 
 
 def parse_time(text: str) -> float:
@@ -63,6 +83,12 @@ def _moment(text: str) -> datetime | None:
         pass
     try:
         compact = re.sub(r"(?<=\d\.) (?=\d)", "", text)
-        return _PARSER.parse(compact, _NO_YEAR, ignoretz=True, dayfirst=not _YEAR_FIRST.match(text), fuzzy=True)
+        return _PARSER.parse(
+            compact,
+            _NO_YEAR,
+            ignoretz=True,
+            dayfirst=not _YEAR_FIRST.match(text),
+            fuzzy=True,
+        )
     except (ValueError, ArithmeticError):
         return None

@@ -14,11 +14,18 @@ _GRAMS = {
     "oz|ounces?": 28.349523,
     "lbs?|pounds?": 453.59237,
 }
-_MILLILITRES = {"ml|мл": 1, "cl": 10, "dl": 100, "l|ltr|lit(?:re|er|r)s?|л|литра?": 1000, r"fl\.? ?oz": 29.57353}
+_MILLILITRES = {
+    "ml|мл": 1,
+    "cl": 10,
+    "dl": 100,
+    "l|ltr|lit(?:re|er|r)s?|л|литра?": 1000,
+    r"fl\.? ?oz": 29.57353,
+}
 _UNITS = [(unit, factor, "g") for unit, factor in _GRAMS.items()]
 _UNITS += [(unit, factor, "ml") for unit, factor in _MILLILITRES.items()]
 _ANY_UNIT = "|".join(f"({unit})" for unit, _, _ in _UNITS)
-# An amount stands alone or follows a pack's count, as in "6x330ml". The tail of a code, as in "AB-12G", is none.
+# An amount stands alone or follows a pack's count, as in "6x330ml". The tail of a code,
+# as in "AB-12G", is none.
 _QUANTITY = re.compile(
     r"(?=[\d.])(?:(?<=\d[x×х*])|(?<![\w/-])(?<!\d[.,]))"
     rf"((?:[1-9]\d? 000|\d+)(?:[.,]\d+)?|\.\d+) ?(?:{_ANY_UNIT})(?![\w-])"
@@ -39,10 +46,15 @@ class Size(NamedTuple):
 def split_sizes(text: str) -> tuple[str, list[Size]]:
     """Plain text without its weights and volumes, and those."""
     folded = fold(text)
-    sizes = [_size(found[1], found.groups()[1:]) for found in _QUANTITY.finditer(folded)]
-    return plain(_SIGNS.sub(lambda sign: " plus " if sign[0] == "+" else " sharp ", _QUANTITY.sub(" ", folded))), [
-        size for size in sizes if size.amount > 0
+    sizes = [
+        _size(found[1], found.groups()[1:]) for found in _QUANTITY.finditer(folded)
     ]
+    return plain(
+        _SIGNS.sub(
+            lambda sign: " plus " if sign[0] == "+" else " sharp ",
+            _QUANTITY.sub(" ", folded),
+        )
+    ), [size for size in sizes if size.amount > 0]
 
 
 def in_base_units(folded: str) -> str:
@@ -50,7 +62,9 @@ def in_base_units(folded: str) -> str:
 
     def converted(found: re.Match[str]) -> str:
         size = _size(found[1], found.groups()[1:])
-        return f" {round(size.amount, 1):g} {size.unit} " if size.amount >= 1 else found[0]
+        return (
+            f" {round(size.amount, 1):g} {size.unit} " if size.amount >= 1 else found[0]
+        )
 
     return _QUANTITY.sub(converted, folded)
 
@@ -65,5 +79,7 @@ def sizes_in_cell(cell: str, header: str) -> list[Size]:
 
 
 def _size(digits: str, units_found: tuple[str | None, ...]) -> Size:
-    _, factor, unit = next(known for known, found in zip(_UNITS, units_found, strict=True) if found)
+    _, factor, unit = next(
+        known for known, found in zip(_UNITS, units_found, strict=True) if found
+    )
     return Size(parse_number(digits) * factor, unit)

@@ -5,16 +5,44 @@ import re
 import unicodedata
 
 MISSING = frozenset(
-    {"n/a", "n.a.", "na", "#n/a", "<na>", "null", "none", "nil", "nan", "undefined", "unknown", "\\n"}
-    | {"[unknown]", "not available", "н/д", "нет данных", "не указано", "неизвестно", "neuvedeno"}
+    {
+        "n/a",
+        "n.a.",
+        "na",
+        "#n/a",
+        "<na>",
+        "null",
+        "none",
+        "nil",
+        "nan",
+        "undefined",
+        "unknown",
+        "\\n",
+    }
+    | {
+        "[unknown]",
+        "not available",
+        "н/д",
+        "нет данных",
+        "не указано",
+        "неизвестно",
+        "neuvedeno",
+    }
 )
-# Accents, and the optional vowel points of Hebrew and Arabic. Marks that spell (Indic vowels, kana voicing) stay.
-_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u0640\u064b-\u065f\u00ad\u200b-\u200f\ufeff]")
-_PLAIN_LETTERS = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"})
+# Accents, and the optional vowel points of Hebrew and Arabic. Marks that spell (Indic
+# vowels, kana voicing) stay.
+_ACCENTS = re.compile(
+    "[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u0640\u064b-\u065f\u00ad\u200b-\u200f\ufeff]"
+)
+_PLAIN_LETTERS = str.maketrans(
+    {"ł": "l", "ø": "o", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
+)
 # `\w` leaves out the vowel signs of Indic and South-East Asian scripts.
 VOWEL_SIGNS = "\u0900-\u0963\u0970-\u0eff\u1000-\u109f\u1780-\u17d3"
 _WORD = re.compile(rf"[\w{VOWEL_SIGNS}]+")
-EMOJI = re.compile("[\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001f3fa\U0001f400-\U0001faff]")
+EMOJI = re.compile(
+    "[\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001f3fa\U0001f400-\U0001faff]"
+)
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17d3\u3040-\u30ff\u3400-\u9fff"
 _UNSPACED_RUN = re.compile(f"([{_UNSPACED}]+)")
 _ALPHANUMERIC = re.compile(r"[^\W_]")
@@ -29,28 +57,45 @@ def fold(text: str) -> str:
 
 
 def is_missing(text: str) -> bool:
-    """Whether a cell says nothing: it has no letter, digit or emoji, or is a placeholder such as "N/A"."""
-    return not (_ALPHANUMERIC.search(text) or EMOJI.search(text)) or text.strip().lower() in MISSING
+    """Whether a cell says nothing: it has no letter, digit or emoji, or is a
+    placeholder such as "N/A".
+    """
+    return (
+        not (_ALPHANUMERIC.search(text) or EMOJI.search(text))
+        or text.strip().lower() in MISSING
+    )
 
 
 def plain(text: str) -> str:
     """Folded words with single spaces between them; "" for a missing value."""
     if is_missing(text):
         return ""
-    return " ".join(_WORD.findall(fold(html.unescape(text)).replace("_", " ")) or EMOJI.findall(text))
+    return " ".join(
+        _WORD.findall(fold(html.unescape(text)).replace("_", " "))
+        or EMOJI.findall(text)
+    )
 
 
 def words(plain_text: str) -> list[str]:
-    """The words of plain text. In scripts written without spaces, each two adjacent characters are a word."""
+    """The words of plain text.
+
+    In scripts written without spaces, each two adjacent characters are a word.
+    """
     if plain_text.isascii():
         return plain_text.split()
     found: list[str] = []
     for number, run in enumerate(_UNSPACED_RUN.split(plain_text)):
-        found += [run[at : at + 2] for at in range(max(len(run) - 1, 1))] if number % 2 else run.split()
+        found += (
+            [run[at : at + 2] for at in range(max(len(run) - 1, 1))]
+            if number % 2
+            else run.split()
+        )
     return found
 
 
 def parse_list(text: str) -> list[str]:
     """The items of a JSON-like or delimited list."""
-    items = (item.strip(" \t\"'[]{}") for item in re.split(r"[,;|\n]|\s+(?=https?://)", text))
+    items = (
+        item.strip(" \t\"'[]{}") for item in re.split(r"[,;|\n]|\s+(?=https?://)", text)
+    )
     return [] if is_missing(text) else [item for item in items if not is_missing(item)]

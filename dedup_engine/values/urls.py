@@ -7,27 +7,33 @@ from dedup_engine.values.text import is_missing
 
 # What shops and advertising networks add to say where a visit came from.
 _TRACKING = re.compile(
-    r"(?i)utm_.*|(g|y|fb|d|t|tt|ms)cl(k)?id|_openstat|mc_[ce]id|[gw]braid|srsltid|gad_\w+|_g[al]|igshid"
+    r"(?i)utm_.*|(g|y|fb|d|t|tt|ms)cl(k)?id|_openstat|mc_[ce]id|[gw]braid|srsltid|"
+    r"gad_\w+|_g[al]|igshid"
     r"|(php|j)sess(ion)?id|p[df]_rd_\w+"
 )
 _ITEM_CODE = re.compile(r"(?<![^\W_])(?=[^\W_]*\d)[^\W_]{5,}")
 _SESSION_IN_PATH = re.compile(r"(?i);jsessionid=[^/]*")
 _DEFAULT_PORT = re.compile(r":(80|443)$")
-# A single-page shop names the product after "#/" or "#!", where others name a part of the page.
+# A single-page shop names the product after "#/" or "#!", where others name a part of
+# the page.
 _ROUTE = re.compile(r"!?/(.+)|!(.+)")
 _BYTES = "surrogateescape"  # escapes in a legacy encoding must stay distinct
 
 
 def canonical_url(text: str) -> str:
-    """An address without what leaves the page the same; "" if it is missing or unreadable.
+    """An address without what leaves the page the same; "" if it is missing or
+    unreadable.
 
-    That is the scheme, "www.", a default port, the host's case, tracking parameters, the order of the others,
-    the fragment, a trailing slash, and the choice of which characters to escape.
+    That is the scheme, "www.", a default port, the host's case, tracking parameters,
+    the order of the others, the fragment, a trailing slash, and the choice of which
+    characters to escape.
     """
     address, _, fragment = text.strip().partition("#")
     address, _, query = address.partition("?")
     try:
-        parts = urlsplit(_SESSION_IN_PATH.sub("", address if "//" in address else f"//{address}"))
+        parts = urlsplit(
+            _SESSION_IN_PATH.sub("", address if "//" in address else f"//{address}")
+        )
     except ValueError:
         return ""
     host, path = parts.netloc.lower().removeprefix("www."), parts.path.rstrip("/")
@@ -50,7 +56,10 @@ def host_of(canonical: str) -> str:
 
 
 def item_codes(canonical: str) -> list[str]:
-    """The codes in a page's path, one of which a shop keeps however it dresses the link."""
+    """The codes in a page's path, one of which a shop keeps however it dresses the
+    link.
+    """
     return [
-        f"{host_of(canonical)} {code}" for code in _ITEM_CODE.findall(canonical.partition("/")[2].partition("?")[0])
+        f"{host_of(canonical)} {code}"
+        for code in _ITEM_CODE.findall(canonical.partition("/")[2].partition("?")[0])
     ]

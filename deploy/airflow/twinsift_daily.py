@@ -1,6 +1,8 @@
-"""Twinsift's daily pipeline through its REST API: a DAG for each dataset in TWINSIFT_DATASETS.
+"""Twinsift's daily pipeline through its REST API: a DAG for each dataset in
+TWINSIFT_DATASETS.
 
-Needs the HTTP provider, and an HTTP connection `twinsift` whose password is a lead's API token.
+Needs the HTTP provider, and an HTTP connection `twinsift` whose password is a lead's
+API token.
 """
 
 import os
@@ -14,7 +16,8 @@ from airflow.sdk import DAG, Connection, task
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
 CONNECTION = "twinsift"
-# `match` finds candidates, scores, groups and publishes. It is one job, so that its result goes live all at once.
+# `match` finds candidates, scores, groups and publishes. It is one job, so that its
+# result goes live all at once.
 STEPS = {"load": "inbox/", "match": "runs/", "report": "daily-reports/"}
 POKE_SECONDS = float(os.environ.get("TWINSIFT_POKE_SECONDS", "30"))
 LONGEST_STEP = timedelta(hours=12)
@@ -22,16 +25,24 @@ LONGEST_STEP = timedelta(hours=12)
 
 def call(method: str, dataset: str, path: str) -> dict[str, Any]:
     connection = Connection.get(CONNECTION)
-    if connection.conn_type == "https" and connection.schema != "https" and "://" not in (connection.host or ""):
+    if (
+        connection.conn_type == "https"
+        and connection.schema != "https"
+        and "://" not in (connection.host or "")
+    ):
         # The hook ignores the connection's type, and would send the token in the clear.
-        raise AirflowFailException("For TLS, write the connection as http://:TOKEN@HOST:PORT/https.")
+        raise AirflowFailException(
+            "For TLS, write the connection as http://:TOKEN@HOST:PORT/https."
+        )
     reply = HttpHook(method, CONNECTION).run(
         f"api/v1/datasets/{quote(dataset)}/{path}",
         extra_options={"timeout": 60, "check_response": False},
         headers={"Authorization": f"Bearer {connection.password}"},
     )
     if 400 <= reply.status_code < 500:  # trying again would not help
-        raise AirflowFailException(f"Twinsift answers {reply.status_code} to {path}: {reply.text[:500]}")
+        raise AirflowFailException(
+            f"Twinsift answers {reply.status_code} to {path}: {reply.text[:500]}"
+        )
     reply.raise_for_status()
     return reply.json()
 
@@ -69,5 +80,6 @@ for name in os.environ.get("TWINSIFT_DATASETS", "").replace(",", " ").split():
             started = start.override(task_id=f"start_{step}")(name, step)
             ends[-1:] >> started
             ends.append(wait.override(task_id=step)(name, started))
-        # Airflow judges a run by its last tasks, and the report alone would hide a step that failed.
+        # Airflow judges a run by its last tasks, and the report alone would hide a step
+        # that failed.
         ends >> EmptyOperator(task_id="outcome", trigger_rule="none_failed")

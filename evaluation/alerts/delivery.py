@@ -1,4 +1,7 @@
-"""Sending alerts by e-mail and to a webhook. A channel that fails is tried again in the next rounds."""
+"""Sending alerts by e-mail and to a webhook.
+
+A channel that fails is tried again in the next rounds.
+"""
 
 from django.conf import settings
 from django.core.mail import send_mail
@@ -17,7 +20,9 @@ MOST_ATTEMPTS = 10
 def deliver(dataset: Dataset) -> None:
     for alert in dataset.alerts.filter(attempts__lt=MOST_ATTEMPTS).exclude(unsent={}):
         # Claimed by its count, so that of two rounds at once only one sends it.
-        if not Alert.objects.filter(pk=alert.pk, attempts=alert.attempts).update(attempts=F("attempts") + 1):
+        if not Alert.objects.filter(pk=alert.pk, attempts=alert.attempts).update(
+            attempts=F("attempts") + 1
+        ):
             continue
         failures, watch = {}, Watch.of(dataset)
         for channel in alert.unsent:
@@ -35,7 +40,12 @@ def _title(alert: Alert) -> str:
 def _mail(alert: Alert, watch: Watch) -> None:
     if not settings.EMAIL_HOST:
         raise Refusal(_("TWINSIFT_SMTP_URL is not set"))
-    send_mail(_title(alert), "\n".join(alerts.sentences(alert)), None, split_words(watch.emails))
+    send_mail(
+        _title(alert),
+        "\n".join(alerts.sentences(alert)),
+        None,
+        split_words(watch.emails),
+    )
 
 
 def _post(alert: Alert, watch: Watch) -> None:
@@ -50,4 +60,8 @@ def _post(alert: Alert, watch: Watch) -> None:
         "findings": [{"name": name, **facts} for name, facts in alert.findings],
     }
     if watch.webhook:
-        http.post(watch.webhook, body, lambda ip: settings.ALLOW_PRIVATE_WEBHOOKS or http.is_public(ip))
+        http.post(
+            watch.webhook,
+            body,
+            lambda ip: settings.ALLOW_PRIVATE_WEBHOOKS or http.is_public(ip),
+        )

@@ -1,0 +1,1 @@
+"""REST calls for audits, reports, tuning, training and alerts."""

@@ -14,7 +14,8 @@ from evaluation.views.forms import WatchForm
 
 class Finite(serializers.FloatField):
     def to_internal_value(self, data: Any) -> float:
-        if math.isnan(number := super().to_internal_value(data)):  # it passes every comparison with a bound
+        # It passes every comparison with a bound.
+        if math.isnan(number := super().to_internal_value(data)):
             self.fail("invalid")
         return number
 
@@ -23,7 +24,9 @@ class SampleSerializer(serializers.Serializer):
     purpose = serializers.ChoiceField(SAMPLED)
     count = serializers.IntegerField(min_value=1, max_value=MOST_QUESTIONS)
     seed = serializers.IntegerField(min_value=0, max_value=2**53, required=False)
-    uniform = serializers.BooleanField(default=False, help_text="Draw all unmerged candidates with equal chance.")
+    uniform = serializers.BooleanField(
+        default=False, help_text="Draw all unmerged candidates with equal chance."
+    )
 
 
 class FigureSerializer(serializers.Serializer):
@@ -39,7 +42,9 @@ class AuditSerializer(serializers.Serializer):
     questions = serializers.IntegerField()
     answered = serializers.IntegerField()
     unsure_or_skipped = serializers.IntegerField()
-    seeds = serializers.ListField(child=serializers.CharField(), help_text="One for each draw.")
+    seeds = serializers.ListField(
+        child=serializers.CharField(), help_text="One for each draw."
+    )
     uniform = serializers.BooleanField()
     records = serializers.IntegerField()
     records_answered = serializers.IntegerField()
@@ -59,16 +64,32 @@ class ReportSerializer(serializers.Serializer):
     f1 = FigureSerializer(allow_null=True)
     bcubed_precision = FigureSerializer(allow_null=True)
     bcubed_recall = FigureSerializer(allow_null=True)
-    wrongly_assigned = FigureSerializer(allow_null=True, help_text="Of the offers assigned to the master list.")
-    funnel = serializers.DictField(allow_null=True, help_text="The true pairs, by where they ended up.")
-    segments = serializers.ListField(child=serializers.DictField(), help_text="By source, category and cluster size.")
+    wrongly_assigned = FigureSerializer(
+        allow_null=True, help_text="Of the offers assigned to the master list."
+    )
+    funnel = serializers.DictField(
+        allow_null=True, help_text="The true pairs, by where they ended up."
+    )
+    segments = serializers.ListField(
+        child=serializers.DictField(), help_text="By source, category and cluster size."
+    )
     calibration = serializers.ListField(child=serializers.DictField())
-    importance = serializers.ListField(child=serializers.DictField(), help_text="What the audited model relies on.")
-    strata = serializers.ListField(child=serializers.DictField(), help_text="Sizes and inclusion probabilities.")
-    weighty_answers = serializers.ListField(child=serializers.DictField(), help_text="Each moves a figure by 2 points.")
-    false_merges = serializers.ListField(child=serializers.DictField(), help_text="Grouped by their leading reason.")
+    importance = serializers.ListField(
+        child=serializers.DictField(), help_text="What the audited model relies on."
+    )
+    strata = serializers.ListField(
+        child=serializers.DictField(), help_text="Sizes and inclusion probabilities."
+    )
+    weighty_answers = serializers.ListField(
+        child=serializers.DictField(), help_text="Each moves a figure by 2 points."
+    )
+    false_merges = serializers.ListField(
+        child=serializers.DictField(), help_text="Grouped by their leading reason."
+    )
     misses = serializers.ListField(child=serializers.DictField())
-    trend = serializers.ListField(child=serializers.DictField(), help_text="The figures of each recent audit.")
+    trend = serializers.ListField(
+        child=serializers.DictField(), help_text="The figures of each recent audit."
+    )
     recall_is_upper_bound = serializers.BooleanField()
     audit = AuditSerializer(allow_null=True)
 
@@ -78,15 +99,28 @@ class ModelVersionSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = ModelVersion
-        fields = ["number", "verdict", "comparison", "same_labels", "different_labels", "outdated", "created_at"]
+        fields = [
+            "number",
+            "verdict",
+            "comparison",
+            "same_labels",
+            "different_labels",
+            "outdated",
+            "created_at",
+        ]
 
 
 class ModelDetailSerializer(serializers.Serializer):
     version = ModelVersionSerializer()
-    champion = serializers.IntegerField(help_text="The model that it was compared with; 0 is the self-trained one.")
+    champion = serializers.IntegerField(
+        help_text="The model that it was compared with; 0 is the self-trained one."
+    )
     settings = serializers.DictField(help_text="Those that it was trained under.")
     importance = serializers.DictField(child=serializers.FloatField())
-    fixes = serializers.ListField(child=serializers.DictField(), help_text="Answered pairs that only it gets right.")
+    fixes = serializers.ListField(
+        child=serializers.DictField(),
+        help_text="Answered pairs that only it gets right.",
+    )
     breaks = serializers.ListField(child=serializers.DictField())
     broken_pins = serializers.ListField(child=serializers.DictField())
 
@@ -99,9 +133,13 @@ class PinSerializer(serializers.Serializer):
 
 
 class SearchSerializer(serializers.Serializer):
-    kind = serializers.ChoiceField(["words", "column", "radius", "photo"], default="words")
+    kind = serializers.ChoiceField(
+        ["words", "column", "radius", "photo"], default="words"
+    )
     text = serializers.CharField(
-        default="", allow_blank=True, help_text="Words, a column's name, or 100 or 1000 metres."
+        default="",
+        allow_blank=True,
+        help_text="Words, a column's name, or 100 or 1000 metres.",
     )
 
 
@@ -109,7 +147,9 @@ class PointSerializer(serializers.Serializer):
     threshold = serializers.FloatField()
     merged_pairs = serializers.IntegerField()
     precision = FigureSerializer(allow_null=True)
-    precision_floor = serializers.FloatField(allow_null=True, help_text="The one-sided 95% lower bound.")
+    precision_floor = serializers.FloatField(
+        allow_null=True, help_text="The one-sided 95% lower bound."
+    )
     recall_among_candidates = FigureSerializer(allow_null=True)
     f1_among_candidates = FigureSerializer(allow_null=True)
 
@@ -121,29 +161,49 @@ class WatchSerializer(serializers.ModelSerializer):
 
 
 class TrainSerializer(serializers.Serializer):
-    then_run = serializers.BooleanField(default=False, help_text="Start a run if the new model is activated.")
+    then_run = serializers.BooleanField(
+        default=False, help_text="Start a run if the new model is activated."
+    )
 
 
 class TrialSerializer(serializers.Serializer):
-    kinds = serializers.DictField(child=serializers.CharField(), required=False, help_text="Column to kind.")
-    preset = serializers.ChoiceField([preset.value for preset in Preset], required=False)
+    kinds = serializers.DictField(
+        child=serializers.CharField(), required=False, help_text="Column to kind."
+    )
+    preset = serializers.ChoiceField(
+        [preset.value for preset in Preset], required=False
+    )
     neighbours = serializers.IntegerField(min_value=1, max_value=1000, required=False)
-    stop_words = serializers.ListField(child=serializers.CharField(), required=False, help_text="For places.")
+    stop_words = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="For places."
+    )
     weights = serializers.DictField(
-        child=Finite(), required=False, help_text="For listings: a weight's name to a factor."
+        child=Finite(),
+        required=False,
+        help_text="For listings: a weight's name to a factor.",
     )
 
 
 class MarginSerializer(serializers.Serializer):
-    points = Finite(min_value=limits.LEAST_POINTS, max_value=limits.MOST_POINTS, default=limits.USUAL_POINTS)
+    points = Finite(
+        min_value=limits.LEAST_POINTS,
+        max_value=limits.MOST_POINTS,
+        default=limits.USUAL_POINTS,
+    )
 
 
 class PlanSerializer(serializers.Serializer):
     purpose = serializers.CharField()
-    answers = serializers.IntegerField(allow_null=True, help_text="Null when no feasible number would do.")
-    to_queue = serializers.IntegerField(help_text="Those of them that are not queued yet.")
+    answers = serializers.IntegerField(
+        allow_null=True, help_text="Null when no feasible number would do."
+    )
+    to_queue = serializers.IntegerField(
+        help_text="Those of them that are not queued yet."
+    )
     minutes = serializers.IntegerField()
-    is_timed = serializers.BooleanField(help_text="The pace is the team's own, and no guess.")
+    is_timed = serializers.BooleanField(
+        help_text="The pace is the team's own, and no guess."
+    )
 
 
 class AlertSerializer(serializers.ModelSerializer):
@@ -161,13 +221,23 @@ class AlertSerializer(serializers.ModelSerializer):
 
 class TuneSerializer(serializers.Serializer):
     min_precision = Finite(
-        min_value=LEAST_TARGET, max_value=MOST_TARGET, default=None, help_text="With no goal, the best F1."
+        min_value=LEAST_TARGET,
+        max_value=MOST_TARGET,
+        default=None,
+        help_text="With no goal, the best F1.",
     )
     false_merge_cost = Finite(
-        min_value=limits.LEAST_COST, max_value=limits.MOST_COST, default=None, help_text="In missed pairs."
+        min_value=limits.LEAST_COST,
+        max_value=limits.MOST_COST,
+        default=None,
+        help_text="In missed pairs.",
     )
-    threshold = Finite(min_value=limits.LEAST_THRESHOLD, max_value=limits.MOST_THRESHOLD, default=None)
-    method = serializers.ChoiceField([method.value for method in Method], required=False)
+    threshold = Finite(
+        min_value=limits.LEAST_THRESHOLD, max_value=limits.MOST_THRESHOLD, default=None
+    )
+    method = serializers.ChoiceField(
+        [method.value for method in Method], required=False
+    )
 
 
 class ProposalSerializer(serializers.ModelSerializer):
@@ -183,4 +253,6 @@ class ProposalSerializer(serializers.ModelSerializer):
         ]
 
     def get_effects(self, proposal: Proposal) -> dict[str, int]:
-        return {name: proposal.effects[name] for name in ("merges", "splits", "review_load")}
+        return {
+            name: proposal.effects[name] for name in ("merges", "splits", "review_load")
+        }

@@ -42,7 +42,11 @@ class Report(DatasetView):
     @extend_schema(responses=shapes.ReportSerializer)
     def get(self, request: Request, name: str) -> Response:
         """Quality by the latest audit. A figure that was not measured is null."""
-        return Response(shapes.ReportSerializer(reports.with_mistakes(self.dataset, _is_lead(request))).data)
+        return Response(
+            shapes.ReportSerializer(
+                reports.with_mistakes(self.dataset, _is_lead(request))
+            ).data
+        )
 
 
 @extend_schema(tags=["reports"])
@@ -61,9 +65,16 @@ class Curve(DatasetView):
 
     @extend_schema(responses=shapes.PointSerializer(many=True))
     def get(self, request: Request, name: str) -> Response:
-        """Projected figures at each threshold. For a model newer than the audit, post to proposals/ first."""
+        """Projected figures at each threshold.
+
+        For a model newer than the audit, post to proposals/ first.
+        """
         dataset, snapshot = self.dataset, audits.current(self.dataset)
-        points = tuning.curve(Projection(snapshot, dataset.active_model, dataset.method)) if snapshot else []
+        points = (
+            tuning.curve(Projection(snapshot, dataset.active_model, dataset.method))
+            if snapshot
+            else []
+        )
         return Response(shapes.PointSerializer(points, many=True).data)
 
 
@@ -72,20 +83,32 @@ class Searches(DatasetView):
     needs = {"POST": Role.MODERATOR}
     pagination_class = None
 
-    @extend_schema(request=shapes.SearchSerializer, responses=RecordSerializer(many=True))
+    @extend_schema(
+        request=shapes.SearchSerializer, responses=RecordSerializer(many=True)
+    )
     def post(self, request: Request, name: str, id: str) -> Response:
-        """Look for more duplicates of a record task's first record. Unsearched, recall is an upper bound."""
+        """Look for more duplicates of a record task's first record.
+
+        Unsearched, recall is an upper bound.
+        """
         task = get_object_or_404(self.dataset.tasks, token=id, kind=Task.Kind.RECORD)
-        found = searches.look_for(task, signed_in(request), **self.given(shapes.SearchSerializer))
+        found = searches.look_for(
+            task, signed_in(request), **self.given(shapes.SearchSerializer)
+        )
         versions = records.current_versions(found)
-        return Response(RecordSerializer([versions[record] for record in found], many=True).data)
+        return Response(
+            RecordSerializer([versions[record] for record in found], many=True).data
+        )
 
 
 @extend_schema(tags=["learning"])
 class Models(DatasetView):
     @extend_schema(responses=shapes.ModelVersionSerializer(many=True))
     def get(self, request: Request, name: str) -> Response:
-        return self.listed(self.dataset.model_versions.order_by("-number"), shapes.ModelVersionSerializer)
+        return self.listed(
+            self.dataset.model_versions.order_by("-number"),
+            shapes.ModelVersionSerializer,
+        )
 
     @extend_schema(request=shapes.TrainSerializer, responses={202: JobSerializer})
     def post(self, request: Request, name: str) -> Response:
@@ -98,16 +121,26 @@ class OneModel(DatasetView):
     @extend_schema(responses=shapes.ModelDetailSerializer)
     def get(self, request: Request, name: str, number: int) -> Response:
         """A version, with what it fixes and breaks."""
-        challenge = get_object_or_404(Challenge, version__dataset=self.dataset, version__number=number)
+        challenge = get_object_or_404(
+            Challenge, version__dataset=self.dataset, version__number=number
+        )
         version, champion = challenge.version, challenge.champion
         fixes, breaks = challenges.fixes_and_breaks(challenge, _is_lead(request))
-        pairs = {"fixes": fixes, "breaks": breaks, "broken_pins": challenges.broken_pins(challenge)}
+        pairs = {
+            "fixes": fixes,
+            "breaks": breaks,
+            "broken_pins": challenges.broken_pins(challenge),
+        }
         detail = {
             "version": version,
             "champion": champion.number if champion else 0,
-            "settings": challenge.trained_under | {"kinds": dict(version.columns), "threshold": version.threshold},
+            "settings": challenge.trained_under
+            | {"kinds": dict(version.columns), "threshold": version.threshold},
             "importance": dict(version.importance),
-            **{side: [pair.as_json() for pair in gallery.show(self.dataset, rows)] for side, rows in pairs.items()},
+            **{
+                side: [pair.as_json() for pair in gallery.show(self.dataset, rows)]
+                for side, rows in pairs.items()
+            },
         }
         return Response(shapes.ModelDetailSerializer(detail).data)
 
@@ -116,13 +149,18 @@ class OneModel(DatasetView):
 class Pins(DatasetView):
     @extend_schema(responses=shapes.PinSerializer(many=True))
     def get(self, request: Request, name: str) -> Response:
-        return self.listed(self.dataset.pins.select_related("left", "right").order_by("pk"), shapes.PinSerializer)
+        return self.listed(
+            self.dataset.pins.select_related("left", "right").order_by("pk"),
+            shapes.PinSerializer,
+        )
 
     @extend_schema(request=shapes.PinSerializer, responses={201: shapes.PinSerializer})
     def post(self, request: Request, name: str) -> Response:
         """Have every new version checked on this pair."""
         given = self.given(shapes.PinSerializer)
-        left, right = (records.find(self.dataset, **given[side]) for side in ("left", "right"))
+        left, right = (
+            records.find(self.dataset, **given[side]) for side in ("left", "right")
+        )
         pin = pins.pin(self.dataset, left, right, given["same"])
         return Response(shapes.PinSerializer(pin).data, status.HTTP_201_CREATED)
 
@@ -139,7 +177,10 @@ class OnePin(DatasetView):
 class Activate(DatasetView):
     @extend_schema(request=None, responses=DatasetSerializer)
     def post(self, request: Request, name: str, number: int) -> Response:
-        """Use a version and its thresholds from the next run on. Number 0 is the self-trained model."""
+        """Use a version and its thresholds from the next run on.
+
+        Number 0 is the self-trained model.
+        """
         switches.activate(self.dataset, number, signed_in(request))
         return Response(DatasetSerializer(self.dataset).data)
 
@@ -148,7 +189,9 @@ class Activate(DatasetView):
 class Proposals(DatasetView):
     @extend_schema(responses=shapes.ProposalSerializer(many=True))
     def get(self, request: Request, name: str) -> Response:
-        return self.listed(self.dataset.proposals.order_by("-pk"), shapes.ProposalSerializer)
+        return self.listed(
+            self.dataset.proposals.order_by("-pk"), shapes.ProposalSerializer
+        )
 
     @extend_schema(request=shapes.TuneSerializer, responses={202: JobSerializer})
     def post(self, request: Request, name: str) -> Response:
@@ -161,7 +204,11 @@ class Apply(DatasetView):
     @extend_schema(request=None, responses=DatasetSerializer)
     def post(self, request: Request, name: str, id: int) -> Response:
         """Use a proposal's thresholds from the next run on."""
-        tuning.apply(self.dataset, get_object_or_404(self.dataset.proposals, pk=id), signed_in(request))
+        tuning.apply(
+            self.dataset,
+            get_object_or_404(self.dataset.proposals, pk=id),
+            signed_in(request),
+        )
         return Response(DatasetSerializer(self.dataset).data)
 
 
@@ -169,8 +216,14 @@ class Apply(DatasetView):
 class Trials(DatasetView):
     @extend_schema(request=shapes.TrialSerializer, responses={202: JobSerializer})
     def post(self, request: Request, name: str) -> Response:
-        """Train a version under other settings. They go live only when it is activated."""
-        return self.start(Job.Kind.TRAIN, trial=trials.changes(self.dataset, **self.given(shapes.TrialSerializer)))
+        """Train a version under other settings.
+
+        They go live only when it is activated.
+        """
+        return self.start(
+            Job.Kind.TRAIN,
+            trial=trials.changes(self.dataset, **self.given(shapes.TrialSerializer)),
+        )
 
 
 @extend_schema(tags=["learning"])
@@ -186,10 +239,16 @@ class Rollback(DatasetView):
 class Plans(DatasetView):
     pagination_class = None
 
-    @extend_schema(parameters=[shapes.MarginSerializer], responses=shapes.PlanSerializer(many=True))
+    @extend_schema(
+        parameters=[shapes.MarginSerializer], responses=shapes.PlanSerializer(many=True)
+    )
     def get(self, request: Request, name: str) -> Response:
-        """The answers that precision and recall need, to be known to within some points."""
-        plans = planner.plans(self.dataset, self.given(shapes.MarginSerializer)["points"] / 100)
+        """The answers that precision and recall need, to be known to within some
+        points.
+        """
+        plans = planner.plans(
+            self.dataset, self.given(shapes.MarginSerializer)["points"] / 100
+        )
         return Response(shapes.PlanSerializer(plans, many=True).data)
 
 

@@ -48,22 +48,32 @@ class Plan:
             "time": self._time,
         }
         if self.answers is None:
-            return _("%(figure)s cannot be measured to ±%(points)g points with any feasible number of answers.") % facts
+            return (
+                _(
+                    "%(figure)s cannot be measured to ±%(points)g points with any "
+                    "feasible number of answers."
+                )
+                % facts
+            )
         if not self.answers:
             return _("%(figure)s is known to ±%(points)g points.") % facts
         if self.purpose == Purpose.AUDIT:
             return (
                 ngettext(
-                    "For precision to within %(points)g points you need about %(answers)s more answer, %(time)s.",
-                    "For precision to within %(points)g points you need about %(answers)s more answers, %(time)s.",
+                    "For precision to within %(points)g points you need about "
+                    "%(answers)s more answer, %(time)s.",
+                    "For precision to within %(points)g points you need about "
+                    "%(answers)s more answers, %(time)s.",
                     self.answers,
                 )
                 % facts
             )
         return (
             ngettext(
-                "For recall to within %(points)g points you need about %(answers)s more record audited, %(time)s.",
-                "For recall to within %(points)g points you need about %(answers)s more records audited, %(time)s.",
+                "For recall to within %(points)g points you need about %(answers)s "
+                "more record audited, %(time)s.",
+                "For recall to within %(points)g points you need about %(answers)s "
+                "more records audited, %(time)s.",
                 self.answers,
             )
             % facts
@@ -81,26 +91,44 @@ class Plan:
 
 def duration(minutes: int) -> str:
     if minutes < 2 * 60:
-        return ngettext("about %(count)s minute", "about %(count)s minutes", minutes) % {"count": minutes}
+        return ngettext(
+            "about %(count)s minute", "about %(count)s minutes", minutes
+        ) % {"count": minutes}
     hours = round(minutes / 60)
-    return ngettext("about %(count)s hour", "about %(count)s hours", hours) % {"count": hours}
+    return ngettext("about %(count)s hour", "about %(count)s hours", hours) % {
+        "count": hours
+    }
 
 
 def plans(dataset: Dataset, margin: float) -> list[Plan]:
     """For precision and for recall, each to within `margin` either way."""
     if not dataset.generation:
         raise Refusal(_("This dataset has not been matched yet. Run it first."))
-    audit = dataset.audits.filter(run__number=dataset.generation).order_by("number").last()
+    audit = (
+        dataset.audits.filter(run__number=dataset.generation).order_by("number").last()
+    )
     snapshot, totals = Snapshot(audit) if audit else None, overview.totals(dataset)
-    whole = tally_frame(snapshot.frame, snapshot.answers) if snapshot else _unaudited(dataset)
-    asked, recall = (len(snapshot.served_records), snapshot.figures.recall) if snapshot else (0, None)
+    whole = (
+        tally_frame(snapshot.frame, snapshot.answers)
+        if snapshot
+        else _unaudited(dataset)
+    )
+    asked, recall = (
+        (len(snapshot.served_records), snapshot.figures.recall)
+        if snapshot
+        else (0, None)
+    )
     size, duplicated = (
         sum(audit.record_sizes) if audit else totals["records"],
         totals["duplicates"] + totals["clusters"],
     )
     needed = {
         Purpose.AUDIT: pairs_for_precision(whole, margin),
-        Purpose.RECORD_AUDIT: records_for_recall(size, duplicated, asked, recall, margin) if size else None,
+        Purpose.RECORD_AUDIT: records_for_recall(
+            size, duplicated, asked, recall, margin
+        )
+        if size
+        else None,
     }
     return [
         Plan(
@@ -117,7 +145,11 @@ def plans(dataset: Dataset, margin: float) -> list[Plan]:
 def pace(dataset: Dataset, purpose: Purpose = Purpose.AUDIT) -> tuple[float, bool]:
     """Seconds for an answer, and whether they are the team's own."""
     if purpose == Purpose.RECORD_AUDIT:
-        timed = dataset.judgements.filter(purpose=purpose).order_by("-pk").values_list("seconds", flat=True)
+        timed = (
+            dataset.judgements.filter(purpose=purpose)
+            .order_by("-pk")
+            .values_list("seconds", flat=True)
+        )
         seconds = [one for one in timed[: team.RECENT] if one is not None]
         own = median(seconds) if len(seconds) >= team.LEAST_TIMED else None
     else:
@@ -126,6 +158,10 @@ def pace(dataset: Dataset, purpose: Purpose = Purpose.AUDIT) -> tuple[float, boo
 
 
 def _unaudited(dataset: Dataset) -> Tally:
-    sizes = dataset.clusters.filter(generation=dataset.generation).values_list("size").annotate(Count("pk"))
+    sizes = (
+        dataset.clusters.filter(generation=dataset.generation)
+        .values_list("size")
+        .annotate(Count("pk"))
+    )
     merged = sum(count * size * (size - 1) // 2 for size, count in sizes)
     return Tally((Cell(merged, 0, 0, 0), Cell(MANY_CANDIDATES, 0, 0, 0)))

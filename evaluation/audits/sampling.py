@@ -17,7 +17,13 @@ from catalog.jobs.leases import Lease
 from catalog.models import Run
 from dedup_engine.evidence import Evidence
 from dedup_engine.models.selection import choose_training_pairs
-from evaluation.audits import CLUSTERS_FILE, RECORD_STRATA_FILE, STRATA_FILE, Snapshot, frame_of
+from evaluation.audits import (
+    CLUSTERS_FILE,
+    RECORD_STRATA_FILE,
+    STRATA_FILE,
+    Snapshot,
+    frame_of,
+)
 from evaluation.audits.projections import Projection
 from evaluation.models import Audit, AuditItem
 from evaluation.stats.frame import MERGED, OUTSIDE, Ints
@@ -25,7 +31,13 @@ from evaluation.stats.record_sampling import RecordFrame, draw_records, offers
 from evaluation.stats.sampling import draw
 
 
-def sample(lease: Lease, purpose: str, count: int, seed: int | None = None, uniform: bool = False) -> str:
+def sample(
+    lease: Lease,
+    purpose: str,
+    count: int,
+    seed: int | None = None,
+    uniform: bool = False,
+) -> str:
     lease.progress("sampling", 0)
     run = lease.dataset.live_run
     if run is None:
@@ -41,8 +53,11 @@ def sample(lease: Lease, purpose: str, count: int, seed: int | None = None, unif
         if lease.job.attempt > 1 and snapshot.audit.seeds[-1:] == [seed]:
             queued = queue.open_tasks(lease.dataset, Purpose(purpose)).count()
         else:
-            queued = (_sample_pairs if purpose == Purpose.AUDIT else _sample_records)(lease, snapshot, count, seed)
-        if purpose == Purpose.AUDIT:  # last, so that nobody waits for it to start answering
+            queued = (_sample_pairs if purpose == Purpose.AUDIT else _sample_records)(
+                lease, snapshot, count, seed
+            )
+        # Last, so that nobody waits for it to start answering.
+        if purpose == Purpose.AUDIT:
             Projection(snapshot, run.model, run.method).prepare(lease)
     if not queued:
         return (
@@ -50,76 +65,138 @@ def sample(lease: Lease, purpose: str, count: int, seed: int | None = None, unif
             if purpose == Purpose.RECORD_AUDIT
             else _("No pair is left to ask about.")
         )
-    return _("%(count)s questions queued (%(purpose)s).") % {"count": queued, "purpose": Purpose(purpose).label.lower()}
+    return _("%(count)s questions queued (%(purpose)s).") % {
+        "count": queued,
+        "purpose": Purpose(purpose).label.lower(),
+    }
 
 
 def live_clusters(run: Run, pairs: ScoredPairs) -> np.ndarray:
-    memberships = Generation(run.dataset, run).memberships.values_list("record_id", "cluster")
+    memberships = Generation(run.dataset, run).memberships.values_list(
+        "record_id", "cluster"
+    )
     return pairs.positions.align(memberships, OUTSIDE)
 
 
 def _sample_training(lease: Lease, run: Run, count: int, seed: int) -> int:
     dataset, pairs = lease.dataset, ScoredPairs.of(run)
     clusters = live_clusters(run, pairs)
-    constraints = pairs.positions.constraints(settled.as_of(dataset, dataset.last_change).values())
-    asked = np.sort(pairs.positions.of(list(queue.asked_already(dataset, [Purpose.AUDIT, Purpose.TRAIN]))))
-    withdrawn = np.flatnonzero((clusters[pairs.left] == OUTSIDE) | (clusters[pairs.right] == OUTSIDE))
+    constraints = pairs.positions.constraints(
+        settled.as_of(dataset, dataset.last_change).values()
+    )
+    asked = np.sort(
+        pairs.positions.of(
+            list(queue.asked_already(dataset, [Purpose.AUDIT, Purpose.TRAIN]))
+        )
+    )
+    withdrawn = np.flatnonzero(
+        (clusters[pairs.left] == OUTSIDE) | (clusters[pairs.right] == OUTSIDE)
+    )
     skip = {
         *map(tuple, asked.tolist()),
-        *zip(pairs.left[withdrawn].tolist(), pairs.right[withdrawn].tolist(), strict=True),
+        *zip(
+            pairs.left[withdrawn].tolist(), pairs.right[withdrawn].tolist(), strict=True
+        ),
     }
     labels = np.unique(clusters, return_inverse=True)[1]
     evidence = Evidence.load(run.evidence_folder)
-    chosen = choose_training_pairs(evidence, pairs.scores, labels, constraints, count, seed, skip)
+    chosen = choose_training_pairs(
+        evidence, pairs.scores, labels, constraints, count, seed, skip
+    )
     with lease.writing():
-        return len(queue.add(dataset, Purpose.TRAIN, pairs.records_of(chosen), folded=False))
+        return len(
+            queue.add(dataset, Purpose.TRAIN, pairs.records_of(chosen), folded=False)
+        )
 
 
 def _sample_pairs(lease: Lease, snapshot: Snapshot, count: int, seed: int) -> int:
     ids = snapshot.pairs.positions.records
     drawn = draw(snapshot.frame, count, seed, snapshot.drawn)
     pairs = list(zip(ids[drawn.left].tolist(), ids[drawn.right].tolist(), strict=True))
-    mates = [[right] if stratum == MERGED else [] for (_left, right), stratum in zip(pairs, drawn.stratum, strict=True)]
+    mates = [
+        [right] if stratum == MERGED else []
+        for (_left, right), stratum in zip(pairs, drawn.stratum, strict=True)
+    ]
     with lease.writing():
-        return _keep(snapshot.audit, queue.add(lease.dataset, Purpose.AUDIT, pairs), drawn.stratum, mates, seed)
+        return _keep(
+            snapshot.audit,
+            queue.add(lease.dataset, Purpose.AUDIT, pairs),
+            drawn.stratum,
+            mates,
+            seed,
+        )
 
 
 def _sample_records(lease: Lease, snapshot: Snapshot, count: int, seed: int) -> int:
     frame, ids = snapshot.record_frame, snapshot.pairs.positions.records
-    drawn, clusters = draw_records(frame, count, seed, snapshot.drawn_records), snapshot.frame.clusters
+    drawn, clusters = (
+        draw_records(frame, count, seed, snapshot.drawn_records),
+        snapshot.frame.clusters,
+    )
     offered = list(zip(drawn, offers(snapshot.frame, drawn, seed), strict=True))
-    mates = [ids[others[clusters[others] == clusters[record]]].tolist() for record, others in offered]
+    mates = [
+        ids[others[clusters[others] == clusters[record]]].tolist()
+        for record, others in offered
+    ]
     with lease.writing():
         tasks = queue.add_records(
-            lease.dataset, [(int(ids[record]), ids[others].tolist()) for record, others in offered]
+            lease.dataset,
+            [(int(ids[record]), ids[others].tolist()) for record, others in offered],
         )
         return _keep(snapshot.audit, tasks, frame.strata[drawn], mates, seed)
 
 
-def _keep(audit: Audit, tasks: list[Task], strata: Ints, mates: list[list[int]], seed: int) -> int:
+def _keep(
+    audit: Audit, tasks: list[Task], strata: Ints, mates: list[list[int]], seed: int
+) -> int:
     AuditItem.objects.bulk_create(
-        AuditItem(audit=audit, task=task, stratum=stratum) for task, stratum in zip(tasks, strata.tolist(), strict=True)
+        AuditItem(audit=audit, task=task, stratum=stratum)
+        for task, stratum in zip(tasks, strata.tolist(), strict=True)
     )
-    update_rows(Task, ["mates"], ((json.dumps(merged), task.pk) for task, merged in zip(tasks, mates, strict=True)))
+    update_rows(
+        Task,
+        ["mates"],
+        (
+            (json.dumps(merged), task.pk)
+            for task, merged in zip(tasks, mates, strict=True)
+        ),
+    )
     audit.seeds.append(seed)
     audit.save(update_fields=["seeds"])
     # What is still open of an earlier audit would only describe a result that is gone.
-    earlier = AuditItem.objects.filter(audit__dataset=audit.dataset, audit__number__lt=audit.number)
-    queue.retire(earlier.filter(task__state=Task.State.OPEN).values_list("task", flat=True))
+    earlier = AuditItem.objects.filter(
+        audit__dataset=audit.dataset, audit__number__lt=audit.number
+    )
+    queue.retire(
+        earlier.filter(task__state=Task.State.OPEN).values_list("task", flat=True)
+    )
     return len(tasks)
 
 
 def _audit_of(lease: Lease, run: Run, uniform: bool) -> Audit:
-    """The run's audit, to top up. A uniform sample cannot join a stratified one, so it starts another."""
+    """The run's audit, to top up.
+
+    A uniform sample cannot join a stratified one, so it starts another.
+    """
     audit = run.audits.order_by("number").last()
-    return audit if audit and (audit.uniform or not uniform) else _freeze(lease, run, uniform)
+    return (
+        audit
+        if audit and (audit.uniform or not uniform)
+        else _freeze(lease, run, uniform)
+    )
 
 
 def _freeze(lease: Lease, run: Run, uniform: bool) -> Audit:
     dataset, pairs = lease.dataset, ScoredPairs.of(run)
     with lease.writing():  # so that the clusters are exactly those of this change
         number = dataset.audits.count() + 1
-        audit = Audit(dataset=dataset, number=number, run=run, change=dataset.last_change, uniform=uniform)
+        audit = Audit(
+            dataset=dataset,
+            number=number,
+            run=run,
+            change=dataset.last_change,
+            uniform=uniform,
+        )
         clusters = live_clusters(run, pairs)
         dataset.runs.filter(pk=run.pk).update(pinned=True)
     frame = frame_of(audit, pairs, clusters)

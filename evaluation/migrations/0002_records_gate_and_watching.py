@@ -28,7 +28,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("measures", models.JSONField()),
-                ("ordinary", models.BooleanField(help_text="Later runs are compared with it.")),
+                (
+                    "ordinary",
+                    models.BooleanField(help_text="Later runs are compared with it."),
+                ),
             ],
         ),
         migrations.CreateModel(
@@ -48,9 +51,18 @@ class Migration(migrations.Migration):
                 ("audit_size", models.PositiveSmallIntegerField(default=60)),
                 ("audited_at", models.DateTimeField(null=True)),
                 ("retrain_labels", models.PositiveIntegerField(blank=True, null=True)),
-                ("retrain_days", models.PositiveSmallIntegerField(blank=True, null=True)),
-                ("precision_target", models.FloatField(blank=True, help_text="In percent.", null=True)),
-                ("recall_target", models.FloatField(blank=True, help_text="In percent.", null=True)),
+                (
+                    "retrain_days",
+                    models.PositiveSmallIntegerField(blank=True, null=True),
+                ),
+                (
+                    "precision_target",
+                    models.FloatField(blank=True, help_text="In percent.", null=True),
+                ),
+                (
+                    "recall_target",
+                    models.FloatField(blank=True, help_text="In percent.", null=True),
+                ),
                 ("queue_days", models.PositiveSmallIntegerField(blank=True, null=True)),
                 ("emails", models.TextField(blank=True)),
                 ("webhook", models.CharField(blank=True, max_length=2000)),
@@ -64,7 +76,9 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="audit",
             name="figures_mark",
-            field=models.JSONField(help_text="Identifies the answers that `figures` rest on.", null=True),
+            field=models.JSONField(
+                help_text="Identifies the answers that `figures` rest on.", null=True
+            ),
         ),
         migrations.AddField(
             model_name="audit",
@@ -74,23 +88,36 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="audit",
             name="uniform",
-            field=models.BooleanField(default=False, help_text="All unmerged candidates are one stratum."),
+            field=models.BooleanField(
+                default=False, help_text="All unmerged candidates are one stratum."
+            ),
         ),
         migrations.AddField(
             model_name="audititem",
             name="mates",
-            field=models.JSONField(default=list, help_text="The task's other records that are merged with its first."),
+            field=models.JSONField(
+                default=list,
+                help_text="The task's other records that are merged with its first.",
+            ),
         ),
         migrations.AddField(
             model_name="proposal",
             name="effects",
-            field=models.JSONField(default=dict, help_text="The live clusters that would change, and the review load."),
+            field=models.JSONField(
+                default=dict,
+                help_text="The live clusters that would change, and the review load.",
+            ),
         ),
         migrations.AddField(
             model_name="proposal",
             name="goal",
             field=models.CharField(
-                choices=[("f1", "F1"), ("precision", "Precision"), ("cost", "Cost"), ("threshold", "Threshold")],
+                choices=[
+                    ("f1", "F1"),
+                    ("precision", "Precision"),
+                    ("cost", "Cost"),
+                    ("threshold", "Threshold"),
+                ],
                 default="f1",
                 max_length=20,
             ),
@@ -118,24 +145,53 @@ class Migration(migrations.Migration):
                         to="catalog.modelversion",
                     ),
                 ),
-                ("settings", models.JSONField(default=dict, help_text="For a trial, the settings that it changes.")),
-                ("trained_under", models.JSONField(default=dict, help_text="The preset, neighbours and options.")),
+                (
+                    "settings",
+                    models.JSONField(
+                        default=dict,
+                        help_text="For a trial, the settings that it changes.",
+                    ),
+                ),
+                (
+                    "trained_under",
+                    models.JSONField(
+                        default=dict, help_text="The preset, neighbours and options."
+                    ),
+                ),
                 ("unattended", models.BooleanField(default=False)),
                 (
                     "contest",
                     models.JSONField(
-                        help_text="The counts of the paired comparison, where there was an audit.", null=True
+                        help_text="The counts of the paired comparison, where there was an audit.",
+                        null=True,
                     ),
                 ),
                 (
                     "differences",
                     models.JSONField(
-                        default=list, help_text="[record, record, same, now right] by the audit's answers."
+                        default=list,
+                        help_text="[record, record, same, now right] by the audit's answers.",
                     ),
                 ),
-                ("pins", models.JSONField(default=list, help_text="[record, record, same, right before, right now].")),
-                ("contradicts", models.BooleanField(default=False, help_text="It gets the clearest pairs wrong.")),
-                ("is_open", models.BooleanField(default=False, help_text="Its questions may still decide it.")),
+                (
+                    "pins",
+                    models.JSONField(
+                        default=list,
+                        help_text="[record, record, same, right before, right now].",
+                    ),
+                ),
+                (
+                    "contradicts",
+                    models.BooleanField(
+                        default=False, help_text="It gets the clearest pairs wrong."
+                    ),
+                ),
+                (
+                    "is_open",
+                    models.BooleanField(
+                        default=False, help_text="Its questions may still decide it."
+                    ),
+                ),
                 (
                     "champion",
                     models.ForeignKey(
@@ -150,18 +206,30 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="ComparedPair",
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
                 ("merged_by_challenger", models.BooleanField()),
                 (
                     "challenge",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="questions", to="evaluation.challenge"
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="questions",
+                        to="evaluation.challenge",
                     ),
                 ),
                 (
                     "task",
                     models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="annotation.task"
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="annotation.task",
                     ),
                 ),
             ],
@@ -169,13 +237,23 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Search",
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
                 ("kind", models.CharField(max_length=20)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "task",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="annotation.task"
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="annotation.task",
                     ),
                 ),
                 (
@@ -192,7 +270,15 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Switch",
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
                 ("before", models.JSONField()),
                 ("after", models.JSONField()),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
@@ -200,7 +286,9 @@ class Migration(migrations.Migration):
                 (
                     "dataset",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="switches", to="catalog.dataset"
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="switches",
+                        to="catalog.dataset",
                     ),
                 ),
                 (
@@ -217,7 +305,15 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Alert",
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
                 (
                     "kind",
                     models.CharField(
@@ -231,21 +327,27 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
-                ("findings", models.JSONField(help_text="[name, facts] for each thing noticed.")),
+                (
+                    "findings",
+                    models.JSONField(help_text="[name, facts] for each thing noticed."),
+                ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("dismissed_at", models.DateTimeField(null=True)),
                 ("closed_at", models.DateTimeField(null=True)),
                 (
                     "unsent",
                     models.JSONField(
-                        default=dict, help_text="For each channel still to be told, why the last try failed."
+                        default=dict,
+                        help_text="For each channel still to be told, why the last try failed.",
                     ),
                 ),
                 ("attempts", models.PositiveSmallIntegerField(default=0)),
                 (
                     "dataset",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="alerts", to="catalog.dataset"
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="alerts",
+                        to="catalog.dataset",
                     ),
                 ),
             ],
@@ -262,29 +364,47 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Pin",
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
                 ("same", models.BooleanField()),
                 (
                     "dataset",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="pins", to="catalog.dataset"
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="pins",
+                        to="catalog.dataset",
                     ),
                 ),
                 (
                     "left",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="catalog.record"
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="catalog.record",
                     ),
                 ),
                 (
                     "right",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="catalog.record"
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="catalog.record",
                     ),
                 ),
             ],
             options={
-                "constraints": [models.UniqueConstraint(fields=("left", "right"), name="one_pin_per_pair")],
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("left", "right"), name="one_pin_per_pair"
+                    )
+                ],
             },
         ),
     ]

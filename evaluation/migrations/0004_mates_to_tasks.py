@@ -11,7 +11,10 @@ def copy_mates(apps: Any, _editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("annotation", "0003_task_mates"), ("evaluation", "0003_pipeline_alerts")]
+    dependencies = [
+        ("annotation", "0003_task_mates"),
+        ("evaluation", "0003_pipeline_alerts"),
+    ]
 
     operations = [
         migrations.RunPython(copy_mates),

@@ -38,7 +38,9 @@ AUDITS_IN_TREND, MOST_WEIGHTY = 24, 10
 
 def summary(dataset: Dataset, snapshot: Snapshot | None) -> dict[str, Any]:
     """The figures, and the audit that they rest on."""
-    figures, audit = (snapshot.figures, _audit(snapshot)) if snapshot else (Figures(), None)
+    figures, audit = (
+        (snapshot.figures, _audit(snapshot)) if snapshot else (Figures(), None)
+    )
     wrongly = _wrongly_assigned(snapshot) if snapshot else None
     return {
         "run": snapshot.audit.run.number if snapshot else None,
@@ -46,26 +48,41 @@ def summary(dataset: Dataset, snapshot: Snapshot | None) -> dict[str, Any]:
         **asdict(figures),
         "wrongly_assigned": wrongly and asdict(wrongly),
         "recall_is_upper_bound": bool(
-            audit and figures.recall and audit["records_searched"] < LEAST_SEARCHED * audit["records_answered"]
+            audit
+            and figures.recall
+            and audit["records_searched"] < LEAST_SEARCHED * audit["records_answered"]
         ),
         "audit": audit,
     }
 
 
-def report(dataset: Dataset, snapshot: Snapshot | None, is_lead: bool = True) -> dict[str, Any]:
+def report(
+    dataset: Dataset, snapshot: Snapshot | None, is_lead: bool = True
+) -> dict[str, Any]:
     """The summary, and where its errors lie."""
     run = snapshot and snapshot.audit.run
     relied_on = importance(run.model, run.evidence_folder) if run else []
     bins = breakdowns.calibration(snapshot.frame, snapshot.answers) if snapshot else []
     return summary(dataset, snapshot) | {
         "funnel": _funnel(snapshot) if snapshot else None,
-        "segments": [asdict(segment) for segment in segments.measured(snapshot)] if snapshot else [],
+        "segments": [asdict(segment) for segment in segments.measured(snapshot)]
+        if snapshot
+        else [],
         "calibration": [asdict(one) for one in bins],
-        "importance": [{"of": name, "share": share} for name, share, _part in relied_on],
+        "importance": [
+            {"of": name, "share": share} for name, share, _part in relied_on
+        ],
         "strata": _strata(snapshot) if snapshot else [],
-        "weighty_answers": [_weighty(one) for one in weighty_answers(snapshot, is_lead)] if snapshot else [],
+        "weighty_answers": [_weighty(one) for one in weighty_answers(snapshot, is_lead)]
+        if snapshot
+        else [],
         "trend": [
-            {"audit": audit.number, "run": audit.run.number, "drawn_at": audit.created_at.isoformat(), **audit.figures}
+            {
+                "audit": audit.number,
+                "run": audit.run.number,
+                "drawn_at": audit.created_at.isoformat(),
+                **audit.figures,
+            }
             for audit in audits.history(dataset, AUDITS_IN_TREND)
         ],
     }
@@ -74,36 +91,60 @@ def report(dataset: Dataset, snapshot: Snapshot | None, is_lead: bool = True) ->
 def with_mistakes(dataset: Dataset, is_lead: bool = True) -> dict[str, Any]:
     """All that the report's pages show, for programs."""
     snapshot = audits.current(dataset)
-    found = gallery.mistakes(snapshot, is_lead) if snapshot else {"false_merges": [], "misses": []}
-    mistakes = {name: [group.as_json() for group in groups] for name, groups in found.items()}
+    found = (
+        gallery.mistakes(snapshot, is_lead)
+        if snapshot
+        else {"false_merges": [], "misses": []}
+    )
+    mistakes = {
+        name: [group.as_json() for group in groups] for name, groups in found.items()
+    }
     return report(dataset, snapshot, is_lead) | mistakes
 
 
 def weighty_answers(snapshot: Snapshot, is_lead: bool) -> list[Judgement]:
     """Only a lead sees those that still wait for a blind second look."""
-    tasks = [task for task in snapshot.weighty_tasks if is_lead or task.state != Task.State.SECOND]
+    tasks = [
+        task
+        for task in snapshot.weighty_tasks
+        if is_lead or task.state != Task.State.SECOND
+    ]
     return [snapshot.judgements[task.pk] for task in tasks[:MOST_WEIGHTY]]
 
 
 def _weighty(judgement: Judgement) -> dict[str, Any]:
     """Of a record audit's answer, the record and the duplicates ticked."""
-    about = judgement.groups[0] if judgement.verdict == Verdict.MATCHES else judgement.record_ids
+    about = (
+        judgement.groups[0]
+        if judgement.verdict == Verdict.MATCHES
+        else judgement.record_ids
+    )
     found = Record.objects.in_bulk(about)
     names = [gallery.name_of(found[record]) for record in about]
     return {"label_id": str(judgement.pk), "label": judgement.verdict, "records": names}
 
 
 def _strata(snapshot: Snapshot) -> list[dict[str, Any]]:
-    """An item's chance of inclusion is that of its stratum, and grows as more of it are served."""
+    """An item's chance of inclusion is that of its stratum, and grows as more of it are
+    served.
+    """
     audit, pairs = snapshot.audit, snapshot.answers
     samples = {
         "pairs": (audit.sizes, np.bincount(pairs.stratum, minlength=len(audit.sizes))),
         "records": (audit.record_sizes, snapshot.record_answers.asked),
     }
     return [
-        {"of": name, "stratum": stratum, "size": size, "served": served, "inclusion_probability": served / size}
+        {
+            "of": name,
+            "stratum": stratum,
+            "size": size,
+            "served": served,
+            "inclusion_probability": served / size,
+        }
         for name, (sizes, counts) in samples.items()
-        for stratum, (size, served) in enumerate(zip(sizes, counts.tolist(), strict=True))
+        for stratum, (size, served) in enumerate(
+            zip(sizes, counts.tolist(), strict=True)
+        )
         if size
     ]
 
@@ -117,60 +158,112 @@ def _audit(snapshot: Snapshot) -> dict[str, Any]:
         "uniform": snapshot.audit.uniform,
         "questions": len(snapshot.items),
         "answered": len(given),
-        "unsure_or_skipped": int(np.count_nonzero(snapshot.answers.verdict == UNSURE) + (~records.decided).sum()),
+        "unsure_or_skipped": int(
+            np.count_nonzero(snapshot.answers.verdict == UNSURE)
+            + (~records.decided).sum()
+        ),
         "records": len(snapshot.record_tasks),
         "records_answered": sum(task.pk in given for task in snapshot.record_tasks),
         "records_searched": snapshot.searched,
-        "awaiting_second_look": sum(item.task.state == Task.State.SECOND for item in snapshot.items),
-        "simulated": sum(judgement.channel == Judgement.Channel.SIMULATED for judgement in given.values()),
+        "awaiting_second_look": sum(
+            item.task.state == Task.State.SECOND for item in snapshot.items
+        ),
+        "simulated": sum(
+            judgement.channel == Judgement.Channel.SIMULATED
+            for judgement in given.values()
+        ),
     }
 
 
 def _wrongly_assigned(snapshot: Snapshot) -> Figure | None:
-    """An assigned offer is merged with one master record, so those pairs stand for the offers."""
-    is_master, answers = Evidence.load(snapshot.audit.run.evidence_folder).apart, snapshot.answers
+    """An assigned offer is merged with one master record, so those pairs stand for the
+    offers.
+    """
+    is_master, answers = (
+        Evidence.load(snapshot.audit.run.evidence_folder).apart,
+        snapshot.answers,
+    )
     assignments = is_master[answers.left] != is_master[answers.right]
     return complement(breakdowns.precision_among(snapshot.frame, answers, assignments))
 
 
 def _funnel(snapshot: Snapshot) -> dict[str, Any] | None:
-    counts = funnel(snapshot.answers, snapshot.record_answers, snapshot.audit.run.threshold)
+    counts = funnel(
+        snapshot.answers, snapshot.record_answers, snapshot.audit.run.threshold
+    )
     if counts is None or snapshot.figures.recall is None:
         return None
     true = sum(count.estimate for count in vars(counts).values())
     return {
-        stage: {"pairs": round(estimate), "low": round(max(low, 0)), "high": round(high), "share": estimate / true}
+        stage: {
+            "pairs": round(estimate),
+            "low": round(max(low, 0)),
+            "high": round(high),
+            "share": estimate / true,
+        }
         for stage, (low, _least, estimate, _most, high) in vars(counts).items()
     }
 
 
 def figure_lines(figures: dict[str, Any]) -> list[str]:
-    """A line for each figure that `figures` has a place for. Only a dataset with a master list has offers."""
-    names = [name for name in TITLES if name in figures and (figures[name] or name != "wrongly_assigned")]
+    """A line for each figure that `figures` has a place for.
+
+    Only a dataset with a master list has offers.
+    """
+    names = [
+        name
+        for name in TITLES
+        if name in figures and (figures[name] or name != "wrongly_assigned")
+    ]
     return [f"{TITLES[name]!s:<25}{_in_words(figures[name])}" for name in names]
 
 
 def _in_words(figure: dict[str, Any] | None) -> str:
     if figure is None:
         return _("not measured")
-    return _("{estimate:.1%}, between {low:.1%} and {high:.1%} ({labels} answers)").format(**figure)
+    return _(
+        "{estimate:.1%}, between {low:.1%} and {high:.1%} ({labels} answers)"
+    ).format(**figure)
 
 
 def as_text(report: dict[str, Any]) -> str:
     audit = report["audit"]
     if audit is None:
-        notes = [_("No audit has enough answers yet. Draw one with: twinsift sample DATASET --purpose audit -n 300")]
+        notes = [
+            _(
+                "No audit has enough answers yet. Draw one with: twinsift sample "
+                "DATASET --purpose audit -n 300"
+            )
+        ]
     else:
         notes = [_("Run %(run)s, with 95%% intervals.") % report]
         if report["recall"] is None:
-            notes.append(_("True recall may be lower than recall among candidates. A record audit measures it."))
+            notes.append(
+                _(
+                    "True recall may be lower than recall among candidates. A record "
+                    "audit measures it."
+                )
+            )
         if report["recall_is_upper_bound"]:
-            notes.append(_("Recall is an upper bound: there is little sign that moderators searched for duplicates."))
+            notes.append(
+                _(
+                    "Recall is an upper bound: there is little sign that moderators "
+                    "searched for duplicates."
+                )
+            )
         if audit["simulated"]:
-            notes.append(_("%(simulated)s of the %(answered)s answers were simulated.") % audit)
+            notes.append(
+                _("%(simulated)s of the %(answered)s answers were simulated.") % audit
+            )
         for answer in report["weighty_answers"]:
             ids = ", ".join(record["id"] for record in answer["records"])
-            notes.append(_("The answer on %(ids)s alone moves a figure by two points or more.") % {"ids": ids})
+            notes.append(
+                _("The answer on %(ids)s alone moves a figure by two points or more.")
+                % {"ids": ids}
+            )
         if report["run"] != report["live_run"]:
-            notes.append(_("Run %(live_run)s is live now. Draw a fresh audit to measure it.") % report)
+            notes.append(
+                _("Run %(live_run)s is live now. Draw a fresh audit to measure it.")
+                % report
+            )
     return "\n".join([*figure_lines(report), "", *notes])

@@ -54,28 +54,50 @@ def show(dataset: Dataset, pairs: Iterable[Sequence[int]]) -> list[Shown]:
     pairs, column = list(pairs), records.title_column(dataset)
     versions = records.current_versions(record for pair in pairs for record in pair[:2])
     return [
-        Shown(both, [records.title(one, column) for one in both], compare(dataset, both), bool(pair[2]))
+        Shown(
+            both,
+            [records.title(one, column) for one in both],
+            compare(dataset, both),
+            bool(pair[2]),
+        )
         for pair in pairs
         for both in [[versions[pair[0]], versions[pair[1]]]]
     ]
 
 
 def mistakes(snapshot: Snapshot, is_lead: bool = True) -> dict[str, list[Group]]:
-    """The commonest reason first. Only a lead sees the answers that still wait for a blind second look."""
+    """The commonest reason first.
+
+    Only a lead sees the answers that still wait for a blind second look.
+    """
     hidden = set() if is_lead else snapshot.under_second_look
-    frame, run, ids = snapshot.frame, snapshot.audit.run, snapshot.pairs.positions.records
+    frame, run, ids = (
+        snapshot.frame,
+        snapshot.audit.run,
+        snapshot.pairs.positions.records,
+    )
     left, right, verdict = snapshot.answered_pairs
-    wrong = (verdict != UNSURE) & (together(frame.clusters, left, right) != (verdict == SAME))
+    wrong = (verdict != UNSURE) & (
+        together(frame.clusters, left, right) != (verdict == SAME)
+    )
     left, right, same = left[wrong], right[wrong], verdict[wrong] == SAME
     rows = frame.find(left, right)
     explainer = Explainer(Evidence.load(run.evidence_folder), frame.scores)
-    found: dict[bool, dict[str, list[list[int]]]] = {False: defaultdict(list), True: defaultdict(list)}
+    found: dict[bool, dict[str, list[list[int]]]] = {
+        False: defaultdict(list),
+        True: defaultdict(list),
+    }
     for one, other, missed, row in np.c_[ids[left], ids[right], same, rows].tolist():
         is_edge = row != OUTSIDE and frame.scores[row] >= np.float32(run.threshold)
-        reason = _leading_reason(missed, is_edge, None if row == OUTSIDE else explainer.reasons(row))
+        reason = _leading_reason(
+            missed, is_edge, None if row == OUTSIDE else explainer.reasons(row)
+        )
         if one not in hidden and other not in hidden:
             found[missed][reason].append([one, other, missed])
-    return {"false_merges": _groups(run.dataset, found[False]), "misses": _groups(run.dataset, found[True])}
+    return {
+        "false_merges": _groups(run.dataset, found[False]),
+        "misses": _groups(run.dataset, found[True]),
+    }
 
 
 def _leading_reason(missed: bool, is_edge: bool, reasons: list[Reason] | None) -> str:
@@ -89,13 +111,22 @@ def _leading_reason(missed: bool, is_edge: bool, reasons: list[Reason] | None) -
     misleading = [reason for reason in reasons if (reason.weight < 0) == missed]
     # One about a column can be checked by eye, and mended in the data.
     leading = min(misleading, key=lambda reason: not reason.column, default=None)
-    return phrase(leading.message, leading.column, leading.label, _) if leading else _("no single reason stands out")
+    return (
+        phrase(leading.message, leading.column, leading.label, _)
+        if leading
+        else _("no single reason stands out")
+    )
 
 
 def _groups(dataset: Dataset, by_reason: dict[str, list[list[int]]]) -> list[Group]:
     total = sum(map(len, by_reason.values()))
     commonest = sorted(by_reason.items(), key=lambda item: -len(item[1]))[:MOST_REASONS]
     return [
-        Group(reason, len(pairs), len(pairs) / total, show(dataset, pairs[:EXAMPLES_PER_REASON]))
+        Group(
+            reason,
+            len(pairs),
+            len(pairs) / total,
+            show(dataset, pairs[:EXAMPLES_PER_REASON]),
+        )
         for reason, pairs in commonest
     ]

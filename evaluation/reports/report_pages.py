@@ -16,15 +16,27 @@ from evaluation.audits.projections import Projection
 from evaluation.reports import charts, gallery
 
 RUNS_IN_TREND = 60
-STYLES = ("css/base.css", "css/parts.css", "css/records.css", "css/quality.css", "vendor/plotly/plotly.css")
+STYLES = (
+    "css/base.css",
+    "css/parts.css",
+    "css/records.css",
+    "css/quality.css",
+    "vendor/plotly/plotly.css",
+)
 SCRIPTS = ("vendor/plotly/plotly-basic.min.js", "js/charts.js")
 
 
-def context(dataset: Dataset, snapshot: Snapshot | None, is_lead: bool) -> dict[str, Any]:
+def context(
+    dataset: Dataset, snapshot: Snapshot | None, is_lead: bool
+) -> dict[str, Any]:
     report = reports.report(dataset, snapshot, is_lead)
     if snapshot is None:
         return {"dataset": dataset, "report": report}
-    runs = dataset.runs.exclude(published_at=None).order_by("-number").values_list("number", "summary")
+    runs = (
+        dataset.runs.exclude(published_at=None)
+        .order_by("-number")
+        .values_list("number", "summary")
+    )
     run = snapshot.audit.run
     return {
         "dataset": dataset,
@@ -32,7 +44,9 @@ def context(dataset: Dataset, snapshot: Snapshot | None, is_lead: bool) -> dict[
         "audit": snapshot.audit,
         "funnel": _waterfall(report["funnel"]) if report["funnel"] else [],
         "importance": importance(run.model, run.evidence_folder),
-        "thresholds": charts.thresholds(tuning.curve(Projection(snapshot, run.model, run.method)), run.threshold),
+        "thresholds": charts.thresholds(
+            tuning.curve(Projection(snapshot, run.model, run.method)), run.threshold
+        ),
         "calibration": charts.calibration(report["calibration"]),
         "trend": charts.trend(report["trend"]),
         "duplicate_share": charts.duplicate_share(list(runs[:RUNS_IN_TREND])[::-1]),
@@ -40,7 +54,9 @@ def context(dataset: Dataset, snapshot: Snapshot | None, is_lead: bool) -> dict[
 
 
 def _waterfall(funnel: dict[str, Any]) -> list[tuple[str, dict[str, Any], float]]:
-    """The stages in a pair's order, each with the percentage of true pairs that is left for the later ones."""
+    """The stages in a pair's order, each with the percentage of true pairs that is left
+    for the later ones.
+    """
     titles = {
         "never_candidates": _("Never candidates"),
         "scored_low": _("Scored too low"),
@@ -63,8 +79,14 @@ def as_html(dataset: Dataset, is_lead: bool = True) -> str:
 
 
 def standalone(template: str, facts: dict[str, Any]) -> str:
-    """A template that extends evaluation/standalone.html, with its styles and scripts inside."""
+    """A template that extends evaluation/standalone.html, with its styles and scripts
+    inside.
+    """
     styles, scripts = (
-        [Path(str(finders.find(name))).read_text("utf-8") for name in some] for some in (STYLES, SCRIPTS)
+        [Path(str(finders.find(name))).read_text("utf-8") for name in some]
+        for some in (STYLES, SCRIPTS)
     )
-    return render_to_string(template, facts | {"styles": styles, "scripts": scripts, "made_at": timezone.now()})
+    return render_to_string(
+        template,
+        facts | {"styles": styles, "scripts": scripts, "made_at": timezone.now()},
+    )

@@ -1,4 +1,6 @@
-"""An audit's figures by source, by category and by cluster size, wherever enough answers fell."""
+"""An audit's figures by source, by category and by cluster size, wherever enough
+answers fell.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -35,10 +37,14 @@ def measured(snapshot: Snapshot) -> list[Segment]:
     for by, column, values in _divisions(snapshot, asked):
         counts = Counter(value for value in values if not is_missing(value))
         order = (
-            sorted(counts, key=_first_number) if by == "size" else [one for one, _ in counts.most_common(MOST_VALUES)]
+            sorted(counts, key=_first_number)
+            if by == "size"
+            else [one for one, _ in counts.most_common(MOST_VALUES)]
         )
         for value in order if len(set(values)) > 1 else ():
-            left, right, among = np.split(np.array(values) == value, [len(pairs.left), 2 * len(pairs.left)])
+            left, right, among = np.split(
+                np.array(values) == value, [len(pairs.left), 2 * len(pairs.left)]
+            )
             precision = precision_among(snapshot.frame, pairs, left | right)
             if (recall := recall_among(sampled, among)) or precision:
                 found.append(Segment(by, column, value, precision, recall))
@@ -49,15 +55,28 @@ def _divisions(snapshot: Snapshot, asked: Ints) -> Iterator[tuple[str, str, list
     ids = snapshot.pairs.positions.records[asked].tolist()
     versions = records.current_versions(ids)
     yield "source", "", [versions[record].record.source for record in ids]
-    categories = [name for name, kind in snapshot.audit.dataset.kinds.items() if kind == Kind.category]
+    categories = [
+        name
+        for name, kind in snapshot.audit.dataset.kinds.items()
+        if kind == Kind.category
+    ]
     for name in categories[:MOST_COLUMNS]:
-        yield "category", name, [versions[record].values.get(name, "") for record in ids]
-    _, cluster, sizes = np.unique(snapshot.frame.clusters, return_inverse=True, return_counts=True)
+        yield (
+            "category",
+            name,
+            [versions[record].values.get(name, "") for record in ids],
+        )
+    _, cluster, sizes = np.unique(
+        snapshot.frame.clusters, return_inverse=True, return_counts=True
+    )
     yield "size", "", [_band(size) for size in sizes[cluster[asked]].tolist()]
 
 
 def _band(size: int) -> str:
-    low, high = next(((low, high) for low, high in SIZE_BANDS if low <= size <= (high or size)), (size, size))
+    low, high = next(
+        ((low, high) for low, high in SIZE_BANDS if low <= size <= (high or size)),
+        (size, size),
+    )
     return str(low) if low == high else f"{low}–{high}" if high else f"{low}+"
 
 

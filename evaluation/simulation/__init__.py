@@ -1,4 +1,6 @@
-"""Replaying the whole loop on records whose truth is known: train in rounds, audit, and tune."""
+"""Replaying the whole loop on records whose truth is known: train in rounds, audit, and
+tune.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -43,8 +45,10 @@ class Script:
 @dataclass
 class Outcome:
     script: Script
-    learning: list[dict[str, float]] = field(default_factory=list)  # the true figures after each round
-    audited: list[dict[str, Any]] = field(default_factory=list)  # the reported ones, as the audit grows
+    # The true figures after each round.
+    learning: list[dict[str, float]] = field(default_factory=list)
+    # The reported ones, as the audit grows.
+    audited: list[dict[str, Any]] = field(default_factory=list)
     tuned: dict[str, float] | None = None
 
 
@@ -52,20 +56,37 @@ class Outcome:
 def scratch(
     sheet: Sheet, truth: str, options: importing.Options, keep: bool
 ) -> Iterator[tuple[Dataset, dict[int, str]]]:
-    """A dataset that ignores the truth column, and each record's entity. A record with none stands alone."""
+    """A dataset that ignores the truth column, and each record's entity.
+
+    A record with none stands alone.
+    """
     if truth not in sheet.columns:
         names = {"name": truth, "columns": ", ".join(sheet.columns)}
-        raise Refusal(_("The file has no column “%(name)s”. Its columns: %(columns)s.") % names)
+        raise Refusal(
+            _("The file has no column “%(name)s”. Its columns: %(columns)s.") % names
+        )
     options = replace(options, kinds={**options.kinds, truth: Kind.ignore.value})
-    dataset = record_changes.import_sheet(datasets.free_name("simulation"), sheet, "simulation", options).dataset
+    dataset = record_changes.import_sheet(
+        datasets.free_name("simulation"), sheet, "simulation", options
+    ).dataset
     try:
-        column = dataset.columns[sheet.columns.index(truth)][0]  # a cluster_id is kept under another name
-        rows = RecordVersion.objects.filter(record__dataset=dataset).values_list("record", "values")
+        # A cluster_id is kept under another name.
+        column = dataset.columns[sheet.columns.index(truth)][0]
+        rows = RecordVersion.objects.filter(record__dataset=dataset).values_list(
+            "record", "values"
+        )
         named = {record: values.get(column, "").strip() for record, values in rows}
-        entities = {record: f"alone {record}" if is_missing(name) else f"is {name}" for record, name in named.items()}
+        entities = {
+            record: f"alone {record}" if is_missing(name) else f"is {name}"
+            for record, name in named.items()
+        }
         if len(set(entities.values())) == len(entities):
             raise Refusal(
-                _("No two records share a value of “%(name)s”, so there is nothing to find.") % {"name": truth}
+                _(
+                    "No two records share a value of “%(name)s”, so there is nothing "
+                    "to find."
+                )
+                % {"name": truth}
             )
         yield dataset, entities
     finally:
@@ -73,8 +94,16 @@ def scratch(
             erasures.delete_dataset(dataset)
 
 
-def replay(dataset: Dataset, entities: dict[int, str], script: Script, say: Callable[[str], None]) -> Outcome:
-    outcome, moderators = Outcome(script), Moderators(dataset, entities, script.error_rate, script.seed)
+def replay(
+    dataset: Dataset,
+    entities: dict[int, str],
+    script: Script,
+    say: Callable[[str], None],
+) -> Outcome:
+    outcome, moderators = (
+        Outcome(script),
+        Moderators(dataset, entities, script.error_rate, script.seed),
+    )
 
     def note(labels: int) -> None:
         jobs.perform_here(dataset, Job.Kind.RUN)
@@ -83,7 +112,13 @@ def replay(dataset: Dataset, entities: dict[int, str], script: Script, say: Call
 
     note(labels := 0)
     for seed in range(script.seed, script.seed + script.rounds):
-        jobs.perform_here(dataset, Job.Kind.SAMPLE, purpose=Purpose.TRAIN, count=script.labels, seed=seed)
+        jobs.perform_here(
+            dataset,
+            Job.Kind.SAMPLE,
+            purpose=Purpose.TRAIN,
+            count=script.labels,
+            seed=seed,
+        )
         if not (answered := moderators.work(Purpose.TRAIN)):
             break
         with suppress(Refusal):  # early labels may all be of one kind
@@ -94,13 +129,20 @@ def replay(dataset: Dataset, entities: dict[int, str], script: Script, say: Call
     sizes = {Purpose.AUDIT: script.pairs, Purpose.RECORD_AUDIT: script.records}
     for purpose, count in sizes.items():
         if count:
-            jobs.perform_here(dataset, Job.Kind.SAMPLE, purpose=purpose, count=count, seed=script.seed)
+            jobs.perform_here(
+                dataset, Job.Kind.SAMPLE, purpose=purpose, count=count, seed=script.seed
+            )
     answers = 0
     for _step in range(AUDIT_STEPS):
         for purpose, count in sizes.items():
-            answers += moderators.work(purpose, -(-count // AUDIT_STEPS), second_look=script.second_look)
+            answers += moderators.work(
+                purpose, -(-count // AUDIT_STEPS), second_look=script.second_look
+            )
         if snapshot := audits.current(dataset):
-            figures = {name: figure and vars(figure) for name, figure in vars(snapshot.figures).items()}
+            figures = {
+                name: figure and vars(figure)
+                for name, figure in vars(snapshot.figures).items()
+            }
             outcome.audited.append({"answers": answers, **figures})
 
     with suppress(Refusal):  # too few answers to tune by
@@ -115,14 +157,27 @@ def _truth(dataset: Dataset, entities: dict[int, str]) -> dict[str, float]:
     run = dataset.runs.get(number=dataset.generation)
     pairs, found = ScoredPairs.of(run), Evidence.load(run.evidence_folder)
     clusters = live_clusters(run, pairs)
-    frame = Frame(clusters, pairs.left, pairs.right, pairs.scores, found.sources, found.scope.value)
-    numbered = np.unique([entities[record] for record in pairs.positions.records.tolist()], return_inverse=True)[1]
+    frame = Frame(
+        clusters,
+        pairs.left,
+        pairs.right,
+        pairs.scores,
+        found.sources,
+        found.scope.value,
+    )
+    numbered = np.unique(
+        [entities[record] for record in pairs.positions.records.tolist()],
+        return_inverse=True,
+    )[1]
     return true_figures(frame, numbered, clusters)
 
 
 def verdicts(outcome: Outcome) -> list[dict[str, Any]]:
     """Each figure of the whole audit, beside the truth."""
-    reported, truths = outcome.audited[-1] if outcome.audited else {}, outcome.learning[-1]
+    reported, truths = (
+        outcome.audited[-1] if outcome.audited else {},
+        outcome.learning[-1],
+    )
     return [
         {
             "title": title,
@@ -137,15 +192,29 @@ def verdicts(outcome: Outcome) -> list[dict[str, Any]]:
 
 def as_html(outcome: Outcome, file_name: str) -> str:
     def learnt(name: str, colour: str) -> charts.Chart:
-        return charts.line(TITLES[name], colour, [(row["labels"], row[name]) for row in outcome.learning])
+        return charts.line(
+            TITLES[name],
+            colour,
+            [(row["labels"], row[name]) for row in outcome.learning],
+        )
 
     def against_truth(name: str) -> charts.Chart | None:
-        truth = [(row["answers"], outcome.learning[-1][name]) for row in outcome.audited]
+        truth = [
+            (row["answers"], outcome.learning[-1][name]) for row in outcome.audited
+        ]
         reported = charts.figure_line(outcome.audited, "answers", name, "band")
-        return charts.chart(_("Audit answers"), reported, charts.line(_("The truth"), "text", truth, "dashed"))
+        return charts.chart(
+            _("Audit answers"),
+            reported,
+            charts.line(_("The truth"), "text", truth, "dashed"),
+        )
 
     recall = "recall" if outcome.script.records else "recall_among_candidates"
-    lines = learnt("f1", "text"), learnt("precision", "accent"), learnt("recall", "good")
+    lines = (
+        learnt("f1", "text"),
+        learnt("precision", "accent"),
+        learnt("recall", "good"),
+    )
     facts = {
         "file_name": file_name,
         "outcome": outcome,

@@ -1,1 +1,4 @@
-"""The statistics of audits, as plain functions on arrays. docs/evaluation.md explains the methods."""
+"""The statistics of audits, as plain functions on arrays, with no Django.
+
+docs/statistics.md explains the methods.
+"""

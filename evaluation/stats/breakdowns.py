@@ -23,15 +23,22 @@ class ScoreBin:
 
 
 def pair_weights(frame: Frame, answers: Answers) -> Floats:
-    """How many pairs each answer stands for: one over its chance of having been drawn."""
-    return frame.sizes[answers.stratum] / np.bincount(answers.stratum, minlength=len(frame.sizes))[answers.stratum]
+    """How many pairs each answer stands for: one over its chance of being drawn."""
+    return (
+        frame.sizes[answers.stratum]
+        / np.bincount(answers.stratum, minlength=len(frame.sizes))[answers.stratum]
+    )
 
 
 def share_same(frame: Frame, answers: Answers, among: Bools) -> Figure | None:
-    """The share of true pairs in a part of the frame, when `among` marks the answers that fall in it."""
+    """The share of true pairs in a part of the frame, when `among` marks the answers
+    that fall in it.
+    """
     verdicts = answers.verdict[among]
     kinds = (verdicts == verdict for verdict in (SAME, DIFFERENT, UNSURE))
-    return weighted_share(next(kinds), next(kinds), next(kinds), pair_weights(frame, answers)[among])
+    return weighted_share(
+        next(kinds), next(kinds), next(kinds), pair_weights(frame, answers)[among]
+    )
 
 
 def precision_among(frame: Frame, answers: Answers, among: Bools) -> Figure | None:
@@ -39,22 +46,39 @@ def precision_among(frame: Frame, answers: Answers, among: Bools) -> Figure | No
 
 
 def recall_among(records: RecordAnswers, among: Bools) -> Figure | None:
-    """Of the duplicates that some records have, the share in their own cluster. `among` marks those sampled."""
+    """Of the duplicates that some records have, the share in their own cluster.
+
+    `among` marks those sampled.
+    """
     if not supports_recall(records):
         return None
-    unknown = np.where(records.decided, records.unsure_missed, np.maximum(records.mates, records.unsure_missed))
-    return weighted_share(records.right_mates[among], records.missed[among], unknown[among], records.weights[among])
+    unknown = np.where(
+        records.decided,
+        records.unsure_missed,
+        np.maximum(records.mates, records.unsure_missed),
+    )
+    return weighted_share(
+        records.right_mates[among],
+        records.missed[among],
+        unknown[among],
+        records.weights[among],
+    )
 
 
 def calibration(frame: Frame, answers: Answers) -> list[ScoreBin]:
-    """A point for each bin of scores with enough answers. Pairs joined only through a third record have no score."""
+    """A point for each bin of scores with enough answers.
+
+    Pairs joined only through a third record have no score.
+    """
     rows = frame.find(answers.left, answers.right)
     scored = rows != OUTSIDE
     scores, weights = np.zeros(len(rows)), pair_weights(frame, answers)
     scores[scored] = frame.scores[rows[scored]]
     bins = np.where(scored, np.digitize(scores, SCORE_BINS[1:-1]), OUTSIDE)
     return [
-        ScoreBin(float(np.average(scores[bins == one], weights=weights[bins == one])), share)
+        ScoreBin(
+            float(np.average(scores[bins == one], weights=weights[bins == one])), share
+        )
         for one in np.unique(bins[scored])
         if (share := share_same(frame, answers, bins == one))
     ]

@@ -3,47 +3,72 @@
 from collections.abc import Sequence
 
 from evaluation.stats.frame import MERGED
-from evaluation.stats.intervals import TAIL, Count, add, gamma_quantile, lower_count, upper_count
+from evaluation.stats.intervals import (
+    TAIL,
+    Count,
+    add,
+    gamma_quantile,
+    lower_count,
+    upper_count,
+)
 from evaluation.stats.tallies import Cell, Tally
 
-# Matchers leave a thin tail of misses far below the last one that an audit meets. So an overlooked miss weighs at
-# least this share of the pairs found, over the square root of the answers about merged pairs: 2% at 200 of them.
-# The value comes from replays on five public sets; benchmarks/audit_coverage.py checks it.
+# Matchers leave a thin tail of misses far below the last one that an audit meets. So an
+# overlooked miss weighs at least this share of the pairs found, over the square root of
+# the answers about merged pairs: 2% at 200 of them.
+# The value comes from replays on five public sets; benchmarks/audit_coverage.py checks
+# it.
 LEAST_UNSEEN_SHARE = 0.3
 
 
 class TruePairs:
     """Counts the true pairs in parts of one audited frame, whose tally is `whole`."""
 
-    def __init__(self, whole: Tally, tail: float = TAIL, *, outside_is_wrong: bool = False) -> None:
+    def __init__(
+        self, whole: Tally, tail: float = TAIL, *, outside_is_wrong: bool = False
+    ) -> None:
         self.whole = whole
         self._tail = tail
         self._shares = _true_shares(whole.cells)
         self._unseen_weight = _unseen_weight(whole)
         self._most_in_bands = self._rare(whole).high
-        self._most_outside = 0 if outside_is_wrong else self._most_in_bands + self._cell(whole, MERGED).high
+        self._most_outside = (
+            0
+            if outside_is_wrong
+            else self._most_in_bands + self._cell(whole, MERGED).high
+        )
 
     def among_merged(self, tally: Tally) -> Count:
-        """For pairs that a clustering merges, where any cell may be rich in true pairs."""
+        """For pairs that a clustering merges, where any cell may be mostly true."""
         cells = [self._cell(tally, stratum) for stratum in range(1, len(tally.cells))]
-        # A few answers say little about a large cell, but it cannot hold more true pairs than all the bands do.
+        # A few answers say little about a large cell, but it cannot hold more true
+        # pairs than all the bands do.
         in_bands = add(cells).at_most(self._most_in_bands)
         return add([self._cell(tally, MERGED), self._with_outside(in_bands, tally)])
 
     def among_unmerged(self, tally: Tally) -> Count:
-        """For pairs that a clustering leaves apart, where true pairs grow rare as the score falls."""
-        return add([self._cell(tally, MERGED), self._rare(tally).at_most(self._most_in_bands)])
+        """For pairs that a clustering leaves apart, where true pairs grow rare as the
+        score falls.
+        """
+        return add(
+            [self._cell(tally, MERGED), self._rare(tally).at_most(self._most_in_bands)]
+        )
 
     def _with_outside(self, in_bands: Count, tally: Tally) -> Count:
-        """Adds the merged pairs outside the frame. No answer speaks for them, so they count as wrong.
+        """Adds the merged pairs outside the frame.
 
-        Only the upper bound lets them be right: as often as the candidates merged along with them, and in no greater
-        number than the frame's own true pairs, or one giant cluster could claim any number of finds.
+        No answer speaks for them, so they count as wrong.
+
+        Only the upper bound lets them be right: as often as the candidates merged along
+        with them, and in no greater number than the frame's own true pairs, or one
+        giant cluster could claim any number of finds.
         """
         candidates = sum(cell.size for cell in tally.cells[1:])
         share = in_bands.high / candidates if candidates else 1
         possible = min(share * tally.outside, self._most_outside)
-        return in_bands._replace(most=in_bands.most + possible, high=in_bands.high + possible)
+        return in_bands._replace(
+            most=in_bands.most + possible, high=in_bands.high + possible
+        )
 
     def _cell(self, tally: Tally, stratum: int) -> Count:
         return count_in(tally.cells[stratum], self._tail, self._shares[stratum])
@@ -51,27 +76,47 @@ class TruePairs:
     def _rare(self, tally: Tally) -> Count:
         """Fay and Feuer's gamma interval over the bands.
 
-        The upper bound allows for one more miss than was seen. The lower does without the weightiest, which may be
-        a fluke or a slip.
+        The upper bound allows for one more miss than was seen. The lower does without
+        the weightiest, which may be a fluke or a slip.
         """
-        counts = add([self._cell(tally, stratum) for stratum in range(1, len(tally.cells))])
+        counts = add(
+            [self._cell(tally, stratum) for stratum in range(1, len(tally.cells))]
+        )
         sampled = [cell for cell in tally.cells[1:] if cell.asked]
         unseen, variance = _moments(sampled, _without_weightiest(sampled))
-        low = sum(cell.same for cell in sampled) + int(gamma_quantile(unseen, variance, self._tail))
-        unseen, variance = _moments(sampled, [cell.same + cell.unsure for cell in sampled])
+        low = sum(cell.same for cell in sampled) + int(
+            gamma_quantile(unseen, variance, self._tail)
+        )
+        unseen, variance = _moments(
+            sampled, [cell.same + cell.unsure for cell in sampled]
+        )
         extra = self._unseen_weight
-        high = counts.most - unseen + gamma_quantile(unseen + extra, variance + extra**2, 1 - self._tail)
-        return counts._replace(low=min(low, counts.least), high=min(max(high, counts.most), counts.high))
+        high = (
+            counts.most
+            - unseen
+            + gamma_quantile(unseen + extra, variance + extra**2, 1 - self._tail)
+        )
+        return counts._replace(
+            low=min(low, counts.least), high=min(max(high, counts.most), counts.high)
+        )
 
 
 def count_in(cell: Cell, tail: float = TAIL, usual_share: float = 0) -> Count:
-    """The true pairs of a cell, from a simple random sample. With no decided answer, `usual_share` is the guess."""
+    """The true pairs of a cell, from a simple random sample.
+
+    With no decided answer, `usual_share` is the guess.
+    """
     size, asked, same, unsure = cell
     estimate = size * (same / (asked - unsure) if asked > unsure else usual_share)
     if not asked:
         return Count(0, 0, estimate, size, size)
-    low, high = lower_count(size, asked, same, tail), upper_count(size, asked, same + unsure, tail)
-    return Count(low, size * same / asked, estimate, size * (same + unsure) / asked, high)
+    low, high = (
+        lower_count(size, asked, same, tail),
+        upper_count(size, asked, same + unsure, tail),
+    )
+    return Count(
+        low, size * same / asked, estimate, size * (same + unsure) / asked, high
+    )
 
 
 def _moments(cells: Sequence[Cell], found: Sequence[float]) -> tuple[float, float]:
@@ -79,9 +124,12 @@ def _moments(cells: Sequence[Cell], found: Sequence[float]) -> tuple[float, floa
     unseen = variance = 0.0
     for cell, count in zip(cells, found, strict=True):
         unseen += (cell.size - cell.asked) * count / cell.asked
-        # Shrunk, so that a few answers which all say "same" are not taken for certainty.
+        # Shrunk, so that a few answers which all say "same" are not taken for
+        # certainty.
         other_share = (cell.asked - count + 1) / (cell.asked + 1)
-        variance += cell.size * (cell.size - cell.asked) * count * other_share / cell.asked**2
+        variance += (
+            cell.size * (cell.size - cell.asked) * count * other_share / cell.asked**2
+        )
     return unseen, variance
 
 
@@ -96,23 +144,36 @@ def _without_weightiest(cells: Sequence[Cell]) -> list[float]:
 
 
 def _unseen_weight(whole: Tally) -> float:
-    """How many pairs one overlooked miss would stand for: as many as in the band after the last with a miss.
+    """How many pairs one overlooked miss would stand for: as many as in the band after
+    the last with a miss.
 
-    Allowing for one in the deepest band would make every interval useless. This is the one assumption behind
-    recall: misses thin out as the score falls. Fully labelled bands hide nothing, and are passed over.
+    Allowing for one in the deepest band would make every interval useless. This is the
+    one assumption behind recall: misses thin out as the score falls. Fully labelled
+    bands hide nothing, and are passed over.
     """
     merged, *bands = whole.cells
-    weights = {index: band.size / band.asked - 1 for index, band in enumerate(bands) if 0 < band.asked < band.size}
+    weights = {
+        index: band.size / band.asked - 1
+        for index, band in enumerate(bands)
+        if 0 < band.asked < band.size
+    }
     last_miss = max((index for index, band in enumerate(bands) if band.same), default=0)
-    frontier = min((index for index in weights if index > last_miss), default=len(bands))
-    near = max((weight for index, weight in weights.items() if index <= frontier), default=0)
+    frontier = min(
+        (index for index in weights if index > last_miss), default=len(bands)
+    )
+    near = max(
+        (weight for index, weight in weights.items() if index <= frontier), default=0
+    )
     found = merged.size * (merged.same + merged.unsure) / max(merged.asked, 1)
     least = LEAST_UNSEEN_SHARE * found / max(merged.asked, 1) ** 0.5
     return min(max(near, least), max(weights.values(), default=0))
 
 
 def _true_shares(cells: Sequence[Cell]) -> list[float]:
-    """The share of true pairs in each stratum. One with no decided answer takes that of the band below it."""
+    """The share of true pairs in each stratum.
+
+    One with no decided answer takes that of the band below it.
+    """
     shares = [0.0]
     for cell in reversed(cells):
         decided = cell.asked - cell.unsure

@@ -5,7 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from evaluation.stats.counts import TruePairs
-from evaluation.stats.estimates import FEWEST_ANSWERS, Figure, f1_score, figure_of, quality_of, recall_of
+from evaluation.stats.estimates import (
+    FEWEST_ANSWERS,
+    Figure,
+    f1_score,
+    figure_of,
+    quality_of,
+    recall_of,
+)
 from evaluation.stats.frame import OUTSIDE
 from evaluation.stats.intervals import Count
 from evaluation.stats.misses import Misses
@@ -28,7 +35,10 @@ class Figures:
 
 @dataclass(frozen=True)
 class Funnel:
-    """Where the true pairs ended up. Only a record audit can count those that were never candidates."""
+    """Where the true pairs ended up.
+
+    Only a record audit can count those that were never candidates.
+    """
 
     found: Count
     cut_by_clustering: Count
@@ -37,7 +47,10 @@ class Funnel:
 
 
 def measure(pairs: Answers, records: RecordAnswers) -> Figures:
-    """Precision comes from the pair sample where that supports it. Misses are counted in both samples at once."""
+    """Precision comes from the pair sample where that supports it.
+
+    Misses are counted in both samples at once.
+    """
     whole = tally_frame(records.frame.pairs, pairs)
     by_pairs = quality_of(whole.audited(), whole)
     precision, found = _found(pairs, records)
@@ -75,21 +88,35 @@ def funnel(pairs: Answers, records: RecordAnswers, threshold: float) -> Funnel |
     misses = Misses(pairs, records)
     considered = misses.candidate != OUTSIDE
     scored_high = considered.copy()
-    scored_high[considered] = records.frame.pairs.scores[misses.candidate[considered]] >= np.float32(threshold)
-    return Funnel(found, misses.count(scored_high), misses.count(considered & ~scored_high), misses.count(~considered))
+    scored_high[considered] = records.frame.pairs.scores[
+        misses.candidate[considered]
+    ] >= np.float32(threshold)
+    return Funnel(
+        found,
+        misses.count(scored_high),
+        misses.count(considered & ~scored_high),
+        misses.count(~considered),
+    )
 
 
 def supports_recall(records: RecordAnswers) -> bool:
-    """Ten decided records (of a small dataset: all, half of them decided), and a question in every stratum."""
+    """Ten decided records (of a small dataset: all, half of them decided), and a
+    question in every stratum.
+    """
     size = int(records.frame.sizes.sum())
-    enough = len(records.records) >= min(FEWEST_ANSWERS, size) and records.decided.sum() >= min(
-        FEWEST_ANSWERS, size / 2
-    )
+    enough = len(records.records) >= min(
+        FEWEST_ANSWERS, size
+    ) and records.decided.sum() >= min(FEWEST_ANSWERS, size / 2)
     return bool(size and enough and records.asked.all())
 
 
-def _found(pairs: Answers, records: RecordAnswers) -> tuple[Figure | None, Count | None]:
-    """Precision, and the true pairs merged. No count where the records support no recall."""
+def _found(
+    pairs: Answers, records: RecordAnswers
+) -> tuple[Figure | None, Count | None]:
+    """Precision, and the true pairs merged.
+
+    No count where the records support no recall.
+    """
     if not supports_recall(records):
         return None, None
     whole = tally_frame(records.frame.pairs, pairs)
@@ -99,18 +126,31 @@ def _found(pairs: Answers, records: RecordAnswers) -> tuple[Figure | None, Count
     if precision := quality_of(merged, whole).precision:
         return precision, TruePairs(whole).among_merged(merged)
     wrong = records.mates - records.right_mates - records.unsure_mates
-    precision = weighted_share(records.right_mates, wrong.round(9), records.unsure_mates, records.weights)
+    precision = weighted_share(
+        records.right_mates, wrong.round(9), records.unsure_mates, records.weights
+    )
     if precision is None:
         return None, None
-    low, estimate, high = (merged.size * share for share in (precision.low, precision.estimate, precision.high))
+    low, estimate, high = (
+        merged.size * share
+        for share in (precision.low, precision.estimate, precision.high)
+    )
     return precision, Count(low, estimate, estimate, estimate, high)
 
 
 def _bcubed(records: RecordAnswers) -> tuple[Figure | None, Figure | None]:
-    """The mean, over records, of the share of its cluster that is right, and of its entity that is in its cluster."""
-    right, unsure, size = 1 + records.right_mates, records.unsure_mates, 1 + records.mates
+    """The mean, over records, of the share of its cluster that is right, and of its
+    entity that is in its cluster.
+    """
+    right, unsure, size = (
+        1 + records.right_mates,
+        records.unsure_mates,
+        1 + records.mates,
+    )
     wrong = (size - right - unsure).round(9)
-    precision = weighted_share(right / size, wrong / size, unsure / size, records.weights)
+    precision = weighted_share(
+        right / size, wrong / size, unsure / size, records.weights
+    )
     worst = right / (right + records.missed + records.unsure_missed)
     best = (right + unsure) / (right + unsure + records.missed)
     return precision, weighted_share(worst, 1 - best, best - worst, records.weights)

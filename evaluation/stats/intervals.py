@@ -1,6 +1,8 @@
-"""Confidence bounds on counts of true pairs, and on figures computed from several counts.
+"""Confidence bounds on counts of true pairs, and on figures computed from several
+counts.
 
-`tail` is always the chance that one bound fails: 0.025 on each side makes a 95% interval.
+`tail` is always the chance that one bound fails: 0.025 on each side makes a 95%
+interval.
 """
 
 from collections.abc import Callable, Sequence
@@ -15,8 +17,8 @@ TAIL = 0.025
 class Count(NamedTuple):
     """How many pairs of a set are true.
 
-    `least` and `most` are the estimate when all that is unknown (unsure answers, cells with no answer) goes one way.
-    `low` and `high` add sampling error to them.
+    `least` and `most` are the estimate when all that is unknown (unsure answers, cells
+    with no answer) goes one way. `low` and `high` add sampling error to them.
     """
 
     low: float
@@ -30,10 +32,12 @@ class Count(NamedTuple):
 
 
 def upper_count(size: int, asked: int, found: float, tail: float = TAIL) -> float:
-    """The most items of a kind that a population may hold, when `found` were among `asked` drawn without replacement.
+    """The most items of a kind that a population may hold, when `found` were among
+    `asked` drawn without replacement.
 
-    The exact hypergeometric bound is a beta-binomial quantile of the unseen items, here taken from the beta
-    distribution of equal mean and variance. It is Clopper-Pearson's in a large population, and `found` in a census.
+    The exact hypergeometric bound is a beta-binomial quantile of the unseen items, here
+    taken from the beta distribution of equal mean and variance. It is Clopper-Pearson's
+    in a large population, and `found` in a census.
     """
     unseen = size - asked
     if unseen == 0 or found >= asked:
@@ -42,7 +46,11 @@ def upper_count(size: int, asked: int, found: float, tail: float = TAIL) -> floa
     if unseen == 1:
         return found + (share > tail)
     concentration = (asked + 1) * (unseen - 1) / (size + 1)
-    bound = unseen * float(scipy.special.betaincinv(share * concentration, (1 - share) * concentration, 1 - tail))
+    bound = unseen * float(
+        scipy.special.betaincinv(
+            share * concentration, (1 - share) * concentration, 1 - tail
+        )
+    )
     return max(found + round(bound), size * found / asked)
 
 
@@ -52,39 +60,70 @@ def lower_count(size: int, asked: int, found: float, tail: float = TAIL) -> floa
 
 
 def gamma_quantile(mean: float, variance: float, level: float) -> float:
-    """A quantile of the gamma distribution with these moments: skewed, like a weighted count of rare events."""
+    """A quantile of the gamma distribution with these moments: skewed, like a weighted
+    count of rare events.
+    """
     if mean <= 0 or variance <= 0:
         return mean
     return variance / mean * float(scipy.special.gammaincinv(mean**2 / variance, level))
 
 
 def add(counts: Sequence[Count]) -> Count:
-    """The sum of independent counts. Their sampling errors add in squares; what is unknown adds in full."""
-    least, most = sum(count.least for count in counts), sum(count.most for count in counts)
+    """The sum of independent counts.
+
+    Their sampling errors add in squares; what is unknown adds in full.
+    """
+    least, most = (
+        sum(count.least for count in counts),
+        sum(count.most for count in counts),
+    )
     below = hypot(*(count.least - count.low for count in counts))
     above = hypot(*(count.high - count.most for count in counts))
-    return Count(least - below, least, sum(count.estimate for count in counts), most, most + above)
+    return Count(
+        least - below,
+        least,
+        sum(count.estimate for count in counts),
+        most,
+        most + above,
+    )
 
 
-def propagate(figure: Callable[..., float], counts: Sequence[Count]) -> tuple[float, float, float]:
-    """The estimate, low and high of a figure that is monotone in each of several independent counts.
+def propagate(
+    figure: Callable[..., float], counts: Sequence[Count]
+) -> tuple[float, float, float]:
+    """The estimate, low and high of a figure that is monotone in each of several
+    independent counts.
 
-    Each count's own uneven interval is carried through the figure, and the effects add in squares (the method of
-    variance estimates recovery), starting from the worst and the best that the unknowns allow.
+    Each count's own uneven interval is carried through the figure, and the effects add
+    in squares (the method of variance estimates recovery), starting from the worst and
+    the best that the unknowns allow.
     """
     centre = [count.estimate for count in counts]
     rising = [
-        figure(*_replaced(centre, index, count.high)) >= figure(*_replaced(centre, index, count.low))
+        figure(*_replaced(centre, index, count.high))
+        >= figure(*_replaced(centre, index, count.low))
         for index, count in enumerate(counts)
     ]
 
     def reach(upward: bool) -> tuple[float, float]:
-        ends = [(c.most, c.high) if up == upward else (c.least, c.low) for c, up in zip(counts, rising, strict=True)]
+        ends = [
+            (c.most, c.high) if up == upward else (c.least, c.low)
+            for c, up in zip(counts, rising, strict=True)
+        ]
         start = [resolved for resolved, _ in ends]
         base = figure(*start)
-        return base, hypot(*(figure(*_replaced(start, index, end)) - base for index, (_, end) in enumerate(ends)))
+        return base, hypot(
+            *(
+                figure(*_replaced(start, index, end)) - base
+                for index, (_, end) in enumerate(ends)
+            )
+        )
 
-    estimate, (worst, below), (best, above) = figure(*centre), reach(upward=False), reach(upward=True)
+    estimate, (worst, below), (best, above) = (
+        figure(*centre),
+        reach(upward=False),
+        reach(upward=True),
+    )
     return estimate, min(estimate, worst - below), max(estimate, best + above)
 
 

@@ -13,15 +13,18 @@ from evaluation.stats.sampling import schedule
 from evaluation.stats.tallies import Cell, Tally
 
 MOST_MORE_LABELS = 10_000
-# What is taken for a figure, and for the share of records that have a duplicate, until they are measured.
+# What is taken for a figure, and for the share of records that have a duplicate, until
+# they are measured.
 GUESS, LEAST_DUPLICATED = 0.9, 0.05
 Z = 1.96
 
 
 def pairs_for_precision(whole: Tally, margin: float) -> int | None:
-    """The top-up of a pair audit after which precision's interval is no wider than twice `margin`.
+    """The top-up of a pair audit after which precision's interval is no wider than
+    twice `margin`.
 
-    None when nothing is merged, or no feasible top-up would do, as when too many answers are unsure.
+    None when nothing is merged, or no feasible top-up would do, as when too many
+    answers are unsure.
     """
     merged = whole.cells[MERGED]
     if not merged.size:
@@ -31,18 +34,27 @@ def pairs_for_precision(whole: Tally, margin: float) -> int | None:
 
     def enough(more: int) -> bool:
         added = top_up_shares(whole, more)[MERGED] * (merged.size - merged.asked)
-        asked, unsure = merged.asked + round(added), merged.unsure * (1 + added / max(merged.asked, FEWEST_ANSWERS))
+        asked, unsure = (
+            merged.asked + round(added),
+            merged.unsure * (1 + added / max(merged.asked, FEWEST_ANSWERS)),
+        )
         count = count_in(Cell(merged.size, asked, share * (asked - unsure), unsure))
-        return asked >= min(FEWEST_ANSWERS, merged.size) and count.high - count.low <= 2 * margin * merged.size
+        return (
+            asked >= min(FEWEST_ANSWERS, merged.size)
+            and count.high - count.low <= 2 * margin * merged.size
+        )
 
     return 0 if enough(0) else fewest(enough)
 
 
-def records_for_recall(size: int, duplicated: int, asked: int, recall: Figure | None, margin: float) -> int | None:
-    """The top-up of a record audit after which recall's interval is no wider than twice `margin`.
+def records_for_recall(
+    size: int, duplicated: int, asked: int, recall: Figure | None, margin: float
+) -> int | None:
+    """The top-up of a record audit after which recall's interval is no wider than twice
+    `margin`.
 
-    The squared width goes with 1/asked - 1/size. Before a figure exists, it is taken to be that of a simple random
-    sample of the `duplicated` records, which is rough.
+    The squared width goes with 1/asked - 1/size. Before a figure exists, it is taken to
+    be that of a simple random sample of the `duplicated` records, which is rough.
     """
     if recall and asked < size:
         spread = ((recall.high - recall.low) / 2) ** 2 / (1 / asked - 1 / size)
@@ -50,7 +62,11 @@ def records_for_recall(size: int, duplicated: int, asked: int, recall: Figure | 
         return 0 if recall.high - recall.low <= 2 * margin else None
     else:
         spread = Z**2 * GUESS * (1 - GUESS) / max(duplicated / size, LEAST_DUPLICATED)
-    more = max(ceil(1 / (margin**2 / spread + 1 / size) - 1e-9) - asked, 0) if spread else 0
+    more = (
+        max(ceil(1 / (margin**2 / spread + 1 / size) - 1e-9) - asked, 0)
+        if spread
+        else 0
+    )
     return more if more <= MOST_MORE_LABELS else None
 
 
@@ -65,16 +81,26 @@ def fewest(enough: Callable[[int], bool]) -> int | None:
 
 
 def top_up_shares(whole: Tally, more: int) -> list[float]:
-    """The share of each stratum's remaining pairs that the next `more` questions ask about."""
+    """The share of each stratum's remaining pairs that the next `more` questions ask
+    about.
+    """
     sizes, asked = np.array([(cell.size, cell.asked) for cell in whole.cells]).T
-    return (np.bincount(schedule(sizes, asked, more), minlength=len(sizes)) / np.maximum(sizes - asked, 1)).tolist()
+    return (
+        np.bincount(schedule(sizes, asked, more), minlength=len(sizes))
+        / np.maximum(sizes - asked, 1)
+    ).tolist()
 
 
 def grown(tally: Tally, shares: Sequence[float]) -> Tally:
-    """The tally once these shares of each stratum's remaining pairs are answered too. Unasked cells get the benefit."""
+    """The tally once these shares of each stratum's remaining pairs are answered too.
+
+    Unasked cells get the benefit.
+    """
     cells = []
     for cell, share in zip(tally.cells, shares, strict=True):
         asked = cell.asked + round(share * (cell.size - cell.asked))
-        same, unsure = (cell.same / cell.asked, cell.unsure / cell.asked) if cell.asked else (1, 0)
+        same, unsure = (
+            (cell.same / cell.asked, cell.unsure / cell.asked) if cell.asked else (1, 0)
+        )
         cells.append(Cell(cell.size, asked, same * asked, unsure * asked))
     return Tally(tuple(cells), tally.outside)

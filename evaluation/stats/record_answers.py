@@ -14,8 +14,8 @@ from evaluation.stats.tallies import SAME, UNSURE
 class RecordAnswers:
     """The served prefix of a record sample.
 
-    A row is one verdict on a record that was offered, or found by a search. A record that was skipped, or that
-    nobody was sure of, is not `decided`, and has no rows.
+    A row is one verdict on a record that was offered, or found by a search. A record
+    that was skipped, or that nobody was sure of, is not `decided`, and has no rows.
     """
 
     frame: RecordFrame
@@ -29,13 +29,27 @@ class RecordAnswers:
 
     def __post_init__(self) -> None:
         self.records, self.item, self.other, self.verdict = (
-            np.asarray(column, dtype=np.int64) for column in (self.records, self.item, self.other, self.verdict)
+            np.asarray(column, dtype=np.int64)
+            for column in (self.records, self.item, self.other, self.verdict)
         )
-        self.decided, self.offered = np.asarray(self.decided, dtype=bool), np.asarray(self.offered, dtype=bool)
-        if len(self.records) != len(self.decided) or len({*map(len, (self.item, self.other, self.verdict))}) > 1:
-            raise ValueError("Every record needs to be decided or not, and every row a record and a verdict.")
+        self.decided, self.offered = (
+            np.asarray(self.decided, dtype=bool),
+            np.asarray(self.offered, dtype=bool),
+        )
+        if (
+            len(self.records) != len(self.decided)
+            or len({*map(len, (self.item, self.other, self.verdict))}) > 1
+        ):
+            raise ValueError(
+                "Every record needs to be decided or not, and every row a record and "
+                "a verdict."
+            )
         covered = self.frame.pairs.covers(self.records[self.item], self.other)
-        self.item, self.other, self.verdict = self.item[covered], self.other[covered], self.verdict[covered]
+        self.item, self.other, self.verdict = (
+            self.item[covered],
+            self.other[covered],
+            self.verdict[covered],
+        )
         self.offered = self.offered[covered]
 
     @classmethod
@@ -67,12 +81,17 @@ class RecordAnswers:
 
     @cached_property
     def right_mates(self) -> Floats:
-        """Each record's cluster mates that are surely its duplicates. Those offered stand for a large cluster."""
+        """Each record's cluster mates that are surely its duplicates.
+
+        Those offered stand for a large cluster.
+        """
         return self._among_mates(self.verdict == SAME)
 
     @cached_property
     def unsure_mates(self) -> Floats:
-        return np.where(self.decided, self._among_mates(self.verdict == UNSURE), self.mates)
+        return np.where(
+            self.decided, self._among_mates(self.verdict == UNSURE), self.mates
+        )
 
     @cached_property
     def missed(self) -> Floats:
@@ -81,14 +100,26 @@ class RecordAnswers:
 
     @cached_property
     def unsure_missed(self) -> Floats:
-        """An undecided record may hide as many misses as any other of its stratum has, and at least one."""
+        """An undecided record may hide as many misses as any other of its stratum has,
+        and at least one.
+        """
         worst = np.ones(len(self.frame.sizes))
         np.maximum.at(worst, self.strata, self.missed)
-        return np.where(self.decided, self._per_record(~self.merged & (self.verdict == UNSURE)), worst[self.strata])
+        return np.where(
+            self.decided,
+            self._per_record(~self.merged & (self.verdict == UNSURE)),
+            worst[self.strata],
+        )
 
     def _among_mates(self, rows: Bools) -> Floats:
         shown = self.merged & self.offered
-        return self.mates * self._per_record(shown & rows) / np.maximum(self._per_record(shown), 1)
+        return (
+            self.mates
+            * self._per_record(shown & rows)
+            / np.maximum(self._per_record(shown), 1)
+        )
 
     def _per_record(self, rows: Bools) -> Floats:
-        return np.bincount(self.item[rows], minlength=len(self.records)).astype(np.float64)
+        return np.bincount(self.item[rows], minlength=len(self.records)).astype(
+            np.float64
+        )

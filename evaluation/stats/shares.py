@@ -9,13 +9,20 @@ from evaluation.stats.frame import Floats
 from evaluation.stats.intervals import TAIL
 
 
-def weighted_share(good: ArrayLike, bad: ArrayLike, unknown: ArrayLike, weights: ArrayLike) -> Figure | None:
-    """Of all that the items have, the share that is good. An item stands for `weights` others like it.
+def weighted_share(
+    good: ArrayLike, bad: ArrayLike, unknown: ArrayLike, weights: ArrayLike
+) -> Figure | None:
+    """Of all that the items have, the share that is good.
 
-    The estimate leaves the unknown out. The interval runs from all of it being bad to all of it being good.
-    None with fewer than ten items that say anything, unless the items are all there are.
+    An item stands for `weights` others like it.
+
+    The estimate leaves the unknown out. The interval runs from all of it being bad to
+    all of it being good. None with fewer than ten items that say anything, unless the
+    items are all there are.
     """
-    good, bad, unknown, weights = np.broadcast_arrays(*(np.asarray(x, float) for x in (good, bad, unknown, weights)))
+    good, bad, unknown, weights = np.broadcast_arrays(
+        *(np.asarray(x, float) for x in (good, bad, unknown, weights))
+    )
     labels = int(np.count_nonzero(good + bad))
     if not labels or (labels < FEWEST_ANSWERS and (weights > 1).any()):
         return None
@@ -26,18 +33,25 @@ def weighted_share(good: ArrayLike, bad: ArrayLike, unknown: ArrayLike, weights:
 
 
 def _lower(part: Floats, whole: Floats, weights: Floats) -> float:
-    """Clopper and Pearson's bound, for a simple random sample that would be as precise as this one."""
+    """Clopper and Pearson's bound, for a simple random sample that would be as precise
+    as this one.
+    """
     total = weights @ whole
     share = float(weights @ part / total)
-    # The finite population correction is in this: an item that stands only for itself adds no error.
+    # The finite population correction is in this: an item that stands only for itself
+    # adds no error.
     spread = weights * (weights - 1) / total**2
     if share == 0 or not spread @ whole:
         return share
     effective = 1 / (spread @ whole**2)
     if (variance := spread @ (part - share * whole) ** 2) > 1e-15:
         effective = min(effective, share * (1 - share) / variance)
-    return float(scipy.special.betaincinv(share * effective, (1 - share) * effective + 1, TAIL))
+    return float(
+        scipy.special.betaincinv(share * effective, (1 - share) * effective + 1, TAIL)
+    )
 
 
 def complement(figure: Figure | None) -> Figure | None:
-    return figure and Figure(1 - figure.estimate, 1 - figure.high, 1 - figure.low, figure.labels)
+    return figure and Figure(
+        1 - figure.estimate, 1 - figure.high, 1 - figure.low, figure.labels
+    )

@@ -6,13 +6,23 @@ from evaluation.stats.frame import MERGED, Frame, Ints, common_clusters, togethe
 
 
 def true_figures(frame: Frame, entities: Ints, clusters: Ints) -> dict[str, float]:
-    """A true pair that the frame or this clustering merges counts as a candidate. No record may be withdrawn."""
+    """A true pair that the frame or this clustering merges counts as a candidate.
+
+    No record may be withdrawn.
+    """
     rightly = common_clusters(clusters, entities)
     merged, right = frame.pairs_inside(clusters).size, frame.pairs_inside(rightly).size
     audited = common_clusters(frame.clusters, entities)
-    dropped = frame.pairs_inside(audited).size - frame.pairs_inside(common_clusters(audited, clusters)).size
+    dropped = (
+        frame.pairs_inside(audited).size
+        - frame.pairs_inside(common_clusters(audited, clusters)).size
+    )
     apart = (frame.strata > MERGED) & ~together(clusters, frame.left, frame.right)
-    considered = right + dropped + int(together(entities, frame.left[apart], frame.right[apart]).sum())
+    considered = (
+        right
+        + dropped
+        + int(together(entities, frame.left[apart], frame.right[apart]).sum())
+    )
     true, shared = frame.pairs_inside(entities).size, np.bincount(rightly)[rightly]
     return {
         "precision": right / max(merged, 1),

@@ -1,0 +1,1 @@
+"""What the templates of lower packages show of alerts."""

@@ -1,4 +1,8 @@
-"""Training a new model version on people's labels, under the settings in use or under others on trial."""
+"""Training a model version on people's labels, and whether it may go live.
+
+It trains on stored evidence, under the settings in use or under others on trial. `gate`
+compares it with the active one, and `challenges` keeps the verdict.
+"""
 
 from contextlib import suppress
 from pathlib import Path
@@ -27,12 +31,28 @@ from evaluation.training.training_labels import release_replaced_audits, trainin
 from evaluation.tuning import switches
 
 
-def train(lease: Lease, then_run: bool = False, unattended: bool = False, trial: dict[str, Any] | None = None) -> str:
-    """Train a version, and activate it if the gate lets it through. `trial` holds changed settings to try."""
+def train(
+    lease: Lease,
+    then_run: bool = False,
+    unattended: bool = False,
+    trial: dict[str, Any] | None = None,
+) -> str:
+    """Train a version, and activate it if the gate lets it through.
+
+    `trial` holds changed settings to try.
+    """
     lease.progress("reading", 0)
-    dataset, challenge = lease.dataset, Challenge(unattended=unattended, settings=trial or {})
+    dataset, challenge = (
+        lease.dataset,
+        Challenge(unattended=unattended, settings=trial or {}),
+    )
     if trial and not audits.current(dataset):
-        raise Refusal(_("Trying settings needs an audit's answers. Draw an audit and answer its questions first."))
+        raise Refusal(
+            _(
+                "Trying settings needs an audit's answers. Draw an audit and answer "
+                "its questions first."
+            )
+        )
     labels = training_labels(dataset) if trial else _both_kinds(lease)
     release_replaced_audits(dataset)
     on_trial = _evidence_under(lease, trial) if trial else None
@@ -44,22 +64,39 @@ def train(lease: Lease, then_run: bool = False, unattended: bool = False, trial:
 
 
 def retrain(lease: Lease, folder: Path) -> None:
-    """Replace a version whose features are gone. If its labels no longer suffice, the run goes on without it."""
+    """Replace a version whose features are gone.
+
+    If its labels no longer suffice, the run goes on without it.
+    """
     with suppress(Refusal, EngineError):
         _train_version(lease, Challenge(), _both_kinds(lease), folder, folder)
 
 
 def _describe(version: ModelVersion, challenge: Challenge, is_active: bool) -> str:
     if challenge.settings:
-        message = _("Model %(number)s tried the new settings (%(verdict)s). Nothing changes until you use it.")
+        message = _(
+            "Model %(number)s tried the new settings (%(verdict)s). Nothing changes "
+            "until you use it."
+        )
     elif is_active:
-        message = _("Model %(number)s learnt from %(labels)s labels and is now active (%(verdict)s).")
+        message = _(
+            "Model %(number)s learnt from %(labels)s labels and is now active "
+            "(%(verdict)s)."
+        )
     elif challenges.broken_pins(challenge):
-        message = _("Model %(number)s gets a pinned pair wrong, so the active one stays.")
+        message = _(
+            "Model %(number)s gets a pinned pair wrong, so the active one stays."
+        )
     elif version.verdict == ModelVersion.Verdict.WORSE:
-        message = _("Model %(number)s learnt from %(labels)s labels, but is worse than the active one, which stays.")
+        message = _(
+            "Model %(number)s learnt from %(labels)s labels, but is worse than the "
+            "active one, which stays."
+        )
     else:
-        message = _("Model %(number)s is not shown to be as good (%(verdict)s), so the active one stays.")
+        message = _(
+            "Model %(number)s is not shown to be as good (%(verdict)s), so the active "
+            "one stays."
+        )
     if challenge.is_open:
         message += " " + _("Questions queued to decide it: %(questions)s.")
     return message % {
@@ -72,20 +109,31 @@ def _describe(version: ModelVersion, challenge: Challenge, is_active: bool) -> s
 
 def _both_kinds(lease: Lease) -> dict[Pair, bool]:
     labels = training_labels(lease.dataset)
-    missing = [f"“{name}”" for same, name in ((True, "same"), (False, "different")) if same not in labels.values()]
+    missing = [
+        f"“{name}”"
+        for same, name in ((True, "same"), (False, "different"))
+        if same not in labels.values()
+    ]
     if missing:
         raise Refusal(
-            _("There is no %(kind)s label to learn from yet. Answer more training questions; an audit's do not count.")
+            _(
+                "There is no %(kind)s label to learn from yet. Answer more training "
+                "questions; an audit's do not count."
+            )
             % {"kind": _(" or ").join(missing)}
         )
     return labels
 
 
 def _evidence_under(lease: Lease, settings: dict[str, Any]) -> Path:
-    """The settings are changed only in memory, and only until the evidence has taken its copy of them."""
+    """The settings are changed only in memory, and only until the evidence has taken
+    its copy of them.
+    """
     dataset = lease.dataset
     dataset.columns = columns.with_kinds(dataset.columns, settings.get("kinds", {}))
-    vars(dataset).update({name: value for name, value in settings.items() if name != "kinds"})
+    vars(dataset).update(
+        {name: value for name, value in settings.items() if name != "kinds"}
+    )
     try:
         return current_evidence(lease)
     finally:
@@ -93,22 +141,36 @@ def _evidence_under(lease: Lease, settings: dict[str, Any]) -> Path:
 
 
 def _train_version(
-    lease: Lease, challenge: Challenge, labels: dict[Pair, bool], folder: Path, present: Path
+    lease: Lease,
+    challenge: Challenge,
+    labels: dict[Pair, bool],
+    folder: Path,
+    present: Path,
 ) -> ModelVersion:
     dataset, evidence = lease.dataset, Evidence.load(folder)
-    rows = np.array([(*pair, same) for pair, same in sorted(labels.items())], dtype=np.int64).reshape(-1, 3)
-    positions = np.sort(Positions(np.load(folder / RECORDS_FILE)).of(rows[:, :2]), axis=1)
+    rows = np.array(
+        [(*pair, same) for pair, same in sorted(labels.items())], dtype=np.int64
+    ).reshape(-1, 3)
+    positions = np.sort(
+        Positions(np.load(folder / RECORDS_FILE)).of(rows[:, :2]), axis=1
+    )
     usable = positions[:, 0] != ABSENT
     rows, (left, right) = rows[usable], positions[usable].astype(np.int32).T
     if challenge.settings and len(set(rows[:, 2])) < 2:
         rows, model = rows[:0], training.self_train(evidence, progress=lease.progress)
     else:
-        model = training.train(evidence, training.Labels(left, right, rows[:, 2] == 1), progress=lease.progress)
+        model = training.train(
+            evidence,
+            training.Labels(left, right, rows[:, 2] == 1),
+            progress=lease.progress,
+        )
     version = ModelVersion(
         dataset=dataset,
         number=dataset.model_versions.count() + 1,
         user=lease.job.user,
-        columns=columns.with_kinds(dataset.columns, challenge.settings.get("kinds", {})),
+        columns=columns.with_kinds(
+            dataset.columns, challenge.settings.get("kinds", {})
+        ),
         threshold=dataset.threshold,
         review_threshold=dataset.review_threshold,
         same_labels=int(rows[:, 2].sum()),
@@ -116,7 +178,8 @@ def _train_version(
         importance=list(model.importance().items()),
     )
     challenge.trained_under = {
-        name: challenge.settings.get(name, getattr(dataset, name)) for name in ("preset", "neighbours", "options")
+        name: challenge.settings.get(name, getattr(dataset, name))
+        for name in ("preset", "neighbours", "options")
     }
 
     def store() -> None:

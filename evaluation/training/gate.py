@@ -24,31 +24,54 @@ from evaluation.stats.gate import contest, draw_disagreements
 from evaluation.stats.tallies import SAME, UNSURE
 from evaluation.training import challenges, pins
 
-# In a model's folder: a row of (record, record, same) for each label that it learnt from.
+# In a model's folder: a row of (record, record, same) for each label that it learnt
+# from.
 LABELS_FILE = "labels.npy"
 # An audit of records that are mostly gone says nothing about a model.
 LEAST_PRESENT = 0.5
 
 
 class Gate:
-    """The model in the folder `challenger` on `its_evidence`, against the active one on `present_evidence`."""
+    """The model in the folder `challenger` on `its_evidence`, against the active one on
+    `present_evidence`.
+    """
 
-    def __init__(self, dataset: Dataset, challenger: Path, its_evidence: Path, present_evidence: Path) -> None:
-        self._dataset, self._challenger, self._present = dataset, challenger, present_evidence
+    def __init__(
+        self,
+        dataset: Dataset,
+        challenger: Path,
+        its_evidence: Path,
+        present_evidence: Path,
+    ) -> None:
+        self._dataset, self._challenger, self._present = (
+            dataset,
+            challenger,
+            present_evidence,
+        )
         self._evidence = Evidence.load(its_evidence)
-        self._new = ScoredPairs.load(its_evidence, Model.load(challenger).score(self._evidence))
+        self._new = ScoredPairs.load(
+            its_evidence, Model.load(challenger).score(self._evidence)
+        )
         self._questions: list[tuple[queue.Pair, bool]] = []
 
     @cached_property
     def champion(self) -> ModelVersion | None:
-        """What a run would use: the self-trained model, if the active one no longer fits."""
+        """What a run would use: the self-trained model, if the active one no longer
+        fits.
+        """
         active = self._dataset.active_model
-        return active if active and Model.load(active.folder).fits(Evidence.load(self._present)) else None
+        return (
+            active
+            if active and Model.load(active.folder).fits(Evidence.load(self._present))
+            else None
+        )
 
     @cached_property
     def _old(self) -> ScoredPairs:
         model = Model.load(model_folder(self.champion, self._present))
-        return ScoredPairs.load(self._present, model.score(Evidence.load(self._present)))
+        return ScoredPairs.load(
+            self._present, model.score(Evidence.load(self._present))
+        )
 
     def judge(self, version: ModelVersion, challenge: Challenge) -> None:
         """Fill in both, which are not saved yet."""
@@ -57,16 +80,30 @@ class Gate:
         if self._dataset.pins.exists():
             challenge.pins = pins.check(self._dataset, self._old, self._new)
         snapshot = audits.current(self._dataset)
-        if snapshot and np.mean(self._new.positions.of(snapshot.pairs.positions.records) != ABSENT) >= LEAST_PRESENT:
+        if (
+            snapshot
+            and np.mean(
+                self._new.positions.of(snapshot.pairs.positions.records) != ABSENT
+            )
+            >= LEAST_PRESENT
+        ):
             self._compare(snapshot, challenge, version.number)
         challenges.give_verdict(version, challenge)
-        challenge.is_open = version.verdict == ModelVersion.Verdict.UNDECIDED and bool(self._questions)
+        challenge.is_open = version.verdict == ModelVersion.Verdict.UNDECIDED and bool(
+            self._questions
+        )
 
     def ask(self, challenge: Challenge) -> None:
-        """Under the lock: queue an undecided challenge's questions, in place of those of earlier ones."""
+        """Under the lock: queue an undecided challenge's questions, in place of those
+        of earlier ones.
+        """
         challenges.close_others(challenge)
         if challenge.is_open:
-            tasks = queue.add(self._dataset, Purpose.COMPARE, [pair for pair, _side in self._questions])
+            tasks = queue.add(
+                self._dataset,
+                Purpose.COMPARE,
+                [pair for pair, _side in self._questions],
+            )
             ComparedPair.objects.bulk_create(
                 ComparedPair(challenge=challenge, task=task, merged_by_challenger=side)
                 for task, (_pair, side) in zip(tasks, self._questions, strict=True)
@@ -75,29 +112,51 @@ class Gate:
     def _compare(self, snapshot: Snapshot, challenge: Challenge, seed: int) -> None:
         old, new = (self._clusters(snapshot, pairs) for pairs in (self._old, self._new))
         seen, ids = self._trained_on(), snapshot.pairs.positions.records
-        answers = snapshot.answers.only([task.pair not in seen for task in snapshot.served_pairs])
+        answers = snapshot.answers.only(
+            [task.pair not in seen for task in snapshot.served_pairs]
+        )
         challenge.contest = asdict(contest(snapshot.frame, answers, old, new))
 
         left, right, verdict = snapshot.answered_pairs
-        differs = (together(old, left, right) != together(new, left, right)) & (verdict != UNSURE)
+        differs = (together(old, left, right) != together(new, left, right)) & (
+            verdict != UNSURE
+        )
         is_right = together(new, left, right) == (verdict == SAME)
-        rows = np.c_[np.sort(np.c_[ids[left], ids[right]]), verdict == SAME, is_right][differs]
-        challenge.differences = [row for row in rows.tolist() if tuple(row[:2]) not in seen]
+        rows = np.c_[np.sort(np.c_[ids[left], ids[right]]), verdict == SAME, is_right][
+            differs
+        ]
+        challenge.differences = [
+            row for row in rows.tolist() if tuple(row[:2]) not in seen
+        ]
 
         for side, merging, other in ((False, old, new), (True, new, old)):
-            ends = draw_disagreements(snapshot.frame, merging, other, COMPARED_PER_SIDE, seed)
-            pairs = ((low, high) for low, high in np.sort(ids[np.column_stack(ends)]).tolist())
+            ends = draw_disagreements(
+                snapshot.frame, merging, other, COMPARED_PER_SIDE, seed
+            )
+            pairs = (
+                (low, high)
+                for low, high in np.sort(ids[np.column_stack(ends)]).tolist()
+            )
             self._questions += [(pair, side) for pair in pairs if pair not in seen]
         order = np.random.default_rng(seed).permutation(len(self._questions))
         self._questions = [self._questions[at] for at in order]
 
     def _clusters(self, snapshot: Snapshot, pairs: ScoredPairs) -> Ints:
-        """Of the audited records, under the decisions of the audit's time. One that is gone stands alone."""
+        """Of the audited records, under the decisions of the audit's time.
+
+        One that is gone stands alone.
+        """
         constraints = pairs.positions.constraints(snapshot.decisions.values())
-        labels = pairs.clusters(self._dataset.method, self._dataset.threshold, constraints)
+        labels = pairs.clusters(
+            self._dataset.method, self._dataset.threshold, constraints
+        )
         at = pairs.positions.of(snapshot.pairs.positions.records)
         return np.where(at == ABSENT, len(labels) + np.arange(len(at)), labels[at])
 
     def _trained_on(self) -> set[queue.Pair]:
         folders = [self._challenger, *([self.champion.folder] if self.champion else [])]
-        return {(left, right) for folder in folders for left, right, _same in np.load(folder / LABELS_FILE).tolist()}
+        return {
+            (left, right)
+            for folder in folders
+            for left, right, _same in np.load(folder / LABELS_FILE).tolist()
+        }

@@ -13,14 +13,16 @@ from catalog.models import Dataset
 from evaluation import audits
 from evaluation.models import AuditItem
 
-# One correction of a large cluster implies thousands of pairs, but it is still one look by one person.
+# One correction of a large cluster implies thousands of pairs, but it is still one look
+# by one person.
 PAIRS_PER_CORRECTION = 5
 
 
 def training_labels(dataset: Dataset) -> dict[Pair, bool]:
     """Whether each labelled pair is the same."""
     items = _measuring(dataset)
-    # A cluster that is confirmed after an audit corrected it would bring the audit's answers in by the back door.
+    # A cluster that is confirmed after an audit corrected it would bring the audit's
+    # answers in by the back door.
     drawn_at = {
         (min(first, other), max(first, other)): item.task.created_at
         for item in items.select_related("task").order_by("-pk")
@@ -36,15 +38,23 @@ def training_labels(dataset: Dataset) -> dict[Pair, bool]:
 
 
 def release_replaced_audits(dataset: Dataset) -> None:
-    """Let the matcher learn aliases, too, from the answers that training may now use."""
+    """Let aliases be learnt from the answers that training may now use."""
     usable = _usable(dataset, _measuring(dataset))
-    decisions.with_parts(usable.values("decision")).filter(held_out=True).update(held_out=False)
+    decisions.with_parts(usable.values("decision")).filter(held_out=True).update(
+        held_out=False
+    )
 
 
 def _measuring(dataset: Dataset) -> QuerySet[AuditItem]:
-    """The items of the current audit and of any newer one. Their answers train only once these are replaced."""
+    """The items of the current audit and of any newer one.
+
+    Their answers train only once these are replaced.
+    """
     current = audits.current(dataset)
-    return AuditItem.objects.filter(audit__dataset=dataset, audit__number__gte=current.audit.number if current else 0)
+    return AuditItem.objects.filter(
+        audit__dataset=dataset,
+        audit__number__gte=current.audit.number if current else 0,
+    )
 
 
 def _usable(dataset: Dataset, measuring: QuerySet[AuditItem]) -> QuerySet[Judgement]:
@@ -56,11 +66,15 @@ def _pairs(judgement: Judgement) -> Iterator[tuple[Pair, bool]]:
     same: list[Pair] = []
     different: list[Pair] = []
     for statement in judgement.statements:
-        groups = [rng.sample(group, len(group)) for group in rng.sample(statement, len(statement))]
+        groups = [
+            rng.sample(group, len(group))
+            for group in rng.sample(statement, len(statement))
+        ]
         same += [pair for group in groups for pair in pairwise(group)]
         for first, second in combinations(groups[:PAIRS_PER_CORRECTION], 2):
             different += product(first[:2], second[:2])
     for pairs, verdict in ((same, True), (different, False)):
         yield from (
-            ((min(pair), max(pair)), verdict) for pair in rng.sample(pairs, min(len(pairs), PAIRS_PER_CORRECTION))
+            ((min(pair), max(pair)), verdict)
+            for pair in rng.sample(pairs, min(len(pairs), PAIRS_PER_CORRECTION))
         )

@@ -20,7 +20,9 @@ def changes(
     stop_words: list[str] | None = None,
     weights: Mapping[str, float] | None = None,
 ) -> dict[str, Any]:
-    """Of these settings, those that differ from the ones in use: the `trial` of a training job."""
+    """Of these settings, those that differ from the ones in use: the `trial` of a
+    training job.
+    """
     options = dict(dataset.options)
     if stop_words is not None:
         if Preset.places not in (preset, dataset.preset):
@@ -33,10 +35,19 @@ def changes(
             options["weights"] = factors
     wanted = {"preset": preset, "neighbours": neighbours, "options": options}
     changed: dict[str, Any] = {
-        name: value for name, value in wanted.items() if value not in (None, getattr(dataset, name))
+        name: value
+        for name, value in wanted.items()
+        if value not in (None, getattr(dataset, name))
     }
-    new_kinds = {column[0]: column[1] for column in columns.with_kinds(dataset.columns, kinds or {})}
-    if differing := {name: new_kinds[name] for name, kind in dataset.columns if new_kinds[name] != kind}:
+    new_kinds = {
+        column[0]: column[1]
+        for column in columns.with_kinds(dataset.columns, kinds or {})
+    }
+    if differing := {
+        name: new_kinds[name]
+        for name, kind in dataset.columns
+        if new_kinds[name] != kind
+    }:
         changed["kinds"] = differing
     if not changed:
         raise Refusal(_("Those are the settings in use, so there is nothing to try."))
@@ -44,7 +55,10 @@ def changes(
 
 
 def _factors(weights: Mapping[str, float]) -> dict[str, float]:
-    if not all(name in WEIGHTED and 0 <= factor <= MOST_FACTOR for name, factor in weights.items()):
+    if not all(
+        name in WEIGHTED and 0 <= factor <= MOST_FACTOR
+        for name, factor in weights.items()
+    ):
         message = _("A weight is one of %(names)s, with a factor from 0 to %(most)s.")
         raise Refusal(message % {"names": ", ".join(WEIGHTED), "most": MOST_FACTOR})
     return {name: factor for name, factor in weights.items() if factor != 1}

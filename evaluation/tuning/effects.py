@@ -14,24 +14,41 @@ from evaluation.stats.regroupings import divided
 MOST_EXAMPLES, MOST_PARTS = 10, 4
 
 
-def effects(dataset: Dataset, run: Run, method: str, threshold: float, review_threshold: float) -> dict[str, Any]:
-    """An example is a list of parts that would join or come apart, each as [one of its records, its size]."""
+def effects(
+    dataset: Dataset, run: Run, method: str, threshold: float, review_threshold: float
+) -> dict[str, Any]:
+    """An example is a list of parts that would join or come apart, each as [one of its
+    records, its size].
+    """
     pairs = scored_by(run, dataset.active_model)
-    constraints = pairs.positions.constraints(settled.as_of(dataset, dataset.last_change).values())
+    constraints = pairs.positions.constraints(
+        settled.as_of(dataset, dataset.last_change).values()
+    )
     before = live_clusters(run, pairs)
-    after = np.where(before == OUTSIDE, OUTSIDE, pairs.clusters(method, threshold, constraints))
+    after = np.where(
+        before == OUTSIDE, OUTSIDE, pairs.clusters(method, threshold, constraints)
+    )
     found: dict[str, Any] = {}
-    for name, groups in (("merges", divided(after, before)), ("splits", divided(before, after))):
+    for name, groups in (
+        ("merges", divided(after, before)),
+        ("splits", divided(before, after)),
+    ):
         found[name] = len(groups)
         found[f"{name}_shown"] = [
-            [[int(pairs.positions.records[member]), size] for member, size in parts[:MOST_PARTS]]
+            [
+                [int(pairs.positions.records[member]), size]
+                for member, size in parts[:MOST_PARTS]
+            ]
             for parts in groups[:MOST_EXAMPLES]
         ]
     rows = np.flatnonzero(pairs.scores >= review_threshold)
     rows = rows[after[pairs.left[rows]] != after[pairs.right[rows]]]
     open_pairs = {
         (min(ends), max(ends))
-        for left, right in zip(pairs.left[rows].tolist(), pairs.right[rows].tolist(), strict=True)
-        if OUTSIDE not in (ends := (int(after[left]), int(after[right]))) and constraints.verdict(left, right) is None
+        for left, right in zip(
+            pairs.left[rows].tolist(), pairs.right[rows].tolist(), strict=True
+        )
+        if OUTSIDE not in (ends := (int(after[left]), int(after[right])))
+        and constraints.verdict(left, right) is None
     }
     return found | {"review_load": len(open_pairs)}

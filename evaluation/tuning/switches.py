@@ -17,12 +17,18 @@ ALWAYS_KEPT = ("threshold", "review_threshold", "method")
 
 
 def activate(dataset: Dataset, number: int, user: User | None) -> None:
-    """Use a version from the next run on, with its thresholds, and with the settings that it was a trial of."""
-    challenge = Challenge.objects.filter(version__dataset=dataset, version__number=number).first()
+    """Use a version from the next run on, with its thresholds, and with the settings
+    that it was a trial of.
+    """
+    challenge = Challenge.objects.filter(
+        version__dataset=dataset, version__number=number
+    ).first()
     switch(dataset, user, number, **(challenge.settings if challenge else {}))
 
 
-def switch(dataset: Dataset, user: User | None, model: int | None = None, **settings: Any) -> None:
+def switch(
+    dataset: Dataset, user: User | None, model: int | None = None, **settings: Any
+) -> None:
     with transaction.atomic():
         before = _state(dataset.lock(), settings)
         _put_to_use(dataset, model, **settings)
@@ -35,13 +41,18 @@ def last(dataset: Dataset) -> Switch | None:
 
 
 def roll_back(dataset: Dataset, expected: int | None = None) -> Switch:
-    """Restore all that the last switch changed. `expected` makes a second click undo nothing more."""
+    """Restore all that the last switch changed.
+
+    `expected` makes a second click undo nothing more.
+    """
     with transaction.atomic():
         latest = last(dataset.lock())
         if latest is None:
             raise Refusal(_("There is no change of model or threshold to roll back."))
         if expected not in (None, latest.pk):
-            raise Refusal(_("That is no longer the last change, so nothing was rolled back."))
+            raise Refusal(
+                _("That is no longer the last change, so nothing was rolled back.")
+            )
         _put_to_use(dataset, **latest.before)
         latest.rolled_back_at = timezone.now()
         latest.save(update_fields=["rolled_back_at"])
@@ -57,5 +68,10 @@ def _put_to_use(dataset: Dataset, model: int | None, **settings: Any) -> None:
 def _state(dataset: Dataset, settings: dict[str, Any]) -> dict[str, Any]:
     state = {name: getattr(dataset, name) for name in (*ALWAYS_KEPT, *settings)}
     if "kinds" in settings:
-        state["kinds"] = {name: kind for name, kind in dataset.columns if name in settings["kinds"]}
-    return {"model": dataset.active_model.number if dataset.active_model else 0, **state}
+        state["kinds"] = {
+            name: kind for name, kind in dataset.columns if name in settings["kinds"]
+        }
+    return {
+        "model": dataset.active_model.number if dataset.active_model else 0,
+        **state,
+    }

@@ -1,0 +1,1 @@
+"""The pages for quality, tuning, models and alerts."""

@@ -10,7 +10,7 @@ from catalog.datasets import split_words
 from catalog.errors import Refusal
 from catalog.models import Dataset
 from catalog.views.forms import METHODS, PRESETS, PairForm
-from dedup_engine.presets.places.stop_words import DEFAULT_STOP_WORDS
+from dedup_engine.presets.places.wording import DEFAULT_STOP_WORDS
 from evaluation import limits
 from evaluation.models import Proposal, Watch
 
@@ -29,18 +29,23 @@ def _named(values: Any) -> list[tuple[str, str]]:
 
 class SampleForm(forms.Form):
     purpose = forms.ChoiceField(choices=_named(limits.SAMPLED))
-    count = forms.IntegerField(label=_("Questions"), min_value=1, max_value=limits.MOST_QUESTIONS)
+    count = forms.IntegerField(
+        label=_("Questions"), min_value=1, max_value=limits.MOST_QUESTIONS
+    )
     uniform = forms.BooleanField(required=False)
 
 
 class MarginForm(forms.Form):
-    points = forms.FloatField(label=_("Points"), min_value=limits.LEAST_POINTS, max_value=limits.MOST_POINTS)
+    points = forms.FloatField(
+        label=_("Points"), min_value=limits.LEAST_POINTS, max_value=limits.MOST_POINTS
+    )
 
 
 class RecordsField(forms.ModelMultipleChoiceField):
     def clean(self, value: Any) -> Any:
         for text in value or ():
-            forms.IntegerField(min_value=1, max_value=2**62).clean(text)  # a larger one would fail in the database
+            # A larger one would fail in the database.
+            forms.IntegerField(min_value=1, max_value=2**62).clean(text)
         return super().clean(value)
 
 
@@ -51,8 +56,11 @@ class RecordAnswerForm(forms.Form):
 
     def __init__(self, data: QueryDict, dataset: Dataset) -> None:
         super().__init__(data)
-        # Not "matches": an input of that name would hide its form's own method from scripts.
-        self.fields["duplicates"] = RecordsField(dataset.records, label=_("Duplicates"), required=False)
+        # Not "matches": an input of that name would hide its form's own method from
+        # scripts.
+        self.fields["duplicates"] = RecordsField(
+            dataset.records, label=_("Duplicates"), required=False
+        )
 
 
 class GoalForm(forms.Form):
@@ -60,15 +68,25 @@ class GoalForm(forms.Form):
 
     goal = forms.ChoiceField(choices=Proposal.Goal, required=False)
     method = forms.ChoiceField(label=_("Clustering"), choices=METHODS, required=False)
-    percent = forms.FloatField(label=_("Precision"), min_value=100 * limits.LEAST_TARGET, max_value=100)
-    cost = forms.FloatField(label=_("Cost"), min_value=limits.LEAST_COST, max_value=limits.MOST_COST)
+    percent = forms.FloatField(
+        label=_("Precision"), min_value=100 * limits.LEAST_TARGET, max_value=100
+    )
+    cost = forms.FloatField(
+        label=_("Cost"), min_value=limits.LEAST_COST, max_value=limits.MOST_COST
+    )
     threshold = forms.FloatField(
-        label=_("Threshold"), min_value=limits.LEAST_THRESHOLD, max_value=limits.MOST_THRESHOLD
+        label=_("Threshold"),
+        min_value=limits.LEAST_THRESHOLD,
+        max_value=limits.MOST_THRESHOLD,
     )
 
     def __init__(self, data: QueryDict) -> None:
         super().__init__(data)
-        for goal, name in {"precision": "percent", "cost": "cost", "threshold": "threshold"}.items():
+        for goal, name in {
+            "precision": "percent",
+            "cost": "cost",
+            "threshold": "threshold",
+        }.items():
             if data.get("goal") != goal:
                 del self.fields[name]
 
@@ -84,18 +102,30 @@ class GoalForm(forms.Form):
 
 class PinForm(PairForm):
     same = forms.TypedChoiceField(
-        label=_("They are"), choices={"same": _("Same"), "different": _("Different")}, coerce="same".__eq__
+        label=_("They are"),
+        choices={"same": _("Same"), "different": _("Different")},
+        coerce="same".__eq__,
     )
 
 
 class TrialForm(forms.Form):
     preset = forms.ChoiceField(label=_("Kind of data"), choices=PRESETS)
-    neighbours = forms.IntegerField(label=_("Candidates per record"), min_value=1, max_value=1000)
-    stop_words = forms.CharField(label=_("Stop words"), required=False, widget=forms.Textarea({"rows": 3}))
+    neighbours = forms.IntegerField(
+        label=_("Candidates per record"), min_value=1, max_value=1000
+    )
+    stop_words = forms.CharField(
+        label=_("Stop words"), required=False, widget=forms.Textarea({"rows": 3})
+    )
 
     def __init__(self, data: QueryDict | None, dataset: Dataset) -> None:
-        self._words = list(DEFAULT_STOP_WORDS if dataset.stop_words is None else dataset.stop_words)
-        initial = {"preset": dataset.preset, "neighbours": dataset.neighbours, "stop_words": ", ".join(self._words)}
+        self._words = list(
+            DEFAULT_STOP_WORDS if dataset.stop_words is None else dataset.stop_words
+        )
+        initial = {
+            "preset": dataset.preset,
+            "neighbours": dataset.neighbours,
+            "stop_words": ", ".join(self._words),
+        }
         super().__init__(data, initial=initial)
         if dataset.preset != "places":
             del self.fields["stop_words"]
@@ -118,18 +148,26 @@ class TrialForm(forms.Form):
 
 
 def _optional(label: Any, most: int, help_text: Any = "") -> forms.IntegerField:
-    return forms.IntegerField(label=label, required=False, min_value=1, max_value=most, help_text=help_text)
+    return forms.IntegerField(
+        label=label, required=False, min_value=1, max_value=most, help_text=help_text
+    )
 
 
 WATCH_PARTS = (
     (
         _("Auditing"),
-        _("A small audit on a schedule keeps the figures fresh. An alert comes when one is surely below its target."),
+        _(
+            "A small audit on a schedule keeps the figures fresh. An alert comes when "
+            "one is surely below its target."
+        ),
         ("audit_days", "audit_size", "precision_target", "recall_target"),
     ),
     (
         _("Retraining"),
-        _("A model that is retrained unattended is used only once an audit shows it to be no worse."),
+        _(
+            "A model that is retrained unattended is used only once an audit shows it "
+            "to be no worse."
+        ),
         ("retrain_labels", "retrain_days"),
     ),
     (
@@ -142,13 +180,25 @@ WATCH_PARTS = (
 
 class WatchForm(forms.ModelForm):
     audit_days = _optional(_("Days between top-ups"), 365)
-    audit_size = forms.IntegerField(label=_("Pairs in a top-up"), min_value=20, max_value=limits.MOST_QUESTIONS)
-    retrain_labels = _optional(_("After this many new labels"), 10**6, _("An audit’s answers do not count"))
-    retrain_days = _optional(_("Or after this many days"), 365, _("If there are new labels"))
-    precision_target = forms.FloatField(label=_("Precision target, in %"), required=False, min_value=1, max_value=100)
-    recall_target = forms.FloatField(label=_("Recall target, in %"), required=False, min_value=1, max_value=100)
+    audit_size = forms.IntegerField(
+        label=_("Pairs in a top-up"), min_value=20, max_value=limits.MOST_QUESTIONS
+    )
+    retrain_labels = _optional(
+        _("After this many new labels"), 10**6, _("An audit’s answers do not count")
+    )
+    retrain_days = _optional(
+        _("Or after this many days"), 365, _("If there are new labels")
+    )
+    precision_target = forms.FloatField(
+        label=_("Precision target, in %"), required=False, min_value=1, max_value=100
+    )
+    recall_target = forms.FloatField(
+        label=_("Recall target, in %"), required=False, min_value=1, max_value=100
+    )
     queue_days = _optional(_("Days that a question may wait"), 365)
-    emails = forms.CharField(label=_("E-mail alerts to"), required=False, help_text=_("Separated by commas"))
+    emails = forms.CharField(
+        label=_("E-mail alerts to"), required=False, help_text=_("Separated by commas")
+    )
     webhook = forms.CharField(
         label=_("Post alerts to"),
         required=False,
@@ -164,7 +214,8 @@ class WatchForm(forms.ModelForm):
     def parts(self) -> list[tuple[Any, Any, dict[str, Any]]]:
         """For each card of the page: a title, what it does, and its fields."""
         return [
-            (title, about, {"visible_fields": [self[name] for name in names]}) for title, about, names in WATCH_PARTS
+            (title, about, {"visible_fields": [self[name] for name in names]})
+            for title, about, names in WATCH_PARTS
         ]
 
     @classmethod
@@ -173,7 +224,13 @@ class WatchForm(forms.ModelForm):
         watch = Watch.of(dataset)
         form = cls(forms.model_to_dict(watch) | given, instance=watch)
         if not form.is_valid():
-            raise Refusal(" ".join(f"{name}: {error}" for name, errors in form.errors.items() for error in errors))
+            raise Refusal(
+                " ".join(
+                    f"{name}: {error}"
+                    for name, errors in form.errors.items()
+                    for error in errors
+                )
+            )
         return form.save()
 
     def clean_emails(self) -> str:

@@ -23,7 +23,11 @@ from evaluation.views.forms import MarginForm, SampleForm
 @dataset_page
 def quality(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     snapshot, is_lead = audits.current(dataset), access.has_role(request, Role.LEAD)
-    points = cleaned(MarginForm(request.GET))["points"] if "points" in request.GET else USUAL_POINTS
+    points = (
+        cleaned(MarginForm(request.GET))["points"]
+        if "points" in request.GET
+        else USUAL_POINTS
+    )
     context = report_pages.context(dataset, snapshot, is_lead) | {
         "alerts": alerts.showing(dataset),
         "points": points,
@@ -31,14 +35,19 @@ def quality(request: HttpRequest, dataset: Dataset) -> HttpResponse:
         "can_top_up": dataset.audits.filter(run__number=dataset.generation).exists(),
     }
     if snapshot:
-        context["entries"] = entries(dataset, reports.weighty_answers(snapshot, is_lead))
+        context["entries"] = entries(
+            dataset, reports.weighty_answers(snapshot, is_lead)
+        )
     return render(request, "evaluation/quality.html", context)
 
 
 @dataset_page
 def summary(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     """The overview's card, loaded after the page because it reads the audit's files."""
-    context = {"report": reports.summary(dataset, audits.current(dataset)), "alerts": alerts.showing(dataset)}
+    context = {
+        "report": reports.summary(dataset, audits.current(dataset)),
+        "alerts": alerts.showing(dataset),
+    }
     return render(request, "evaluation/summary.html", {"dataset": dataset, **context})
 
 
@@ -46,7 +55,9 @@ def summary(request: HttpRequest, dataset: Dataset) -> HttpResponse:
 def mistakes(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     snapshot = audits.current(dataset)
     found = snapshot and gallery.mistakes(snapshot, access.has_role(request, Role.LEAD))
-    return render(request, "evaluation/mistakes.html", {"dataset": dataset, "mistakes": found})
+    return render(
+        request, "evaluation/mistakes.html", {"dataset": dataset, "mistakes": found}
+    )
 
 
 @dataset_page
@@ -56,7 +67,9 @@ def download(request: HttpRequest, dataset: Dataset, suffix: str) -> HttpRespons
         response: HttpResponse = JsonResponse(reports.with_mistakes(dataset, is_lead))
     else:
         response = HttpResponse(report_pages.as_html(dataset, is_lead))
-    response["Content-Disposition"] = str(content_disposition_header(True, f"{dataset.name}-quality.{suffix}"))
+    response["Content-Disposition"] = str(
+        content_disposition_header(True, f"{dataset.name}-quality.{suffix}")
+    )
     return response
 
 
@@ -67,4 +80,6 @@ def sample(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     jobs.submit(dataset, Job.Kind.SAMPLE, signed_in(request), **asked)
     if asked["purpose"] == Purpose.RECORD_AUDIT:
         return redirect("record-audit", dataset.name)
-    return redirect(f"{reverse('label', args=[dataset.name])}?purpose={asked['purpose']}")
+    return redirect(
+        f"{reverse('label', args=[dataset.name])}?purpose={asked['purpose']}"
+    )

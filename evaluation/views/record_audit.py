@@ -1,4 +1,6 @@
-"""The record audit's screen: one record, those offered as its duplicates, and searches for the rest."""
+"""The record audit's screen: one record, those offered as its duplicates, and searches
+for the rest.
+"""
 
 import time
 from collections.abc import Iterable
@@ -27,10 +29,13 @@ SHOWN_RESULTS = 20
 @dataclass(frozen=True)
 class Card:
     version: RecordVersion
-    facts: list[tuple[Field, Cell, bool]]  # the flag says that it needs a line of its own
+    # The flag says that it needs a line of its own.
+    facts: list[tuple[Field, Cell, bool]]
 
 
-def _card(dataset: Dataset, version: RecordVersion, subject: RecordVersion | None = None) -> Card:
+def _card(
+    dataset: Dataset, version: RecordVersion, subject: RecordVersion | None = None
+) -> Card:
     """With what differs from the subject marked."""
     facts = []
     for field in compare(dataset, [subject, version] if subject else [version]):
@@ -47,14 +52,22 @@ def _cards(dataset: Dataset, subject: RecordVersion, ids: Iterable[int]) -> list
 
 
 def _task(dataset: Dataset, token: str) -> Task:
-    return get_object_or_404(dataset.tasks.select_related("left"), token=token, kind=Task.Kind.RECORD)
+    return get_object_or_404(
+        dataset.tasks.select_related("left"), token=token, kind=Task.Kind.RECORD
+    )
 
 
 @dataset_page(needs=Role.MODERATOR)
 def screen(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     user = signed_in(request)
-    own = dataset.judgements.standing().filter(user=user, purpose=Purpose.RECORD_AUDIT, is_ruling=False)
-    context: dict[str, object] = {"dataset": dataset, "previous": own.order_by("pk").last(), "shown": time.time()}
+    own = dataset.judgements.standing().filter(
+        user=user, purpose=Purpose.RECORD_AUDIT, is_ruling=False
+    )
+    context: dict[str, object] = {
+        "dataset": dataset,
+        "previous": own.order_by("pk").last(),
+        "shown": time.time(),
+    }
     context["left"] = queue.open_counts(dataset)[Purpose.RECORD_AUDIT]
     for task in queue.lease(dataset, user, 1, Purpose.RECORD_AUDIT):
         subject = records.current_versions([task.left_id])[task.left_id]
@@ -73,18 +86,31 @@ def search(request: HttpRequest, dataset: Dataset, token: str) -> HttpResponse:
     task, kind = _task(dataset, token), request.POST.get("kind", "words")
     subject = records.current_versions([task.left_id])[task.left_id]
     try:
-        found = searches.look_for(task, signed_in(request), kind, request.POST.get("text", ""))
+        found = searches.look_for(
+            task, signed_in(request), kind, request.POST.get("text", "")
+        )
     except Refusal as refusal:
         return render(request, "evaluation/found.html", {"refusal": refusal})
-    new = [record for record in found if str(record) not in request.POST.getlist("duplicates")]
-    context = {"dataset": dataset, "cards": _cards(dataset, subject, new[:SHOWN_RESULTS]), "more": new[SHOWN_RESULTS:]}
+    new = [
+        record
+        for record in found
+        if str(record) not in request.POST.getlist("duplicates")
+    ]
+    context = {
+        "dataset": dataset,
+        "cards": _cards(dataset, subject, new[:SHOWN_RESULTS]),
+        "more": new[SHOWN_RESULTS:],
+    }
     return render(request, "evaluation/found.html", context)
 
 
 @require_POST
 @dataset_page(needs=Role.MODERATOR)
 def answer(request: HttpRequest, dataset: Dataset, token: str) -> HttpResponse:
-    task, given = _task(dataset, token), cleaned(RecordAnswerForm(request.POST, dataset))
+    task, given = (
+        _task(dataset, token),
+        cleaned(RecordAnswerForm(request.POST, dataset)),
+    )
     seconds = time.time() - given["shown"]
     judgements.answer(
         dataset,
@@ -92,7 +118,9 @@ def answer(request: HttpRequest, dataset: Dataset, token: str) -> HttpResponse:
         judgements.Answer(
             task,
             given["verdict"],
-            matches=[record.pk for record in given["duplicates"]] if given["verdict"] == Verdict.MATCHES else (),
+            matches=[record.pk for record in given["duplicates"]]
+            if given["verdict"] == Verdict.MATCHES
+            else (),
             versions={task.left_id: given["version"]},
             seconds=seconds if 0 < seconds < queue.LEASE.total_seconds() else None,
         ),
@@ -105,7 +133,9 @@ def answer(request: HttpRequest, dataset: Dataset, token: str) -> HttpResponse:
 def undo(request: HttpRequest, dataset: Dataset, judgement_id: int) -> HttpResponse:
     """The record comes back, in place of the one on the screen."""
     user = signed_in(request)
-    judgement = get_object_or_404(dataset.judgements, pk=judgement_id, user=user, purpose=Purpose.RECORD_AUDIT)
+    judgement = get_object_or_404(
+        dataset.judgements, pk=judgement_id, user=user, purpose=Purpose.RECORD_AUDIT
+    )
     if judgement.superseded_by_id:
         raise Refusal(_("A lead has ruled on that record since."))
     judgements.undo(dataset, judgement, user)

@@ -26,9 +26,17 @@ from evaluation.views.forms import GoalForm
 @dataset_page
 def page(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     snapshot = audits.current(dataset)
-    context: dict[str, Any] = {"dataset": dataset, "audited": bool(snapshot), "switch": switches.last(dataset)}
+    context: dict[str, Any] = {
+        "dataset": dataset,
+        "audited": bool(snapshot),
+        "switch": switches.last(dataset),
+    }
     if snapshot:
-        proposal = dataset.proposals.filter(model=dataset.active_model, audit=snapshot.audit).order_by("pk").last()
+        proposal = (
+            dataset.proposals.filter(model=dataset.active_model, audit=snapshot.audit)
+            .order_by("pk")
+            .last()
+        )
         method = proposal.method if proposal else dataset.method
         curve = tuning.curve(Projection(snapshot, dataset.active_model, method))
         context |= {
@@ -44,16 +52,32 @@ def page(request: HttpRequest, dataset: Dataset) -> HttpResponse:
 
 
 def _preview(dataset: Dataset, proposal: Proposal) -> dict[str, Any]:
-    examples = {name: proposal.effects.get(f"{name}_shown", []) for name in ("merges", "splits")}
-    versions = records.current_versions(part[0] for groups in examples.values() for parts in groups for part in parts)
+    examples = {
+        name: proposal.effects.get(f"{name}_shown", []) for name in ("merges", "splits")
+    }
+    versions = records.current_versions(
+        part[0] for groups in examples.values() for parts in groups for part in parts
+    )
     column, seconds = records.title_column(dataset), planner.pace(dataset)[0]
     return {
         "proposal": proposal,
-        "in_use": all(getattr(proposal, name) == getattr(dataset, name) for name in switches.ALWAYS_KEPT),
-        "review_time": planner.duration(ceil(proposal.effects.get("review_load", 0) * seconds / 60)),
+        "in_use": all(
+            getattr(proposal, name) == getattr(dataset, name)
+            for name in switches.ALWAYS_KEPT
+        ),
+        "review_time": planner.duration(
+            ceil(proposal.effects.get("review_load", 0) * seconds / 60)
+        ),
         **{
             name: [
-                [(versions[record].record, records.title(versions[record], column), size - 1) for record, size in parts]
+                [
+                    (
+                        versions[record].record,
+                        records.title(versions[record], column),
+                        size - 1,
+                    )
+                    for record, size in parts
+                ]
                 for parts in groups
             ]
             for name, groups in examples.items()
@@ -64,16 +88,25 @@ def _preview(dataset: Dataset, proposal: Proposal) -> dict[str, Any]:
 @require_POST
 @dataset_page
 def tune(request: HttpRequest, dataset: Dataset) -> HttpResponse:
-    jobs.submit(dataset, Job.Kind.TUNE, signed_in(request), **cleaned(GoalForm(request.POST)))
+    jobs.submit(
+        dataset, Job.Kind.TUNE, signed_in(request), **cleaned(GoalForm(request.POST))
+    )
     return back(request, dataset)
 
 
 @require_POST
 @dataset_page
 def apply(request: HttpRequest, dataset: Dataset, proposal_id: int) -> HttpResponse:
-    tuning.apply(dataset, get_object_or_404(dataset.proposals, pk=proposal_id), signed_in(request))
+    tuning.apply(
+        dataset,
+        get_object_or_404(dataset.proposals, pk=proposal_id),
+        signed_in(request),
+    )
     jobs.submit(dataset, Job.Kind.RUN, signed_in(request))
-    messages.success(request, _("The threshold is now %(threshold)g.") % {"threshold": dataset.threshold})
+    messages.success(
+        request,
+        _("The threshold is now %(threshold)g.") % {"threshold": dataset.threshold},
+    )
     return back(request, dataset)
 
 
@@ -83,6 +116,8 @@ def roll_back(request: HttpRequest, dataset: Dataset, switch_id: int) -> HttpRes
     switches.roll_back(dataset, switch_id)
     jobs.submit(dataset, Job.Kind.RUN, signed_in(request))
     messages.success(
-        request, _("Rolled back. The threshold is %(threshold)g again.") % {"threshold": dataset.threshold}
+        request,
+        _("Rolled back. The threshold is %(threshold)g again.")
+        % {"threshold": dataset.threshold},
     )
     return back(request, dataset)

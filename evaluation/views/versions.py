@@ -30,8 +30,14 @@ def model_page(request: HttpRequest, dataset: Dataset) -> HttpResponse:
         "dataset": dataset,
         "same": labels.count(True),
         "different": labels.count(False),
-        "versions": dataset.model_versions.select_related("challenge").order_by("-number"),
-        "importance": model_versions.importance(dataset.active_model, run.evidence_folder) if run else [],
+        "versions": dataset.model_versions.select_related("challenge").order_by(
+            "-number"
+        ),
+        "importance": model_versions.importance(
+            dataset.active_model, run.evidence_folder
+        )
+        if run
+        else [],
         "switch": switches.last(dataset),
         "pins": dataset.pins.select_related("left", "right").order_by("pk"),
         "pin_form": PinForm(),
@@ -44,8 +50,12 @@ def model_page(request: HttpRequest, dataset: Dataset) -> HttpResponse:
 
 @dataset_page
 def version_page(request: HttpRequest, dataset: Dataset, number: int) -> HttpResponse:
-    challenge = get_object_or_404(Challenge, version__dataset=dataset, version__number=number)
-    fixed, broken = challenges.fixes_and_breaks(challenge, access.has_role(request, Role.LEAD))
+    challenge = get_object_or_404(
+        Challenge, version__dataset=dataset, version__number=number
+    )
+    fixed, broken = challenges.fixes_and_breaks(
+        challenge, access.has_role(request, Role.LEAD)
+    )
     context = {
         "dataset": dataset,
         "version": challenge.version,
@@ -53,7 +63,11 @@ def version_page(request: HttpRequest, dataset: Dataset, number: int) -> HttpRes
         "importance": model_versions.importance(challenge.version, dataset.folder),
         "sides": [
             (_("What it fixes"), len(fixed), gallery.show(dataset, fixed[:MOST_SHOWN])),
-            (_("What it breaks"), len(broken), gallery.show(dataset, broken[:MOST_SHOWN])),
+            (
+                _("What it breaks"),
+                len(broken),
+                gallery.show(dataset, broken[:MOST_SHOWN]),
+            ),
         ],
         "pins_right": sum(pin[4] for pin in challenge.pins),
         "broken_pins": gallery.show(dataset, challenges.broken_pins(challenge)),
@@ -71,7 +85,11 @@ def train(request: HttpRequest, dataset: Dataset) -> HttpResponse:
 @require_POST
 @dataset_page
 def try_settings(request: HttpRequest, dataset: Dataset) -> HttpResponse:
-    trial = trials.changes(dataset, forms.chosen_kinds(request.POST), **cleaned(TrialForm(request.POST, dataset)))
+    trial = trials.changes(
+        dataset,
+        forms.chosen_kinds(request.POST),
+        **cleaned(TrialForm(request.POST, dataset)),
+    )
     jobs.submit(dataset, Job.Kind.TRAIN, signed_in(request), trial=trial)
     return redirect("model", dataset.name)
 

@@ -27,7 +27,10 @@ def page(request: HttpRequest, dataset: Dataset) -> HttpResponse:
         "dataset": dataset,
         "form": form,
         "can_mail": bool(settings.EMAIL_HOST),
-        "history": [(alert, alerts.sentences(alert)) for alert in dataset.alerts.order_by("-pk")[:SHOWN_ALERTS]],
+        "history": [
+            (alert, alerts.sentences(alert))
+            for alert in dataset.alerts.order_by("-pk")[:SHOWN_ALERTS]
+        ],
     }
     return render(request, "evaluation/watching.html", context)
 

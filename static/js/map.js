@@ -22,7 +22,7 @@ customElements.define("pin-map", class extends HTMLElement {
     for (const [at, place] of places.entries()) this.bounds.extend(place.toBounds(2 * pins[at][3] * (Math.abs(place.lat) < 85)));
     // No animation: the card may be gone before one ends.
     this.map = L.map(this, {
-      maxZoom: CLOSEST_ZOOM, zoomControl: false, attributionControl: false, scrollWheelZoom: false,
+      minZoom: -1, maxZoom: CLOSEST_ZOOM, zoomControl: false, attributionControl: false, scrollWheelZoom: false,
       zoomAnimation: false, fadeAnimation: false, inertia: false,
     });
     this.fit();

@@ -12,7 +12,11 @@ LABELS = "/api/v1/datasets/shop/labels/"
 
 def ask(dataset, *questions, **policy):
     Policy.objects.update_or_create(dataset=dataset, defaults=policy)
-    return queue.enqueue(dataset, Purpose.TRAIN, [queue.question(pks(dataset, keys)) for keys in questions])
+    return queue.enqueue(
+        dataset,
+        Purpose.TRAIN,
+        [queue.question(pks(dataset, keys)) for keys in questions],
+    )
 
 
 def give(dataset, user, task, verdict, **details):
@@ -20,7 +24,10 @@ def give(dataset, user, task, verdict, **details):
 
 
 def troubles(dataset):
-    return [adjudication.case_of(one).trouble for one in dataset.judgements.for_lead().order_by("pk")]
+    return [
+        adjudication.case_of(one).trouble
+        for one in dataset.judgements.for_lead().order_by("pk")
+    ]
 
 
 def as_moderator(client, dataset, user):

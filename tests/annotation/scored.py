@@ -17,9 +17,16 @@ def among(keys, score):
 
 
 def scored(scores, alone=0):
-    """The records that `scores` names, as {"a b": 0.7}, and some more. Every other pair scores nothing."""
-    keys = sorted({key for pair in scores for key in pair.split()}) + [f"z{n}" for n in range(alone)]
-    dataset = load([{"id": key, "title": f"Vortex steel kettle model {key}"} for key in keys])
+    """The records that `scores` names, as {"a b": 0.7}, and some more.
+
+    Every other pair scores nothing.
+    """
+    keys = sorted({key for pair in scores for key in pair.split()}) + [
+        f"z{n}" for n in range(alone)
+    ]
+    dataset = load(
+        [{"id": key, "title": f"Vortex steel kettle model {key}"} for key in keys]
+    )
     run(dataset)
     dataset.refresh_from_db()
     live, pk = Generation.live(dataset), dict(dataset.records.values_list("key", "pk"))

@@ -1,4 +1,6 @@
-"""One pipeline: a run in chunks, shared out or not, and an update of earlier evidence, against a run in one piece."""
+"""One pipeline: a run in chunks, shared out or not, and an update of earlier evidence,
+against a run in one piece.
+"""
 
 import numpy as np
 import pytest
@@ -42,7 +44,9 @@ def here(folder, stage, numbers, _report):
 class Case:
     def __init__(self, rows, folder, preset="auto", **options):
         self.rows, self.folder, (self.table, _) = rows, folder, make_table(rows)
-        self.settings = Settings(infer_kinds(self.table.columns), Preset(preset), **options)
+        self.settings = Settings(
+            infer_kinds(self.table.columns), Preset(preset), **options
+        )
         self.evidence = run(self.table, self.settings)
         self.evidence.save(folder)
         save_digests(folder, self.table)
@@ -51,18 +55,37 @@ class Case:
 @pytest.fixture(scope="module", params=KINDS)
 def case(request, tmp_path_factory):
     generate, options = KINDS[request.param]
-    return Case(generate(500).rows, tmp_path_factory.mktemp("evidence"), request.param, **options)
+    return Case(
+        generate(500).rows,
+        tmp_path_factory.mktemp("evidence"),
+        request.param,
+        **options,
+    )
 
 
 def merged(evidence):
     options = evidence.cluster_options()
-    return merged_pairs(cluster(evidence.count, evidence.left, evidence.right, Model().score(evidence), **options))
+    return merged_pairs(
+        cluster(
+            evidence.count,
+            evidence.left,
+            evidence.right,
+            Model().score(evidence),
+            **options,
+        )
+    )
 
 
 def assert_same(ours, theirs):
     for name in ("left", "right", "kept", "values", "prior", "rulings"):
-        np.testing.assert_array_equal(getattr(ours, name), getattr(theirs, name), err_msg=name)
-    assert (ours.flags, ours.notes, merged(ours)) == (theirs.flags, theirs.notes, merged(theirs))
+        np.testing.assert_array_equal(
+            getattr(ours, name), getattr(theirs, name), err_msg=name
+        )
+    assert (ours.flags, ours.notes, merged(ours)) == (
+        theirs.flags,
+        theirs.notes,
+        merged(theirs),
+    )
 
 
 @pytest.mark.parametrize("size", [37, 250])
@@ -74,14 +97,20 @@ def test_chunk_size_changes_no_score_and_no_cluster(case, size):
 def test_nor_does_reading_in_chunks_and_sharing_them_out(case, tmp_path, monkeypatch):
     monkeypatch.setattr(pipeline, "MOST_AT_ONCE", 100)
     monkeypatch.setattr(pipeline, "SAMPLE", len(case.table))
-    assert_same(run(case.table, case.settings, SharedChunks(120, tmp_path, here)), case.evidence)
+    assert_same(
+        run(case.table, case.settings, SharedChunks(120, tmp_path, here)), case.evidence
+    )
 
 
 def test_a_pair_compared_later_gets_the_features_of_the_run(case):
     evidence = Evidence.load(case.folder)
     rows = np.flatnonzero(evidence.prior > 0.3)[:20]
     later = judge_pairs(evidence, evidence.links().keys[rows])
-    own = [at for at, feature in enumerate(evidence.features) if feature.column and "odds" not in feature.name]
+    own = [
+        at
+        for at, feature in enumerate(evidence.features)
+        if feature.column and "odds" not in feature.name
+    ]
     np.testing.assert_array_equal(later.values[:, own], evidence.values[rows][:, own])
     assert np.abs(later.prior - evidence.prior[rows]).mean() < 0.01
 
@@ -92,14 +121,18 @@ def test_an_update_agrees_with_a_full_run(case, tmp_path):
     rows += [rows[next(picked)] | {"id": f"new{number}"} for number in range(5)]
     for _ in range(5):
         at = next(picked)
-        rows[at] = rows[next(picked)] | {"id": f"{rows[at]['id']}", "source": rows[at]["source"]}
+        rows[at] = rows[next(picked)] | {
+            "id": f"{rows[at]['id']}",
+            "source": rows[at]["source"],
+        }
     gone = {next(picked) for _ in range(5)}
     table, _ = make_table([row for at, row in enumerate(rows) if at not in gone])
 
     update = Update(case.folder, table)
     updated, whole = update.evidence(), run(table, case.settings)
     assert update.changed == 10
-    assert agreement(merged(updated), merged(match_all(updated.matcher))) > 0.95  # on the same statistics
+    # On the same statistics.
+    assert agreement(merged(updated), merged(match_all(updated.matcher))) > 0.95
     assert agreement(merged(updated), merged(whole)) > 0.85
     assert updated.flags == whole.flags
     updated.save(tmp_path)
@@ -112,17 +145,40 @@ def test_error_pages_that_arrive_late_are_flagged_as_in_a_full_run(tmp_path):
     firms = Firms()
 
     def page(number, title, description):
-        return {"id": number, "url": f"https://shop.example/item/{number}", "title": title, "description": description}
+        return {
+            "id": number,
+            "url": f"https://shop.example/item/{number}",
+            "title": title,
+            "description": description,
+        }
 
-    rows = [page(n, f"{firms.word()} {firms.word()}", " ".join(firms.word() for _ in range(9))) for n in range(300)]
+    rows = [
+        page(
+            n,
+            f"{firms.word()} {firms.word()}",
+            " ".join(firms.word() for _ in range(9)),
+        )
+        for n in range(300)
+    ]
     case = Case(rows, tmp_path, "products")
-    table, order = make_table(rows + [page(n, "Un instant", "La boutique est très demandée.") for n in range(300, 340)])
+    table, order = make_table(
+        rows
+        + [
+            page(n, "Un instant", "La boutique est très demandée.")
+            for n in range(300, 340)
+        ]
+    )
     updated = Update(tmp_path, table).evidence()
     assert updated.flags == run(table, case.settings).flags
-    assert (sorted(order[at] for at in updated.flags["refetch"]), merged(updated)) == (list(range(300, 340)), set())
+    assert (sorted(order[at] for at in updated.flags["refetch"]), merged(updated)) == (
+        list(range(300, 340)),
+        set(),
+    )
 
 
-def test_work_that_was_cut_short_goes_on_at_the_unfinished_chunks(tmp_path, monkeypatch):
+def test_work_that_was_cut_short_goes_on_at_the_unfinished_chunks(
+    tmp_path, monkeypatch
+):
     monkeypatch.setattr(pipeline, "MOST_AT_ONCE", 100)
     monkeypatch.setattr(pipeline, "SAMPLE", 100)
     table, _ = make_table(without_truth(Firms().table(150)))
@@ -139,14 +195,30 @@ def test_work_that_was_cut_short_goes_on_at_the_unfinished_chunks(tmp_path, monk
     for _ in range(4):
         with pytest.raises(InterruptedError):
             run(table, settings, SharedChunks(80, tmp_path, stop_once_in_each_stage))
-    assert_same(run(table, settings, SharedChunks(80, tmp_path, stop_once_in_each_stage)), run(table, settings))
+    assert_same(
+        run(table, settings, SharedChunks(80, tmp_path, stop_once_in_each_stage)),
+        run(table, settings),
+    )
     assert len(done) == len(set(done))
 
 
-@pytest.mark.parametrize("titles", [["Apartment"] * 40, [""] * 5, ["alpha", "бета", "γάμμα"]])
+@pytest.mark.parametrize(
+    "titles", [["Apartment"] * 40, [""] * 5, ["alpha", "бета", "γάμμα"]]
+)
 def test_chunks_with_nothing_to_merge(titles, tmp_path):
-    table, _ = make_table([{"id": str(number), "title": title} for number, title in enumerate(titles)])
-    assert merged(run(table, Settings(infer_kinds(table.columns)), SharedChunks(2, tmp_path, here))) == set()
+    table, _ = make_table(
+        [{"id": str(number), "title": title} for number, title in enumerate(titles)]
+    )
+    assert (
+        merged(
+            run(
+                table,
+                Settings(infer_kinds(table.columns)),
+                SharedChunks(2, tmp_path, here),
+            )
+        )
+        == set()
+    )
 
 
 @pytest.mark.parametrize("count", [0, 3])
@@ -164,18 +236,31 @@ def test_every_sort_of_array_survives_a_file(count, tmp_path):
     Bundle.of(arrays).save(tmp_path / "file")
     for name, found in Bundle.load(tmp_path / "file").items():
         assert (found.dtype, found.shape) == (arrays[name].dtype, arrays[name].shape)
-        assert not (found != arrays[name]).nnz if sparse.issparse(found) else np.array_equal(found, arrays[name])
+        assert (
+            not (found != arrays[name]).nnz
+            if sparse.issparse(found)
+            else np.array_equal(found, arrays[name])
+        )
 
 
 def test_many_small_batches_are_joined_and_a_borrowed_id_is_given_back(monkeypatch):
     monkeypatch.setattr(records, "MOST_SMALL", 3)
     table, _ = make_table([{"id": n, "title": f"lamp {n}"} for n in range(10)])
     matcher = fit(table.take([0]), Settings(infer_kinds(table.columns)))
-    store, packed = matcher.store, lambda row: matcher.fitted.packer.pack(matcher.fitted.prepare(table.take([row])))
+    store, packed = (
+        matcher.store,
+        lambda row: matcher.fitted.packer.pack(
+            matcher.fitted.prepare(table.take([row]))
+        ),
+    )
     for row in range(1, 10):
         store.add(np.array([row]), packed(row))
         store.compact()
     with store.borrowing(np.array([4]), packed(0)):
         assert store.prepared(np.array([4])).records.whole.texts.tolist() == ["lamp 0"]
-    assert store.prepared(np.array([9, 4, 0])).records.whole.texts.tolist() == ["lamp 9", "lamp 4", "lamp 0"]
+    assert store.prepared(np.array([9, 4, 0])).records.whole.texts.tolist() == [
+        "lamp 9",
+        "lamp 4",
+        "lamp 0",
+    ]
     assert (store.places >> 32).max() < 3

@@ -15,7 +15,10 @@ METHODS = ["average", "binomial"]
 
 
 def groups(labels):
-    return {frozenset(np.flatnonzero(labels == label).tolist()) for label in set(labels.tolist())}
+    return {
+        frozenset(np.flatnonzero(labels == label).tolist())
+        for label in set(labels.tolist())
+    }
 
 
 def arrays(edges):
@@ -27,17 +30,28 @@ def clique(members, score=0.95):
 
 
 def random_edges(seed):
-    graph = nx.random_partition_graph([8, 7, 6, 5, 4, 3, 2, 1, 1], 0.75, 0.04, seed=seed)
+    graph = nx.random_partition_graph(
+        [8, 7, 6, 5, 4, 3, 2, 1, 1], 0.75, 0.04, seed=seed
+    )
     rng = np.random.default_rng(seed)
-    return len(graph), [(min(edge), max(edge), float(np.float32(rng.beta(4, 1.5)))) for edge in graph.edges]
+    return len(graph), [
+        (min(edge), max(edge), float(np.float32(rng.beta(4, 1.5))))
+        for edge in graph.edges
+    ]
 
 
 def random_decisions(count, seed):
-    """Answers drawn from one hidden grouping, so that they cannot contradict each other."""
+    """Answers drawn from one hidden grouping, so that they cannot contradict each
+    other.
+    """
     rng = np.random.default_rng(seed)
     hidden = rng.integers(0, 6, count + 3)
-    pairs = [sorted(rng.choice(count + 3, 2, replace=False).tolist()) for _ in range(40)]
-    return Constraints([[a, b]] if hidden[a] == hidden[b] else [[a], [b]] for a, b in pairs)
+    pairs = [
+        sorted(rng.choice(count + 3, 2, replace=False).tolist()) for _ in range(40)
+    ]
+    return Constraints(
+        [[a, b]] if hidden[a] == hidden[b] else [[a], [b]] for a, b in pairs
+    )
 
 
 def greedy_average(count, edges, threshold, constraints):
@@ -45,12 +59,15 @@ def greedy_average(count, edges, threshold, constraints):
     graph = nx.empty_graph(count)
     graph.add_weighted_edges_from(edges)
     bonds = nx.empty_graph(count)
-    bonds.add_edges_from(pair for pair in combinations(range(count), 2) if constraints.verdict(*pair))
+    bonds.add_edges_from(
+        pair for pair in combinations(range(count), 2) if constraints.verdict(*pair)
+    )
     parts = {frozenset(part) for part in nx.connected_components(bonds)}
     while True:
         links = [
             (
-                nx.cut_size(graph, a, b, weight="weight") / max(nx.cut_size(graph, a, b), min(len(a) * len(b), ENOUGH)),
+                nx.cut_size(graph, a, b, weight="weight")
+                / max(nx.cut_size(graph, a, b), min(len(a) * len(b), ENOUGH)),
                 a,
                 b,
             )
@@ -83,7 +100,12 @@ def test_binomial_matches_networkx(seed):
             (a, b)
             for a, b in graph.edges
             if min(graph.degree[a], graph.degree[b]) > 1
-            and binom.sf(len(nx.common_neighbors(graph, a, b)) - 1, graph.degree[a] + graph.degree[b], chance) >= 0.05
+            and binom.sf(
+                len(nx.common_neighbors(graph, a, b)) - 1,
+                graph.degree[a] + graph.degree[b],
+                chance,
+            )
+            >= 0.05
         ]
     )
     found = cluster(count, *arrays(edges), threshold=0.6, method="binomial")
@@ -95,7 +117,9 @@ def test_binomial_matches_networkx(seed):
 def test_decisions_hold_on_random_graphs(method, seed):
     count, edges = random_edges(seed)
     constraints = random_decisions(count, seed)
-    found = cluster(count, *arrays(edges), threshold=0.3, method=method, constraints=constraints)
+    found = cluster(
+        count, *arrays(edges), threshold=0.3, method=method, constraints=constraints
+    )
     for a, b in combinations(range(count), 2):
         assert constraints.verdict(a, b) in (None, found[a] == found[b])
 
@@ -108,7 +132,13 @@ def test_a_union_of_clusters_is_clustered_as_in_the_whole(seed):
     whole = cluster(count, left, right, scores, threshold=0.4)
     inside = whole % 2 == 0
     place, among = np.cumsum(inside) - 1, inside[left] & inside[right]
-    part = cluster(inside.sum(), place[left[among]], place[right[among]], scores[among], threshold=0.4)
+    part = cluster(
+        inside.sum(),
+        place[left[among]],
+        place[right[among]],
+        scores[among],
+        threshold=0.4,
+    )
     assert groups(part) == groups(whole[inside])
 
 
@@ -122,12 +152,18 @@ def test_one_false_edge_does_not_join_two_groups_of_seven(method, count):
 
 
 def test_the_binomial_filter_spares_a_lone_pair_and_cuts_the_middle_of_a_chain():
-    assert supported_edges(6, np.array([0, 2, 3, 4]), np.array([1, 3, 4, 5])).tolist() == [True, True, False, True]
+    assert supported_edges(
+        6, np.array([0, 2, 3, 4]), np.array([1, 3, 4, 5])
+    ).tolist() == [True, True, False, True]
 
 
 def test_pairs_that_were_never_scored_do_not_keep_two_large_groups_apart():
     def joined(links):
-        edges = [*clique(range(40)), *clique(range(40, 80)), *((n, 40 + n, 0.8) for n in range(links))]
+        edges = [
+            *clique(range(40)),
+            *clique(range(40, 80)),
+            *((n, 40 + n, 0.8) for n in range(links)),
+        ]
         return cluster(80, *arrays(edges), threshold=0.5).max() == 0
 
     assert (joined(ENOUGH), joined(2)) == (True, False)
@@ -140,27 +176,44 @@ def test_a_group_larger_than_the_neighbour_limit_holds_together():
 
 @pytest.mark.parametrize("method", METHODS)
 def test_master_records_meet_only_by_a_decision(method):
-    edges, apart = arrays([(0, 1, 0.9), (0, 2, 0.8), (1, 2, 0.95)]), np.array([True, True, False])
-    assert cluster(3, *edges, threshold=0.5, method=method, apart=apart).tolist() == [0, 1, 1]
+    edges, apart = (
+        arrays([(0, 1, 0.9), (0, 2, 0.8), (1, 2, 0.95)]),
+        np.array([True, True, False]),
+    )
+    assert cluster(3, *edges, threshold=0.5, method=method, apart=apart).tolist() == [
+        0,
+        1,
+        1,
+    ]
     bound = Constraints([[[0, 1]]])
-    assert cluster(3, *edges, threshold=0.5, method=method, apart=apart, constraints=bound).tolist() == [0, 0, 0]
+    assert cluster(
+        3, *edges, threshold=0.5, method=method, apart=apart, constraints=bound
+    ).tolist() == [0, 0, 0]
 
 
 def test_an_outside_record_still_links_decisions():
     constraints = Constraints([[[0, 9]], [[9, 1]], [[9], [2]]])
-    assert cluster(3, [1], [2], [1.0], threshold=0.2, constraints=constraints).tolist() == [0, 0, 1]
+    assert cluster(
+        3, [1], [2], [1.0], threshold=0.2, constraints=constraints
+    ).tolist() == [0, 0, 1]
 
 
 def test_pairs_out_of_scope_do_not_count_against_a_merge():
     edges = arrays([(0, 2, 0.9), (1, 2, 0.8)])
     assert cluster(3, *edges, threshold=0.5).tolist() == [0, 1, 0]
-    assert cluster(3, *edges, threshold=0.5, sources=np.array([0, 0, 1])).tolist() == [0, 0, 0]
+    assert cluster(3, *edges, threshold=0.5, sources=np.array([0, 0, 1])).tolist() == [
+        0,
+        0,
+        0,
+    ]
 
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("count", [0, 1, 3])
 def test_without_pairs_every_record_is_alone(method, count):
-    assert cluster(count, [], [], [], threshold=0.5, method=method).tolist() == list(range(count))
+    assert cluster(count, [], [], [], threshold=0.5, method=method).tolist() == list(
+        range(count)
+    )
 
 
 def test_weak_links_are_the_bridges_weakest_first():

@@ -1,4 +1,7 @@
-"""With no labels and no preset: what must stay apart, and what must meet. Each case stands among unrelated rows."""
+"""With no labels and no preset: what must stay apart, and what must meet.
+
+Each case stands among unrelated rows.
+"""
 
 from random import Random
 
@@ -9,19 +12,35 @@ from tests.dedup_engine.samples import Firms
 
 
 def among_strangers(header, *lines):
-    """The groups among the lines. A stranger has the first line's form, with other words and digits."""
+    """The groups among the lines.
+
+    A stranger has the first line's form, with other words and digits.
+    """
     words, rng, names = Firms(), Random(0), header.split("|")
 
     def other(cell, name):
         if name == "date of birth" or name == "date":
-            return f"{rng.randint(1950, 2010)}-{rng.randint(1, 12):02}-{rng.randint(1, 28):02}"
+            return (
+                f"{rng.randint(1950, 2010)}-"
+                f"{rng.randint(1, 12):02}-{rng.randint(1, 28):02}"
+            )
         if name == "start time":
             return f"{rng.randint(10, 22)}:00"
-        digits = "".join(str(rng.randint(1, 9)) if letter.isdigit() else letter for letter in cell)
-        return " ".join(words.word().title() if word.isalpha() else word for word in digits.split())
+        digits = "".join(
+            str(rng.randint(1, 9)) if letter.isdigit() else letter for letter in cell
+        )
+        return " ".join(
+            words.word().title() if word.isalpha() else word for word in digits.split()
+        )
 
     rows = [dict(zip(names, line.split("|"), strict=True)) for line in lines]
-    return dedupe(rows + [{name: other(cell, name) for name, cell in rows[0].items()} for _ in range(12)]).groups
+    return dedupe(
+        rows
+        + [
+            {name: other(cell, name) for name, cell in rows[0].items()}
+            for _ in range(12)
+        ]
+    ).groups
 
 
 PEOPLE = "first name|last name|date of birth|address|phone"
@@ -121,13 +140,17 @@ def test_identical_rows_are_one_however_many(copies):
 @pytest.mark.parametrize("copies", [2, 9, 10, 11, 40])
 def test_rows_that_say_far_less_than_the_rest_stay_apart_however_few(copies):
     firms = Firms()
-    rows = [{"name": "Bakery"}] * copies + [{**firms.new(), "entity": ""} for _ in range(200)]
+    rows = [{"name": "Bakery"}] * copies + [
+        {**firms.new(), "entity": ""} for _ in range(200)
+    ]
     result = dedupe(rows)
     assert (result.groups, result.flags) == ([], {"vague": list(range(copies))})
 
 
 def test_a_column_of_emoji_is_compared():
-    assert dedupe([{"name": name} for name in ("🍕🍺🎸", "🌲🏔⛺", "🍕🍺🎸", "🚗🔧")]).groups == [[0, 2]]
+    assert dedupe(
+        [{"name": name} for name in ("🍕🍺🎸", "🌲🏔⛺", "🍕🍺🎸", "🚗🔧")]
+    ).groups == [[0, 2]]
 
 
 def test_distinct_people_with_common_names_stay_distinct():
@@ -138,17 +161,26 @@ def test_distinct_people_with_common_names_stay_distinct():
             "name": f"{rng.choice(given)} {rng.choice(family)}",
             "town": rng.choice(towns),
             "phone": f"07{rng.randrange(10**9):09}",
-            "born": f"{rng.randint(1940, 2004)}-{rng.randint(1, 12):02}-{rng.randint(1, 28):02}",
+            "born": (
+                f"{rng.randint(1940, 2004)}-"
+                f"{rng.randint(1, 12):02}-{rng.randint(1, 28):02}"
+            ),
         }
         for _ in range(1500)
     ]
     assert dedupe(rows).groups == []
 
 
-@pytest.mark.parametrize(("count", "neighbours"), [(300, 20), pytest.param(5000, 100, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    ("count", "neighbours"),
+    [(300, 20), pytest.param(5000, 100, marks=pytest.mark.slow)],
+)
 def test_near_copies_beyond_any_list_of_neighbours_are_one_cluster(count, neighbours):
     rng, firms = Random(0), Firms()
-    original, strangers = firms.new() | {"entity": ""}, [firms.new() | {"entity": ""} for _ in range(200)]
+    original, strangers = (
+        firms.new() | {"entity": ""},
+        [firms.new() | {"entity": ""} for _ in range(200)],
+    )
 
     def mistyped():
         column = rng.choice(["name", "address", "city", "phone"])
@@ -162,13 +194,21 @@ def test_near_copies_beyond_any_list_of_neighbours_are_one_cluster(count, neighb
 def test_a_column_that_only_says_where_a_row_came_from_changes_nothing():
     rows = [row | {"entity": "", "source": ""} for row in Firms().table(150)]
     assert (
-        dedupe([row | {"Source file": f"list{n % 5}.csv"} for n, row in enumerate(rows)]).groups == dedupe(rows).groups
+        dedupe(
+            [row | {"Source file": f"list{n % 5}.csv"} for n, row in enumerate(rows)]
+        ).groups
+        == dedupe(rows).groups
     )
 
 
 @pytest.mark.parametrize(("one", "other"), [("12A", "12B"), ("B", "D")])
 def test_a_door_keeps_its_letter_in_a_column_of_numbers(one, other):
     words = Firms()
-    rows = [{"address": "60 Regatta Wharf", "flat": flat} for flat in (one, one.lower(), other)]
-    rows += [{"address": f"{n} {words.word()} Road", "flat": 100 + 7 * n} for n in range(30)]
+    rows = [
+        {"address": "60 Regatta Wharf", "flat": flat}
+        for flat in (one, one.lower(), other)
+    ]
+    rows += [
+        {"address": f"{n} {words.word()} Road", "flat": 100 + 7 * n} for n in range(30)
+    ]
     assert dedupe(rows).groups == [[0, 1]]

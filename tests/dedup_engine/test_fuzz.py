@@ -1,4 +1,6 @@
-"""Properties of the value parsers and of URL normalising, on made-up and on arbitrary text."""
+"""Properties of the value parsers and of URL normalising, on made-up and on arbitrary
+text.
+"""
 
 import math
 from datetime import date
@@ -34,11 +36,33 @@ PIECES = [
     "//",
 ]
 CELLS = some.text() | some.lists(some.sampled_from(PIECES), max_size=14).map("".join)
-NUMBERS = [parse_number, parse_degrees, parse_date, wording.floor, wording.area, wording.rooms]
+NUMBERS = [
+    parse_number,
+    parse_degrees,
+    parse_date,
+    wording.floor,
+    wording.area,
+    wording.rooms,
+]
 OTHERS = [
     *(looks_numeric, parse_position, parse_phones, parse_list),
-    *(canonical_url, codes.normalise_sku, codes.normalise_gtin, sizes.split_sizes, split_references, wording.lot),
-    *(wording.bedrooms, wording.deal, wording.category, plain, comparable, parse_money, parse_time),
+    *(
+        canonical_url,
+        codes.normalise_sku,
+        codes.normalise_gtin,
+        sizes.split_sizes,
+        split_references,
+        wording.lot,
+    ),
+    *(
+        wording.bedrooms,
+        wording.deal,
+        wording.category,
+        plain,
+        comparable,
+        parse_money,
+        parse_time,
+    ),
 ]
 
 
@@ -62,19 +86,42 @@ def test_no_cell_breaks_a_parser_or_reads_as_infinite(cell):
 @given(
     some.integers(-(10**11), 10**11),
     some.sampled_from(
-        [("", "."), ("", ","), (" ", ","), ("\xa0", ","), ("\u202f", ","), (",", "."), (".", ","), ("'", ".")]
+        [
+            ("", "."),
+            ("", ","),
+            (" ", ","),
+            ("\xa0", ","),
+            ("\u202f", ","),
+            (",", "."),
+            (".", ","),
+            ("'", "."),
+        ]
     ),
     some.sampled_from(["{}", "{} Kč", "€ {}", "${}", "{} руб.", "{} м²", " {} "]),
 )
 def test_every_spelling_of_an_amount_reads_as_that_amount(cents, marks, frame):
     spelled = f"{cents / 100:,.2f}".translate({ord(","): marks[0], ord("."): marks[1]})
-    assert parse_number(frame.format(spelled)) == parse_money(frame.format(spelled)) == cents / 100
+    assert (
+        parse_number(frame.format(spelled))
+        == parse_money(frame.format(spelled))
+        == cents / 100
+    )
 
 
 @seeded
 @given(
     some.dates(date(1900, 1, 1), date(2099, 12, 31)),
-    some.sampled_from(["%Y-%m-%d", "%Y-%m-%dT10:30:00", "%Y%m%d", "%d.%m.%Y", "%d/%m/%Y", "%d %b %Y", "%B %d, %Y"]),
+    some.sampled_from(
+        [
+            "%Y-%m-%d",
+            "%Y-%m-%dT10:30:00",
+            "%Y%m%d",
+            "%d.%m.%Y",
+            "%d/%m/%Y",
+            "%d %b %Y",
+            "%B %d, %Y",
+        ]
+    ),
 )
 def test_every_spelling_of_a_date_reads_as_that_date(day, spelling):
     assert parse_date(day.strftime(spelling)) // 1 == day.toordinal()
@@ -101,19 +148,35 @@ PAGES = some.tuples(
 
 
 def address(host, path, query):
-    return f"{host}{''.join('/' + quote(part, safe='') for part in path)}?{urlencode(query)}"
+    parts = "".join("/" + quote(part, safe="") for part in path)
+    return f"{host}{parts}?{urlencode(query)}"
 
 
 @seeded
-@given(PAGES, some.sampled_from(["", "//", "http://", "HTTPS://www."]), some.sampled_from(["", ":443"]))
+@given(
+    PAGES,
+    some.sampled_from(["", "//", "http://", "HTTPS://www."]),
+    some.sampled_from(["", ":443"]),
+)
 def test_what_leaves_a_page_the_same_leaves_its_address_the_same(page, scheme, port):
     host, path, query = page
-    other = address(host.upper() + port, [*path, ""], {"utm_source": "x", **dict(reversed(query.items()))})
+    other = address(
+        host.upper() + port,
+        [*path, ""],
+        {"utm_source": "x", **dict(reversed(query.items()))},
+    )
     canonical = canonical_url(address(*page))
-    assert canonical_url(f" {scheme}{other}#reviews ") == canonical == canonical_url(canonical) != ""
+    assert (
+        canonical_url(f" {scheme}{other}#reviews ")
+        == canonical
+        == canonical_url(canonical)
+        != ""
+    )
 
 
 @seeded
 @given(PAGES, PAGES)
 def test_different_pages_keep_different_addresses(one, other):
-    assert (canonical_url(address(*one)) == canonical_url(address(*other))) == (one == other)
+    assert (canonical_url(address(*one)) == canonical_url(address(*other))) == (
+        one == other
+    )

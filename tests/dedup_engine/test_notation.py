@@ -15,11 +15,17 @@ APRIL_3, MARCH_4 = date(2020, 4, 3).toordinal(), date(2020, 3, 4).toordinal()
 
 
 def table(*cells, sources=None):
-    return Table([str(at) for at in range(len(cells))], sources or [""] * len(cells), {"value": list(cells)})
+    return Table(
+        [str(at) for at in range(len(cells))],
+        sources or [""] * len(cells),
+        {"value": list(cells)},
+    )
 
 
 def read(kind, given, statistics=None):
-    cells = notation.settled(given, {"value": kind}, statistics or Statistics.of(given.sources)).columns["value"]
+    cells = notation.settled(
+        given, {"value": kind}, statistics or Statistics.of(given.sources)
+    ).columns["value"]
     return list(map(parse_date if kind == Kind.date else parse_number, cells))
 
 
@@ -42,13 +48,24 @@ def read(kind, given, statistics=None):
         (Kind.date, "43924", "2020-12-25", APRIL_3, False),
     ],
 )
-def test_a_cell_is_read_like_its_neighbours_or_else_reported(kind, cell, beside, expected, in_doubt):
+def test_a_cell_is_read_like_its_neighbours_or_else_reported(
+    kind, cell, beside, expected, in_doubt
+):
     assert read(kind, table(cell, beside))[0] == expected
-    assert notation.doubtful_columns(table(cell, beside), {"value": kind}) == ["value"] * in_doubt
+    assert (
+        notation.doubtful_columns(table(cell, beside), {"value": kind})
+        == ["value"] * in_doubt
+    )
 
 
 def test_each_source_has_its_notation_and_a_record_that_comes_later_keeps_it():
-    both = table("03/04/2020", "12/25/2020", "03/04/2020", "25/12/2020", sources=["us", "us", "uk", "uk"])
+    both = table(
+        "03/04/2020",
+        "12/25/2020",
+        "03/04/2020",
+        "25/12/2020",
+        sources=["us", "us", "uk", "uk"],
+    )
     statistics = Statistics.of(both.sources)
     assert read(Kind.date, both, statistics)[::2] == [MARCH_4, APRIL_3]
     assert read(Kind.date, table("03/04/2020", sources=["us"]), statistics) == [MARCH_4]
@@ -56,10 +73,14 @@ def test_each_source_has_its_notation_and_a_record_that_comes_later_keeps_it():
 
 def test_the_matcher_compares_the_settled_values():
     given = table("990.000", "1.250.000", "990000", sources=["de", "de", "uk"])
-    [field] = Prepared(given, Settings({"value": Kind.number}), Statistics.of(given.sources)).records.fields
+    [field] = Prepared(
+        given, Settings({"value": Kind.number}), Statistics.of(given.sources)
+    ).records.fields
     assert field.numbers.tolist() == [990_000, 1_250_000, 990_000]
 
 
-@pytest.mark.parametrize("cell", ["#DIV/0!", "#ДЕЛ/0!", "#DĚLENÍ_NULOU!", "#VALUE!", "#NAME?"])
+@pytest.mark.parametrize(
+    "cell", ["#DIV/0!", "#ДЕЛ/0!", "#DĚLENÍ_NULOU!", "#VALUE!", "#NAME?"]
+)
 def test_a_spreadsheets_error_is_no_number(cell):
     assert str(parse_number(cell)) == "nan"

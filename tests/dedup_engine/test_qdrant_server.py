@@ -13,7 +13,10 @@ def answering(*answers):
     waiting = iter(answers)
     transport = httpx.MockTransport(lambda _request: next(waiting))
     return ServerIndex(
-        QdrantClient(url="http://qdrant.invalid", transport=transport, check_compatibility=False), "shop"
+        QdrantClient(
+            url="http://qdrant.invalid", transport=transport, check_compatibility=False
+        ),
+        "shop",
     )
 
 
@@ -34,10 +37,18 @@ def test_deleting_no_points_asks_nothing_of_a_server_that_would_refuse_it():
         index.delete([1])
 
 
-@pytest.mark.parametrize(("asked", "pause"), [("30", 30), ("3600", 60), ("Fri, 01 Jan 2027 00:00:00 GMT", 0.25)])
+@pytest.mark.parametrize(
+    ("asked", "pause"),
+    [("30", 30), ("3600", 60), ("Fri, 01 Jan 2027 00:00:00 GMT", 0.25)],
+)
 def test_a_rate_limit_is_waited_out(pauses, asked, pause):
     counted = httpx.Response(200, json={"result": {"count": 7}})
-    assert answering(refusal(429, "Rate limiting exceeded", **{"Retry-After": asked}), counted).count() == 7
+    assert (
+        answering(
+            refusal(429, "Rate limiting exceeded", **{"Retry-After": asked}), counted
+        ).count()
+        == 7
+    )
     assert pauses == [pause]
 
 

@@ -41,39 +41,65 @@ def test_kinds_come_from_headers_and_values(header, cells, kind):
 
 
 def test_the_most_varied_short_text_stands_in_for_a_name():
-    kinds = infer_kinds({"a": ["North side", "North side", "South side"], "b": ["Oak desk", "Red lamp", "Sofa"]})
+    kinds = infer_kinds(
+        {
+            "a": ["North side", "North side", "South side"],
+            "b": ["Oak desk", "Red lamp", "Sofa"],
+        }
+    )
     assert kinds == {"a": "text", "b": "name"}
 
 
 def test_row_order_does_not_change_a_kind():
-    cells = [str(number) for number in range(600)] + [f"item {number} of many" for number in range(600)]
+    cells = [str(number) for number in range(600)] + [
+        f"item {number} of many" for number in range(600)
+    ]
     assert infer_kinds({"x": cells}) == infer_kinds({"x": cells[::-1]})
 
 
 def test_useless_columns_are_named():
-    columns = {"a": ["", "N/A"], "b": ["0", "0"], "c": ["ask", "call"], "d": ["1", "2"], "e": ["", ""]}
+    columns = {
+        "a": ["", "N/A"],
+        "b": ["0", "0"],
+        "c": ["ask", "call"],
+        "d": ["1", "2"],
+        "e": ["", ""],
+    }
     kinds = dict.fromkeys("abcd", Kind.money) | {"e": Kind.ignore}
-    assert column_warnings(columns, kinds) == {"a": "empty", "b": "constant", "c": "unreadable"}
+    assert column_warnings(columns, kinds) == {
+        "a": "empty",
+        "b": "constant",
+        "c": "unreadable",
+    }
 
 
 def test_the_fingerprint_follows_the_settings_but_not_their_order():
     kinds = {"a": Kind.text, "b": Kind.money}
-    assert Settings(kinds).fingerprint() == Settings(dict(reversed(kinds.items()))).fingerprint()
-    assert Settings(kinds).fingerprint() != Settings(kinds, options={"stop_words": ["inn"]}).fingerprint()
-
-
-def loaded_by(*modules):
-    script = "; ".join([*(f"import dedup_engine.{name}" for name in modules), "import sys", "print(*sys.modules)"])
-    return set(
-        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert (
+        Settings(kinds).fingerprint()
+        == Settings(dict(reversed(kinds.items()))).fingerprint()
+    )
+    assert (
+        Settings(kinds).fingerprint()
+        != Settings(kinds, options={"stop_words": ["inn"]}).fingerprint()
     )
 
 
-def test_light_modules_load_no_heavy_library():
-    loaded = loaded_by("schema", "values.text", "settings", "table", "evidence", "models.selection", "clustering")
-    assert not {"catboost", "qdrant_edge", "django"} & loaded
+def loaded_by(*modules):
+    script = "; ".join(
+        [
+            *(f"import dedup_engine.{name}" for name in modules),
+            "import sys",
+            "print(*sys.modules)",
+        ]
+    )
+    return set(
+        subprocess.run(
+            [sys.executable, "-c", script], capture_output=True, text=True, check=True
+        ).stdout.split()
+    )
 
 
-def test_a_presets_word_lists_load_without_the_matcher():
-    loaded = loaded_by("presets.listings.roles", "presets.places.stop_words", "values.urls")
-    assert not {"scipy", "rapidfuzz", "dedup_engine.presets.base"} & loaded
+def test_heavy_libraries_load_only_when_they_are_used():
+    heavy = {"catboost", "geopy", "httpx", "networkx", "qdrant_client", "scipy.sparse"}
+    assert not {"django", *heavy} & loaded_by("library", "photos.adding")

@@ -45,14 +45,30 @@ def test_no_number_is_unknown(text):
 
 @pytest.mark.parametrize(
     "text",
-    ["2024-03-15", "2024-03-15T10:00:00Z", "15.03.2024", "15. 3. 2024", "3/15/2024", "20240315", "15 марта 2024"],
+    [
+        "2024-03-15",
+        "2024-03-15T10:00:00Z",
+        "15.03.2024",
+        "15. 3. 2024",
+        "3/15/2024",
+        "20240315",
+        "15 марта 2024",
+    ],
 )
 def test_dates(text):
     assert parse_date(text) // 1 == date(2024, 3, 15).toordinal()
 
 
 @pytest.mark.parametrize(
-    "text", ["55.75, -37.5", "55,75; -37,5", "55,75 -37,5", "POINT(-37.5 55.75)", "55°45'N 37°30'W", "[55.75,-37.5]"]
+    "text",
+    [
+        "55.75, -37.5",
+        "55,75; -37,5",
+        "55,75 -37,5",
+        "POINT(-37.5 55.75)",
+        "55°45'N 37°30'W",
+        "[55.75,-37.5]",
+    ],
 )
 def test_positions(text):
     assert parse_position(text) == pytest.approx((55.75, -37.5))
@@ -77,7 +93,11 @@ def test_phones_agree_with_and_without_a_country(first, second):
 
 
 def test_phones_are_whole_numbers():
-    assert parse_phones("+1 212 555 0147") == ["2125550147"] != parse_phones("+1 415 555 0147")
+    assert (
+        parse_phones("+1 212 555 0147")
+        == ["2125550147"]
+        != parse_phones("+1 415 555 0147")
+    )
 
 
 @pytest.mark.parametrize(
@@ -96,7 +116,13 @@ def test_money(text, amount):
 
 
 def test_a_time_of_day_survives():
-    assert parse_time("7 pm") == parse_time("19:00") == parse_time("19h00") == parse_time("7:00 PM") == 19 * 60
+    assert (
+        parse_time("7 pm")
+        == parse_time("19:00")
+        == parse_time("19h00")
+        == parse_time("7:00 PM")
+        == 19 * 60
+    )
     assert parse_date("2027-05-08T18:00") - parse_date("8 May 2027, 6 am") == 0.5
 
 
@@ -117,7 +143,9 @@ def test_short_marks_survive_normalising(text, words):
 
 def test_addresses_of_one_page_agree():
     noisy = "http://WWW.Shop.example/p/1/?size=2&utm_source=mail&color=red#top"
-    assert canonical_url(noisy) == canonical_url("https://shop.example/p/1?color=red&size=2")
+    assert canonical_url(noisy) == canonical_url(
+        "https://shop.example/p/1?color=red&size=2"
+    )
     assert canonical_url("shop.example/p?id=1") != canonical_url("shop.example/p?id=2")
 
 
@@ -129,13 +157,21 @@ def test_placeholders_are_missing(text):
 
 @pytest.mark.parametrize(
     ("first", "second"),
-    [("Caf\u00e9", "CAFE\u0301"), ("Ёлка", "елка"), ("Łódź", "lodz"), ("Straße", "STRASSE"), ("ＡＢ１", "ab1")],
+    [
+        ("Caf\u00e9", "CAFE\u0301"),
+        ("Ёлка", "елка"),
+        ("Łódź", "lodz"),
+        ("Straße", "STRASSE"),
+        ("ＡＢ１", "ab1"),
+    ],
 )
 def test_folding_ignores_case_and_accents(first, second):
     assert fold(first) == fold(second)
 
 
-@pytest.mark.parametrize(("first", "second"), [("バス", "パス"), ("काम", "कम"), ("서울", "부산")])
+@pytest.mark.parametrize(
+    ("first", "second"), [("バス", "パス"), ("काम", "कम"), ("서울", "부산")]
+)
 def test_marks_that_spell_are_kept(first, second):
     assert plain(first) != plain(second)
 

@@ -1,4 +1,7 @@
-"""`airflow dags test` against a real server. Airflow has an environment of its own, whose bin/ is on PATH."""
+"""`airflow dags test` against a real server.
+
+Airflow has an environment of its own, whose bin/ is on PATH.
+"""
 
 import os
 import subprocess
@@ -14,18 +17,32 @@ from tests.twinsift.operations.support import obstruct_runs, program
 pytestmark = pytest.mark.slow
 
 
-def test_the_dag_does_a_day_skips_a_needless_run_and_fails_with_a_step(twinsift, tmp_path):
+def test_the_dag_does_a_day_skips_a_needless_run_and_fails_with_a_step(
+    twinsift, tmp_path
+):
     def airflow(*words):
         command = [program("airflow"), *words]
-        return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=2 * PATIENCE)
+        return subprocess.run(
+            command,
+            env=environment,
+            capture_output=True,
+            text=True,
+            timeout=2 * PATIENCE,
+        )
 
     def day(token, scheme="http"):
-        environment["AIRFLOW_CONN_TWINSIFT"] = f"{scheme}://:{token}@{urlsplit(server.url).netloc}"
+        environment["AIRFLOW_CONN_TWINSIFT"] = (
+            f"{scheme}://:{token}@{urlsplit(server.url).netloc}"
+        )
         before, done = ask("jobs/")["count"], airflow("dags", "test", "twinsift_shop")
         print(output := done.stdout + done.stderr)
         assert token not in output
         jobs = sorted(ask("jobs/")["results"], key=lambda job: int(job["id"]))[before:]
-        return done.returncode, [f"{job['kind']} {job['state']}" for job in jobs], output
+        return (
+            done.returncode,
+            [f"{job['kind']} {job['state']}" for job in jobs],
+            output,
+        )
 
     environment = os.environ | {
         "AIRFLOW_HOME": str(tmp_path / "airflow"),
@@ -42,7 +59,9 @@ def test_the_dag_does_a_day_skips_a_needless_run_and_fails_with_a_step(twinsift,
     (inbox := twinsift.home / "inbox/shop").mkdir(parents=True)
     write_csv(inbox / "monday.csv", SHOP)
     with twinsift.serving("serve") as server:
-        ask = server.api(token := twinsift.call("token", "airflow").stdout.strip(), "shop")
+        ask = server.api(
+            token := twinsift.call("token", "airflow").stdout.strip(), "shop"
+        )
         assert day(token)[:2] == (0, ["load done", "run done", "report done"])
         assert ask("daily-reports/")["results"][0]["content"]["totals"]["entities"] == 5
         assert day(token)[:2] == (0, ["load done", "report done"])
@@ -54,5 +73,6 @@ def test_the_dag_does_a_day_skips_a_needless_run_and_fails_with_a_step(twinsift,
         status, jobs, output = day("a-wrong-token")
         assert (status, jobs, "Twinsift answers 401" in output) == (1, [], True)
 
-        status, jobs, output = day(token, "https")  # which Airflow's hook would reach over plain HTTP
+        # Which Airflow's hook would reach over plain HTTP.
+        status, jobs, output = day(token, "https")
         assert (status, jobs, "For TLS" in output) == (1, [], True)

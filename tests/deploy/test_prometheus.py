@@ -1,4 +1,6 @@
-"""The alert rules under promtool, and the dashboard's queries on a real Prometheus that scrapes a real server."""
+"""The alert rules under promtool, and the dashboard's queries on a real Prometheus that
+scrapes a real server.
+"""
 
 import json
 import re
@@ -14,28 +16,44 @@ import yaml
 
 from tests.support import SHOP
 from tests.system.installation import read_csv, wait_for, write_csv
-from tests.twinsift.operations.support import METRICS_TOKEN, closed_port, program, running
+from tests.twinsift.operations.support import (
+    METRICS_TOKEN,
+    closed_port,
+    program,
+    running,
+)
 
 pytestmark = pytest.mark.slow
 DEPLOY = Path(__file__).parents[2] / "deploy"
-RULES = yaml.safe_load((DEPLOY / "prometheus/alerts.yml").read_text())["groups"][0]["rules"]
+RULES = yaml.safe_load((DEPLOY / "prometheus/alerts.yml").read_text())["groups"][0][
+    "rules"
+]
 DASHBOARD = json.loads((DEPLOY / "grafana/twinsift.json").read_text())
-# For each alert, its series: the values of each minute when all is well, and when it is not.
+# For each alert, its series: the values of each minute when all is well, and when it is
+# not.
 STORIES = {
     "Down": {'up{job="twinsift"}': ("1x238 0 0", "0x240")},
     "ProcessMissing": {
         'twinsift_processes{role="scheduler"}': ("1x240", "0x240"),
         'twinsift_processes{role="stream"}': ("0x240", "0x240"),
     },
-    "DiskNearlyFull": {"twinsift_disk_free_bytes": ("20x240", "5x240"), "twinsift_disk_size_bytes": ("100x240",) * 2},
+    "DiskNearlyFull": {
+        "twinsift_disk_free_bytes": ("20x240", "5x240"),
+        "twinsift_disk_size_bytes": ("100x240",) * 2,
+    },
     "JobsWaiting": {
         'twinsift_queue_wait_seconds{queue="short"}': ("5x240", "700x240"),
         'twinsift_queue_wait_seconds{queue="long"}': ("700x240", "700x240"),
     },
     "JobFailed": {'twinsift_last_job_failed{kind="run"}': ("1x200 0x40", "1x240")},
-    "DailyPipelineLate": {"twinsift_last_report_timestamp_seconds": ("-72000x240", "-100000x240")},
+    "DailyPipelineLate": {
+        "twinsift_last_report_timestamp_seconds": ("-72000x240", "-100000x240")
+    },
     "QualityBelowTarget": {
-        'twinsift_quality{figure="precision", bound="estimate"}': ("0.9x240", "0.9x240"),
+        'twinsift_quality{figure="precision", bound="estimate"}': (
+            "0.9x240",
+            "0.9x240",
+        ),
         'twinsift_quality{figure="precision", bound="high"}': ("0.96x240", "0.94x240"),
         'twinsift_quality_target{figure="precision"}': ("0.95x240", "0.95x240"),
     },
@@ -47,7 +65,9 @@ STORIES = {
         'twinsift_last_run_timestamp_seconds{dataset="shop"}': ("0+60x240", "0x240"),
     },
     "OutboxStuck": {"twinsift_outbox_wait_seconds": ("1x240", "0+60x240")},
-    "DeadLetters": {'twinsift_stream_messages_total{outcome="rejected"}': ("4x240", "4x230 5x10")},
+    "DeadLetters": {
+        'twinsift_stream_messages_total{outcome="rejected"}': ("4x240", "4x230 5x10")
+    },
 }
 
 
@@ -63,12 +83,19 @@ def test_each_alert_fires_in_its_trouble_and_only_then(tmp_path):
     tests = [
         {
             "interval": "1m",
-            "input_series": [{"series": series, "values": values[is_bad]} for series, values in story.items()],
+            "input_series": [
+                {"series": series, "values": values[is_bad]}
+                for series, values in story.items()
+            ],
             "promql_expr_test": [
                 {
                     "expr": firing,
                     "eval_time": "4h",
-                    "exp_samples": [{"labels": f'{{alertname="Twinsift{name}"}}', "value": 1}] if is_bad else [],
+                    "exp_samples": [
+                        {"labels": f'{{alertname="Twinsift{name}"}}', "value": 1}
+                    ]
+                    if is_bad
+                    else [],
                 }
             ],
         }
@@ -76,7 +103,11 @@ def test_each_alert_fires_in_its_trouble_and_only_then(tmp_path):
         for is_bad in (False, True)
     ]
     suite = tmp_path / "suite.yml"
-    suite.write_text(yaml.safe_dump({"rule_files": [str(DEPLOY / "prometheus/alerts.yml")], "tests": tests}))
+    suite.write_text(
+        yaml.safe_dump(
+            {"rule_files": [str(DEPLOY / "prometheus/alerts.yml")], "tests": tests}
+        )
+    )
     assert "SUCCESS" in promtool("test", "rules", suite)
 
 
@@ -100,7 +131,9 @@ def put_to_work(twinsift, folder):
     twinsift.call("tasks", "shop", "--out", folder / "tasks.csv")
     tasks = read_csv(folder / "tasks.csv")
     for task in tasks:
-        task["label"] = "same" if task["left_id"][0] == task["right_id"][0] else "different"
+        task["label"] = (
+            "same" if task["left_id"][0] == task["right_id"][0] else "different"
+        )
     twinsift.call("labels", "import", "shop", write_csv(folder / "tasks.csv", tasks))
     twinsift.call("watch", "shop", "--precision-target", 90)
     (twinsift.home / "inbox/shop").mkdir(parents=True)
@@ -108,13 +141,20 @@ def put_to_work(twinsift, folder):
     twinsift.call("daily", "shop")
 
 
-def test_every_query_of_the_dashboard_and_every_metric_of_the_rules_has_data(twinsift, kafka, tmp_path):
+def test_every_query_of_the_dashboard_and_every_metric_of_the_rules_has_data(
+    twinsift, kafka, tmp_path
+):
     def ask(path, **query):
         with urlopen(f"http://{address}/api/v1/{path}?{urlencode(query)}") as reply:
             return json.load(reply)["data"]
 
     def found(expression):
-        return ask("query", query=expression.replace("$dataset", ".+").replace("$__rate_interval", "2m"))["result"]
+        return ask(
+            "query",
+            query=expression.replace("$dataset", ".+").replace(
+                "$__rate_interval", "2m"
+            ),
+        )["result"]
 
     def has_scraped():
         assert prometheus.poll() is None
@@ -123,7 +163,9 @@ def test_every_query_of_the_dashboard_and_every_metric_of_the_rules_has_data(twi
         except URLError:  # it is starting
             return False
 
-    assert "SUCCESS" in promtool("check", "config", "--syntax-only", DEPLOY / "prometheus/prometheus.yml")
+    assert "SUCCESS" in promtool(
+        "check", "config", "--syntax-only", DEPLOY / "prometheus/prometheus.yml"
+    )
     put_to_work(twinsift, tmp_path)
     twinsift.environment["KAFKA_BROKERS"] = kafka.brokers
     with closed_port() as port:
@@ -131,20 +173,47 @@ def test_every_query_of_the_dashboard_and_every_metric_of_the_rules_has_data(twi
     with twinsift.serving("serve") as server, running(twinsift.start("stream", "shop")):
         config = configured(tmp_path / "prometheus", server)
         assert f"{len(RULES)} rules found" in promtool("check", "config", config)
-        options = [f"--config.file={config}", f"--web.listen-address={address}", f"--storage.tsdb.path={tmp_path}/db"]
+        options = [
+            f"--config.file={config}",
+            f"--web.listen-address={address}",
+            f"--storage.tsdb.path={tmp_path}/db",
+        ]
         with running(subprocess.Popen([program("prometheus"), *options])) as prometheus:
             wait_for(has_scraped)
-            queries = [target["expr"] for panel in DASHBOARD["panels"] for target in panel["targets"]]
-            selectors = [one for rule in RULES for one in re.findall(r"twinsift_\w+(?:\{.*?\})?", rule["expr"])]
+            queries = [
+                target["expr"]
+                for panel in DASHBOARD["panels"]
+                for target in panel["targets"]
+            ]
+            selectors = [
+                one
+                for rule in RULES
+                for one in re.findall(r"twinsift_\w+(?:\{.*?\})?", rule["expr"])
+            ]
             assert [query for query in queries + selectors if not found(query)] == []
 
             metric, label = re.fullmatch(
-                r"label_values\((\w+), (\w+)\)", DASHBOARD["templating"]["list"][1]["query"]
+                r"label_values\((\w+), (\w+)\)",
+                DASHBOARD["templating"]["list"][1]["query"],
             ).groups()
             assert ask(f"label/{label}/values", **{"match[]": metric}) == ["shop"]
-            wait_for(lambda: found('ALERTS{alertname="TwinsiftIncidentOpen", dataset="shop", kind="inbox"}'))
-            assert {rule["health"] for rule in ask("rules")["groups"][0]["rules"]} == {"ok"}
+            wait_for(
+                lambda: found(
+                    'ALERTS{alertname="TwinsiftIncidentOpen", dataset="shop", '
+                    'kind="inbox"}'
+                )
+            )
+            assert {rule["health"] for rule in ask("rules")["groups"][0]["rules"]} == {
+                "ok"
+            }
             with urlopen(
-                Request(f"{server.url}/metrics/", headers={"Authorization": f"Bearer {METRICS_TOKEN}"})
+                Request(
+                    f"{server.url}/metrics/",
+                    headers={"Authorization": f"Bearer {METRICS_TOKEN}"},
+                )
             ) as page:
-                subprocess.run([program("promtool"), "check", "metrics"], input=page.read(), check=True)
+                subprocess.run(
+                    [program("promtool"), "check", "metrics"],
+                    input=page.read(),
+                    check=True,
+                )

@@ -15,6 +15,8 @@ def flats(db):
 @pytest.fixture
 def bare_flats(db):
     """Without what gives most duplicates away, so that labels have errors to fix."""
-    dataset = support.load(without(GENERATED.rows, "photos", "description", "address"), name="flats")
+    dataset = support.load(
+        without(GENERATED.rows, "photos", "description", "address"), name="flats"
+    )
     support.run(dataset)
     return dataset

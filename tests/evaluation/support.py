@@ -12,11 +12,15 @@ GENERATED = generate_listings(400, seed=3)
 
 
 def entities(dataset):
-    return {pk: GENERATED.truth[key] for pk, key in dataset.records.values_list("pk", "key")}
+    return {
+        pk: GENERATED.truth[key] for pk, key in dataset.records.values_list("pk", "key")
+    }
 
 
 def sample(dataset, purpose, count, seed=1, **options):
-    jobs.perform_here(dataset, Job.Kind.SAMPLE, purpose=purpose, count=count, seed=seed, **options)
+    jobs.perform_here(
+        dataset, Job.Kind.SAMPLE, purpose=purpose, count=count, seed=seed, **options
+    )
     return list(queue.open_tasks(dataset, purpose).select_related("left", "right"))
 
 

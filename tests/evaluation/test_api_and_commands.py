@@ -23,9 +23,16 @@ def test_the_api_gives_the_whole_report_and_refuses_what_is_no_number(api, flats
     audit(flats, 60, 30)
     assert api.get(FLATS + "report/").json() == report(flats)
     assert "are right" in api.get(FLATS + "report/html/").text
-    [live] = [point for point in api.get(FLATS + "curve/").json() if point["threshold"] == flats.threshold]
+    [live] = [
+        point
+        for point in api.get(FLATS + "curve/").json()
+        if point["threshold"] == flats.threshold
+    ]
     assert live["precision"] == report(flats)["precision"]
-    assert [plan["purpose"] for plan in api.get(FLATS + "plans/").json()] == ["audit", "record-audit"]
+    assert [plan["purpose"] for plan in api.get(FLATS + "plans/").json()] == [
+        "audit",
+        "record-audit",
+    ]
     assert api.get(FLATS + "plans/?points=nan").status_code == 400
     assert api.post(FLATS + "proposals/", {"threshold": "nan"}).status_code == 400
     assert api.post(FLATS + "rollback/").status_code == 400
@@ -38,7 +45,9 @@ def test_a_search_through_the_api_counts_as_evidence(api, shop):
         address = f"{SHOP}tasks/{task.token}/search/"
         assert api.post(address, {"text": " "}).status_code == 400
         if task.left.key == "a1":
-            assert {one["id"] for one in api.post(address, {"text": "kettle"}).json()} == {"a2", "a3"}
+            assert {
+                one["id"] for one in api.post(address, {"text": "kettle"}).json()
+            } == {"a2", "a3"}
         api.post(SHOP + "labels/", {"task": task.token, "label": "matches"})
     assert audits.Snapshot(shop.audits.get()).searched == 1
 
@@ -60,11 +69,19 @@ def test_a_better_version_passes_and_its_fixes_are_listed(api, bare_flats):
 
 def test_pins_are_set_changed_and_removed(api, shop):
     call(versions.pin, "shop", "a2", "a1", "same")
-    pin = api.post(SHOP + "pins/", {"left": {"id": "a1"}, "right": {"id": "a2"}, "same": False}).json()
+    pin = api.post(
+        SHOP + "pins/", {"left": {"id": "a1"}, "right": {"id": "a2"}, "same": False}
+    ).json()
     assert api.get(SHOP + "pins/").json()["results"] == [pin]
     assert not shop.pins.get().same
     for right in ("a1", "nobody"):
-        assert api.post(SHOP + "pins/", {"left": {"id": "a1"}, "right": {"id": right}, "same": True}).status_code == 400
+        assert (
+            api.post(
+                SHOP + "pins/",
+                {"left": {"id": "a1"}, "right": {"id": right}, "same": True},
+            ).status_code
+            == 400
+        )
     assert api.delete(f"{SHOP}pins/{pin['id']}/").status_code == 204
     with pytest.raises(Refusal, match="not pinned"):
         call(versions.pin, "shop", "a1", "a2", "none")
@@ -72,16 +89,30 @@ def test_pins_are_set_changed_and_removed(api, shop):
 
 def test_watching_is_set_part_by_part_and_alerts_are_dismissed(api, shop):
     call(quality.watch, "shop", "--retrain-labels", "40", "--queue-days", "3")
-    assert api.patch(SHOP + "watching/", {"precision_target": 95}).json()["retrain_labels"] == 40
+    assert (
+        api.patch(SHOP + "watching/", {"precision_target": 95}).json()["retrain_labels"]
+        == 40
+    )
     call(quality.watch, "shop", "--queue-days", "")
-    for wrong in ({"precision_target": "nan"}, {"audit_days": 0}, {"emails": "nobody"}, {"webhook": "no address"}):
+    for wrong in (
+        {"precision_target": "nan"},
+        {"audit_days": 0},
+        {"emails": "nobody"},
+        {"webhook": "no address"},
+    ):
         assert api.patch(SHOP + "watching/", wrong).status_code == 400
     with pytest.raises(Refusal, match="recall_target"):
         call(quality.watch, "shop", "--recall-target", "101", "--retrain-labels", "5")
     watch = Watch.of(shop)
-    assert (watch.retrain_labels, watch.precision_target, watch.queue_days) == (40, 95, None)
+    assert (watch.retrain_labels, watch.precision_target, watch.queue_days) == (
+        40,
+        95,
+        None,
+    )
 
     alerts.follow(shop, Alert.Kind.DRIFT, [("largest", {"before": 3, "now": 90})])
     assert "90 records" in call(quality.watch, "shop")
-    assert api.post(f"{SHOP}alerts/{shop.alerts.get().pk}/dismiss/").json()["dismissed_at"]
+    assert api.post(f"{SHOP}alerts/{shop.alerts.get().pk}/dismiss/").json()[
+        "dismissed_at"
+    ]
     assert call(quality.watch, "shop") == ""

@@ -24,12 +24,21 @@ def train(dataset, **options):
 
 
 def teach_nonsense(dataset, monkeypatch):
-    """Shuffled labels on the best-scored pairs. As judgements they would contradict each other, and bind clusters."""
+    """Shuffled labels on the best-scored pairs.
+
+    As judgements they would contradict each other, and bind clusters.
+    """
     pairs, entity = ScoredPairs.of(dataset.live_run), entities(dataset)
-    ends = [(min(pair), max(pair)) for pair in pairs.records_of((-pairs.scores).argsort()[:900])]
+    ends = [
+        (min(pair), max(pair))
+        for pair in pairs.records_of((-pairs.scores).argsort()[:900])
+    ]
     same = [entity[left] == entity[right] for left, right in ends]
     random.Random(1).shuffle(same)
-    monkeypatch.setattr("evaluation.training.training_labels", lambda _dataset: dict(zip(ends, same, strict=True)))
+    monkeypatch.setattr(
+        "evaluation.training.training_labels",
+        lambda _dataset: dict(zip(ends, same, strict=True)),
+    )
 
 
 def test_a_model_trained_on_shuffled_labels_is_stopped(flats, monkeypatch):
@@ -38,14 +47,23 @@ def test_a_model_trained_on_shuffled_labels_is_stopped(flats, monkeypatch):
     assert (train(flats).verdict, flats.active_model) == ("worse", None)
 
 
-def test_unattended_a_version_waits_for_its_questions_and_is_used_once_it_proves_no_worse(bare_flats, pages):
+def test_unattended_a_version_waits_for_its_questions_and_is_used_if_no_worse(
+    bare_flats, pages
+):
     flats = bare_flats
     label(flats, Purpose.TRAIN, 150)
-    assert (train(flats, unattended=True).verdict, flats.active_model) == ("unaudited", None)
+    assert (train(flats, unattended=True).verdict, flats.active_model) == (
+        "unaudited",
+        None,
+    )
     audit(flats, 24)
     version = train(flats, unattended=True)
     asked = {task.pair for task in queue.open_tasks(flats, Purpose.COMPARE)}
-    assert (version.verdict, flats.active_model, bool(asked)) == ("undecided", None, True)
+    assert (version.verdict, flats.active_model, bool(asked)) == (
+        "undecided",
+        None,
+        True,
+    )
     assert not asked & training_labels(flats).keys()
 
     moderators = Moderators(flats, entities(flats))
@@ -69,7 +87,9 @@ def test_a_version_that_breaks_a_pin_is_not_used(flats):
     label(flats, Purpose.TRAIN, 100)
     old = ScoredPairs.of(flats.live_run)
     overturned = next(
-        pair for pair, same in training_labels(flats).items() if not same and old.scores[old.index(*pair)] > 0.5
+        pair
+        for pair, same in training_labels(flats).items()
+        if not same and old.scores[old.index(*pair)] > 0.5
     )
     pins.pin(flats, *Record.objects.filter(pk__in=overturned), same=True)
     assert "pinned pair" in jobs.perform_here(flats, Job.Kind.TRAIN)
@@ -79,20 +99,35 @@ def test_a_version_that_breaks_a_pin_is_not_used(flats):
     assert flats.active_model.number == 2
 
 
-def test_settings_on_trial_change_nothing_until_they_are_used_and_can_be_rolled_back(flats):
+def test_settings_on_trial_change_nothing_until_they_are_used_and_can_be_rolled_back(
+    flats,
+):
     columns = flats.columns
-    blind = trials.changes(flats, {name: "ignore" for name in flats.kinds if name != "price"}, neighbours=20)
+    blind = trials.changes(
+        flats,
+        {name: "ignore" for name in flats.kinds if name != "price"},
+        neighbours=20,
+    )
     with pytest.raises(Refusal, match="needs an audit"):
         train(flats, trial=blind)
     with pytest.raises(Refusal, match="nothing to try"):
         trials.changes(flats, {"price": "money"}, neighbours=flats.neighbours)
     audit(flats)
     version = train(flats, trial=blind)
-    assert (version.verdict, flats.columns, flats.neighbours, flats.active_model) == ("worse", columns, 100, None)
+    assert (version.verdict, flats.columns, flats.neighbours, flats.active_model) == (
+        "worse",
+        columns,
+        100,
+        None,
+    )
 
     switches.activate(flats, version.number, None)
     run(flats)
-    assert (flats.live_run.model, flats.columns, flats.neighbours) == (version, version.columns, 20)
+    assert (flats.live_run.model, flats.columns, flats.neighbours) == (
+        version,
+        version.columns,
+        20,
+    )
     switches.roll_back(flats)
     assert (flats.columns, flats.neighbours, flats.active_model) == (columns, 100, None)
 
@@ -111,7 +146,9 @@ def test_weights_on_trial_choose_other_candidates(db):
         with pytest.raises(Refusal):
             trials.changes(dataset, **wrong)
     before = ScoredPairs.of(dataset.live_run).right.tolist()
-    version = train(dataset, trial=trials.changes(dataset, weights={"position": 0, "price": 50}))
+    version = train(
+        dataset, trial=trials.changes(dataset, weights={"position": 0, "price": 50})
+    )
     assert dataset.options == {}
     switches.activate(dataset, version.number, None)
     run(dataset)

@@ -53,8 +53,14 @@ def true_scores(dataset):
         return sum(size * (size - 1) // 2 for size in Counter(labels).values())
 
     found = cluster_ids(dataset)
-    right, merged = pairs((found[key], TRUTH[key]) for key in found), pairs(found.values())
-    return {"precision": right / merged, "f1": 2 * right / (merged + pairs(TRUTH.values()))}
+    right, merged = (
+        pairs((found[key], TRUTH[key]) for key in found),
+        pairs(found.values()),
+    )
+    return {
+        "precision": right / merged,
+        "f1": 2 * right / (merged + pairs(TRUTH.values())),
+    }
 
 
 def teach(dataset, rounds=1):
@@ -67,25 +73,41 @@ def teach(dataset, rounds=1):
 def test_training_labels_alone_measure_nothing(flats):
     answer(flats, sample(flats, Purpose.TRAIN, 40))
     figures = report(flats)
-    names = ("run", "precision", "recall", "recall_among_candidates", "candidate_recall", "f1")
+    names = (
+        "run",
+        "precision",
+        "recall",
+        "recall_among_candidates",
+        "candidate_recall",
+        "f1",
+    )
     assert [figures[name] for name in names] == [None] * len(names)
     assert "not measured" in reports.as_text(figures)
     with pytest.raises(Refusal, match="needs an audit"):
         jobs.perform_here(flats, Job.Kind.TUNE)
 
 
-def test_an_audit_of_every_merged_pair_gives_the_true_precision_of_the_frozen_clusters(flats):
+def test_an_audit_of_every_merged_pair_gives_the_true_precision_of_the_frozen_clusters(
+    flats,
+):
     frozen = true_scores(flats)["precision"]
-    merged = sum(size * (size - 1) // 2 for size in Counter(cluster_ids(flats).values()).values())
+    merged = sum(
+        size * (size - 1) // 2 for size in Counter(cluster_ids(flats).values()).values()
+    )
     answer(flats, sample(flats, Purpose.AUDIT, 2 * merged))
     figures = report(flats)
     assert figures["precision"]["labels"] == merged
     assert figures["precision"]["estimate"] == pytest.approx(frozen)
-    assert true_scores(flats)["precision"] > frozen, "its answers correct the live clusters"
+    assert true_scores(flats)["precision"] > frozen, (
+        "its answers correct the live clusters"
+    )
     assert (figures["recall"], figures["candidate_recall"]) == (None, None)
 
     snapshot = audits.current(flats)
-    curve = {point.threshold: point for point in Projection(snapshot, None, flats.method).points()}
+    curve = {
+        point.threshold: point
+        for point in Projection(snapshot, None, flats.method).points()
+    }
     assert vars(curve[0.5].quality).items() <= vars(snapshot.figures).items()
     assert curve[0.1].merged_pairs > curve[0.5].merged_pairs > curve[0.98].merged_pairs
 
@@ -93,12 +115,21 @@ def test_an_audit_of_every_merged_pair_gives_the_true_precision_of_the_frozen_cl
 def test_sampling_again_tops_up_and_a_question_passed_over_counts_as_unsure(flats):
     first = sample(flats, Purpose.AUDIT, 40)
     both = sample(flats, Purpose.AUDIT, 40)
-    assert (both[:40], len({task.pair for task in both}), flats.audits.count()) == (first, 80, 1)
+    assert (both[:40], len({task.pair for task in both}), flats.audits.count()) == (
+        first,
+        80,
+        1,
+    )
     answer(flats, both[:20] + both[23:50])
-    assert report(flats)["audit"].items() >= {"questions": 80, "answered": 47, "unsure_or_skipped": 3}.items()
+    assert (
+        report(flats)["audit"].items()
+        >= {"questions": 80, "answered": 47, "unsure_or_skipped": 3}.items()
+    )
 
 
-def test_questions_are_queued_before_the_thresholds_are_clustered_and_not_again_by_a_second_attempt(flats, monkeypatch):
+def test_questions_are_queued_before_the_curve_and_not_again_by_a_retry(
+    flats, monkeypatch
+):
     job = jobs.submit(flats, Job.Kind.SAMPLE, purpose=Purpose.AUDIT, count=40)
     with monkeypatch.context() as dying, pytest.raises(SystemExit):
         dying.setattr(Projection, "prepare", lambda *_: sys.exit())
@@ -107,11 +138,16 @@ def test_questions_are_queued_before_the_thresholds_are_clustered_and_not_again_
     flats.jobs.filter(pk=job.pk).update(state=Job.State.QUEUED, holder=None)
     work()
     job.refresh_from_db()
-    assert (job.message[:19], flats.tasks.filter(purpose=Purpose.AUDIT).count()) == ("40 questions queued", 40)
+    assert (job.message[:19], flats.tasks.filter(purpose=Purpose.AUDIT).count()) == (
+        "40 questions queued",
+        40,
+    )
     assert Projection(Snapshot(flats.audits.get()), None, flats.method).exists
 
 
-def test_an_audit_stays_current_and_trains_nothing_until_a_newer_one_supports_figures(flats):
+def test_an_audit_stays_current_and_trains_nothing_until_a_newer_one_supports_figures(
+    flats,
+):
     old = sample(flats, Purpose.AUDIT, 60)
     answer(flats, old[:50])
     before = report(flats)["precision"]
@@ -169,31 +205,43 @@ def test_a_version_for_other_columns_is_kept_flagged_and_retrained(flats):
     teach(flats)
     datasets.configure(flats, {"price": "ignore", "address": "ignore"})
     run(flats)
-    assert dict(flats.model_versions.values_list("number", "outdated")) == {1: True, 2: False}
+    assert dict(flats.model_versions.values_list("number", "outdated")) == {
+        1: True,
+        2: False,
+    }
     assert flats.live_run.model.number == 2
 
 
 @pytest.mark.parametrize("audited", [False, True])
-def test_a_worse_model_is_kept_but_the_old_one_stays_active(flats, audited, monkeypatch):
+def test_a_worse_model_is_kept_but_the_old_one_stays_active(
+    flats, audited, monkeypatch
+):
     from dedup_engine.model import Model
 
     teach(flats)
     if audited:
         answer(flats, sample(flats, Purpose.AUDIT, 200))
-    # The engine resists bad labels too well to give a bad model on demand, so the challenger's scores are spoilt.
+    # The engine resists bad labels too well to give a bad model on demand, so the
+    # challenger's scores are spoilt.
     load_model = Model.load
 
     def spoilt(folder):
         model = load_model(folder)
         if folder.name == "draft":
             honest = model.score
-            model.score = lambda evidence: np.random.default_rng(1).permutation(honest(evidence))
+            model.score = lambda evidence: np.random.default_rng(1).permutation(
+                honest(evidence)
+            )
         return model
 
     monkeypatch.setattr(Model, "load", spoilt)
     assert "is worse" in jobs.perform_here(flats, Job.Kind.TRAIN)
     challenger = flats.model_versions.get(number=2)
-    assert (flats.active_model.number, challenger.verdict, bool(challenger.comparison)) == (1, "worse", audited)
+    assert (
+        flats.active_model.number,
+        challenger.verdict,
+        bool(challenger.comparison),
+    ) == (1, "worse", audited)
 
 
 def test_training_on_one_kind_of_label_is_refused(shop):
@@ -210,7 +258,10 @@ def test_a_correction_gives_training_a_small_sample_of_its_pairs(db):
     corrections.correct(dataset, author(), "split", parts)
     labels = training_labels(dataset)
     assert Counter(labels.values()) == {True: 5, False: 4}
-    assert all(same == ((left in parts[0]) == (right in parts[0])) for (left, right), same in labels.items())
+    assert all(
+        same == ((left in parts[0]) == (right in parts[0]))
+        for (left, right), same in labels.items()
+    )
 
 
 def test_when_every_pair_is_settled_sampling_says_so(shop):
@@ -218,7 +269,10 @@ def test_when_every_pair_is_settled_sampling_says_so(shop):
     for key in ("b1", "c1", "d1", "e1"):
         corrections.merge(shop, author(), cluster_ids(shop)["a1"], lone[key])
     assert len(groups(shop)) == 1
-    assert jobs.perform_here(shop, Job.Kind.SAMPLE, purpose="train", count=5) == "No pair is left to ask about."
+    assert (
+        jobs.perform_here(shop, Job.Kind.SAMPLE, purpose="train", count=5)
+        == "No pair is left to ask about."
+    )
 
 
 def test_a_withdrawn_record_is_never_asked_about(flats):
@@ -226,7 +280,9 @@ def test_a_withdrawn_record_is_never_asked_about(flats):
     load(kept, name="flats", replace_source=True)
     tasks = sample(flats, Purpose.TRAIN, 50) + sample(flats, Purpose.AUDIT, 50)
     assert len(tasks) == 100
-    assert {record.key for task in tasks for record in (task.left, task.right)} <= {row["id"] for row in kept}
+    assert {record.key for task in tasks for record in (task.left, task.right)} <= {
+        row["id"] for row in kept
+    }
 
 
 def test_one_late_row_of_a_new_audit_does_not_replace_a_good_one(flats):

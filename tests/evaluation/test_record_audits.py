@@ -22,28 +22,51 @@ from tests.support import author, groups, load, pks, rows
 
 
 def record_task(dataset, key):
-    return next(task for task in sample(dataset, Purpose.RECORD_AUDIT, 100) if task.left.key == key)
+    return next(
+        task
+        for task in sample(dataset, Purpose.RECORD_AUDIT, 100)
+        if task.left.key == key
+    )
 
 
 def sheet_rows(dataset, task):
     header, table = task_table(dataset)
-    return [dict(zip(header, row, strict=True)) for row in table if row[0] == task.token]
+    return [
+        dict(zip(header, row, strict=True)) for row in table if row[0] == task.token
+    ]
 
 
 def test_an_audit_of_every_record_gives_the_true_figures_and_trains_nothing(flats):
     audit(flats, pairs=40, records=400)
     snapshot, figures, entity = audits.current(flats), report(flats), entities(flats)
-    numbered = np.unique([entity[record] for record in snapshot.pairs.positions.records], return_inverse=True)[1]
+    numbered = np.unique(
+        [entity[record] for record in snapshot.pairs.positions.records],
+        return_inverse=True,
+    )[1]
     truth = true_figures(snapshot.frame, numbered, snapshot.frame.clusters)
     assert truth["recall"] < 1
     for name in ("bcubed_precision", "bcubed_recall"):
         assert figures[name]["estimate"] == pytest.approx(truth[name])
     for name in ("precision", "recall", "f1", "candidate_recall"):
-        assert figures[name]["low"] - 1e-9 <= truth[name] <= figures[name]["high"] + 1e-9
-    missed = sum(stage["pairs"] for name, stage in figures["funnel"].items() if name != "found")
-    assert missed == round(snapshot.frame.pairs_inside(numbered).size * (1 - truth["recall"]))
-    assert {segment["by"] for segment in figures["segments"]} == {"source", "category", "size"}
-    assert (flats.audits.count(), training_labels(flats), figures["recall_is_upper_bound"]) == (1, {}, False)
+        assert (
+            figures[name]["low"] - 1e-9 <= truth[name] <= figures[name]["high"] + 1e-9
+        )
+    missed = sum(
+        stage["pairs"] for name, stage in figures["funnel"].items() if name != "found"
+    )
+    assert missed == round(
+        snapshot.frame.pairs_inside(numbered).size * (1 - truth["recall"])
+    )
+    assert {segment["by"] for segment in figures["segments"]} == {
+        "source",
+        "category",
+        "size",
+    }
+    assert (
+        flats.audits.count(),
+        training_labels(flats),
+        figures["recall_is_upper_bound"],
+    ) == (1, {}, False)
 
     Search.objects.all().delete()
     assert report(flats)["recall_is_upper_bound"]
@@ -54,17 +77,27 @@ def test_a_uniform_audit_has_one_stratum_of_unmerged_pairs(flats):
     tasks = sample(flats, Purpose.AUDIT, 40, uniform=True)
     stratified, uniform = flats.audits.order_by("number")
     assert len(stratified.sizes) > 2
-    assert (uniform.sizes, len(tasks)) == ([stratified.sizes[0], sum(stratified.sizes[1:])], 40)
+    assert (uniform.sizes, len(tasks)) == (
+        [stratified.sizes[0], sum(stratified.sizes[1:])],
+        40,
+    )
 
 
 def test_an_unticked_record_binds_only_where_it_parts_a_merged_pair(shop):
     task = record_task(shop, "a1")
     assert set(task.listed) > set(pks(shop, "a2 a3"))
     for _twice in range(2):
-        judgement, _ = support.answer(shop, author(), task, "matches", "r1", matches=pks(shop, "a2"))
-    assert judgement.statements == [[pks(shop, "a1 a2")], [[one] for one in pks(shop, "a1 a3")]]
+        judgement, _ = support.answer(
+            shop, author(), task, "matches", "r1", matches=pks(shop, "a2")
+        )
+    assert judgement.statements == [
+        [pks(shop, "a1 a2")],
+        [[one] for one in pks(shop, "a1 a3")],
+    ]
     assert groups(shop) == {"a1 a2", "b1 b2"}
-    assert audits.verdicts_on_record(task, judgement) == {one: int([one] == pks(shop, "a2")) for one in task.listed}
+    assert audits.verdicts_on_record(task, judgement) == {
+        one: int([one] == pks(shop, "a2")) for one in task.listed
+    }
 
 
 def test_a_record_audit_in_a_spreadsheet_counts_once_every_row_is_answered(shop):
@@ -76,11 +109,20 @@ def test_a_record_audit_in_a_spreadsheet_counts_once_every_row_is_answered(shop)
     outcome = import_labels(shop, sheet_from_objects(table))
     assert (outcome.stored, outcome.unfinished) == (0, 1)
 
-    table = [row | {"label": row["label"] or "unsure"} for row in table if row["right_id"] != "e1"]
+    table = [
+        row | {"label": row["label"] or "unsure"}
+        for row in table
+        if row["right_id"] != "e1"
+    ]
     table.append(table[0] | {"right_id": "e1", "right_source": "", "label": "same"})
-    assert [import_labels(shop, sheet_from_objects(table)).stored for _twice in range(2)] == [1, 0]
+    assert [
+        import_labels(shop, sheet_from_objects(table)).stored for _twice in range(2)
+    ] == [1, 0]
     judgement = shop.judgements.get()
-    assert (judgement.groups[0], judgement.doubtful) == (pks(shop, "a1 a2 e1"), pks(shop, "a3"))
+    assert (judgement.groups[0], judgement.doubtful) == (
+        pks(shop, "a1 a2 e1"),
+        pks(shop, "a3"),
+    )
 
 
 def test_a_record_with_nothing_to_list_has_one_row_that_cannot_be_the_same(db):
@@ -88,14 +130,24 @@ def test_a_record_with_nothing_to_list_has_one_row_that_cannot_be_the_same(db):
     support.run(dataset)
     [row] = sheet_rows(dataset, record_task(dataset, "1"))
     assert row["right_id"] == ""
-    for wrong, cause in (({"label": "same"}, "no right_id"), ({"label": "different", "left_id": "2"}, "not its task")):
+    for wrong, cause in (
+        ({"label": "same"}, "no right_id"),
+        ({"label": "different", "left_id": "2"}, "not its task"),
+    ):
         with pytest.raises(Refusal, match=cause):
             import_labels(dataset, sheet_from_objects([row | wrong]))
-    assert import_labels(dataset, sheet_from_objects([row | {"label": "different"}])).stored == 1
+    assert (
+        import_labels(
+            dataset, sheet_from_objects([row | {"label": "different"}])
+        ).stored
+        == 1
+    )
 
 
 @pytest.mark.parametrize("has_colleague", [False, True])
-def test_only_an_answer_that_disagrees_with_the_clusters_goes_to_a_second_person(shop, alice, bob, has_colleague):
+def test_only_an_answer_that_disagrees_with_the_clusters_goes_to_a_second_person(
+    shop, alice, bob, has_colleague
+):
     access.grant(shop, bob, Role.MODERATOR if has_colleague else Role.VIEWER)
     sample(shop, Purpose.AUDIT, 20)
     agreed, doubted, *_ = (item.task for item in AuditItem.objects.filter(stratum=0))
@@ -104,7 +156,9 @@ def test_only_an_answer_that_disagrees_with_the_clusters_goes_to_a_second_person
     support.answer(shop, author(alice), doubted, "different")
     support.answer(shop, author(alice), whole, "matches", matches=pks(shop, "b2"))
     support.answer(shop, author(alice), lone, "matches", matches=pks(shop, "d1"))
-    assert set(shop.tasks.filter(state=Task.State.SECOND)) == ({doubted, lone} if has_colleague else set())
+    assert set(shop.tasks.filter(state=Task.State.SECOND)) == (
+        {doubted, lone} if has_colleague else set()
+    )
 
 
 def test_the_second_look_takes_out_most_slips(flats):
@@ -116,8 +170,14 @@ def test_the_second_look_takes_out_most_slips(flats):
     unmerged = {item.task_id for item in snapshot.items if item.stratum}
 
     def false_misses(judgements):
-        said_same = (one for one in judgements if one.verdict == "same" and one.task_id in unmerged)
-        return sum(len({entity[end] for end in one.record_ids}) > 1 for one in said_same)
+        said_same = (
+            one
+            for one in judgements
+            if one.verdict == "same" and one.task_id in unmerged
+        )
+        return sum(
+            len({entity[end] for end in one.record_ids}) > 1 for one in said_same
+        )
 
     first = {one.task_id: one for one in flats.judgements.order_by("-pk")}
     assert false_misses(first.values()) > 2 * false_misses(snapshot.judgements.values())
@@ -142,25 +202,47 @@ id,title,phone,lat,lon,photos,agency
 5,Near barn,777 000 333,50.0005,14.0,,
 6,Lake view,777 000 444,,,b.jpg,
 """),
-        kinds={"title": "name", "phone": "phone", "lat": "latitude", "lon": "longitude", "photos": "photos"},
+        kinds={
+            "title": "name",
+            "phone": "phone",
+            "lat": "latitude",
+            "lon": "longitude",
+            "photos": "photos",
+        },
     )
     dataset.photo_folder.mkdir(parents=True)
-    for name, seed, size in (("a", 1, (320, 240)), ("b", 1, (200, 150)), ("c", 2, (320, 240))):
+    for name, seed, size in (
+        ("a", 1, (320, 240)),
+        ("b", 1, (200, 150)),
+        ("c", 2, (320, 240)),
+    ):
         picture(seed).resize(size).save(dataset.photo_folder / f"{name}.jpg")
     [subject] = records.current_versions(pks(dataset, "1")).values()
     found = {
-        one.label: searches.find(dataset, subject, one.kind, one.text) for one in searches.suggestions(dataset, subject)
+        one.label: searches.find(dataset, subject, one.kind, one.text)
+        for one in searches.suggestions(dataset, subject)
     }
-    wanted = {"heron": "1 2", "Same phone": "1 3", "Within 100 m": "1 5", "Within 1000 m": "1 5 4", "Same photo": "1 6"}
+    wanted = {
+        "heron": "1 2",
+        "Same phone": "1 3",
+        "Within 100 m": "1 5",
+        "Within 1000 m": "1 5 4",
+        "Same photo": "1 6",
+    }
     wanted["Same agency"] = "1 4"
-    assert {name: found[name] for name in wanted} == {name: pks(dataset, keys) for name, keys in wanted.items()}
+    assert {name: found[name] for name in wanted} == {
+        name: pks(dataset, keys) for name, keys in wanted.items()
+    }
 
 
 def test_the_screen_logs_searches_stores_an_answer_and_takes_it_back(pages, shop):
     [task] = sample(shop, Purpose.RECORD_AUDIT, 1)
     screen = "/datasets/shop/record-audit/"
     assert pages.get(screen).context["task"] == task
-    assert "Type some words" in pages.post(f"{screen}{task.token}/search/", {"text": " "}).text
+    assert (
+        "Type some words"
+        in pages.post(f"{screen}{task.token}/search/", {"text": " "}).text
+    )
     pages.post(f"{screen}{task.token}/search/", {"text": "kettle"})
     assert Search.objects.filter(task=task).count() == 1
 

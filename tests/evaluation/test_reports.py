@@ -22,13 +22,20 @@ def test_the_gallery_shows_each_wrong_pair_on_its_own_side(flats):
     found, entity = gallery.mistakes(audits.current(flats)), entities(flats)
     for name, same in (("false_merges", False), ("misses", True)):
         shown = [pair for group in found[name] for pair in group.examples]
-        assert {len({entity[one.record_id] for one in pair.members}) == 1 for pair in shown} == {same}
+        assert {
+            len({entity[one.record_id] for one in pair.members}) == 1 for pair in shown
+        } == {same}
         counts = [group.count for group in found[name]]
         assert counts == sorted(counts, reverse=True)
     flats.tasks.update(state=Task.State.SECOND)
     assert gallery.mistakes(audits.current(flats)) == found
     for_others = reports.with_mistakes(flats, is_lead=False)
-    assert for_others["false_merges"] == for_others["misses"] == for_others["weighty_answers"] == []
+    assert (
+        for_others["false_merges"]
+        == for_others["misses"]
+        == for_others["weighty_answers"]
+        == []
+    )
 
 
 def test_a_slip_that_stands_for_many_pairs_is_named(flats, alice):
@@ -37,23 +44,35 @@ def test_a_slip_that_stands_for_many_pairs_is_named(flats, alice):
     support.answer(flats, support.author(alice), deepest, "same")
     Moderators(flats, entities(flats)).work(Purpose.AUDIT)
     found = report(flats)
-    assert {one["id"] for one in found["weighty_answers"][0]["records"]} == {deepest.left.key, deepest.right.key}
+    assert {one["id"] for one in found["weighty_answers"][0]["records"]} == {
+        deepest.left.key,
+        deepest.right.key,
+    }
     assert deepest.left.key in reports.as_text(found)
     assert (
         deepest.left.key
-        in report_pages.as_html(flats).partition("Answers that weigh most")[2].partition("</section")[0]
+        in report_pages.as_html(flats)
+        .partition("Answers that weigh most")[2]
+        .partition("</section")[0]
     )
     pairs = [one for one in found["strata"] if one["of"] == "pairs"]
-    assert sum(one["size"] * one["inclusion_probability"] for one in pairs) == pytest.approx(len(tasks))
+    assert sum(
+        one["size"] * one["inclusion_probability"] for one in pairs
+    ) == pytest.approx(len(tasks))
 
 
 def test_the_report_file_loads_nothing_and_keeps_text_as_text(pages, db):
     hostile = "</script><img src=//elsewhere.example>"
-    dataset = load([row | {"source": hostile + row["source"]} for row in GENERATED.rows], name="flats")
+    dataset = load(
+        [row | {"source": hostile + row["source"]} for row in GENERATED.rows],
+        name="flats",
+    )
     run(dataset)
     audit(dataset, 200, 60)
     response = pages.get("/datasets/flats/quality/report.html")
-    body = re.sub(r"<script.*?</script>|<style.*?</style>", "", response.text, flags=re.DOTALL)
+    body = re.sub(
+        r"<script.*?</script>|<style.*?</style>", "", response.text, flags=re.DOTALL
+    )
     assert "attachment" in response["Content-Disposition"]
     assert "&lt;/script&gt;" in body
     assert not re.search(r"<(img|link|form)\b", body)
@@ -66,13 +85,21 @@ def test_with_a_master_list_the_report_gives_the_share_of_offers_assigned_wrongl
     datasets.configure(dataset, threshold=0.01)
     run(dataset)
     ids = cluster_ids(dataset)
-    masters = {ids[row["id"]]: row["id"] for row in hotels.rows if row["source"] == MASTER}
+    masters = {
+        ids[row["id"]]: row["id"] for row in hotels.rows if row["source"] == MASTER
+    }
     offers = [key for key in ids if ids[key] in masters and masters[ids[key]] != key]
     wrong = sum(hotels.truth[key] != hotels.truth[masters[ids[key]]] for key in offers)
     sample(dataset, Purpose.AUDIT, 1500)
-    Moderators(dataset, {pk: hotels.truth[key] for pk, key in dataset.records.values_list("pk", "key")}).work("audit")
+    Moderators(
+        dataset,
+        {pk: hotels.truth[key] for pk, key in dataset.records.values_list("pk", "key")},
+    ).work("audit")
     figure = report(dataset)["wrongly_assigned"]
-    assert (figure["estimate"], figure["labels"]) == (pytest.approx(wrong / len(offers)), len(offers))
+    assert (figure["estimate"], figure["labels"]) == (
+        pytest.approx(wrong / len(offers)),
+        len(offers),
+    )
 
 
 def test_answering_what_the_planner_asks_for_brings_about_its_margin(flats):
@@ -95,7 +122,9 @@ def test_the_trend_has_each_audit_and_follows_later_answers(flats):
     audit(flats, 60)
     run(flats)
     audit(flats, 60)
-    assert [(one["run"], one["precision"]["labels"]) for one in report(flats)["trend"]] == [(1, 30), (2, 30)]
+    assert [
+        (one["run"], one["precision"]["labels"]) for one in report(flats)["trend"]
+    ] == [(1, 30), (2, 30)]
     label(flats, Purpose.AUDIT, 20)
     assert report(flats)["trend"][-1]["precision"]["labels"] == 40
 
@@ -109,15 +138,26 @@ def test_a_proposal_foretells_the_clusters_that_split_and_rollback_restores_them
     tuning.apply(flats, proposal)
     run(flats)
     after = cluster_ids(flats)
-    split = {old for old in before.values() if len({after[key] for key in before if before[key] == old}) > 1}
-    assert (flats.live_run.method, proposal.effects["splits"]) == ("binomial", len(split))
+    split = {
+        old
+        for old in before.values()
+        if len({after[key] for key in before if before[key] == old}) > 1
+    }
+    assert (flats.live_run.method, proposal.effects["splits"]) == (
+        "binomial",
+        len(split),
+    )
     assert split
     assert proposal.effects["review_load"] > 0
 
     grouped = support.groups(flats)
     switch = switches.roll_back(flats)
     run(flats)
-    assert (flats.threshold, flats.review_threshold, flats.method) == (0.5, 0.25, "average")
+    assert (flats.threshold, flats.review_threshold, flats.method) == (
+        0.5,
+        0.25,
+        "average",
+    )
     assert len(set(cluster_ids(flats).values())) == len(set(before.values()))
     assert support.groups(flats) != grouped
     with pytest.raises(Refusal, match="no change"):

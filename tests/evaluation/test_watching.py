@@ -26,12 +26,18 @@ def webhook():
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
-            server.posted.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            server.posted.append(
+                json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            )
             self.send_response(server.status)
             self.end_headers()
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.posted, server.status, server.url = [], 204, f"http://127.0.0.1:{server.server_port}/hook"
+        server.posted, server.status, server.url = (
+            [],
+            204,
+            f"http://127.0.0.1:{server.server_port}/hook",
+        )
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.shutdown()
@@ -45,13 +51,22 @@ def day(rows):
 
 
 def corrupted(source):
-    return [row | {"address": "", "price": "n/a"} if row["source"] == source else row for row in GENERATED.rows]
+    return [
+        row | {"address": "", "price": "n/a"} if row["source"] == source else row
+        for row in GENERATED.rows
+    ]
 
 
-def test_a_large_source_is_sampled_for_missing_values_and_a_small_one_read_whole(db, monkeypatch):
+def test_a_large_source_is_sampled_for_missing_values_and_a_small_one_read_whole(
+    db, monkeypatch
+):
     monkeypatch.setattr(vitals, "MOST_READ_OF_SOURCE", 100)
     rows = [
-        row | {"source": "small" if at < 30 else "large", "address": "" if at % 4 == 0 else row["address"]}
+        row
+        | {
+            "source": "small" if at < 30 else "large",
+            "address": "" if at % 4 == 0 else row["address"],
+        }
         for at, row in enumerate(GENERATED.rows)
     ]
     dataset = day(rows)
@@ -62,11 +77,15 @@ def test_a_large_source_is_sampled_for_missing_values_and_a_small_one_read_whole
     assert records.source_names(dataset) == ["large", "small"]
 
 
-def test_ordinary_days_raise_nothing_and_a_corrupted_source_one_alert(db, settings, mailoutbox, webhook):
+def test_ordinary_days_raise_nothing_and_a_corrupted_source_one_alert(
+    db, settings, mailoutbox, webhook
+):
     settings.EMAIL_HOST, settings.ALLOW_PRIVATE_WEBHOOKS = "localhost", True
     for size in (330, 365, 400):
         dataset = day(GENERATED.rows[:size])
-    Watch.objects.create(dataset=dataset, emails="lead@example.org", webhook=webhook.url)
+    Watch.objects.create(
+        dataset=dataset, emails="lead@example.org", webhook=webhook.url
+    )
     assert not dataset.alerts.exists()
 
     source = GENERATED.rows[0]["source"]
@@ -74,7 +93,11 @@ def test_ordinary_days_raise_nothing_and_a_corrupted_source_one_alert(db, settin
         day(corrupted(source))
     [alert], [mail], [posted] = dataset.alerts.all(), mailoutbox, webhook.posted
     assert f"{source}: “price” is empty in 100% of the records" in mail.body
-    assert {(one["source"], one["column"]) for one in posted["findings"] if one["name"] == "missing"} == {
+    assert {
+        (one["source"], one["column"])
+        for one in posted["findings"]
+        if one["name"] == "missing"
+    } == {
         (source, "address"),
         (source, "price"),
     }
@@ -84,18 +107,32 @@ def test_ordinary_days_raise_nothing_and_a_corrupted_source_one_alert(db, settin
     day(corrupted(source))
     alerts.dismiss(dataset.alerts.exclude(pk=alert.pk).get())
     day(corrupted(source))
-    assert (dataset.alerts.count(), dataset.alerts.filter(closed_at=None).count()) == (2, 0)
+    assert (dataset.alerts.count(), dataset.alerts.filter(closed_at=None).count()) == (
+        2,
+        0,
+    )
 
 
-def test_a_failed_channel_is_shown_and_tried_again_and_a_private_webhook_needs_leave(shop, pages, settings, webhook):
-    Watch.objects.create(dataset=shop, emails="lead@example.org", webhook=webhook.url, queue_days=2)
+def test_a_failed_channel_is_shown_and_tried_again_and_a_private_webhook_needs_leave(
+    shop, pages, settings, webhook
+):
+    Watch.objects.create(
+        dataset=shop, emails="lead@example.org", webhook=webhook.url, queue_days=2
+    )
     queue.add(shop, Purpose.TRAIN, [tuple(support.pks(shop, "c1 d1"))])
     look_after(shop)
     assert not shop.alerts.exists()
     shop.tasks.update(created_at=timezone.now() - timedelta(days=3))
     look_after(shop)
     page = pages.get("/datasets/shop/quality/watching/").text
-    assert all(words in page for words in ("waited too long: 1.", "address is private", "TWINSIFT_SMTP_URL is not set"))
+    assert all(
+        words in page
+        for words in (
+            "waited too long: 1.",
+            "address is private",
+            "TWINSIFT_SMTP_URL is not set",
+        )
+    )
     assert webhook.posted == []
 
     settings.ALLOW_PRIVATE_WEBHOOKS = True
@@ -109,13 +146,21 @@ def test_audited_quality_alerts_when_it_is_surely_below_target_or_down(flats):
     audit(flats, 100)
     look_after(flats)
     assert not flats.alerts.exists()
-    datasets.configure(flats, {name: "ignore" for name in flats.kinds if name != "title"}, threshold=0.05)
+    datasets.configure(
+        flats,
+        {name: "ignore" for name in flats.kinds if name != "title"},
+        threshold=0.05,
+    )
     run(flats)
     audit(flats, 100)
     for _round in range(2):
         look_after(flats)
-    assert sorted(flats.alerts.exclude(kind=Alert.Kind.DRIFT).values_list("kind", flat=True)) == ["fall", "target"]
-    assert "against a target of 80%" in " ".join(alerts.sentences(flats.alerts.get(kind="target")))
+    assert sorted(
+        flats.alerts.exclude(kind=Alert.Kind.DRIFT).values_list("kind", flat=True)
+    ) == ["fall", "target"]
+    assert "against a target of 80%" in " ".join(
+        alerts.sentences(flats.alerts.get(kind="target"))
+    )
 
 
 def test_the_audit_is_topped_up_on_its_schedule_and_never_piles_up(flats):
@@ -146,10 +191,15 @@ def test_retraining_comes_once_when_it_is_due(flats, rule):
     assert flats.model_versions.get().challenge.unattended
 
 
-@pytest.mark.parametrize("wrong", [{"emails": "a@b.example, nobody"}, {"webhook": "file:///x"}, {"audit_days": "0"}])
+@pytest.mark.parametrize(
+    "wrong",
+    [{"emails": "a@b.example, nobody"}, {"webhook": "file:///x"}, {"audit_days": "0"}],
+)
 def test_a_wrong_setting_is_shown_and_nothing_is_saved(pages, shop, wrong):
     address = "/datasets/shop/quality/watching/"
-    assert set(pages.post(address, {"audit_size": 60, **wrong}).context["form"].errors) == set(wrong)
+    assert set(
+        pages.post(address, {"audit_size": 60, **wrong}).context["form"].errors
+    ) == set(wrong)
     assert not Watch.objects.exists()
     pages.post(address, {"audit_size": 60, "emails": "a@b.example;c@d.example"})
     assert Watch.objects.get().emails == "a@b.example, c@d.example"

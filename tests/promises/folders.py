@@ -1,4 +1,7 @@
-"""Data folders as each release left them. To add this version's: python -m tests.promises.folders"""
+"""Data folders as each release left them.
+
+To add this version's: python -m tests.promises.folders
+"""
 
 import json
 import sqlite3
@@ -16,10 +19,15 @@ FIGURES = ("precision", "recall", "recall_among_candidates", "candidate_recall")
 
 
 def contents(twinsift, token):
-    """What a user finds in the folder, by the commands and calls that they would use."""
-    twinsift.call("export", "shop", "--out", out := twinsift.home.with_name("export.csv"))
+    """What a user finds in the folder, by the commands and calls they would use."""
+    twinsift.call(
+        "export", "shop", "--out", out := twinsift.home.with_name("export.csv")
+    )
     report = json.loads(twinsift.call("report", "shop", "--json").stdout)
-    found = {"records": read_csv(out), "report": {name: report[name] for name in FIGURES}}
+    found = {
+        "records": read_csv(out),
+        "report": {name: report[name] for name in FIGURES},
+    }
     with twinsift.serving("serve", "--web-only") as server:
         ask = server.api(token, "shop")
         for name in ("labels", "models", "runs", "imports"):
@@ -30,18 +38,25 @@ def contents(twinsift, token):
 
 def make(twinsift):
     """Generated records, and answers simulated from their truth."""
-    generated, file = generate_catalogue(200, seed=1), twinsift.home.with_name("file.csv")
+    generated, file = (
+        generate_catalogue(200, seed=1),
+        twinsift.home.with_name("file.csv"),
+    )
 
     def answer(purpose, count):
         twinsift.call("sample", "shop", "--purpose", purpose, "-n", count, "--seed", 1)
         twinsift.call("tasks", "shop", "--out", file)
         tasks = [task for task in read_csv(file) if task["purpose"] == purpose]
         for task in tasks:
-            is_same = generated.truth[task["left_id"]] == generated.truth.get(task["right_id"])
+            is_same = generated.truth[task["left_id"]] == generated.truth.get(
+                task["right_id"]
+            )
             task["label"] = "same" if is_same else "different"
         twinsift.call("labels", "import", "shop", write_csv(file, tasks))
 
-    twinsift.call("import", "shop", write_csv(file, generated.rows), "--preset", "products")
+    twinsift.call(
+        "import", "shop", write_csv(file, generated.rows), "--preset", "products"
+    )
     twinsift.call("run", "shop")
     answer("train", 40)
     twinsift.call("train", "shop", "--run")
@@ -53,12 +68,17 @@ def make(twinsift):
         ask = server.api(token, "shop")
         first, second = (one["id"] for one in ask("clusters/")["results"][:2])
         ask(f"clusters/{first}/confirm/", {})
-        ask(f"clusters/{second}/take-out/", {"record": ask(f"clusters/{second}/")["records"][0]})
+        ask(
+            f"clusters/{second}/take-out/",
+            {"record": ask(f"clusters/{second}/")["records"][0]},
+        )
     return token
 
 
 def pack(home, destination):
-    with closing(sqlite3.connect(home / "twinsift.sqlite3", isolation_level=None)) as database:
+    with closing(
+        sqlite3.connect(home / "twinsift.sqlite3", isolation_level=None)
+    ) as database:
         database.execute("DELETE FROM operations_heartbeat")  # it names this machine
         database.execute("VACUUM")
     with tarfile.open(destination, "x:xz") as archive:
@@ -72,4 +92,6 @@ if __name__ == "__main__":
         secret = make(installation)
         expected = {"token": secret, "contents": contents(installation, secret)}
         pack(installation.home, RELEASES / f"{version('twinsift')}.tar.xz")
-    (RELEASES / f"{version('twinsift')}.json").write_text(json.dumps(expected, ensure_ascii=False) + "\n")
+    (RELEASES / f"{version('twinsift')}.json").write_text(
+        json.dumps(expected, ensure_ascii=False) + "\n"
+    )

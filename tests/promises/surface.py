@@ -1,10 +1,11 @@
-"""What programs may rely on, a line for each thing. To add what is new: python -m tests.promises.surface"""
+"""What the manual shows of the product, a line for each subject and its words.
 
-import dataclasses
+To add what is new: python -m tests.promises.surface
+"""
+
 import inspect
 import os
 import re
-from enum import Enum
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -13,29 +14,30 @@ import django
 
 SNAPSHOT = Path(__file__).with_name("surface.txt")
 ROOT = Path(__file__).parents[2]
+DATASET = "/api/v1/datasets/{name}/"
+# These are for contributors, and name code that may change.
+NOT_FOR_USERS = ("architecture.md", "contributing.md", "benchmarks.md")
+
+
+def manual(root=ROOT):
+    """Its code: blocks, and spans between backticks."""
+    pages = [root / "README.md", *root.glob("docs/*.md")]
+    text = "\n".join(p.read_text() for p in pages if p.name not in NOT_FOR_USERS)
+    return "\n".join(re.findall(r"```.*?```|`[^`]+`", text, re.DOTALL))
 
 
 def commands(command=None, name="twinsift"):
     from twinsift.cli.commands import cli
 
-    command = command or cli
-    yield f"command {name}"
-    for place, argument in enumerate(one for one in command.params if isinstance(one, click.Argument)):
-        yield f"command {name} argument {place + 1}: {argument.name}"
-    for parameter in (one for one in command.params if not getattr(one, "hidden", False)):
-        if isinstance(parameter, click.Option):
-            yield from (f"command {name} {flag}" for flag in (*parameter.opts, *parameter.secondary_opts))
-        for choice in getattr(parameter.type, "choices", ()):
-            yield f"command {name} {parameter.opts[0]} {choice}"
+    command, words = command or cli, set()
+    for one in command.params:
+        if isinstance(one, click.Option):
+            words |= {*one.opts, *one.secondary_opts}
+        words |= set(getattr(one.type, "choices", ()))
+    yield f"command {name}", words
     for word, child in getattr(command, "commands", {}).items():
         if not child.hidden:
             yield from commands(child, f"{name} {word}")
-
-
-def pages():
-    from tests.twinsift.web.test_roles import routes
-
-    return (f"route {route}" for route in routes() if not route.startswith("/api/v1/datasets/"))
 
 
 def calls():
@@ -44,61 +46,92 @@ def calls():
     document = SchemaGenerator().get_schema(public=True)
 
     def fields(part):
-        """The names at the top of a body, or of the items that it lists."""
+        """The names of a query, at the top of a body, or of the items that it lists."""
         if isinstance(part, list):
             return {name for one in part for name in fields(one)}
         if not isinstance(part, dict):
             return set()
+        if part.get("in") == "query":
+            return {part["name"]}
         if "$ref" in part:
-            return fields(document["components"]["schemas"][part["$ref"].split("/")[-1]])
+            return fields(
+                document["components"]["schemas"][part["$ref"].split("/")[-1]]
+            )
         if "properties" in part:
             return {*part["properties"], *fields(part["properties"].get("results"))}
         return fields(list(part.values()))
 
     for path, methods in document["paths"].items():
-        for method, call in methods.items():
-            name = f"call {method.upper()} {path}"
-            query = {one["name"] for one in call.get("parameters", ()) if one["in"] == "query"}
-            yield name
-            yield from (f"{name} takes {field}" for field in query | fields(call.get("requestBody")))
-            yield from (f"{name} gives {field}" for field in fields(call["responses"]))
+        route = re.sub(r"{\w+}", "ID", path.removeprefix(DATASET))
+        yield (
+            f"call {route or '(dataset)'}",
+            {*map(str.upper, methods), *fields(methods)},
+        )
 
 
-def variables():
-    source = "".join((ROOT / "twinsift" / name).read_text() for name in (ROOT / "twinsift/settings").glob("*.py"))
-    return (
-        f"variable {name}" for name in re.findall(r"""["']((?:TWINSIFT|QDRANT|KAFKA|DATABASE|REDIS)_\w+)["']""", source)
-    )
+def settings():
+    from twinsift.operations.metrics import METRICS
+    from twinsift.operations.views import urlpatterns
+
+    source = "".join(path.read_text() for path in ROOT.glob("twinsift/settings/*.py"))
+    names = r'"((?:TWINSIFT|QDRANT|KAFKA|DATABASE|REDIS)_\w+)"'
+    yield "variables", set(re.findall(names, source))
+    yield "metrics", set(METRICS)
+    yield "routes", {f"/{one.pattern}" for one in urlpatterns}
 
 
-def library():
-    """The names in the table of docs/library.md, with their members and arguments."""
-    for name in re.findall(r"^\| `(dedup_engine[\w.]+)", (ROOT / "docs/library.md").read_text(), re.MULTILINE):
-        yield from _described(name, resolve_name(name))
-
-
-def _described(name, thing):
-    yield f"name {name}"
-    if inspect.isroutine(thing):
-        for place, one in enumerate(inspect.signature(thing).parameters.values(), start=1):
-            yield f"name {name} takes {one.name}" + (f" as {place}" if one.kind == one.POSITIONAL_OR_KEYWORD else "")
-    elif inspect.isclass(thing):
-        members = thing.__members__ if issubclass(thing, Enum) else vars(thing)
-        for member in (one for one in members if not one.startswith("_")):
-            yield from _described(f"{name}.{member}", getattr(thing, member))
-        for field in dataclasses.fields(thing) if dataclasses.is_dataclass(thing) else ():
-            yield f"name {name}.{field.name}"
+def members(name):
+    """The arguments, fields and methods of a library name. Raises if it is gone."""
+    thing = resolve_name(name)
+    found = {*vars(thing), *getattr(thing, "__annotations__", ())}
+    if inspect.isfunction(thing):
+        found = set(inspect.signature(thing).parameters)
+    return {one for one in found if not one.startswith("_")}
 
 
 def present():
-    return {line for part in (commands, pages, calls, variables, library) for line in part()}
+    return {**dict(commands()), **dict(calls()), **dict(settings())}
+
+
+def shown(code):
+    """What is present, as far as this manual names it."""
+    words = set(re.findall(r"--?[a-z][\w-]*|\w+(?:-\w+)*|/\w+/", code))
+    routes = set(re.findall(r"[a-z][\w/-]*/", code))
+    found = {}
+    for subject, its in present().items():
+        kind, _space, name = subject.partition(" ")
+        if kind != "call":
+            found[subject] = its & words
+        elif name == "(dataset)" or name.removesuffix("ID/") in routes:
+            found[subject] = {one for one in its if one in words or one.isupper()}
+    dotted = code.replace(" import ", ".")
+    for name in re.findall(r"\b(?:dedup_engine|catalog)(?:\.\w+)+", dotted):
+        found[f"name {name}"] = members(name) & words
+    return found
 
 
 def promised():
-    return set(SNAPSHOT.read_text().splitlines())
+    lines = (line.partition(":") for line in SNAPSHOT.read_text().splitlines())
+    return {subject: set(words.split()) for subject, _colon, words in lines}
+
+
+def missing(wanted, found):
+    return sorted(
+        f"{subject}: {' '.join(sorted(words - found.get(subject, set())))}"
+        for subject, words in wanted.items()
+        if subject not in found or words - found[subject]
+    )
+
+
+def add(code):
+    kept = promised()
+    for subject, words in shown(code).items():
+        kept[subject] = kept.get(subject, set()) | words
+    lines = (" ".join([f"{one}:", *sorted(kept[one])]) for one in sorted(kept))
+    SNAPSHOT.write_text("\n".join(lines) + "\n")
 
 
 if __name__ == "__main__":
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
     django.setup()
-    SNAPSHOT.write_text("".join(f"{line}\n" for line in sorted(promised() | present())))
+    add(manual())

@@ -10,31 +10,54 @@ import pytest
 from tests.promises.folders import RELEASES, contents
 from tests.promises.surface import ROOT
 from tests.system.installation import Installation, read_csv
+from tests.twinsift.operations.support import new_database
 
 
 def unpacked(release, tmp_path):
     with tarfile.open(RELEASES / f"{release}.tar.xz") as archive:
         archive.extractall(tmp_path / "home", filter="data")
-    return Installation(tmp_path / "home"), json.loads((RELEASES / f"{release}.json").read_text())
+    return Installation(tmp_path / "home"), json.loads(
+        (RELEASES / f"{release}.json").read_text()
+    )
 
 
 def as_far_as(expected, found):
     """`found`, without the fields that later versions added."""
     if isinstance(expected, dict) and isinstance(found, dict):
-        return {key: as_far_as(expected[key], found[key]) for key in expected.keys() & found.keys()}
-    if isinstance(expected, list) and isinstance(found, list) and len(expected) == len(found):
+        return {
+            key: as_far_as(expected[key], found[key])
+            for key in expected.keys() & found.keys()
+        }
+    if (
+        isinstance(expected, list)
+        and isinstance(found, list)
+        and len(expected) == len(found)
+    ):
         return list(map(as_far_as, expected, found))
-    return expected if isinstance(expected, float) and found == pytest.approx(expected) else found
+    return (
+        expected
+        if isinstance(expected, float) and found == pytest.approx(expected)
+        else found
+    )
 
 
 def dump(twinsift):
     with closing(sqlite3.connect(twinsift.home / "twinsift.sqlite3")) as database:
-        tables = database.execute("SELECT name, sql FROM sqlite_schema WHERE type = 'table'").fetchall()
-        return {table: database.execute(f'SELECT * FROM "{table[0]}"').fetchall() for table in tables}
+        tables = database.execute(
+            "SELECT name, sql FROM sqlite_schema WHERE type = 'table'"
+        ).fetchall()
+        return {
+            table: database.execute(f'SELECT * FROM "{table[0]}"').fetchall()
+            for table in tables
+        }
 
 
-@pytest.mark.parametrize("release", sorted(path.stem for path in RELEASES.glob("*.json")))
-def test_a_released_folder_opens_whole_and_a_new_run_retrains_its_model_and_obeys_its_answers(release, tmp_path):
+@pytest.mark.parametrize(
+    "release", sorted(path.stem for path in RELEASES.glob("*.json"))
+)
+def test_a_released_folder_opens_whole_and_a_run_retrains_and_obeys_it(
+    release, tmp_path
+):
     twinsift, expected = unpacked(release, tmp_path)
     before = contents(twinsift, expected["token"])
     assert as_far_as(expected["contents"], before) == expected["contents"]
@@ -47,14 +70,22 @@ def test_a_released_folder_opens_whole_and_a_new_run_retrains_its_model_and_obey
     cluster = {row["id"]: row["cluster_id"] for row in after["records"]}
     for label in expected["contents"]["labels"]:
         if label["label"] in ("same", "different", "confirm", "take-out"):
-            first, *others = ({cluster[record["id"]] for record in group} for group in label["groups"])
+            first, *others = (
+                {cluster[record["id"]] for record in group} for group in label["groups"]
+            )
             assert len(first) == 1 and not any(first & other for other in others), label
 
 
 def test_a_folder_of_a_later_release_is_refused_untouched(tmp_path):
     twinsift, _expected = unpacked("0.1.0", tmp_path)
-    with closing(sqlite3.connect(twinsift.home / "twinsift.sqlite3")) as database, database:
-        database.execute("INSERT INTO django_migrations (app, name, applied) VALUES ('catalog', '9999_later', 0)")
+    with (
+        closing(sqlite3.connect(twinsift.home / "twinsift.sqlite3")) as database,
+        database,
+    ):
+        database.execute(
+            "INSERT INTO django_migrations (app, name, applied) VALUES ('catalog', "
+            "'9999_later', 0)"
+        )
     before = dump(twinsift)
     for command in (("run", "shop"), ("serve", "--port", "0")):
         assert "later version of Twinsift" in twinsift.refusal(*command)
@@ -64,7 +95,11 @@ def test_a_folder_of_a_later_release_is_refused_untouched(tmp_path):
 def test_an_upgrade_backs_up_first_and_does_not_begin_if_it_cannot(tmp_path):
     twinsift, expected = unpacked("0.1.0", tmp_path)
     environment = twinsift.environment | {"DJANGO_SETTINGS_MODULE": "twinsift.settings"}
-    subprocess.run([sys.executable, ROOT / "manage.py", "migrate", "accounts", "0002"], env=environment, check=True)
+    subprocess.run(
+        [sys.executable, ROOT / "manage.py", "migrate", "accounts", "0002"],
+        env=environment,
+        check=True,
+    )
     before = dump(twinsift)
     (twinsift.home / "backups").touch()
     assert "backups" in twinsift.refusal("datasets")
@@ -77,3 +112,29 @@ def test_an_upgrade_backs_up_first_and_does_not_begin_if_it_cannot(tmp_path):
     (restored := Installation(tmp_path / "restored")).call("restore", backup)
     restored.call("export", "shop", "--out", tmp_path / "out.csv")
     assert read_csv(tmp_path / "out.csv") == expected["contents"]["records"]
+
+
+@pytest.mark.services
+@pytest.mark.parametrize("release", sorted(one.stem for one in RELEASES.glob("*.json")))
+def test_a_releases_tables_are_migrated_whole_on_postgresql(release, tmp_path):
+    twinsift, expected = unpacked(release, tmp_path)
+    twinsift.call("backup", tmp_path / "old.zip")  # as it is, not yet upgraded
+    with new_database() as url:
+        moved = Installation(tmp_path / "moved")
+        moved.environment["DATABASE_URL"] = url
+        moved.call("restore", tmp_path / "old.zip")
+        found = contents(moved, expected["token"])
+    assert as_far_as(expected["contents"], found) == expected["contents"]
+
+
+def test_an_open_audit_still_knows_what_its_clusters_said(tmp_path):
+    twinsift, _expected = unpacked("0.1.0", tmp_path)
+
+    def read(query):
+        with closing(sqlite3.connect(twinsift.home / "twinsift.sqlite3")) as database:
+            return dict(database.execute(query))
+
+    before = read("SELECT task_id, mates FROM evaluation_audititem")
+    twinsift.call("datasets")
+    assert len(set(before.values())) > 1
+    assert read("SELECT id, mates FROM annotation_task WHERE mates NOTNULL") == before

@@ -4,7 +4,9 @@ from axe_playwright_python.sync_playwright import Axe
 
 
 def assert_accessible(page):
-    """Fails on a serious or critical fault of the page as it stands, in the light or the dark theme."""
+    """Fails on a serious or critical fault of the page as it stands, in the light or
+    the dark theme.
+    """
     faults = []
     for scheme in ("dark", "light"):
         page.emulate_media(color_scheme=scheme)

@@ -14,10 +14,20 @@ def twinsift(tmp_path):
 
 @pytest.fixture
 def page():
-    """A page in a real browser. A script error or a breach of the content security policy fails the test."""
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    """A page in a real browser.
+
+    A script error or a breach of the content security policy fails the test.
+    """
+    program = next(
+        filter(
+            None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
+        ),
+        None,
+    )
     if program is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not installed")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "chromium is not installed"
+        )
     faults = []
     expect.set_options(timeout=PATIENCE * 1000 / 3)
     with sync_playwright() as playwright:
@@ -25,7 +35,13 @@ def page():
         page = browser.new_context().new_page()
         page.set_default_timeout(PATIENCE * 1000 / 3)
         page.on("pageerror", faults.append)
-        page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
+        page.on(
+            "console",
+            lambda message: (
+                "Content Security Policy" in message.text
+                and faults.append(message.text)
+            ),
+        )
         yield page
         browser.close()
     assert faults == []

@@ -14,7 +14,11 @@ from urllib.request import Request, urlopen
 import psutil
 
 # TWINSIFT_COMMAND names an installed copy to test instead of the checkout.
-COMMAND = [os.environ["TWINSIFT_COMMAND"]] if "TWINSIFT_COMMAND" in os.environ else [sys.executable, "-m", "twinsift"]
+COMMAND = (
+    [os.environ["TWINSIFT_COMMAND"]]
+    if "TWINSIFT_COMMAND" in os.environ
+    else [sys.executable, "-m", "twinsift"]
+)
 PATIENCE = 240  # seconds; only a hang takes this long
 
 
@@ -40,14 +44,23 @@ def wait_for(condition):
 
 
 def alive(processes):
-    return [process for process in processes if process.is_running() and process.status() != psutil.STATUS_ZOMBIE]
+    return [
+        process
+        for process in processes
+        if process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    ]
 
 
 class Installation:
     def __init__(self, home):
         self.home = home
         self.folder = next(parent for parent in home.parents if parent.is_dir())
-        self.environment = {**os.environ, "TWINSIFT_HOME": str(home), "DATABASE_URL": "", "REDIS_URL": ""}
+        self.environment = {
+            **os.environ,
+            "TWINSIFT_HOME": str(home),
+            "DATABASE_URL": "",
+            "REDIS_URL": "",
+        }
 
     def attempt(self, *words):
         return subprocess.run(
@@ -61,9 +74,12 @@ class Installation:
         )
 
     def start(self, *words, **streams):
-        # A shell starts its background jobs with Ctrl-C ignored, and our children would inherit that.
+        # A shell starts its background jobs with Ctrl-C ignored, and our children would
+        # inherit that.
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        return subprocess.Popen([*COMMAND, *words], env=self.environment, cwd=self.folder, **streams)
+        return subprocess.Popen(
+            [*COMMAND, *words], env=self.environment, cwd=self.folder, **streams
+        )
 
     def call(self, *words):
         done = self.attempt(*words)
@@ -107,11 +123,16 @@ class Server:
 
     def api(self, token, dataset):
         """A function that reads one of the dataset's calls, or posts a body to it."""
-        headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+        headers = {
+            "Authorization": f"Bearer {token}",
+            "Content-Type": "application/json",
+        }
 
         def ask(path, body=None):
             data = None if body is None else json.dumps(body).encode()
-            with urlopen(Request(f"{self.url}/api/v1/datasets/{dataset}/{path}", data, headers)) as reply:
+            with urlopen(
+                Request(f"{self.url}/api/v1/datasets/{dataset}/{path}", data, headers)
+            ) as reply:
                 return json.load(reply)
 
         return ask

@@ -12,7 +12,9 @@ GENERATED = generate_listings(400, seed=5)
 
 
 def open_tab(page, name):
-    page.get_by_role("navigation", name="Dataset").get_by_role("link", name=name).click()
+    page.get_by_role("navigation", name="Dataset").get_by_role(
+        "link", name=name
+    ).click()
 
 
 def press(page, name):
@@ -48,7 +50,9 @@ def test_the_whole_loop(twinsift, page, tmp_path):
         page.keyboard.press("Enter")
 
         # Upload and run.
-        page.locator("input[type=file]").set_input_files(write_csv(tmp_path / "flats.csv", GENERATED.rows))
+        page.locator("input[type=file]").set_input_files(
+            write_csv(tmp_path / "flats.csv", GENERATED.rows)
+        )
         expect(page.get_by_label("Kind of price")).to_have_value("money")
         page.get_by_label("Kind of posted").select_option("ignore")
         press(page, "Import and find duplicates")
@@ -72,10 +76,14 @@ def test_the_whole_loop(twinsift, page, tmp_path):
         parted, *rest = page.locator(".member .id").all_inner_texts()
         page.get_by_label(f"Group of {parted}").fill("2")
         page.keyboard.press("Enter")
-        expect(page.get_by_text(re.compile("Split into 2 clusters|contradicts an earlier"))).to_be_visible()
+        expect(
+            page.get_by_text(re.compile("Split into 2 clusters|contradicts an earlier"))
+        ).to_be_visible()
         while page.locator(".contradiction").count():
             with page.expect_navigation():
-                page.locator(".contradiction").get_by_role("button", name="Undo").last.click()
+                page.locator(".contradiction").get_by_role(
+                    "button", name="Undo"
+                ).last.click()
 
         # Audit, and read the report.
         open_tab(page, "Quality")
@@ -83,7 +91,9 @@ def test_the_whole_loop(twinsift, page, tmp_path):
         press(page, "Draw an audit")
         assert len(label_until_finished(page)) == 80
         page.get_by_role("link", name="See the quality").click()
-        expect(page.locator(".lead")).to_have_text(re.compile(r"\d+% are right.*\d+% were found", re.DOTALL))
+        expect(page.locator(".lead")).to_have_text(
+            re.compile(r"\d+% are right.*\d+% were found", re.DOTALL)
+        )
         expect(page.locator("#threshold-chart .trace.scatter")).to_have_count(6)
 
         # Tune, from a threshold that is plainly wrong.
@@ -103,11 +113,14 @@ def test_the_whole_loop(twinsift, page, tmp_path):
         # Retrain.
         open_tab(page, "Model")
         press(page, "Train and match again")
-        # The audit is random, and by a few of its draws the gate holds this version back.
+        # The audit is random, and by a few of its draws the gate holds this version
+        # back.
         held_back = page.get_by_text(re.compile("Model 1 .* the active one.* stays"))
         expect(page.get_by_text("Run 4: 400 records").or_(held_back)).to_be_visible()
         if held_back.count():
-            page.get_by_role("row", name="Model 1").get_by_role("button", name="Use this").click()
+            page.get_by_role("row", name="Model 1").get_by_role(
+                "button", name="Use this"
+            ).click()
         expect(page.get_by_text("Run 4: 400 records")).to_be_visible()
         expect(page.get_by_role("row", name="Model 1")).to_contain_text("Active")
 
@@ -122,8 +135,17 @@ def test_the_whole_loop(twinsift, page, tmp_path):
         assert "Traceback" not in server.output
 
 
-def test_answers_survive_a_dropped_connection_a_lost_reply_and_a_reload(twinsift, page, tmp_path):
-    twinsift.call("dedupe", write_csv(tmp_path / "in.csv", SHOP), "--out", tmp_path / "out.csv", "--dataset", "shop")
+def test_answers_survive_a_dropped_connection_a_lost_reply_and_a_reload(
+    twinsift, page, tmp_path
+):
+    twinsift.call(
+        "dedupe",
+        write_csv(tmp_path / "in.csv", SHOP),
+        "--out",
+        tmp_path / "out.csv",
+        "--dataset",
+        "shop",
+    )
     twinsift.call("sample", "shop", "--purpose", "audit", "-n", 6)
     with twinsift.serving("serve") as server:
         page.goto(f"{server.printed('link:')}?next=/datasets/shop/label/?purpose=audit")
@@ -139,7 +161,9 @@ def test_answers_survive_a_dropped_connection_a_lost_reply_and_a_reload(twinsift
         page.locator("body").dispatch_event("keydown", {"code": "KeyU", "key": "г"})
         expect(page.locator("#save-state")).to_have_text("Not saved yet, retrying: 2")
         warnings = []
-        page.on("dialog", lambda dialog: (warnings.append(dialog.type), dialog.accept()))
+        page.on(
+            "dialog", lambda dialog: (warnings.append(dialog.type), dialog.accept())
+        )
         page.reload()
         assert warnings == ["beforeunload"]
         page.unroute_all(behavior="ignoreErrors")
@@ -152,18 +176,33 @@ def test_answers_survive_a_dropped_connection_a_lost_reply_and_a_reload(twinsift
 def test_the_demo_opens_on_clusters_a_queue_and_a_report(twinsift, page):
     with twinsift.serving("demo", "--no-browser") as server:
         page.goto(server.printed("link:"))
-        for text in ("Generated records", "3,000", "Simulated labels", "are right", "are waiting for an answer"):
+        for text in (
+            "Generated records",
+            "3,000",
+            "Simulated labels",
+            "are right",
+            "are waiting for an answer",
+        ):
             expect(page.get_by_text(text).first).to_be_visible()
         open_tab(page, "Quality")
-        precision, recall = (float(text[:-1]) for text in page.locator(".big").all_inner_texts()[:2])
-        assert 70 < min(precision, recall) < 100, "useful, and yet with mistakes to correct"
+        precision, recall = (
+            float(text[:-1]) for text in page.locator(".big").all_inner_texts()[:2]
+        )
+        assert 70 < min(precision, recall) < 100, (
+            "useful, and yet with mistakes to correct"
+        )
         expect(page.locator("#threshold-chart .trace.scatter")).to_have_count(6)
         expect(page.locator(".card").first).to_have_css("border-radius", "10px")
         open_tab(page, "Label")
         assert len(shown_pair(page)) == 2
-        for name, finding in (("demo-hotels", "not on the master list"), ("demo-catalogue", "the canonical URL")):
+        for name, finding in (
+            ("demo-hotels", "not on the master list"),
+            ("demo-catalogue", "the canonical URL"),
+        ):
             page.get_by_role("link", name="Twinsift").click()
             page.get_by_role("link", name=name).click()
             expect(page.get_by_text(finding)).to_be_visible()
         page.get_by_role("link", name="API").click()
-        expect(page.get_by_role("link", name="/api/v1/datasets/{name}/report/", exact=True)).to_be_visible()
+        expect(
+            page.get_by_role("link", name="/api/v1/datasets/{name}/report/", exact=True)
+        ).to_be_visible()

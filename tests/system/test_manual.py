@@ -13,34 +13,62 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```$", (ROOT / "docs" / page).read_text(), re.MULTILINE | re.DOTALL)
+    return re.findall(
+        rf"^```{language}\n(.*?)^```$",
+        (ROOT / "docs" / page).read_text(),
+        re.MULTILINE | re.DOTALL,
+    )
 
 
 def test_the_tutorial_ends_with_a_cleaned_file_and_an_audited_report(tmp_path):
     def follow(steps):
         script = f'twinsift() {{ {shlex.join(COMMAND)} "$@"; }}\n{"".join(steps)}'
-        environment = {**os.environ, "TWINSIFT_HOME": str(tmp_path / "data"), "DATABASE_URL": "", "REDIS_URL": ""}
+        environment = {
+            **os.environ,
+            "TWINSIFT_HOME": str(tmp_path / "data"),
+            "DATABASE_URL": "",
+            "REDIS_URL": "",
+        }
         done = subprocess.run(
-            ["bash", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=PATIENCE
+            ["bash", "-ec", script],
+            cwd=tmp_path,
+            env=environment,
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE,
         )
         assert done.returncode == 0, done.stderr
         return done.stdout
 
     _install, *steps = blocks("tutorial.md", "sh")
     follow(steps[:3])
-    same = re.search(r"the same products: (.*)", (ROOT / "docs/tutorial.md").read_text())[1].split(";")
+    same = re.search(
+        r"the same products: (.*)", (ROOT / "docs/tutorial.md").read_text()
+    )[1].split(";")
     tasks = read_csv(tmp_path / "tasks.csv")
     for task in tasks:
-        is_same = any({task["left_id"], task["right_id"]} <= set(re.findall(r"\d+", group)) for group in same)
+        is_same = any(
+            {task["left_id"], task["right_id"]} <= set(re.findall(r"\d+", group))
+            for group in same
+        )
         task["label"] = "same" if is_same else "different"
     write_csv(tmp_path / "tasks.csv", tasks)
     printed = follow(steps[3:])
 
-    assert re.search(r"Precision\W+\d", printed) and re.search(r"Recall, end to end\W+\d", printed), printed
+    assert re.search(r"Precision\W+\d", printed) and re.search(
+        r"Recall, end to end\W+\d", printed
+    ), printed
     assert "Precision" in (tmp_path / "report.html").read_text()
-    clusters = {row["id"]: row["cluster_id"] for row in read_csv(tmp_path / "clusters.csv")}
+    clusters = {
+        row["id"]: row["cluster_id"] for row in read_csv(tmp_path / "clusters.csv")
+    }
     assert clusters["101"] == clusters["201"] != clusters["102"]
-    assert len(read_csv(tmp_path / "cleaned.csv")) == len(set(clusters.values())) < len(clusters) == 15
+    assert (
+        len(read_csv(tmp_path / "cleaned.csv"))
+        == len(set(clusters.values()))
+        < len(clusters)
+        == 15
+    )
 
 
 def test_the_librarys_example():
@@ -51,11 +79,16 @@ def test_the_librarys_example():
 def test_every_link_between_pages_leads_to_a_heading():
     def anchors(page):
         headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
-        return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+        return {
+            re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-")
+            for heading in headings
+        }
 
     broken = []
     for page in PAGES:
-        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        for name, anchor in re.findall(
+            r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()
+        ):
             target = page.parent / name if name else page
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append(f"{page.name}: {name}#{anchor}")

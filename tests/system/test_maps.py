@@ -20,21 +20,37 @@ POSITIONS = {
 
 
 @pytest.mark.parametrize("tiles", ["", "http://127.0.0.1:9/{z}/{x}/{y}.png"])
-def test_pins_are_in_sight_and_to_scale_and_only_a_setting_brings_tiles(twinsift, page, tmp_path, tiles):
-    rows = [{"id": key, "name": key, "position": at, "geo_accuracy": "100"} for key, at in POSITIONS.items()]
+def test_pins_are_in_sight_and_to_scale_and_only_a_setting_brings_tiles(
+    twinsift, page, tmp_path, tiles
+):
+    rows = [
+        {"id": key, "name": key, "position": at, "geo_accuracy": "100"}
+        for key, at in POSITIONS.items()
+    ]
     (tmp_path / "kinds.toml").write_text('[columns]\nposition = "position"')
-    twinsift.call("import", "spots", write_csv(tmp_path / "in.csv", rows), "--schema", tmp_path / "kinds.toml")
+    twinsift.call(
+        "import",
+        "spots",
+        write_csv(tmp_path / "in.csv", rows),
+        "--schema",
+        tmp_path / "kinds.toml",
+    )
     twinsift.environment["TWINSIFT_MAP_TILES"] = tiles
     elsewhere = []
     with twinsift.serving("serve", "--web-only") as server:
         page.route(
             lambda url: not url.startswith(server.url.rstrip("/") + "/"),
-            lambda route: (elsewhere.append(urlsplit(route.request.url).path), route.abort()),
+            lambda route: (
+                elsewhere.append(urlsplit(route.request.url).path),
+                route.abort(),
+            ),
         )
         page.goto(server.printed("link:"))
 
         def show(left, right):
-            page.goto(f"{server.url.rstrip('/')}/datasets/spots/clusters/why/?left_id={left}&right_id={right}")
+            page.goto(
+                f"{server.url.rstrip('/')}/datasets/spots/clusters/why/?left_id={left}&right_id={right}"
+            )
             expect(page.locator(".spot")).to_have_count(2)
             frame, spots = (
                 page.locator("pin-map").bounding_box(),
@@ -44,13 +60,16 @@ def test_pins_are_in_sight_and_to_scale_and_only_a_setting_brings_tiles(twinsift
             return spots
 
         south, north = show("south", "north")
-        assert (south["y"] - north["y"]) / page.locator(".reach").first.bounding_box()["height"] == pytest.approx(
-            2, rel=0.1
-        )
+        assert (south["y"] - north["y"]) / page.locator(".reach").first.bounding_box()[
+            "height"
+        ] == pytest.approx(2, rel=0.1)
         show("east", "west")
-        expect(page.locator(".leaflet-control-scale")).to_have_text(re.compile(r"\d00 m|[12] km"))
+        expect(page.locator(".leaflet-control-scale")).to_have_text(
+            re.compile(r"\d00 m|[12] km")
+        )
         show("pole", "other-pole")
         show("south", "twin")
         expect(page.locator(".leaflet-tooltip")).to_have_text("1, 2")
     assert bool(elsewhere) == bool(tiles)
-    assert not tiles or {"/16/32744/21792.png", "/17/65489/43584.png"} & set(elsewhere)
+    under_pin = {f"/{17 - up}/{65489 >> up}/{43584 >> up}.png" for up in range(5)}
+    assert not tiles or under_pin & set(elsewhere)

@@ -14,12 +14,24 @@ SITE = "twinsift.example.com"
 
 
 def holding(home, word):
-    spellings = [word.encode(), word.encode("utf-32-le")]  # the second is how NumPy keeps text
-    return {path for path in home.rglob("*") if path.is_file() and any(one in path.read_bytes() for one in spellings)}
+    # The second is how NumPy keeps text.
+    spellings = [word.encode(), word.encode("utf-32-le")]
+    return {
+        path
+        for path in home.rglob("*")
+        if path.is_file() and any(one in path.read_bytes() for one in spellings)
+    }
 
 
-def test_no_file_holds_a_word_of_an_erased_record_or_a_deleted_dataset(twinsift, tmp_path):
-    secret = {"id": "z1", "source": "south", "title": "Vortex steel kettle of Qwzanthippe", "price": "39.90"}
+def test_no_file_holds_a_word_of_an_erased_record_or_a_deleted_dataset(
+    twinsift, tmp_path
+):
+    secret = {
+        "id": "z1",
+        "source": "south",
+        "title": "Vortex steel kettle of Qwzanthippe",
+        "price": "39.90",
+    }
     twinsift.call("import", "shop", write_csv(tmp_path / "in.csv", [*SHOP, secret]))
     twinsift.call("run", "shop")
     twinsift.call("sample", "shop", "--purpose", "audit", "-n", "20")
@@ -39,7 +51,14 @@ def test_no_file_holds_a_word_of_an_erased_record_or_a_deleted_dataset(twinsift,
 
 def test_behind_a_proxy_the_deployment_checks_are_clean_and_signing_in_works(twinsift):
     twinsift.environment["TWINSIFT_URL"] = f"https://{SITE}"
-    manage = [sys.executable, Path(__file__).parents[2] / "manage.py", "check", "--deploy", "--fail-level", "WARNING"]
+    manage = [
+        sys.executable,
+        Path(__file__).parents[2] / "manage.py",
+        "check",
+        "--deploy",
+        "--fail-level",
+        "WARNING",
+    ]
     environment = twinsift.environment | {"DJANGO_SETTINGS_MODULE": "twinsift.settings"}
     checked = subprocess.run(manage, env=environment, capture_output=True, text=True)
     assert checked.returncode == 0, checked.stderr
@@ -48,16 +67,32 @@ def test_behind_a_proxy_the_deployment_checks_are_clean_and_signing_in_works(twi
 
         def ask(path, form=None, **headers):
             connection = http.client.HTTPConnection(urlsplit(server.url).netloc)
-            headers |= {"Host": SITE, "Content-Type": "application/x-www-form-urlencoded"}
-            connection.request("POST" if form else "GET", path, form and urlencode(form), headers)
+            headers |= {
+                "Host": SITE,
+                "Content-Type": "application/x-www-form-urlencoded",
+            }
+            connection.request(
+                "POST" if form else "GET", path, form and urlencode(form), headers
+            )
             return connection.getresponse()
 
         assert ask("/sign-in/").headers["Location"] == f"https://{SITE}/sign-in/"
         assert ask("/ready/").status == 200
-        proxied = {"X-Forwarded-Proto": "https", "X-Forwarded-For": "192.0.2.1", "Origin": f"https://{SITE}"}
-        token = re.search(r"twinsift_csrf=(\w+);.*Secure", ask("/sign-in/", **proxied).headers["Set-Cookie"])[1]
+        proxied = {
+            "X-Forwarded-Proto": "https",
+            "X-Forwarded-For": "192.0.2.1",
+            "Origin": f"https://{SITE}",
+        }
+        token = re.search(
+            r"twinsift_csrf=(\w+);.*Secure",
+            ask("/sign-in/", **proxied).headers["Set-Cookie"],
+        )[1]
         proxied["Cookie"] = f"twinsift_csrf={token}"
-        form = {"username": "admin", "password": server.printed("Password:"), "csrfmiddlewaretoken": token}
+        form = {
+            "username": "admin",
+            "password": server.printed("Password:"),
+            "csrfmiddlewaretoken": token,
+        }
         for _ in range(10):
             last = ask("/sign-in/", form | {"password": "guess"}, **proxied)
         assert last.status == 429

@@ -1,4 +1,6 @@
-"""From planning an audit to applying a threshold and rolling it back, in a real browser with real workers."""
+"""From planning an audit to applying a threshold and rolling it back, in a real browser
+with real workers.
+"""
 
 import re
 
@@ -12,7 +14,9 @@ RECORDS = 16
 
 
 def open_part(page, name):
-    page.get_by_role("navigation", name="Quality").get_by_role("link", name=name).click()
+    page.get_by_role("navigation", name="Quality").get_by_role(
+        "link", name=name
+    ).click()
 
 
 def audit_a_record(page):
@@ -23,7 +27,9 @@ def audit_a_record(page):
     page.keyboard.press("Enter")
     expect(page.locator("#found [role=status]")).to_be_visible()
     duplicates = [
-        at for at, key in enumerate(page.locator(".offered .id").all_inner_texts()) if GENERATED.truth[key] == entity
+        at
+        for at, key in enumerate(page.locator(".offered .id").all_inner_texts())
+        if GENERATED.truth[key] == entity
     ]
     for at in duplicates:
         if at < 9:
@@ -47,7 +53,8 @@ def test_plan_audit_tune_and_roll_back(twinsift, page, tmp_path):
         page.get_by_label("points").fill("10")
         press(page, "Plan")
         needed = re.search(
-            r"within 10 points you need about (\d+) more answers", page.locator("#planner").inner_text()
+            r"within 10 points you need about (\d+) more answers",
+            page.locator("#planner").inner_text(),
         )[1]
         press(page, f"Queue {needed} pairs")
         assert len(label_until_finished(page)) == int(needed)
@@ -82,7 +89,9 @@ def test_plan_audit_tune_and_roll_back(twinsift, page, tmp_path):
         expect(page.get_by_text("merge from a score of 0.98")).to_be_visible()
         press(page, "Roll back")
         expect(page.get_by_text("Run 3: 400 records")).to_be_visible()
-        expect(page.get_by_text("merge from a score of 0.5, and go to review from 0.25")).to_be_visible()
+        expect(
+            page.get_by_text("merge from a score of 0.5, and go to review from 0.25")
+        ).to_be_visible()
         open_tab(page, "Model")
         assert_accessible(page)
 

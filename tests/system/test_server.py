@@ -7,15 +7,23 @@ from tests.system.installation import PATIENCE, Installation, alive, wait_for, w
 from twinsift.demo.listings import generate_listings
 
 
-def test_the_server_listens_on_loopback_makes_its_secrets_once_and_stops_on_ctrl_c(twinsift, tmp_path):
+def test_the_server_listens_on_loopback_makes_its_secrets_once_and_stops_on_ctrl_c(
+    twinsift, tmp_path
+):
     with twinsift.serving("serve") as server:
         sockets = psutil.Process(server.process.pid).net_connections()
-        assert [found.laddr.ip for found in sockets if found.status == psutil.CONN_LISTEN] == ["127.0.0.1"]
+        assert [
+            found.laddr.ip for found in sockets if found.status == psutil.CONN_LISTEN
+        ] == ["127.0.0.1"]
         assert len(server.printed("Password:")) > 20
         assert "already serving" in twinsift.refusal("serve", "--port", "0")
         other = Installation(tmp_path / "other")
-        assert "--port" in other.refusal("serve", "--port", server.url.rpartition(":")[2])
-        assert (twinsift.home / "secret-key").read_text() != (other.home / "secret-key").read_text()
+        assert "--port" in other.refusal(
+            "serve", "--port", server.url.rpartition(":")[2]
+        )
+        assert (twinsift.home / "secret-key").read_text() != (
+            other.home / "secret-key"
+        ).read_text()
 
         helpers = server.helpers()
         server.process.send_signal(signal.SIGINT)
@@ -33,8 +41,11 @@ def test_web_processes_share_the_port_are_replaced_and_end_with_the_server(twins
     with twinsift.serving("serve", "--web-only", "--web-processes", "2") as server:
         (first,) = server.helpers()
         first.kill()
-        (second,) = wait_for(lambda: [helper for helper in server.helpers() if helper != first])
-        server.process.send_signal(signal.SIGSTOP)  # so that only the other one can answer
+        (second,) = wait_for(
+            lambda: [helper for helper in server.helpers() if helper != first]
+        )
+        # So that only the other one can answer.
+        server.process.send_signal(signal.SIGSTOP)
         try:
             with urlopen(server.url, timeout=PATIENCE) as reply:
                 assert b"Sign in" in reply.read()
@@ -44,7 +55,11 @@ def test_web_processes_share_the_port_are_replaced_and_end_with_the_server(twins
 
 
 def test_a_run_finishes_although_its_worker_is_killed(twinsift, tmp_path):
-    twinsift.call("import", "flats", write_csv(tmp_path / "in.csv", generate_listings(1000, seed=1).rows))
+    twinsift.call(
+        "import",
+        "flats",
+        write_csv(tmp_path / "in.csv", generate_listings(1000, seed=1).rows),
+    )
     with twinsift.serving("serve") as server:
         ask = server.api(twinsift.call("token", "admin").stdout.strip(), "flats")
         job = f"jobs/{ask('runs/', {})['id']}/"

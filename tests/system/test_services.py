@@ -1,4 +1,6 @@
-"""The real server and workers, on the PostgreSQL and Redis that DATABASE_URL and REDIS_URL name."""
+"""The real server and workers, on the PostgreSQL and Redis that DATABASE_URL and
+REDIS_URL name.
+"""
 
 import os
 import secrets
@@ -28,8 +30,15 @@ def on_services(twinsift):
 @pytest.mark.services
 def test_jobs_go_through_redis_and_survive_a_killed_worker(on_services, tmp_path):
     twinsift = on_services
-    twinsift.call("import", "flats", write_csv(tmp_path / "in.csv", generate_listings(600, seed=1).rows))
-    with twinsift.serving("serve") as server, redis.from_url(os.environ["REDIS_URL"]) as broker:
+    twinsift.call(
+        "import",
+        "flats",
+        write_csv(tmp_path / "in.csv", generate_listings(600, seed=1).rows),
+    )
+    with (
+        twinsift.serving("serve") as server,
+        redis.from_url(os.environ["REDIS_URL"]) as broker,
+    ):
         ask = server.api(twinsift.call("token", "admin").stdout.strip(), "flats")
         job = f"jobs/{ask('runs/', {})['id']}/"
         wait_for(lambda: ask(job)["stage"])
@@ -45,7 +54,9 @@ def test_jobs_go_through_redis_and_survive_a_killed_worker(on_services, tmp_path
     assert list(twinsift.home.glob("*.sqlite3")) == []
 
 
-def test_a_wrong_or_silent_address_is_refused_without_showing_its_password(twinsift, tmp_path):
+def test_a_wrong_or_silent_address_is_refused_without_showing_its_password(
+    twinsift, tmp_path
+):
     def refusal(variable, url, *command):
         twinsift.environment[variable] = url
         message = twinsift.refusal(*command)
@@ -57,6 +68,12 @@ def test_a_wrong_or_silent_address_is_refused_without_showing_its_password(twins
     with socket.socket() as closed:  # ours, and not listening
         closed.bind(("127.0.0.1", 0))
         where = f"hunter2@127.0.0.1:{closed.getsockname()[1]}"
-        assert "must look like postgresql://" in refusal("DATABASE_URL", f"mysql://me:{where}/shop", "datasets")
-        assert "database cannot be used" in refusal("DATABASE_URL", f"postgresql://me:{where}/shop", "datasets")
-        assert "REDIS_URL" in refusal("REDIS_URL", f"redis://:{where}/0", "serve", "--port", "0")
+        assert "must look like postgresql://" in refusal(
+            "DATABASE_URL", f"mysql://me:{where}/shop", "datasets"
+        )
+        assert "database cannot be used" in refusal(
+            "DATABASE_URL", f"postgresql://me:{where}/shop", "datasets"
+        )
+        assert "REDIS_URL" in refusal(
+            "REDIS_URL", f"redis://:{where}/0", "serve", "--port", "0"
+        )

@@ -22,11 +22,25 @@ def arrive(page, heading):
     assert_accessible(page)
 
 
-def test_an_admin_adds_a_moderator_who_picks_a_value_and_a_language(twinsift, page, tmp_path):
+def test_an_admin_adds_a_moderator_who_picks_a_value_and_a_language(
+    twinsift, page, tmp_path
+):
     twinsift.call(
-        "dedupe", write_csv(tmp_path / "in.csv", SHOP), "--dataset", "shop", "--per-cluster", "--out", "out.csv"
+        "dedupe",
+        write_csv(tmp_path / "in.csv", SHOP),
+        "--dataset",
+        "shop",
+        "--per-cluster",
+        "--out",
+        "out.csv",
     )
-    assert [row["cluster_size"] for row in read_csv(twinsift.folder / "out.csv")] == ["3", "2", "1", "1", "1"]
+    assert [row["cluster_size"] for row in read_csv(twinsift.folder / "out.csv")] == [
+        "3",
+        "2",
+        "1",
+        "1",
+        "1",
+    ]
     with twinsift.serving("serve") as server:
         page.goto(server.url)
         arrive(page, "Sign in")
@@ -42,7 +56,9 @@ def test_an_admin_adds_a_moderator_who_picks_a_value_and_a_language(twinsift, pa
         press(page, "link", "Members")
         page.get_by_label("Person").press("v")
         press(page, "button", "Add")
-        expect(page.get_by_role("status")).to_contain_text("vera now has the role “Moderator”")
+        expect(page.get_by_role("status")).to_contain_text(
+            "vera now has the role “Moderator”"
+        )
         arrive(page, "Members")
         press(page, "link", "Merged records")
         page.get_by_label("Preferred sources").fill("west")

@@ -1,4 +1,6 @@
-"""A moderator's and a lead's work in a real browser, by keyboard alone, with axe-core on every screen."""
+"""A moderator's and a lead's work in a real browser, by keyboard alone, with axe-core
+on every screen.
+"""
 
 import math
 from datetime import datetime, timedelta
@@ -27,13 +29,26 @@ MOST_TABS = 120
 def shop(twinsift, page, tmp_path):
     """The API of a served dataset, with the page signed in."""
     (folder := tmp_path / "photos").mkdir()
-    for seed, name in enumerate(sorted({name for row in ROWS for name in row["photos"].split("|")})):
+    for seed, name in enumerate(
+        sorted({name for row in ROWS for name in row["photos"].split("|")})
+    ):
         (folder / name).write_bytes(jpeg(seed))
     records = write_csv(tmp_path / "in.csv", ROWS)
-    twinsift.call("dedupe", records, "--photos", folder, "--out", tmp_path / "out.csv", "--dataset", "shop")
+    twinsift.call(
+        "dedupe",
+        records,
+        "--photos",
+        folder,
+        "--out",
+        tmp_path / "out.csv",
+        "--dataset",
+        "shop",
+    )
     with twinsift.serving("serve") as server:
         page.goto(f"{server.printed('link:')}?next=/datasets/shop/")
-        yield server.api(twinsift.call("token", server.printed("User:")).stdout.strip(), "shop")
+        yield server.api(
+            twinsift.call("token", server.printed("User:")).stdout.strip(), "shop"
+        )
         assert "Traceback" not in server.output
 
 
@@ -57,7 +72,10 @@ def go(page, key):
 
 
 def open_tab(page, name):
-    follow(page, page.get_by_role("navigation", name="Dataset").get_by_role("link", name=name))
+    follow(
+        page,
+        page.get_by_role("navigation", name="Dataset").get_by_role("link", name=name),
+    )
 
 
 def expect_records(page, keys):
@@ -65,16 +83,27 @@ def expect_records(page, keys):
 
 
 def clusters(shop):
-    return {" ".join(sorted(one["id"] for one in found["records"])) for found in shop("clusters/")["results"]}
+    return {
+        " ".join(sorted(one["id"] for one in found["records"]))
+        for found in shop("clusters/")["results"]
+    }
 
 
 def standing(shop):
-    return [(one["label"], one["comment"]) for one in shop("labels/")["results"] if not one["retracted_at"]]
+    return [
+        (one["label"], one["comment"])
+        for one in shop("labels/")["results"]
+        if not one["retracted_at"]
+    ]
 
 
 def steer_map(page):
     def pins():
-        return [(box["x"], box["y"]) for pin in page.locator(".spot").all() if (box := pin.bounding_box())]
+        return [
+            (box["x"], box["y"])
+            for pin in page.locator(".spot").all()
+            if (box := pin.bounding_box())
+        ]
 
     first = pins()
     page.keyboard.press("o")
@@ -97,17 +126,29 @@ def test_labelling_and_adjudicating(shop, page, twinsift, tmp_path):
     follow(page, page.get_by_role("button", name="Save"))
     assert_accessible(page)
 
-    # Records that change after people have judged them bring a group and three pairs to review.
+    # Records that change after people have judged them bring a group and three pairs to
+    # review.
     kettles = shop("clusters/?q=kettle")["results"][0]["id"]
     shop(f"clusters/{kettles}/confirm/", {})
-    for left, right, label in (("b1", "b2", "same"), ("c1", "d1", "different"), ("d1", "e1", "different")):
+    for left, right, label in (
+        ("b1", "b2", "same"),
+        ("c1", "d1", "different"),
+        ("d1", "e1", "different"),
+    ):
         shop("labels/", {"left": {"id": left}, "right": {"id": right}, "label": label})
-    renamed = [{**row, "title": f"{row['title']} II"} for row in ROWS if row["id"] in ("a3", "b1", "d1")]
+    renamed = [
+        {**row, "title": f"{row['title']} II"}
+        for row in ROWS
+        if row["id"] in ("a3", "b1", "d1")
+    ]
     twinsift.call("import", "shop", write_csv(tmp_path / "renamed.csv", renamed))
     open_tab(page, "Label")
 
     expect_records(page, "a1 a2 a3")
-    for key, text in (("g", "Colour makes no difference."), ("h", "Skip: someone else is asked")):
+    for key, text in (
+        ("g", "Colour makes no difference."),
+        ("h", "Skip: someone else is asked"),
+    ):
         keys.press(key)
         expect(page.get_by_text(text)).to_be_visible()
         keys.press("s")  # answers nothing behind an overlay
@@ -121,7 +162,9 @@ def test_labelling_and_adjudicating(shop, page, twinsift, tmp_path):
     expect(page.locator(".map")).to_contain_text("m apart")
     steer_map(page)
     expect(page.locator(".opinion li").first).to_be_visible()
-    expect(page.get_by_role("link", name="Original").first).to_have_attribute("href", "https://shop.example/b1")
+    expect(page.get_by_role("link", name="Original").first).to_have_attribute(
+        "href", "https://shop.example/b1"
+    )
     assert_accessible(page)
     keys.press("p")
     expect(page.locator("#zoom .twin img")).to_have_count(2)
@@ -137,9 +180,11 @@ def test_labelling_and_adjudicating(shop, page, twinsift, tmp_path):
     keys.type("wrong photos\n")
     expect_records(page, "d1 e1")
     keys.press("u")
-    page.locator("body").dispatch_event("keydown", {"key": "z", "code": "KeyY"})  # undo, on a Czech keyboard
+    # Undo, on a Czech keyboard.
+    page.locator("body").dispatch_event("keydown", {"key": "z", "code": "KeyY"})
     expect_records(page, "d1 e1")
-    page.locator("body").dispatch_event("keydown", {"key": "л", "code": "KeyK"})  # skip, on a Russian one
+    # Skip, on a Russian one.
+    page.locator("body").dispatch_event("keydown", {"key": "л", "code": "KeyK"})
     expect(page.locator("#finished")).to_be_visible()
     assert clusters(shop) == {"a1 a2"}
 
@@ -152,7 +197,12 @@ def test_labelling_and_adjudicating(shop, page, twinsift, tmp_path):
     keys.press("s")
     expect(page.locator("#finished")).to_be_visible()
     assert clusters(shop) == {"a1 a2", "b1 b2"}
-    assert standing(shop)[4:] == [("split", ""), ("flag", "wrong photos"), ("skip", ""), ("same", "see the frame size")]
+    assert standing(shop)[4:] == [
+        ("split", ""),
+        ("flag", "wrong photos"),
+        ("skip", ""),
+        ("same", "see the frame size"),
+    ]
 
     open_tab(page, "Answers")
     assert_accessible(page)
@@ -163,7 +213,10 @@ def test_labelling_and_adjudicating(shop, page, twinsift, tmp_path):
     keys.type("sold as a set\n")
     go(page, "s")
     expect(page.get_by_text("Nothing waits for a lead")).to_be_visible()
-    assert (standing(shop)[-1], "c1 d1" in clusters(shop)) == (("same", "sold as a set"), True)
+    assert (standing(shop)[-1], "c1 d1" in clusters(shop)) == (
+        ("same", "sold as a set"),
+        True,
+    )
     follow(page, page.get_by_role("link", name="Doubted labels"))
     assert_accessible(page)
 
@@ -179,9 +232,13 @@ def test_labelling_and_adjudicating(shop, page, twinsift, tmp_path):
     assert (len(standing(shop)), clusters(shop)) == (9, {"a1 a2", "b1 b2", "c1 d1"})
 
 
-def test_a_double_click_answers_once_and_a_break_gives_up_what_a_colleague_answered(shop, page, twinsift):
+def test_a_double_click_answers_once_and_a_break_gives_up_what_a_colleague_answered(
+    shop, page, twinsift
+):
     twinsift.call("sample", "shop", "--purpose", "audit", "-n", 4)
-    first, second, third = (task["id"] for task in shop("tasks/?purpose=audit")["results"][:3])
+    first, second, third = (
+        task["id"] for task in shop("tasks/?purpose=audit")["results"][:3]
+    )
     open_tab(page, "Label")
     expect(page.locator(".pair")).to_have_attribute("data-task", first)
     page.get_by_role("button", name="Unsure").dblclick()

@@ -1,4 +1,4 @@
-"""The `twinsift` command."""
+"""The `twinsift` command. Each command is thin, and calls what the pages call."""
 
 import atexit
 import gc
@@ -10,7 +10,8 @@ from django.core.exceptions import ImproperlyConfigured
 
 
 def main() -> None:
-    # By default, looking for garbage among the objects of imported modules slows every short command.
+    # By default, looking for garbage among the objects of imported modules slows every
+    # short command.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     # Not setdefault: the variable may be left over from some other Django project.

@@ -1,4 +1,6 @@
-"""The list of commands, and what they all share: a migrated data folder, and refusals without a traceback."""
+"""The list of commands, and what they all share: a migrated data folder, and refusals
+without a traceback.
+"""
 
 from collections import UserDict
 from typing import Any
@@ -6,13 +8,14 @@ from typing import Any
 import click
 from django.utils.module_loading import import_string
 
-from catalog import outages
+from catalog import errors
 from catalog.errors import Refusal
 from dedup_engine.errors import EngineError
 from twinsift.cli.terminal import printable
 from twinsift.operations import upgrading
 
-# In the order of the help. Each is loaded when it is asked for, so a command starts without the libraries of the others.
+# In the order of the help. Each is loaded when it is asked for, so a command starts
+# without the libraries of the others.
 COMMANDS = {
     "demo": "serving.demo",
     "serve": "serving.serve",
@@ -68,10 +71,12 @@ class Twinsift(click.Group):
         except (Refusal, EngineError) as refusal:
             raise click.ClickException(printable(refusal)) from refusal
         except Exception as error:
-            if outages.is_full_disk(error):
-                raise click.ClickException(outages.describe(error)) from error
-            if outages.is_lost_database(error):
-                raise click.ClickException(f"The database cannot be used: {error}") from error
+            if errors.is_full_disk(error):
+                raise click.ClickException(errors.describe(error)) from error
+            if errors.is_lost_database(error):
+                raise click.ClickException(
+                    f"The database cannot be used: {error}"
+                ) from error
             raise
 
     def list_commands(self, context: click.Context) -> list[str]:

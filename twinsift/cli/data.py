@@ -24,10 +24,14 @@ from twinsift.cli.terminal import perform, printable, say
 
 
 def _import(name: str, file: Path, given: dict[str, Any]) -> Dataset:
-    sheet = read_table(file, **{option: given.pop(option) for option in READING_OPTIONS})
+    sheet = read_table(
+        file, **{option: given.pop(option) for option in READING_OPTIONS}
+    )
     pictures = given.pop("photos")
     with transaction.atomic():
-        batch = record_changes.import_sheet(name, sheet, file.name, importing.Options(**given))
+        batch = record_changes.import_sheet(
+            name, sheet, file.name, importing.Options(**given)
+        )
         if pictures:
             say(f"Photos added: {photos.add(batch.dataset, pictures):,}.")
     columns = ", ".join(f"{column} ({kind})" for column, kind in batch.dataset.columns)
@@ -37,12 +41,26 @@ def _import(name: str, file: Path, given: dict[str, Any]) -> Dataset:
 
 def _run(dataset: Dataset, full: bool = False) -> None:
     perform(dataset, Job.Kind.RUN, full=full)
-    say(*(f"{found.subject}: {found.value}" for found in findings(dataset.runs.get(number=dataset.generation))))
+    say(
+        *(
+            f"{found.subject}: {found.value}"
+            for found in findings(dataset.runs.get(number=dataset.generation))
+        )
+    )
 
 
-def _export(dataset: Dataset, out: Path, raw: bool, per_cluster: bool, flagged: str | None = None) -> None:
+def _export(
+    dataset: Dataset,
+    out: Path,
+    raw: bool,
+    per_cluster: bool,
+    flagged: str | None = None,
+) -> None:
     if overview.needs_run(dataset, dataset.live_run):
-        say(f"The clusters do not reflect the latest changes. To match again: twinsift run {dataset.name}")
+        say(
+            "The clusters do not reflect the latest changes. To match again: "
+            f"twinsift run {dataset.name}"
+        )
     save_table(out, *export_table(dataset, flagged, per_cluster), raw=raw)
     say(f"Wrote {out}")
 
@@ -50,11 +68,17 @@ def _export(dataset: Dataset, out: Path, raw: bool, per_cluster: bool, flagged: 
 @click.command()
 @options.file
 @options.out
-@click.option("--dataset", "name", help="Keep the result as this dataset, to review it in the browser.")
+@click.option(
+    "--dataset",
+    "name",
+    help="Keep the result as this dataset, to review it in the browser.",
+)
 @options.raw
 @options.per_cluster
 @options.importing
-def dedupe(file: Path, out: Path, name: str | None, raw: bool, per_cluster: bool, **given: Any) -> None:
+def dedupe(
+    file: Path, out: Path, name: str | None, raw: bool, per_cluster: bool, **given: Any
+) -> None:
     """Import, match and export a file in one step."""
     dataset = _import(name or f"dedupe-{secrets.token_hex(4)}", file, given)
     try:
@@ -76,9 +100,14 @@ def import_(dataset: str, file: Path, **given: Any) -> None:
 
 @click.command()
 @options.dataset
-@click.option("--full", is_flag=True, help="Match every record again, and renew the statistics.")
+@click.option(
+    "--full", is_flag=True, help="Match every record again, and renew the statistics."
+)
 def run(dataset: Dataset, full: bool) -> None:
-    """Match a dataset's records and publish the clusters. After a small import, only what changed is matched."""
+    """Match a dataset's records and publish the clusters.
+
+    After a small import, only what changed is matched.
+    """
     _run(dataset, full)
 
 
@@ -87,8 +116,14 @@ def run(dataset: Dataset, full: bool) -> None:
 @options.out
 @options.raw
 @options.per_cluster
-@click.option("--flagged", type=click.Choice(list(FLAGS)), help="Only the records that the run flagged so.")
-def export(dataset: Dataset, out: Path, raw: bool, per_cluster: bool, flagged: str | None) -> None:
+@click.option(
+    "--flagged",
+    type=click.Choice(list(FLAGS)),
+    help="Only the records that the run flagged so.",
+)
+def export(
+    dataset: Dataset, out: Path, raw: bool, per_cluster: bool, flagged: str | None
+) -> None:
     """Write every record with its cluster_id."""
     _export(dataset, out, raw, per_cluster, flagged)
 
@@ -105,7 +140,8 @@ def explain(dataset: Dataset, **pair: str) -> None:
     click.echo(found.outcome.label)
     if found.score is not None:
         click.echo(
-            f"{'Rough score' if found.score_is_rough else 'Score'} {found.score:.3f}, threshold {found.threshold:g}"
+            f"{'Rough score' if found.score_is_rough else 'Score'} {found.score:.3f}, "
+            f"threshold {found.threshold:g}"
         )
     for sign, reasons in (("+", found.reasons_for), ("-", found.reasons_against)):
         for reason in reasons:
@@ -117,23 +153,53 @@ def list_datasets() -> None:
     """List the datasets."""
     for dataset in Dataset.objects.order_by("name"):
         click.echo(
-            "{name}\t{records} records\t{entities} entities".format(name=dataset.name, **overview.totals(dataset))
+            "{name}\t{records} records\t{entities} entities".format(
+                name=dataset.name, **overview.totals(dataset)
+            )
         )
 
 
 @click.command()
 @options.dataset
 @options.matching
-@click.option("--method", type=click.Choice([method.value for method in Method]), help="How edges become clusters.")
-@click.option("--threshold", type=options.Share(0.01, 0.99), help="The score from which a pair is an edge.")
-@click.option("--review-threshold", type=options.Share(0, 0.99), help="The score from which a pair is reviewed.")
-@click.option("--neighbours", type=click.IntRange(1, 1000), help="Candidates for each record.")
-@click.option("--fetch-photos/--no-fetch-photos", default=None, help="Download the photos that are web addresses.")
-@click.option("--geocode/--no-geocode", default=None, help="Look up missing positions at TWINSIFT_GEOCODER_URL.")
-@click.option("--text-model", help='An embedding model for text, by hub name or folder; "" for none.')
+@click.option(
+    "--method",
+    type=click.Choice([method.value for method in Method]),
+    help="How edges become clusters.",
+)
+@click.option(
+    "--threshold",
+    type=options.Share(0.01, 0.99),
+    help="The score from which a pair is an edge.",
+)
+@click.option(
+    "--review-threshold",
+    type=options.Share(0, 0.99),
+    help="The score from which a pair is reviewed.",
+)
+@click.option(
+    "--neighbours", type=click.IntRange(1, 1000), help="Candidates for each record."
+)
+@click.option(
+    "--fetch-photos/--no-fetch-photos",
+    default=None,
+    help="Download the photos that are web addresses.",
+)
+@click.option(
+    "--geocode/--no-geocode",
+    default=None,
+    help="Look up missing positions at TWINSIFT_GEOCODER_URL.",
+)
+@click.option(
+    "--text-model",
+    help='An embedding model for text, by hub name or folder; "" for none.',
+)
 @click.option("--photo-model", help='An embedding model for photos; "" for none.')
 @click.option(
-    "--stop-words", type=datasets.split_words, metavar="WORDS", help="For places: words to leave out of names."
+    "--stop-words",
+    type=datasets.split_words,
+    metavar="WORDS",
+    help="For places: words to leave out of names.",
 )
 def configure(dataset: Dataset, **settings: Any) -> None:
     """Change a dataset's settings, from its next run on."""

@@ -20,12 +20,27 @@ from twinsift.cli.terminal import perform, say
     "--purpose",
     required=True,
     type=click.Choice(SAMPLED),
-    help="train: where the model is unsure. audit: random pairs that measure quality. "
-    "record-audit: random records, to find all their duplicates, which measures recall end to end.",
+    help=(
+        "train: where the model is unsure. audit: random pairs that measure quality. "
+        "record-audit: random records, to find all their duplicates, which measures "
+        "recall end to end."
+    ),
 )
-@click.option("-n", "count", type=click.IntRange(1, MOST_QUESTIONS), default=100, help="The most tasks to queue.")
-@click.option("--seed", type=click.IntRange(0, 2**63), help="Makes the draw repeatable.")
-@click.option("--uniform", is_flag=True, help="Audit all unmerged candidates with equal chance. Takes more labels.")
+@click.option(
+    "-n",
+    "count",
+    type=click.IntRange(1, MOST_QUESTIONS),
+    default=100,
+    help="The most tasks to queue.",
+)
+@click.option(
+    "--seed", type=click.IntRange(0, 2**63), help="Makes the draw repeatable."
+)
+@click.option(
+    "--uniform",
+    is_flag=True,
+    help="Audit all unmerged candidates with equal chance. Takes more labels.",
+)
 def sample(dataset: Dataset, **arguments: Any) -> None:
     """Queue questions for people to label."""
     perform(dataset, Job.Kind.SAMPLE, **arguments)
@@ -38,7 +53,10 @@ def tasks(dataset: Dataset, out: Path) -> None:
     """Write the open tasks, to label in a spreadsheet."""
     header, rows = task_table(dataset)
     save_table(out, header, rows)
-    say(f"Wrote {len(rows)} rows to {out}. Fill the label column with same, different or unsure.")
+    say(
+        f"Wrote {len(rows)} rows to {out}. Fill the label column with same, different "
+        "or unsure."
+    )
 
 
 @click.group()
@@ -51,6 +69,6 @@ def labels() -> None:
 @options.file
 @options.reading
 def import_(dataset: Dataset, file: Path, **reading: Any) -> None:
-    """Store the labels of a task file, or of any file with left_id, right_id and label."""
+    """Store the labels of a task file, or any with left_id, right_id and label."""
     outcome = import_labels(dataset, read_table(file, **reading))
     say(outcome, *outcome.contradictions)

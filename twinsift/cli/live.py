@@ -28,20 +28,28 @@ def matcher(supervised: bool) -> None:
 
 @click.command()
 @options.dataset
-@click.option("--full", is_flag=True, help="First parse and match every record in the database again.")
+@click.option(
+    "--full",
+    is_flag=True,
+    help="First parse and match every record in the database again.",
+)
 def reindex(dataset: Dataset, full: bool) -> None:
     """Build a dataset's Qdrant index anew."""
-    if full or (dataset.live_run and not fit_name(dataset.live_run.evidence_folder)):  # as after an upgrade
+    # As after an upgrade.
+    if full or (dataset.live_run and not fit_name(dataset.live_run.evidence_folder)):
         perform(dataset, Job.Kind.RUN, full=True)
     if not (run := dataset.live_run):
-        raise Refusal(f"There is nothing to index yet. First: twinsift run {dataset.name}")
+        raise Refusal(
+            f"There is nothing to index yet. First: twinsift run {dataset.name}"
+        )
     index.marker_of(run).unlink(missing_ok=True)
     say("Building the index...")
     while not (run and index.is_complete(index.marker_of(run))):
         try:
             with owner.Owner(dataset) as here:
                 here.matcher()
-        except Timeout:  # the matcher process has it open, and rebuilds it at its next turn
+        except Timeout:
+            # The matcher process has it open, and rebuilds it at its next turn.
             time.sleep(0.5)
         dataset.refresh_from_db()
         run = dataset.live_run

@@ -52,15 +52,25 @@ def doctor(as_json: bool) -> None:
 @click.command()
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 def backup(file: Path) -> None:
-    """Write the database and the data folder to one new file, also while the server runs."""
-    say(f"Wrote {file}: {back_up(file).summary}. It holds the secret key, so keep it private.")
+    """Write the database and the data folder to one new file, also while the server
+    runs.
+    """
+    say(
+        f"Wrote {file}: {back_up(file).summary}. It holds the secret key, so keep it "
+        "private."
+    )
 
 
 @click.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--replace", is_flag=True, help="Delete the datasets and people that are here.")
+@click.option(
+    "--replace", is_flag=True, help="Delete the datasets and people that are here."
+)
 def restore(file: Path, replace: bool) -> None:
-    """Put a backup into this data folder and database, which may be of the other kind."""
+    """Put a backup into this data folder and database, of either kind."""
     manifest = restoring.restore(file, replace)
     upgrading.migrate(back_up_first=False)
-    say(f"Restored {manifest.summary}, as of {manifest.created_at[:19].replace('T', ' ')} UTC.")
+    say(
+        f"Restored {manifest.summary}, as of "
+        f"{manifest.created_at[:19].replace('T', ' ')} UTC."
+    )

@@ -25,7 +25,9 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
 
 
 class Share(click.FloatRange):
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
         share = super().convert(value, param, ctx)
         if math.isnan(share):  # it passes every comparison with a bound
             self.fail("it is not a number.", param, ctx)
@@ -37,7 +39,9 @@ def _destination(_context: click.Context, _option: click.Parameter, path: Path) 
     return path
 
 
-dataset = click.argument("dataset", callback=lambda _context, _option, name: datasets.find(name))
+dataset = click.argument(
+    "dataset", callback=lambda _context, _option, name: datasets.find(name)
+)
 file = click.argument("file", type=click.Path(path_type=Path))
 out = click.option(
     "--out",
@@ -46,31 +50,70 @@ out = click.option(
     callback=_destination,
     help="The file to write: .csv, .tsv, .xlsx or .jsonl.",
 )
-per_cluster = click.option("--per-cluster", is_flag=True, help="One merged record for each cluster.")
-raw = click.option("--raw", is_flag=True, help="Put no apostrophe before text that a spreadsheet would run.")
+per_cluster = click.option(
+    "--per-cluster", is_flag=True, help="One merged record for each cluster."
+)
+raw = click.option(
+    "--raw",
+    is_flag=True,
+    help="Put no apostrophe before text that a spreadsheet would run.",
+)
 reading = together(
     click.option("--sheet", help="The workbook's sheet to read."),
     click.option("--encoding", help="The file's encoding, where it was guessed wrong."),
-    click.option("--delimiter", help="The character between cells, where it was guessed wrong."),
-    click.option("--header-row", type=click.IntRange(min=0), help="The row with the column names; 0 for none."),
+    click.option(
+        "--delimiter", help="The character between cells, where it was guessed wrong."
+    ),
+    click.option(
+        "--header-row",
+        type=click.IntRange(min=0),
+        help="The row with the column names; 0 for none.",
+    ),
 )
 matching = together(
-    click.option("--preset", type=click.Choice([preset.value for preset in Preset]), help="The kind of data."),
-    click.option("--scope", type=click.Choice([scope.value for scope in Scope]), help="Which pairs may match."),
-    click.option("--reference", metavar="SOURCE", help="The source that is a master list."),
+    click.option(
+        "--preset",
+        type=click.Choice([preset.value for preset in Preset]),
+        help="The kind of data.",
+    ),
+    click.option(
+        "--scope",
+        type=click.Choice([scope.value for scope in Scope]),
+        help="Which pairs may match.",
+    ),
+    click.option(
+        "--reference", metavar="SOURCE", help="The source that is a master list."
+    ),
     click.option(
         "--schema",
         "kinds",
         type=click.Path(path_type=Path),
         callback=lambda _context, _option, path: read_schema(path) if path else {},
-        help='A TOML file of column kinds: [columns] with lines such as notes = "ignore".',
+        help=(
+            "A TOML file of column kinds: [columns] with lines such as notes = "
+            '"ignore".'
+        ),
     ),
 )
 importing = together(
     matching,
-    click.option("--source", help="The source of every row, for a file with no source column."),
-    click.option("--photos", type=click.Path(exists=True, path_type=Path), help="A folder or archive of the photos."),
-    click.option("--replace-source", is_flag=True, help="Withdraw the records that the file's sources no longer list."),
-    click.option("--force", is_flag=True, help="Go on although most of a source would be withdrawn, or added twice."),
+    click.option(
+        "--source", help="The source of every row, for a file with no source column."
+    ),
+    click.option(
+        "--photos",
+        type=click.Path(exists=True, path_type=Path),
+        help="A folder or archive of the photos.",
+    ),
+    click.option(
+        "--replace-source",
+        is_flag=True,
+        help="Withdraw the records that the file's sources no longer list.",
+    ),
+    click.option(
+        "--force",
+        is_flag=True,
+        help="Go on although most of a source would be withdrawn, or added twice.",
+    ),
     reading,
 )

@@ -20,22 +20,37 @@ ROLES = {role.name.lower(): role for role in Role}
 @click.argument("name")
 def user(name: str) -> None:
     """Add a person, or reset their password, and print the new password."""
-    person = User.objects.filter(username=name).first() or User(username=name, is_superuser=not User.objects.exists())
+    person = User.objects.filter(username=name).first() or User(
+        username=name, is_superuser=not User.objects.exists()
+    )
     try:
         person.full_clean(exclude=["password"])
     except ValidationError as error:
         raise Refusal(" ".join(error.messages)) from error
     if not person.is_active:
-        say(f"{name} cannot sign in until an admin makes them active again, on the People page.")
+        say(
+            f"{name} cannot sign in until an admin makes them active again, on the "
+            "People page."
+        )
     say(f"The password of {name} is now:")
     click.echo(reset_password(person))
 
 
 @click.command()
 @click.argument("name")
-@click.option("--for", "use", default="Command line", help="What the token is for; shown on the account page.")
+@click.option(
+    "--for",
+    "use",
+    default="Command line",
+    help="What the token is for; shown on the account page.",
+)
 @click.option("--dataset", "only", help="The only dataset that it opens.")
-@click.option("--role", "highest", type=click.Choice(ROLES), help="The highest role that it acts in.")
+@click.option(
+    "--role",
+    "highest",
+    type=click.Choice(ROLES),
+    help="The highest role that it acts in.",
+)
 def token(name: str, use: str, only: str | None, highest: str | None) -> None:
     """Print a new API token for a person."""
     dataset = datasets.find(only).name if only is not None else ""

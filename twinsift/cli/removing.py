@@ -17,10 +17,15 @@ yes = click.option("--yes", is_flag=True, help="Do not ask first.")
 @click.option("--source", default="", help="Where several sources use an id.")
 @yes
 def erase(dataset: Dataset, ids: tuple[str, ...], source: str, yes: bool) -> None:
-    """Erase what records say, with their history and photos, and match again. Answers about them stay."""
+    """Erase what records say, with their history and photos, and match again.
+
+    Answers about them stay.
+    """
     found = [records.find(dataset, key, source) for key in ids]
     if not yes:
-        click.confirm(f"Erase {', '.join(map(str, found))} for good?", abort=True, err=True)
+        click.confirm(
+            f"Erase {', '.join(map(str, found))} for good?", abort=True, err=True
+        )
     say(record_changes.erase(dataset, found))
     perform(dataset, Job.Kind.RUN)
 
@@ -31,6 +36,8 @@ def erase(dataset: Dataset, ids: tuple[str, ...], source: str, yes: bool) -> Non
 def delete(dataset: Dataset, yes: bool) -> None:
     """Delete a dataset with its records, answers and models."""
     if not yes:
-        erasures.confirm_deletion(dataset, click.prompt("To delete it for good, type its name", err=True))
+        erasures.confirm_deletion(
+            dataset, click.prompt("To delete it for good, type its name", err=True)
+        )
     erasures.delete_dataset(dataset)
     say(f"Dataset {dataset.name} was deleted.")

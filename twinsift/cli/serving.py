@@ -19,11 +19,16 @@ from twinsift.operations import heartbeats
 from twinsift.web.server import Server
 from twinsift.web.wsgi_server import prepare
 
-# More than the cores of a small machine: a request that holds a dataset's lock then seldom waits for the GIL.
+# More than the cores of a small machine: a request that holds a dataset's lock then
+# seldom waits for the GIL.
 WEB_PROCESSES = 4
 
 port = click.option(
-    "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks a free one."
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8000,
+    show_default=True,
+    help="0 picks a free one.",
 )
 supervised = click.option("--supervised", is_flag=True, hidden=True)
 
@@ -45,17 +50,30 @@ def demo(port: int, no_browser: bool) -> None:
 
 
 @click.command()
-@click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets other machines connect.")
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    help="0.0.0.0 lets other machines connect.",
+)
 @port
-@click.option("--web-only", is_flag=True, help="Start web processes only. Several of these may share a data folder.")
+@click.option(
+    "--web-only",
+    is_flag=True,
+    help="Start web processes only. Several of these may share a data folder.",
+)
 @click.option(
     "--web-processes",
     type=click.IntRange(1, 64),
-    help=f"How many answer requests. By default {WEB_PROCESSES} on PostgreSQL, and 1 on SQLite.",
+    help=(
+        f"How many answer requests. By default {WEB_PROCESSES} on PostgreSQL, and 1 "
+        "on SQLite."
+    ),
 )
 def serve(host: str, port: int, web_only: bool, web_processes: int | None) -> None:
     """Serve the web app, with its workers and scheduler."""
-    # SQLite's writers wait for each other by sleeping, so more processes would not help it.
+    # SQLite's writers wait for each other by sleeping, so more processes would not help
+    # it.
     usual = WEB_PROCESSES if connection.vendor == "postgresql" else 1
     with Server(host, port, web_only, web_processes or usual) as server:
         server.start()
@@ -75,7 +93,9 @@ def web(host: str, descriptor: int, supervised: bool) -> None:
 
 
 def _explain_sign_in(url: str, query: str = "") -> str:
-    admin = User.objects.filter(is_superuser=True, is_active=True).order_by("pk").first()
+    admin = (
+        User.objects.filter(is_superuser=True, is_active=True).order_by("pk").first()
+    )
     if admin:
         password = f"as before (for a new one: twinsift user {admin.username})"
     else:
@@ -83,7 +103,9 @@ def _explain_sign_in(url: str, query: str = "") -> str:
         admin.is_superuser = admin.is_active = True
         admin.save()
         password = reset_password(admin)
-    link = (settings.SITE.geturl() if settings.SITE else url) + sign_in_path(admin) + query
+    link = (
+        (settings.SITE.geturl() if settings.SITE else url) + sign_in_path(admin) + query
+    )
     say(
         f"\nTwinsift is running at {url}/",
         f"  User:      {admin.username}",
@@ -95,7 +117,12 @@ def _explain_sign_in(url: str, query: str = "") -> str:
 
 
 @click.command()
-@click.option("--queue", type=click.Choice(list(heartbeats.WORKERS)), required=True, help="long: runs and training.")
+@click.option(
+    "--queue",
+    type=click.Choice(list(heartbeats.WORKERS)),
+    required=True,
+    help="long: runs and training.",
+)
 @supervised
 def worker(queue: str, supervised: bool) -> None:
     """Run one Celery worker. `serve` starts one for each queue."""
@@ -104,7 +131,16 @@ def worker(queue: str, supervised: bool) -> None:
     heartbeats.keep_beating(heartbeats.WORKERS[queue])
     name = f"{queue}-{os.getpid()}@%h"
     quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-    app.start(["--quiet", "worker", "--pool=solo", f"--queues={queue}", f"--hostname={name}", *quiet])
+    app.start(
+        [
+            "--quiet",
+            "worker",
+            "--pool=solo",
+            f"--queues={queue}",
+            f"--hostname={name}",
+            *quiet,
+        ]
+    )
 
 
 @click.command()
@@ -118,7 +154,9 @@ def scheduler(supervised: bool) -> None:
 
 
 def end_with_parent() -> None:
-    """The parent holds the other end of standard input, which closes however the parent ends."""
+    """The parent holds the other end of standard input, which closes however the parent
+    ends.
+    """
 
     def watch() -> None:
         os.read(sys.stdin.fileno(), 1)

@@ -24,9 +24,16 @@ def printable(text: object) -> str:
 
 
 def perform(dataset: Dataset, kind: Job.Kind, **arguments: Any) -> None:
-    """Do a job here and now: with a bar on a terminal, and a line for each stage in a log."""
+    """Do a job here and now: with a bar on a terminal, and a line for each stage in a
+    log.
+    """
     live = sys.stderr.isatty()
-    bar = tqdm(total=1, disable=not live, leave=False, bar_format="{desc:<22}{bar:30} {percentage:3.0f}%  {elapsed}")
+    bar = tqdm(
+        total=1,
+        disable=not live,
+        leave=False,
+        bar_format="{desc:<22}{bar:30} {percentage:3.0f}%  {elapsed}",
+    )
     shown = ""
 
     def show(job: Job) -> None:

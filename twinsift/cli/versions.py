@@ -17,7 +17,12 @@ from twinsift.cli.terminal import perform, say
 
 @click.command()
 @options.dataset
-@click.option("--run", "then_run", is_flag=True, help="Then cluster again, with whichever model is active.")
+@click.option(
+    "--run",
+    "then_run",
+    is_flag=True,
+    help="Then cluster again, with whichever model is active.",
+)
 def train(dataset: Dataset, then_run: bool) -> None:
     """Train a model on the labels, and activate it unless it is worse."""
     perform(dataset, Job.Kind.TRAIN)
@@ -27,8 +32,12 @@ def train(dataset: Dataset, then_run: bool) -> None:
 
 @click.command("try")
 @options.dataset
-@click.option("--schema", type=click.Path(path_type=Path), help="A TOML file of column kinds.")
-@click.option("--stop-words", type=datasets.split_words, metavar="WORDS", help="For places.")
+@click.option(
+    "--schema", type=click.Path(path_type=Path), help="A TOML file of column kinds."
+)
+@click.option(
+    "--stop-words", type=datasets.split_words, metavar="WORDS", help="For places."
+)
 @click.option(
     "--weight",
     "weights",
@@ -36,12 +45,23 @@ def train(dataset: Dataset, then_run: bool) -> None:
     multiple=True,
     callback=lambda _context, _option, pairs: dict(pairs),
     metavar="NAME FACTOR",
-    help=f"For listings: multiply the weight of {', '.join(limits.WEIGHTED)} among candidates.",
+    help=(
+        f"For listings: multiply the weight of {', '.join(limits.WEIGHTED)} among "
+        "candidates."
+    ),
 )
-@click.option("--neighbours", type=click.IntRange(1, 1000), help="Candidates per record.")
+@click.option(
+    "--neighbours", type=click.IntRange(1, 1000), help="Candidates per record."
+)
 def try_(dataset: Dataset, schema: Path | None, **settings: Any) -> None:
     """Put other settings through the gate, and change nothing."""
-    perform(dataset, Job.Kind.TRAIN, trial=trials.changes(dataset, read_schema(schema) if schema else {}, **settings))
+    perform(
+        dataset,
+        Job.Kind.TRAIN,
+        trial=trials.changes(
+            dataset, read_schema(schema) if schema else {}, **settings
+        ),
+    )
     say(f"To use it: twinsift activate {dataset.name} {dataset.model_versions.count()}")
 
 
@@ -68,7 +88,10 @@ def rollback(dataset: Dataset) -> None:
 def models(dataset: Dataset) -> None:
     """List the model versions and their verdicts. A star marks the active one."""
     for version in dataset.model_versions.order_by("-number"):
-        labels, star = version.same_labels + version.different_labels, "*" * (version == dataset.active_model)
+        labels, star = (
+            version.same_labels + version.different_labels,
+            "*" * (version == dataset.active_model),
+        )
         gain = (
             "\tF1 {difference:+.1%} ({low:+.1%} to {high:+.1%})".format(**found)
             if (found := version.comparison)

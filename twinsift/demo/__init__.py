@@ -1,4 +1,4 @@
-"""What every sample-data generator returns."""
+"""Sample data with known truth, and the demo that is set up on it."""
 
 from dataclasses import dataclass
 
@@ -7,4 +7,6 @@ from dataclasses import dataclass
 class Generated:
     rows: list[dict[str, str]]
     truth: dict[str, str]
-    """Record id to entity: two records are duplicates exactly when their entities are equal."""
+    """Record id to entity: two records are duplicates exactly when their entities are
+    equal.
+    """

@@ -10,7 +10,10 @@ from twinsift.demo.listings.scenes import HEIGHT, WIDTH, paint
 
 
 def draw_pictures(generated: Illustrated, folder: Path) -> int:
-    """Write every file that the `photos` column names, unless it is there already. Gives how many are named."""
+    """Write every file that the `photos` column names, unless it is there already.
+
+    Gives how many are named.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     for name, shot in generated.shots.items():
         if not (folder / name).exists():
@@ -20,10 +23,16 @@ def draw_pictures(generated: Illustrated, folder: Path) -> int:
 
 def _develop(shot: Shot) -> Image.Image:
     left, top, right, bottom = shot.crop
-    image = paint(shot.scene).crop((left * WIDTH, top * HEIGHT, (1 - right) * WIDTH, (1 - bottom) * HEIGHT))
+    image = paint(shot.scene).crop(
+        (left * WIDTH, top * HEIGHT, (1 - right) * WIDTH, (1 - bottom) * HEIGHT)
+    )
     if shot.watermark:
         stamp = _stamp(shot.watermark)
-        image.paste(stamp, (image.width - stamp.width - 8, image.height - stamp.height - 8), stamp)
+        image.paste(
+            stamp,
+            (image.width - stamp.width - 8, image.height - stamp.height - 8),
+            stamp,
+        )
     return image
 
 

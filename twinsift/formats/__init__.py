@@ -1,1 +1,3 @@
-"""Numbers keep a decimal point in every language: templates also write them into SVG, forms and scripts."""
+"""Numbers keep a decimal point in every language: templates also write them into SVG,
+forms and scripts.
+"""

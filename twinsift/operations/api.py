@@ -1,3 +1,5 @@
+"""The daily pipeline's steps, for a scheduler of the user's own."""
+
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -26,7 +28,9 @@ class DailyReportSerializer(serializers.ModelSerializer):
 
 
 class PipelineSerializer(serializers.Serializer):
-    needs_run = serializers.BooleanField(help_text="The records, settings or model have changed since the live run.")
+    needs_run = serializers.BooleanField(
+        help_text="The records, settings or model have changed since the live run."
+    )
 
 
 @extend_schema(tags=["pipeline"])
@@ -46,7 +50,9 @@ class Inbox(DatasetView):
     @extend_schema(responses=InboxFileSerializer(many=True))
     def get(self, request: Request, name: str) -> Response:
         """The files that were taken, newest first."""
-        return self.listed(self.dataset.inbox_files.order_by("-pk"), InboxFileSerializer)
+        return self.listed(
+            self.dataset.inbox_files.order_by("-pk"), InboxFileSerializer
+        )
 
     @extend_schema(request=None, responses={202: JobSerializer})
     def post(self, request: Request, name: str) -> Response:
@@ -61,7 +67,9 @@ class DailyReports(DatasetView):
     @extend_schema(responses=DailyReportSerializer(many=True))
     def get(self, request: Request, name: str) -> Response:
         """Newest first."""
-        return self.listed(self.dataset.daily_reports.order_by("-pk"), DailyReportSerializer)
+        return self.listed(
+            self.dataset.daily_reports.order_by("-pk"), DailyReportSerializer
+        )
 
     @extend_schema(request=None, responses={202: JobSerializer})
     def post(self, request: Request, name: str) -> Response:

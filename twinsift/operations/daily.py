@@ -1,6 +1,7 @@
 """The daily pipeline as the scheduler drives it: load, run, then report and alert.
 
-Each step is a job. The pass is a row, so it goes on after any restart, and a missed hour is made up for.
+Each step is a job. The pass is a row, so it goes on after any restart, and a missed
+hour is made up for.
 """
 
 import logging
@@ -40,7 +41,8 @@ def last_due() -> datetime | None:
 
 def advance(dataset: Dataset) -> None:
     """Start the day's pass if it is due, or its next step if the last has ended."""
-    if _waiting_day(dataset):  # looked at first without the lock, since this runs every few seconds
+    # Looked at first without the lock, since this runs every few seconds.
+    if _waiting_day(dataset):
         with transaction.atomic():
             if day := _waiting_day(dataset.lock()):
                 _start_next_step(dataset, day)
@@ -56,14 +58,20 @@ def _waiting_day(dataset: Dataset) -> Day | None:
 
 
 def _start_next_step(dataset: Dataset, day: Day) -> None:
-    """A step that fails does not stop those after it: the report is what tells people."""
+    """A step that fails does not stop those after it: the report tells people."""
     ended = day.job
     if ended and ended.state == Job.State.FAILED:
         day.failures.append([ended.kind, ended.message])
     left = STEPS[STEPS.index(Job.Kind(ended.kind)) + 1 :] if ended else STEPS
-    kind = next((step for step in left if step != Job.Kind.RUN or wants_run(dataset)), None)
-    if day.failures or kind in (Job.Kind.REPORT, None):  # so that the report has today's alert, not yesterday's
-        failures = [("failed", {"subject": str(Job.Kind(step).label), "cause": why}) for step, why in day.failures]
+    kind = next(
+        (step for step in left if step != Job.Kind.RUN or wants_run(dataset)), None
+    )
+    # So that the report has today's alert, not yesterday's.
+    if day.failures or kind in (Job.Kind.REPORT, None):
+        failures = [
+            ("failed", {"subject": str(Job.Kind(step).label), "cause": why})
+            for step, why in day.failures
+        ]
         alerts.follow(dataset, Alert.Kind.DAILY, failures)
     if kind is None:
         day.finished_at = timezone.now()
@@ -73,8 +81,14 @@ def _start_next_step(dataset: Dataset, day: Day) -> None:
 
 
 def wants_run(dataset: Dataset) -> bool:
-    """A run on the same records, settings and model would only make the audit look out of date."""
+    """A run on the same records, settings and model would only make the audit look out
+    of date.
+    """
     run = dataset.live_run
     if not dataset.records.filter(withdrawn=False).exists():
         return False
-    return run is None or dataset.records_changed > run.change or overview.needs_run(dataset, run)
+    return (
+        run is None
+        or dataset.records_changed > run.change
+        or overview.needs_run(dataset, run)
+    )

@@ -1,26 +1,28 @@
-"""Which long-lived processes are running. They say so in the database, which every host can see."""
+"""Which long-lived processes are running.
+
+They say so in the database, which every host can see.
+"""
 
 import atexit
-import socket
 import threading
 import time
 from collections import Counter
 from contextlib import suppress
 from datetime import timedelta
 
-import psutil
 from django.db import Error, connection
 from django.utils import timezone
 
 from catalog import jobs
-from catalog.jobs.leases import this_process
+from catalog.jobs.leases import has_died, this_process
 from twinsift.operations.models import Heartbeat
 
 WORKERS = {queue: f"{queue} worker" for queue in (jobs.LONG, jobs.SHORT, jobs.REPLAY)}
 MATCHER, SCHEDULER, STREAM, WEB = "matcher", "scheduler", "stream", "web"
 ROLES = (WEB, *WORKERS.values(), SCHEDULER, MATCHER, STREAM)
 BEAT_SECONDS = 20
-# Long, because the embedded index holds the GIL and a large import holds SQLite. A dead local process counts at once.
+# Long, because the embedded index holds the GIL and a large import holds SQLite. A dead
+# local process counts at once.
 SILENCE = timedelta(minutes=3)
 
 
@@ -44,19 +46,14 @@ def note(role: str) -> None:
 
 
 def _take_leave(role: str) -> None:
-    """Other hosts would otherwise count this process until its silence is long enough."""
+    """Other hosts would otherwise count this process until it has been long silent."""
     with suppress(Error):
         Heartbeat.objects.filter(role=role, **this_process()).delete()
 
 
 def running() -> Counter[str]:
     """The number of processes in each role."""
-    heard = Heartbeat.objects.filter(heard_at__gte=timezone.now() - SILENCE).values_list("role", "host", "pid")
-    return Counter(role for role, host, pid in heard if host != socket.gethostname() or _is_alive(pid))
-
-
-def _is_alive(pid: int) -> bool:
-    try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
+    heard = Heartbeat.objects.filter(
+        heard_at__gte=timezone.now() - SILENCE
+    ).values_list("role", "host", "pid")
+    return Counter(role for role, host, pid in heard if not has_died(host, pid))

@@ -1,4 +1,7 @@
-"""Loading each new file of a dataset's inbox, once. The files are only read: they stay where they are."""
+"""Loading each new file of a dataset's inbox, once.
+
+The files are only read: they stay where they are.
+"""
 
 import hashlib
 import os
@@ -28,9 +31,19 @@ from evaluation.models import Alert
 from twinsift.operations.models import InboxFile
 
 OPTIONS_FILE = "options.toml"
-OPTIONS = {"source": str, "replace_source": bool, "sheet": str, "encoding": str, "delimiter": str, "header_row": int}
+OPTIONS = {
+    "source": str,
+    "replace_source": bool,
+    "sheet": str,
+    "encoding": str,
+    "delimiter": str,
+    "header_row": int,
+}
 # How programs name a file that they have not finished.
-DRAFT_PREFIXES, DRAFT_SUFFIXES = (".", "~", "_"), (".part", ".partial", ".filepart", ".tmp", ".crdownload", "~")
+DRAFT_PREFIXES, DRAFT_SUFFIXES = (
+    (".", "~", "_"),
+    (".part", ".partial", ".filepart", ".tmp", ".crdownload", "~"),
+)
 
 
 class Unfinished(Exception):
@@ -61,7 +74,8 @@ def load(lease: Lease) -> str:
     """The job. A bad file raises an alert, and the others are still loaded."""
     dataset, loaded, unfinished = lease.dataset, 0, 0
     lease.progress("reading", 0)
-    # What stands in the way now. These are tried again, unlike a file whose content was refused.
+    # What stands in the way now. These are tried again, unlike a file whose content was
+    # refused.
     obstacles: list[tuple[str, str]] = []
     try:
         files, options = _files(dataset), _options(dataset)
@@ -73,16 +87,37 @@ def load(lease: Lease) -> str:
     for done, file in enumerate(new):
         lease.progress("reading", done / len(new))
         try:
-            latest[file.name], was_imported = _take(lease, file, latest.get(file.name), options)
+            latest[file.name], was_imported = _take(
+                lease, file, latest.get(file.name), options
+            )
             loaded += was_imported
         except (Unfinished, FileNotFoundError):
             unfinished += 1
         except OSError as error:
-            obstacles.append((file.name, _("It cannot be read: %(cause)s.") % {"cause": error.strerror}))
-    refused = [(file.name, one.refusal) for file in files if (one := latest.get(file.name)) and one.refusal]
+            obstacles.append(
+                (
+                    file.name,
+                    _("It cannot be read: %(cause)s.") % {"cause": error.strerror},
+                )
+            )
+    refused = [
+        (file.name, one.refusal)
+        for file in files
+        if (one := latest.get(file.name)) and one.refusal
+    ]
     _alert(dataset, obstacles + refused)
-    counts = {"loaded": loaded, "bad": len(obstacles + refused), "unfinished": unfinished}
-    return _("Files loaded: %(loaded)s. Bad: %(bad)s. Still being written: %(unfinished)s.") % counts
+    counts = {
+        "loaded": loaded,
+        "bad": len(obstacles + refused),
+        "unfinished": unfinished,
+    }
+    return (
+        _(
+            "Files loaded: %(loaded)s. Bad: %(bad)s. Still being written: "
+            "%(unfinished)s."
+        )
+        % counts
+    )
 
 
 def _files(dataset: Dataset) -> list[Found]:
@@ -92,11 +127,17 @@ def _files(dataset: Dataset) -> list[Found]:
     except FileNotFoundError:
         paths = []
     except OSError as error:
-        raise Refusal(_("It cannot be read: %(cause)s.") % {"cause": error.strerror}) from error
+        raise Refusal(
+            _("It cannot be read: %(cause)s.") % {"cause": error.strerror}
+        ) from error
     found = []
     for path in paths:
         name = path.name.lower()
-        if name != OPTIONS_FILE and not name.startswith(DRAFT_PREFIXES) and not name.endswith(DRAFT_SUFFIXES):
+        if (
+            name != OPTIONS_FILE
+            and not name.startswith(DRAFT_PREFIXES)
+            and not name.endswith(DRAFT_SUFFIXES)
+        ):
             with suppress(FileNotFoundError):
                 if path.is_file() and not path.is_symlink():
                     found.append(Found.at(path))
@@ -105,44 +146,77 @@ def _files(dataset: Dataset) -> list[Found]:
 
 def _options(dataset: Dataset) -> dict[str, Any]:
     try:
-        options = tomllib.loads((folder(dataset) / OPTIONS_FILE).read_text(encoding="utf-8-sig"))
+        options = tomllib.loads(
+            (folder(dataset) / OPTIONS_FILE).read_text(encoding="utf-8-sig")
+        )
     except FileNotFoundError:
         return {}
     except (OSError, ValueError) as error:
         raise Refusal(f"{OPTIONS_FILE}: {error}") from error
     for name, value in options.items():
-        if type(value) is not OPTIONS.get(name) or (isinstance(value, int) and value < 0):
-            known = ", ".join(f"{option} ({kind.__name__})" for option, kind in OPTIONS.items())
-            message = _("%(file)s cannot have %(name)s = %(value)r. Options: %(known)s.")
-            raise Refusal(message % {"file": OPTIONS_FILE, "name": name, "value": value, "known": known})
+        if type(value) is not OPTIONS.get(name) or (
+            isinstance(value, int) and value < 0
+        ):
+            known = ", ".join(
+                f"{option} ({kind.__name__})" for option, kind in OPTIONS.items()
+            )
+            message = _(
+                "%(file)s cannot have %(name)s = %(value)r. Options: %(known)s."
+            )
+            raise Refusal(
+                message
+                % {"file": OPTIONS_FILE, "name": name, "value": value, "known": known}
+            )
     return options
 
 
 def _is_as_taken(file: Found, taken: InboxFile | None) -> bool:
-    return taken is not None and (taken.size, taken.modified) == (file.size, file.modified)
+    return taken is not None and (taken.size, taken.modified) == (
+        file.size,
+        file.modified,
+    )
 
 
 def _wait_for_quiet(lease: Lease, files: list[Found]) -> None:
-    """Until the newest has had time to change again. A clock that is ahead adds nothing to the wait."""
+    """Until the newest has had time to change again.
+
+    A clock that is ahead adds nothing to the wait.
+    """
     if files:
-        until = min(files[-1].modified / 1e9, time.time()) + settings.INBOX_QUIET_SECONDS
+        until = (
+            min(files[-1].modified / 1e9, time.time()) + settings.INBOX_QUIET_SECONDS
+        )
         while (left := until - time.time()) > 0:
             lease.progress("reading", 0)
             time.sleep(min(left, 1))
 
 
-def _take(lease: Lease, file: Found, earlier: InboxFile | None, options: dict[str, Any]) -> tuple[InboxFile, bool]:
+def _take(
+    lease: Lease, file: Found, earlier: InboxFile | None, options: dict[str, Any]
+) -> tuple[InboxFile, bool]:
     """Its row, and whether it was imported."""
     _require_finished(file)
     with file.path.open("rb") as content:
         digest = hashlib.file_digest(content, "sha256").hexdigest()
-    taken = InboxFile(dataset=lease.dataset, name=file.name, size=file.size, modified=file.modified, digest=digest)
+    taken = InboxFile(
+        dataset=lease.dataset,
+        name=file.name,
+        size=file.size,
+        modified=file.modified,
+        digest=digest,
+    )
     was_touched = earlier and not earlier.refusal and earlier.digest == digest
-    was_renamed = lease.dataset.inbox_files.filter(digest=digest, modified=file.modified, refusal="").exists()
+    was_renamed = lease.dataset.inbox_files.filter(
+        digest=digest, modified=file.modified, refusal=""
+    ).exists()
     sheet = None
     if not (was_touched or was_renamed):
         try:
-            reading = {name: value for name, value in options.items() if name in READING_OPTIONS}
+            reading = {
+                name: value
+                for name, value in options.items()
+                if name in READING_OPTIONS
+            }
             sheet = read_table(file.path, name=file.name, **reading)
         except Refusal as refusal:
             taken.refusal = str(refusal)
@@ -158,8 +232,16 @@ def _import(dataset: Dataset, sheet: Sheet, name: str, options: dict[str, Any]) 
     """The cause, if it is refused."""
     known = {column.casefold() for column in dataset.kinds}
     if known and not known & {column.casefold() for column in sheet.columns}:
-        return _("It has none of the dataset's columns, so it seems to be meant for another.")
-    chosen = importing.Options(**{option: value for option, value in options.items() if option not in READING_OPTIONS})
+        return _(
+            "It has none of the dataset's columns, so it seems to be meant for another."
+        )
+    chosen = importing.Options(
+        **{
+            option: value
+            for option, value in options.items()
+            if option not in READING_OPTIONS
+        }
+    )
     try:
         with transaction.atomic():
             record_changes.import_sheet(dataset.name, sheet, name, chosen)
@@ -174,14 +256,18 @@ def _require_finished(file: Found) -> None:
 
 
 def _is_open_for_writing(path: Path) -> bool:
-    """Linux refuses a read lease on such a file, if it is local and ours. Elsewhere only the quiet time tells."""
+    """Linux refuses a read lease on such a file, if it is local and ours.
+
+    Elsewhere only the quiet time tells.
+    """
     if sys.platform != "linux":
         return False
     import fcntl
 
     with path.open("rb") as file:
         try:
-            # A writer who comes while we hold the lease is announced by a signal, and the usual one would end us.
+            # A writer who comes while we hold the lease is announced by a signal, and
+            # the usual one would end us.
             fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)
             fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
         except OSError as error:
@@ -191,15 +277,27 @@ def _is_open_for_writing(path: Path) -> bool:
 
 def _grants_leases(path: Path) -> bool:
     """Network file systems give the same answer for a file that nobody has open."""
-    mounts = [one for one in psutil.disk_partitions(all=True) if path.resolve().is_relative_to(one.mountpoint)]
-    return not max(mounts, key=lambda one: len(one.mountpoint)).fstype.startswith(("nfs", "cifs", "smb"))
+    mounts = [
+        one
+        for one in psutil.disk_partitions(all=True)
+        if path.resolve().is_relative_to(one.mountpoint)
+    ]
+    return not max(mounts, key=lambda one: len(one.mountpoint)).fstype.startswith(
+        ("nfs", "cifs", "smb")
+    )
 
 
 def _alert(dataset: Dataset, problems: list[tuple[str, str]]) -> None:
-    """A further bad file is an incident of its own: an alert that is open, or dismissed, would tell nobody of it."""
-    findings = [("failed", {"subject": name, "cause": cause}) for name, cause in problems]
+    """A further bad file is an incident of its own: an alert that is open, or
+    dismissed, would tell nobody of it.
+    """
+    findings = [
+        ("failed", {"subject": name, "cause": cause}) for name, cause in problems
+    ]
     with transaction.atomic():
-        told = dataset.lock().alerts.filter(kind=Alert.Kind.INBOX, closed_at=None).first()
+        told = (
+            dataset.lock().alerts.filter(kind=Alert.Kind.INBOX, closed_at=None).first()
+        )
         if told and any(list(finding) not in told.findings for finding in findings):
             alerts.follow(dataset, Alert.Kind.INBOX, [])
         alerts.follow(dataset, Alert.Kind.INBOX, findings)

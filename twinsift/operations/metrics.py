@@ -1,4 +1,8 @@
-"""Prometheus metrics. All are read from the database, so any web process gives those of every process and host."""
+"""Prometheus metrics.
+
+All are read from the database, so any web process gives those of every process and
+host.
+"""
 
 import shutil
 from collections.abc import Iterable, Iterator
@@ -25,8 +29,12 @@ from twinsift.operations.reporting import IMPORT_COUNTS
 METRICS = {
     "records": "Records that are not withdrawn.",
     "entities": "Distinct entities among them.",
-    "records_processed_total": "Records that came by file, API or stream, by what became of them.",
-    "unmatched_changes": "Changes, such as a stream's batches, whose records wait to be matched.",
+    "records_processed_total": (
+        "Records that came by file, API or stream, by what became of them."
+    ),
+    "unmatched_changes": (
+        "Changes, such as a stream's batches, whose records wait to be matched."
+    ),
     "last_run_timestamp_seconds": "When the live run was published.",
     "last_report_timestamp_seconds": "When the daily pipeline last reached its report.",
     "jobs_total": "Jobs that have ended.",
@@ -34,7 +42,10 @@ METRICS = {
     "stage_seconds": "The time of each stage in the latest finished job of a kind.",
     "open_questions": "Questions that wait for moderators.",
     "answers_total": "Answers and corrections given.",
-    "quality": "A figure of the latest audit, from 0 to 1: its estimate, and the ends of its 95% interval.",
+    "quality": (
+        "A figure of the latest audit, from 0 to 1: its estimate, and the ends of its "
+        "95% interval."
+    ),
     "quality_target": "The least that a lead has asked of a figure, from 0 to 1.",
     "open_alerts": "1 while an alert of this kind is open and not dismissed.",
     "stream_messages_total": "Messages consumed, by what became of them.",
@@ -65,8 +76,14 @@ class _Database(Collector):
         families: dict[str, CounterMetricFamily | GaugeMetricFamily] = {}
         for name, labels, value in _samples():
             if name not in families:
-                family = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
-                families[name] = family(f"twinsift_{name}", METRICS[name], labels=list(labels))
+                family = (
+                    CounterMetricFamily
+                    if name.endswith("_total")
+                    else GaugeMetricFamily
+                )
+                families[name] = family(
+                    f"twinsift_{name}", METRICS[name], labels=list(labels)
+                )
             families[name].add_metric(list(labels.values()), value)
         return families.values()
 
@@ -85,7 +102,11 @@ def _installation() -> Iterator[Sample]:
         found = waiting.aggregate(count=Count("pk"), oldest=Min("created_at"))
         yield "queue_depth", {"queue": name}, found["count"]
         yield "queue_wait_seconds", {"queue": name}, _age(found["oldest"])
-        yield "jobs_running", {"queue": name}, Job.objects.filter(queue=name, state=Job.State.RUNNING).count()
+        yield (
+            "jobs_running",
+            {"queue": name},
+            Job.objects.filter(queue=name, state=Job.State.RUNNING).count(),
+        )
     running = heartbeats.running()
     for role in heartbeats.ROLES:
         yield "processes", {"role": role}, running[role]
@@ -98,9 +119,15 @@ def _records(dataset: Dataset) -> Iterator[Sample]:
     totals = overview.totals(dataset)
     yield "records", {}, totals["records"]
     yield "entities", {}, totals["entities"]
-    for outcome, count in dataset.imports.aggregate(**{name: Sum(name, default=0) for name in IMPORT_COUNTS}).items():
+    for outcome, count in dataset.imports.aggregate(
+        **{name: Sum(name, default=0) for name in IMPORT_COUNTS}
+    ).items():
         yield "records_processed_total", {"outcome": outcome}, count
-    yield "unmatched_changes", {}, max(dataset.wanted_change - dataset.matched_change, 0)
+    yield (
+        "unmatched_changes",
+        {},
+        max(dataset.wanted_change - dataset.matched_change, 0),
+    )
     if (run := dataset.live_run) and run.published_at:
         yield "last_run_timestamp_seconds", {}, run.published_at.timestamp()
     if reported := dataset.daily_reports.aggregate(last=Max("created_at"))["last"]:
@@ -112,12 +139,25 @@ def _jobs(dataset: Dataset) -> Iterator[Sample]:
     groups = dataset.jobs.values_list("kind", "state").annotate(Count("pk"), Max("pk"))
     ended = {(kind, state): (count, latest) for kind, state, count, latest in groups}
     for kind in Job.Kind.values:
-        done, failed, cancelled = (ended.get((kind, state), (0, 0)) for state in ("done", "failed", "cancelled"))
-        for state, (count, _latest) in {"done": done, "failed": failed, "cancelled": cancelled}.items():
+        done, failed, cancelled = (
+            ended.get((kind, state), (0, 0))
+            for state in ("done", "failed", "cancelled")
+        )
+        for state, (count, _latest) in {
+            "done": done,
+            "failed": failed,
+            "cancelled": cancelled,
+        }.items():
             yield "jobs_total", {"kind": kind, "state": state}, count
         yield "last_job_failed", {"kind": kind}, failed[1] > done[1]
-    latest = [job for (_kind, state), (_count, job) in ended.items() if state == Job.State.DONE]
-    for kind, timings in Job.objects.filter(pk__in=latest).values_list("kind", "timings"):
+    latest = [
+        job
+        for (_kind, state), (_count, job) in ended.items()
+        if state == Job.State.DONE
+    ]
+    for kind, timings in Job.objects.filter(pk__in=latest).values_list(
+        "kind", "timings"
+    ):
         for stage, seconds in timings.items():
             yield "stage_seconds", {"kind": kind, "stage": stage}, seconds
 
@@ -125,10 +165,16 @@ def _jobs(dataset: Dataset) -> Iterator[Sample]:
 def _people(dataset: Dataset) -> Iterator[Sample]:
     waiting = dataset.tasks.filter(state__in=queue.WAITING)
     purposes = dataset.tasks.model._meta.get_field("purpose").choices or ()
-    for purpose, count in waiting.aggregate(**{one: Count("pk", filter=Q(purpose=one)) for one, _ in purposes}).items():
+    for purpose, count in waiting.aggregate(
+        **{one: Count("pk", filter=Q(purpose=one)) for one, _ in purposes}
+    ).items():
         yield "open_questions", {"purpose": purpose}, count
     yield "answers_total", {}, dataset.judgements.count()
-    showing = set(dataset.alerts.filter(closed_at=None, dismissed_at=None).values_list("kind", flat=True))
+    showing = set(
+        dataset.alerts.filter(closed_at=None, dismissed_at=None).values_list(
+            "kind", flat=True
+        )
+    )
     for kind in Alert.Kind.values:
         yield "open_alerts", {"kind": kind}, kind in showing
 
@@ -136,13 +182,18 @@ def _people(dataset: Dataset) -> Iterator[Sample]:
 def _quality(dataset: Dataset) -> Iterator[Sample]:
     """As the scheduler last worked it out, so that a scrape computes no statistics."""
     known = dataset.audits.order_by("-number").values_list("figures", flat=True)
-    figures: dict[str, Any] = next((figures for figures in known.iterator() if any(figures.values())), {})
+    figures: dict[str, Any] = next(
+        (figures for figures in known.iterator() if any(figures.values())), {}
+    )
     for name, figure in figures.items():
         for bound in ("estimate", "low", "high") if figure else ():
             yield "quality", {"figure": name, "bound": bound}, figure[bound]
     watch = Watch.of(dataset)
     recall = "recall" if figures.get("recall") else "recall_among_candidates"
-    for name, percent in (("precision", watch.precision_target), (recall, watch.recall_target)):
+    for name, percent in (
+        ("precision", watch.precision_target),
+        (recall, watch.recall_target),
+    ):
         if percent:
             yield "quality_target", {"figure": name}, percent / 100
 
@@ -157,7 +208,8 @@ def _stream(dataset: Dataset) -> Iterator[Sample]:
         yield "stream_lag_messages", {}, stream.lag
         yield "stream_lag_age_seconds", {}, _age(stream.lag_measured_at)
     unsent = outbox.ready(dataset).aggregate(
-        items=Sum("size", default=0), oldest=Min("created_at", filter=Q(replay__isnull=True))
+        items=Sum("size", default=0),
+        oldest=Min("created_at", filter=Q(replay__isnull=True)),
     )
     yield "outbox_items", {}, unsent["items"]
     yield "outbox_wait_seconds", {}, _age(unsent["oldest"])

@@ -4,7 +4,10 @@ from catalog.models import Dataset, Job
 
 
 class InboxFile(models.Model):
-    """A file that was taken from an inbox. The row is written in the transaction that imports it."""
+    """A file that was taken from an inbox.
+
+    The row is written in the transaction that imports it.
+    """
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="inbox_files")
     name = models.TextField()
@@ -20,12 +23,24 @@ class Day(models.Model):
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="days")
     due_at = models.DateTimeField()
-    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+", help_text="That of its present step.")
-    failures = models.JSONField(default=list, help_text="[kind of job, message] for each step that failed.")
+    job = models.ForeignKey(
+        Job,
+        models.SET_NULL,
+        null=True,
+        related_name="+",
+        help_text="That of its present step.",
+    )
+    failures = models.JSONField(
+        default=list, help_text="[kind of job, message] for each step that failed."
+    )
     finished_at = models.DateTimeField(null=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["dataset", "due_at"], name="one_pass_per_day")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["dataset", "due_at"], name="one_pass_per_day"
+            )
+        ]
 
 
 class Report(models.Model):

@@ -1,4 +1,6 @@
-"""The pipeline's last step: look for incidents, tell people, and keep the day's figures."""
+"""The pipeline's last step: look for incidents, tell people, and keep the day's
+figures.
+"""
 
 from datetime import timedelta
 from typing import Any
@@ -19,25 +21,36 @@ KEPT_FOR = timedelta(days=400)
 def report(lease: Lease) -> str:
     dataset = lease.dataset
     watching.look_after(dataset)
-    if not dataset.generation:  # which is not watched, though its inbox may have raised an alert
+    # Which is not watched, though its inbox may have raised an alert.
+    if not dataset.generation:
         delivery.deliver(dataset)
     last = dataset.daily_reports.order_by("pk").last()
-    imported = dataset.imports.aggregate(**{name: Sum(name, default=0) for name in IMPORT_COUNTS})
+    imported = dataset.imports.aggregate(
+        **{name: Sum(name, default=0) for name in IMPORT_COUNTS}
+    )
     before = last.content["imported_in_all"] if last else {}
     content: dict[str, Any] = {
         "run": dataset.generation or None,
         "totals": overview.totals(dataset),
-        "imported": {name: count - before.get(name, 0) for name, count in imported.items()},
+        "imported": {
+            name: count - before.get(name, 0) for name, count in imported.items()
+        },
         "imported_in_all": imported,
         "quality": reports.summary(dataset, audits.current(dataset)),
-        "alerts": [{"kind": alert.kind, "findings": sentences} for alert, sentences in alerts.showing(dataset)],
+        "alerts": [
+            {"kind": alert.kind, "findings": sentences}
+            for alert, sentences in alerts.showing(dataset)
+        ],
     }
     with lease.writing():
         dataset.daily_reports.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
         dataset.daily_reports.create(content=content)
     message = _(
-        "%(records)s records, %(entities)s distinct entities. Since the last report: %(added)s added, "
-        "%(updated)s updated, %(withdrawn)s withdrawn. Open alerts: %(alerts)s."
+        "%(records)s records, %(entities)s distinct entities. Since the last report: "
+        "%(added)s added, %(updated)s updated, %(withdrawn)s withdrawn. Open alerts: "
+        "%(alerts)s."
     )
-    counts = content["totals"] | content["imported"] | {"alerts": len(content["alerts"])}
+    counts = (
+        content["totals"] | content["imported"] | {"alerts": len(content["alerts"])}
+    )
     return message % {name: f"{count:,}" for name, count in counts.items()}

@@ -1,4 +1,7 @@
-"""Routes for load balancers and for Prometheus. None needs a session, and only the metrics name any data."""
+"""Routes for load balancers and for Prometheus.
+
+None needs a session, and only the metrics name any data.
+"""
 
 import logging
 import os
@@ -23,7 +26,10 @@ logger = logging.getLogger(__name__)
 @never_cache
 @require_safe
 def health(request: HttpRequest) -> HttpResponse:
-    """The process answers. It touches nothing else, so that a database's outage restarts no web process."""
+    """The process answers.
+
+    It touches nothing else, so that a database's outage restarts no web process.
+    """
     return JsonResponse({"status": "ok"})
 
 
@@ -31,10 +37,19 @@ def health(request: HttpRequest) -> HttpResponse:
 @never_cache
 @require_safe
 def ready(request: HttpRequest) -> HttpResponse:
-    """What pages need. The broker is not among it: jobs wait in the database until it is back."""
-    checks = {"database": _is_database_ready(), "data_folder": os.access(settings.HOME, os.W_OK | os.X_OK)}
+    """What pages need.
+
+    The broker is not among it: jobs wait in the database until it is back.
+    """
+    checks = {
+        "database": _is_database_ready(),
+        "data_folder": os.access(settings.HOME, os.W_OK | os.X_OK),
+    }
     is_ready = all(checks.values())
-    return JsonResponse({"status": "ok" if is_ready else "unavailable", **checks}, status=200 if is_ready else 503)
+    return JsonResponse(
+        {"status": "ok" if is_ready else "unavailable", **checks},
+        status=200 if is_ready else 503,
+    )
 
 
 def _is_database_ready() -> bool:
@@ -50,9 +65,15 @@ def _is_database_ready() -> bool:
 @require_safe
 def metrics(request: HttpRequest) -> HttpResponse:
     given = request.headers.get("Authorization", "")
-    if not settings.METRICS_TOKEN or not constant_time_compare(given, f"Bearer {settings.METRICS_TOKEN}"):
-        hint = "Send the server's TWINSIFT_METRICS_TOKEN as: Authorization: Bearer TOKEN\n"
-        return HttpResponse(hint, "text/plain", status=401, headers={"WWW-Authenticate": "Bearer"})
+    if not settings.METRICS_TOKEN or not constant_time_compare(
+        given, f"Bearer {settings.METRICS_TOKEN}"
+    ):
+        hint = (
+            "Send the server's TWINSIFT_METRICS_TOKEN as: Authorization: Bearer TOKEN\n"
+        )
+        return HttpResponse(
+            hint, "text/plain", status=401, headers={"WWW-Authenticate": "Bearer"}
+        )
     return HttpResponse(exposition(), CONTENT_TYPE_PLAIN_0_0_4)
 
 

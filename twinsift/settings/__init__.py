@@ -1,4 +1,7 @@
-"""Django and Celery settings. The environment variables are listed in docs/commands.md."""
+"""Django and Celery settings.
+
+The environment variables are listed in docs/commands.md.
+"""
 
 import logging
 import os
@@ -11,24 +14,36 @@ from twinsift.settings import backends, environment
 HOME = environment.home()
 SECRET_KEY = environment.secret_key(HOME)
 DEBUG = False
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *os.environ.get("TWINSIFT_HOSTS", "").replace(",", " ").split()]
+ALLOWED_HOSTS = [
+    "localhost",
+    "127.0.0.1",
+    "[::1]",
+    *os.environ.get("TWINSIFT_HOSTS", "").replace(",", " ").split(),
+]
 
 # The address that people use, when a proxy stands in front.
 SITE = environment.site("TWINSIFT_URL")
-TRUSTED_PROXY = os.environ.get("TWINSIFT_PROXY", "").strip() or ("127.0.0.1" if SITE else "")
+TRUSTED_PROXY = os.environ.get("TWINSIFT_PROXY", "").strip() or (
+    "127.0.0.1" if SITE else ""
+)
 if SITE:
     ALLOWED_HOSTS.append(SITE.netloc.removesuffix(f":{SITE.port}"))
     CSRF_TRUSTED_ORIGINS = [SITE.geturl()]
 if SITE and SITE.scheme == "https":
-    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = LANGUAGE_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = LANGUAGE_COOKIE_SECURE = (
+        SECURE_SSL_REDIRECT
+    ) = True
     SECURE_SSL_HOST = SITE.netloc
-    SECURE_REDIRECT_EXEMPT = [r"^(health|ready|metrics)/?$"]  # probes and Prometheus come past the proxy
+    # Probes and Prometheus come past the proxy.
+    SECURE_REDIRECT_EXEMPT = [r"^(health|ready|metrics)/?$"]
     SECURE_HSTS_SECONDS = 180 * 24 * 3600
-# These two would bind every other site under the host's name, which is its owner's to decide.
+# These two would bind every other site under the host's name, which is its owner's to
+# decide.
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 PACKAGE = Path(__file__).resolve().parents[1]
-# A wheel carries templates/ and static/ inside this package; a checkout has them beside it.
+# A wheel carries templates/ and static/ inside this package; a checkout has them beside
+# it.
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
 INSTALLED_APPS = [
@@ -106,8 +121,12 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
-AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
-# By name and address together: an office shares an address, and a stranger must not lock a person out.
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "django.contrib.auth.backends.ModelBackend",
+]
+# By name and address together: an office shares an address, and a stranger must not
+# lock a person out.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_FAILURE_LIMIT, AXES_COOLOFF_TIME = 10, timedelta(minutes=15)
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
@@ -117,18 +136,27 @@ AXES_LOCKOUT_CALLABLE = "twinsift.web.accounts.locked_out"
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "datasets"
 LOGOUT_REDIRECT_URL = "sign-in"
-# Browsers share cookies between the ports of one host, so Django's default names would clash with other local apps.
+# Browsers share cookies between the ports of one host, so Django's default names would
+# clash with other local apps.
 SESSION_COOKIE_NAME = "twinsift_session"
 CSRF_COOKIE_NAME = "twinsift_csrf"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 # Splitting a cluster posts a field per member, and the upload form one per column.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
 MAP_TILES = os.environ.get("TWINSIFT_MAP_TILES", "")
-MAP_CREDIT = os.environ.get("TWINSIFT_MAP_CREDIT", "© OpenStreetMap contributors") if MAP_TILES else ""
+MAP_CREDIT = (
+    os.environ.get("TWINSIFT_MAP_CREDIT", "© OpenStreetMap contributors")
+    if MAP_TILES
+    else ""
+)
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": ["'self'"],
-        "img-src": ["'self'", "data:", *(["{}://{}".format(*urlsplit(MAP_TILES))] if MAP_TILES else [])],
+        "img-src": [
+            "'self'",
+            "data:",
+            *(["{}://{}".format(*urlsplit(MAP_TILES))] if MAP_TILES else []),
+        ],
         "object-src": ["'none'"],
         "base-uri": ["'none'"],
         "form-action": ["'self'"],
@@ -152,7 +180,9 @@ REST_FRAMEWORK = {
         "rest_framework.parsers.MultiPartParser",
     ],
     "DEFAULT_THROTTLE_CLASSES": ["rest_framework.throttling.UserRateThrottle"],
-    "DEFAULT_THROTTLE_RATES": {"user": f"{environment.count('TWINSIFT_CALLS_PER_MINUTE', 6000)}/minute"},
+    "DEFAULT_THROTTLE_RATES": {
+        "user": f"{environment.count('TWINSIFT_CALLS_PER_MINUTE', 6000)}/minute"
+    },
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PAGINATION_CLASS": "catalog.api.conventions.Pages",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
@@ -160,7 +190,10 @@ REST_FRAMEWORK = {
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Twinsift API",
-    "DESCRIPTION": "Send a token from your account page as `Authorization: Bearer TOKEN`. Ids are always strings.",
+    "DESCRIPTION": (
+        "Send a token from your account page as `Authorization: Bearer TOKEN`. Ids "
+        "are always strings."
+    ),
     "VERSION": "1",
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
@@ -174,7 +207,8 @@ SPECTACULAR_SETTINGS = {
     },
 }
 
-# Named by path, so that the web process never loads the matcher and `catalog` never imports the apps above it.
+# Named by path, so that the web process never loads the matcher and `catalog` never
+# imports the apps above it.
 JOB_HANDLERS = {
     "run": "evaluation.runs.run",
     "sample": "evaluation.audits.sampling.sample",
@@ -186,7 +220,9 @@ JOB_HANDLERS = {
 }
 JOB_SENDER = "twinsift.celery.app"
 BROKER_FILE = HOME / "broker.sqlite3"
-CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT_OPTIONS = backends.broker(BROKER_FILE, SECRET_KEY)
+CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT_OPTIONS = backends.broker(
+    BROKER_FILE, SECRET_KEY
+)
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_DEFAULT_QUEUE = "short"
@@ -196,28 +232,53 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_REDIRECT_STDOUTS = False
 CELERY_BEAT_SCHEDULE_FILENAME = str(HOME / "schedule")
 CELERY_BEAT_SCHEDULE = {
-    "recover jobs": {"task": "twinsift.celery.recover_jobs", "schedule": 15, "options": {"expires": 15}},
-    "watch quality": {"task": "twinsift.celery.watch", "schedule": 60, "options": {"expires": 60}},
+    "recover jobs": {
+        "task": "twinsift.celery.recover_jobs",
+        "schedule": 15,
+        "options": {"expires": 15},
+    },
+    "watch quality": {
+        "task": "twinsift.celery.watch",
+        "schedule": 60,
+        "options": {"expires": 60},
+    },
     "daily pipeline": {
         "task": "twinsift.celery.advance_daily_pipeline",
         "schedule": 10,
         "options": {"expires": 10},
     },
-    "discard old uploads": {"task": "twinsift.celery.discard_old_uploads", "schedule": 3600},
+    "discard old uploads": {
+        "task": "twinsift.celery.discard_old_uploads",
+        "schedule": 3600,
+    },
 }
 if CELERY_BROKER_URL.startswith("sqla"):
-    CELERY_BEAT_SCHEDULE["empty the broker"] = {"task": "twinsift.celery.delete_delivered_messages", "schedule": 3600}
+    CELERY_BEAT_SCHEDULE["empty the broker"] = {
+        "task": "twinsift.celery.delete_delivered_messages",
+        "schedule": 3600,
+    }
 
-EMAIL_HOST, EMAIL_PORT, EMAIL_HOST_USER, EMAIL_HOST_PASSWORD, EMAIL_USE_TLS, EMAIL_USE_SSL = backends.mail_server()
+(
+    EMAIL_HOST,
+    EMAIL_PORT,
+    EMAIL_HOST_USER,
+    EMAIL_HOST_PASSWORD,
+    EMAIL_USE_TLS,
+    EMAIL_USE_SSL,
+) = backends.mail_server()
 EMAIL_TIMEOUT = 20
 DEFAULT_FROM_EMAIL = os.environ.get("TWINSIFT_MAIL_FROM", "twinsift@localhost")
 ALLOW_PRIVATE_WEBHOOKS = os.environ.get("TWINSIFT_ALLOW_PRIVATE_WEBHOOKS") == "1"
 QDRANT_URL = os.environ.get("QDRANT_URL", "")
 QDRANT_API_KEY = os.environ.get("QDRANT_API_KEY", "")
-QDRANT_SHARDS, QDRANT_REPLICAS = environment.count("QDRANT_SHARDS", 1), environment.count("QDRANT_REPLICAS", 1)
+QDRANT_SHARDS, QDRANT_REPLICAS = (
+    environment.count("QDRANT_SHARDS", 1),
+    environment.count("QDRANT_REPLICAS", 1),
+)
 CHUNKED_FROM = environment.count("TWINSIFT_CHUNKED_FROM", 50_000)
 CHUNK_SIZE = environment.count("TWINSIFT_CHUNK_SIZE", 5000)
-CHUNK_PROCESSES = environment.count("TWINSIFT_CHUNK_PROCESSES", 0)  # 0 for one on each core
+# 0 for one on each core.
+CHUNK_PROCESSES = environment.count("TWINSIFT_CHUNK_PROCESSES", 0)
 MATCH_WAIT_SECONDS = 10
 ALLOW_PRIVATE_PHOTOS = os.environ.get("TWINSIFT_ALLOW_PRIVATE_PHOTOS") == "1"
 GEOCODER_URL = os.environ.get("TWINSIFT_GEOCODER_URL", "")
@@ -248,13 +309,18 @@ LOG_FORMATS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"chosen": LOG_FORMATS[environment.choice("TWINSIFT_LOG_FORMAT", *LOG_FORMATS)]},
+    "formatters": {
+        "chosen": LOG_FORMATS[environment.choice("TWINSIFT_LOG_FORMAT", *LOG_FORMATS)]
+    },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "chosen"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django.request": {"level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},
         # Only ours are turned up: Celery would log each of the scheduler's ticks.
-        **{name: {"level": LOG_LEVEL} for name in ("twinsift", "catalog", "annotation", "evaluation")},
+        **{
+            name: {"level": LOG_LEVEL}
+            for name in ("twinsift", "catalog", "annotation", "evaluation")
+        },
     },
 }

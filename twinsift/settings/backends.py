@@ -1,4 +1,6 @@
-"""Where the rows and the workers' messages go: the data folder, or the servers that the environment names."""
+"""Where the rows and the workers' messages go: the data folder, or the servers that the
+environment names.
+"""
 
 import hashlib
 import os
@@ -11,20 +13,28 @@ from django.core.exceptions import ImproperlyConfigured
 
 
 def database(home: Path) -> dict[str, Any]:
-    if url := _url("DATABASE_URL", "postgresql://USER:PASSWORD@HOST/NAME", "postgresql", "postgres"):
+    if url := _url(
+        "DATABASE_URL", "postgresql://USER:PASSWORD@HOST/NAME", "postgresql", "postgres"
+    ):
         try:
-            return dict(dj_database_url.parse(url, conn_max_age=None, conn_health_checks=True))
+            return dict(
+                dj_database_url.parse(url, conn_max_age=None, conn_health_checks=True)
+            )
         except ValueError as error:
-            raise ImproperlyConfigured("DATABASE_URL cannot be read. Percent-encode its user and password.") from error
+            raise ImproperlyConfigured(
+                "DATABASE_URL cannot be read. Percent-encode its user and password."
+            ) from error
     return {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": home / "twinsift.sqlite3",
         "CONN_MAX_AGE": None,
-        # IMMEDIATE takes the write lock up front, so a busy database means a wait rather than an error.
+        # IMMEDIATE takes the write lock up front, so a busy database means a wait
+        # rather than an error.
         "OPTIONS": {
             "transaction_mode": "IMMEDIATE",
             "timeout": 120,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",  # so that what is erased is gone
+            # So that what is erased is gone.
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
         },
     }
 
@@ -34,9 +44,13 @@ def broker(file: Path, secret_key: str) -> tuple[str, dict[str, Any]]:
     if url := _url("REDIS_URL", "redis://HOST:PORT/0", "redis", "rediss"):
         # Installations that share a Redis must not take each other's messages.
         installation = hashlib.sha256(f"broker {secret_key}".encode()).hexdigest()[:12]
-        # By default a send waits for ever on a Redis that has gone silent, and so does the request that made it.
+        # By default a send waits for ever on a Redis that has gone silent, and so does
+        # the request that made it.
         timeouts = {"socket_connect_timeout": 5, "socket_timeout": 5}
-        return _verifying(url), {"global_keyprefix": f"twinsift-{installation}:", **timeouts}
+        return _verifying(url), {
+            "global_keyprefix": f"twinsift-{installation}:",
+            **timeouts,
+        }
     # Or a "?", ";" or "%" in the folder's name would be read as part of the address.
     return f"sqla+sqlite:///{quote(str(file))}", {}
 
@@ -50,13 +64,24 @@ def _verifying(url: str) -> str:
 
 
 def mail_server() -> tuple[str, int, str, str, bool, bool]:
-    """Host, port, user, password, and whether to use STARTTLS or TLS. A password is never sent in the clear."""
-    url = urlsplit(_url("TWINSIFT_SMTP_URL", "smtp://USER:PASSWORD@HOST:PORT", "smtp", "smtps"))
-    user, password, is_tls = unquote(url.username or ""), unquote(url.password or ""), url.scheme == "smtps"
+    """Host, port, user, password, and whether to use STARTTLS or TLS.
+
+    A password is never sent in the clear.
+    """
+    url = urlsplit(
+        _url("TWINSIFT_SMTP_URL", "smtp://USER:PASSWORD@HOST:PORT", "smtp", "smtps")
+    )
+    user, password, is_tls = (
+        unquote(url.username or ""),
+        unquote(url.password or ""),
+        url.scheme == "smtps",
+    )
     try:
         port = url.port or (465 if is_tls else 587 if user else 25)
     except ValueError as error:
-        raise ImproperlyConfigured("TWINSIFT_SMTP_URL cannot be read. Percent-encode its user and password.") from error
+        raise ImproperlyConfigured(
+            "TWINSIFT_SMTP_URL cannot be read. Percent-encode its user and password."
+        ) from error
     return url.hostname or "", port, user, password, bool(user) and not is_tls, is_tls
 
 
@@ -64,5 +89,7 @@ def _url(variable: str, example: str, *schemes: str) -> str:
     url = os.environ.get(variable, "").strip()
     if url and url.partition("://")[0] not in schemes:
         # The value is not repeated, as it may hold a password.
-        raise ImproperlyConfigured(f"{variable} must look like {example}. Unset it to do without.")
+        raise ImproperlyConfigured(
+            f"{variable} must look like {example}. Unset it to do without."
+        )
     return url

@@ -46,14 +46,19 @@ def time_of_day(variable: str, default: str) -> time | None:
     try:
         return None if text == "off" else datetime.strptime(text, "%H:%M").time()
     except ValueError:
-        raise ImproperlyConfigured(f"{variable} must be a time in UTC, such as {default}, or off.") from None
+        raise ImproperlyConfigured(
+            f"{variable} must be a time in UTC, such as {default}, or off."
+        ) from None
 
 
 def site(variable: str) -> SplitResult | None:
     if not (text := _given(variable, "").removesuffix("/")):
         return None
     if not re.fullmatch(r"https?://([a-z0-9.-]+|\[[0-9a-f:]+\])(:\d{1,5})?", text):
-        raise ImproperlyConfigured(f"{variable} must be an address with no path, such as https://twinsift.example.com.")
+        raise ImproperlyConfigured(
+            f"{variable} must be an address with no path, such as "
+            "https://twinsift.example.com."
+        )
     return urlsplit(text)
 
 
@@ -62,7 +67,14 @@ def _given(variable: str, default: str) -> str:
 
 
 def home() -> Path:
-    return Path(os.environ.get("TWINSIFT_HOME") or user_data_path("twinsift", appauthor=False)).expanduser().resolve()
+    return (
+        Path(
+            os.environ.get("TWINSIFT_HOME")
+            or user_data_path("twinsift", appauthor=False)
+        )
+        .expanduser()
+        .resolve()
+    )
 
 
 def secret_key(home: Path) -> str:
@@ -77,5 +89,6 @@ def secret_key(home: Path) -> str:
             return path.read_text()
     except OSError as error:
         raise ImproperlyConfigured(
-            f"The data folder {home} cannot be used: {error.strerror}. Set TWINSIFT_HOME to a folder you can write to."
+            f"The data folder {home} cannot be used: {error.strerror}. Set "
+            "TWINSIFT_HOME to a folder you can write to."
         ) from error

@@ -11,14 +11,18 @@ from twinsift.streaming import streams
 
 
 class ReplaySerializer(serializers.Serializer):
-    model = serializers.IntegerField(min_value=0, max_value=2**31 - 1, help_text="0 is the self-trained one.")
+    model = serializers.IntegerField(
+        min_value=0, max_value=2**31 - 1, help_text="0 is the self-trained one."
+    )
 
 
 @extend_schema(tags=["pipeline"])
 class Replays(DatasetView):
     @extend_schema(request=ReplaySerializer, responses={202: JobSerializer})
     def post(self, request: Request, name: str) -> Response:
-        """Score and group every record with a model version, for the stream's replay topics."""
+        """Score and group every record with a model version, for the stream's replay
+        topics.
+        """
         asked = self.given(ReplaySerializer)
         streams.model_to_replay(self.dataset, asked["model"])
         return self.start(Job.Kind.REPLAY, **asked)

@@ -22,28 +22,43 @@ logger = logging.getLogger("kafka")
 
 def consumer(group: str) -> "Consumer":
     usual = {"auto.offset.reset": "earliest", "fetch.wait.max.ms": 100}
-    # A member is handed all its partitions at once, which the cooperative protocols do not do.
+    # A member is handed all its partitions at once, which the cooperative protocols do
+    # not do.
     assigning = {"group.protocol": "classic", "partition.assignment.strategy": "range"}
-    return _client("Consumer", usual, {"group.id": group, "enable.auto.commit": False, **assigning})
+    return _client(
+        "Consumer", usual, {"group.id": group, "enable.auto.commit": False, **assigning}
+    )
 
 
 def producer() -> "Producer":
-    # The partitioner is that of Java's clients, so that topics with the same keys can be joined.
-    usual = {"partitioner": "murmur2_random", "compression.type": "lz4", "delivery.timeout.ms": 30_000}
+    # The partitioner is that of Java's clients, so that topics with the same keys can
+    # be joined.
+    usual = {
+        "partitioner": "murmur2_random",
+        "compression.type": "lz4",
+        "delivery.timeout.ms": 30_000,
+    }
     return _client("Producer", usual, {"enable.idempotence": True, "acks": "all"})
 
 
 def most_bytes() -> int:
-    return int(_from_file("Producer").get("message.max.bytes", 1_000_000)) - OVERHEAD_BYTES
+    return (
+        int(_from_file("Producer").get("message.max.bytes", 1_000_000)) - OVERHEAD_BYTES
+    )
 
 
 def is_fatal(error: "KafkaError") -> bool:
-    """Whether the client is of no more use. `consume` and `produce` say so by the code, and leave the flag unset."""
+    """Whether the client is of no more use.
+
+    `consume` and `produce` say so by the code, and leave the flag unset.
+    """
     return error.fatal() or error.code() == error._FATAL
 
 
 def check_topics(client: "Producer", topics: list[str], make: bool = True) -> None:
-    """With `make`, each is asked for by name, which has a broker that makes topics by itself do so."""
+    """With `make`, each is asked for by name, which has a broker that makes topics by
+    itself do so.
+    """
     from confluent_kafka import KafkaException
 
     deadline = time.monotonic() + PATIENCE_SECONDS
@@ -52,41 +67,72 @@ def check_topics(client: "Producer", topics: list[str], make: bool = True) -> No
             client.list_topics(topic, timeout=PATIENCE_SECONDS)
         while True:
             listed = client.list_topics(timeout=PATIENCE_SECONDS).topics
-            missing = [topic for topic in topics if topic not in listed or listed[topic].error]
+            missing = [
+                topic for topic in topics if topic not in listed or listed[topic].error
+            ]
             if not missing:
                 return
             if not make or time.monotonic() > deadline:
-                raise Refusal(f"These topics do not exist, or this client may not use them: {', '.join(missing)}.")
+                raise Refusal(
+                    "These topics do not exist, or this client may not use them: "
+                    f"{', '.join(missing)}."
+                )
             time.sleep(0.5)  # a new topic takes a moment to show
     except KafkaException as failure:
-        client.poll(0)  # only this hands over the client's log, which has the cause, such as a wrong password
-        raise Refusal(f"The brokers in KAFKA_BROKERS cannot be reached: {failure.args[0].str()}.") from failure
+        # Only this hands over the client's log, which has the cause, such as a wrong
+        # password.
+        client.poll(0)
+        raise Refusal(
+            f"The brokers in KAFKA_BROKERS cannot be reached: {failure.args[0].str()}."
+        ) from failure
 
 
 def _client(kind: str, usual: dict[str, Any], needed: dict[str, Any]) -> Any:
     if not settings.KAFKA_BROKERS:
-        raise Refusal("Set KAFKA_BROKERS to the brokers' addresses, as HOST:PORT separated by commas.")
+        raise Refusal(
+            "Set KAFKA_BROKERS to the brokers' addresses, as HOST:PORT separated by "
+            "commas."
+        )
     try:
         import confluent_kafka
     except ImportError as error:
-        raise Refusal('Streaming needs the `kafka` extra: uv sync --extra kafka, or pip install ".[kafka]"') from error
+        raise Refusal(
+            "Streaming needs the `kafka` extra: uv sync --extra kafka, or pip install "
+            '".[kafka]"'
+        ) from error
     config = {"client.id": "twinsift", **usual, **_from_file(kind), **needed}
     try:
-        return getattr(confluent_kafka, kind)(config | {"bootstrap.servers": settings.KAFKA_BROKERS, "logger": logger})
+        return getattr(confluent_kafka, kind)(
+            config | {"bootstrap.servers": settings.KAFKA_BROKERS, "logger": logger}
+        )
     except confluent_kafka.KafkaException as error:
-        raise Refusal(f"The settings in KAFKA_CONFIG cannot be used: {error.args[0].str()}") from error
+        raise Refusal(
+            f"The settings in KAFKA_CONFIG cannot be used: {error.args[0].str()}"
+        ) from error
 
 
 def _from_file(kind: str) -> dict[str, str]:
-    """librdkafka's properties: those before any section, and those of [consumer] or [producer]."""
+    """librdkafka's properties: those before any section, and those of [consumer] or
+    [producer].
+    """
     if not settings.KAFKA_CONFIG:
         return {}
-    parser = configparser.ConfigParser(interpolation=None, delimiters=["="], strict=False)
+    parser = configparser.ConfigParser(
+        interpolation=None, delimiters=["="], strict=False
+    )
     try:
-        parser.read_string(f"[consumer]\n[producer]\n[DEFAULT]\n{Path(settings.KAFKA_CONFIG).read_text('utf-8')}")
+        parser.read_string(
+            "[consumer]\n[producer]\n[DEFAULT]\n"
+            f"{Path(settings.KAFKA_CONFIG).read_text('utf-8')}"
+        )
     except OSError as error:
-        raise Refusal(f"The file in KAFKA_CONFIG cannot be read: {error.strerror}.") from error
+        raise Refusal(
+            f"The file in KAFKA_CONFIG cannot be read: {error.strerror}."
+        ) from error
     except (configparser.Error, UnicodeDecodeError):
         # The line is not repeated, as it may hold a password.
-        raise Refusal("The file in KAFKA_CONFIG must hold lines such as security.protocol=SASL_SSL.") from None
+        raise Refusal(
+            "The file in KAFKA_CONFIG must hold lines such as "
+            "security.protocol=SASL_SSL."
+        ) from None
     return dict(parser[kind.lower()])

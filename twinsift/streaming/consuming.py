@@ -1,4 +1,7 @@
-"""The process behind `twinsift stream`: read, store, commit, publish. The matcher process does the matching."""
+"""The process behind `twinsift stream`: read, store, commit, publish.
+
+The matcher process does the matching.
+"""
 
 import logging
 import threading
@@ -7,7 +10,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaException, Producer, TopicPartition
+from confluent_kafka import (
+    OFFSET_BEGINNING,
+    Consumer,
+    KafkaException,
+    Producer,
+    TopicPartition,
+)
 from django.db import InterfaceError, OperationalError, connection, transaction
 from django.utils import timezone
 
@@ -27,21 +36,35 @@ logger = logging.getLogger(__name__)
 
 
 class Stopped(Exception):
-    """Asked to stop while the database was away. What was read and not stored will be read again."""
+    """Asked to stop while the database was away.
+
+    What was read and not stored will be read again.
+    """
 
 
 class Member:
-    """One member of the consumer group. The one that has partition 0 also publishes, so that order is kept."""
+    """One member of the consumer group.
 
-    def __init__(self, stream: Stream, producer: Producer, stop: threading.Event) -> None:
-        self._dataset, self._topic, self._stop = stream.dataset, stream.records_topic, stop
+    The one that has partition 0 also publishes, so that order is kept.
+    """
+
+    def __init__(
+        self, stream: Stream, producer: Producer, stop: threading.Event
+    ) -> None:
+        self._dataset, self._topic, self._stop = (
+            stream.dataset,
+            stream.records_topic,
+            stop,
+        )
         self._consumer = clients.consumer(stream.consumer_group)
         self._relay = Relay(stream.dataset, producer)
         self._publishes = False
         self._lag_due = 0.0
 
     def run(self) -> None:
-        self._consumer.subscribe([self._topic], on_assign=self._assigned, on_revoke=self._revoked)
+        self._consumer.subscribe(
+            [self._topic], on_assign=self._assigned, on_revoke=self._revoked
+        )
         busy = False
         try:
             while not self._stop.is_set():
@@ -52,7 +75,9 @@ class Member:
         except Stopped:
             pass
         except KafkaException as error:
-            raise Refusal(f"Kafka's client cannot go on: {error.args[0].str()}. Nothing is lost.") from error
+            raise Refusal(
+                f"Kafka's client cannot go on: {error.args[0].str()}. Nothing is lost."
+            ) from error
         finally:
             self._consumer.close()
 
@@ -68,20 +93,35 @@ class Member:
                 logger.warning("Reading %s: %s", self._topic, error.str())
         if batch:
             self._patiently(partial(intake.store, self._dataset, batch))
+            # Only now: a crash before this repeats the batch, which changes nothing.
             self._commit({message.partition: message.offset + 1 for message in batch})
-            logger.info("Stored %s messages", len(batch), extra={"dataset": self._dataset.name})
+            logger.info(
+                "Stored %s messages", len(batch), extra={"dataset": self._dataset.name}
+            )
         return len(batch) == BATCH
 
     def _commit(self, offsets: dict[int, int]) -> None:
-        places = [TopicPartition(self._topic, partition, offset) for partition, offset in offsets.items()]
+        places = [
+            TopicPartition(self._topic, partition, offset)
+            for partition, offset in offsets.items()
+        ]
         try:
             self._consumer.commit(offsets=places, asynchronous=False)
         except KafkaException as error:  # as in a rebalance
-            logger.warning("Offsets were not committed, so messages may come twice: %s", error.args[0].str())
+            logger.warning(
+                "Offsets were not committed, so messages may come twice: %s",
+                error.args[0].str(),
+            )
 
     def _assigned(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
-        """Start at the group's offset, or the database's if that is behind, as it is after a restore."""
-        committed = consumer.committed(partitions, timeout=6 * clients.PATIENCE_SECONDS) if partitions else []
+        """Start at the group's offset, or the database's if that is behind, as it is
+        after a restore.
+        """
+        committed = (
+            consumer.committed(partitions, timeout=6 * clients.PATIENCE_SECONDS)
+            if partitions
+            else []
+        )
         stored = self._patiently(partial(self._note_starts, committed))
         for partition, group in zip(partitions, committed, strict=True):
             offset = stored[str(partition.partition)][0]
@@ -89,12 +129,18 @@ class Member:
                 partition.offset = offset or OFFSET_BEGINNING
         consumer.assign(partitions)
         self._publishes = any(partition.partition == 0 for partition in partitions)
-        logger.info("Reading partitions %s of %s", [one.partition for one in partitions], self._topic)
+        logger.info(
+            "Reading partitions %s of %s",
+            [one.partition for one in partitions],
+            self._topic,
+        )
 
     def _note_starts(self, committed: list[TopicPartition]) -> dict[str, list[int]]:
         with transaction.atomic():
             stream = streams.find(self._dataset.lock())
-            stream.places = {str(one.partition): [max(one.offset, 0), -1] for one in committed} | stream.places
+            stream.places = {
+                str(one.partition): [max(one.offset, 0), -1] for one in committed
+            } | stream.places
             stream.save(update_fields=["places"])
         return stream.places
 
@@ -111,7 +157,9 @@ class Member:
         except KafkaException as error:
             logger.warning("The lag cannot be measured: %s", error.args[0].str())
         else:
-            Stream.objects.filter(pk=self._dataset.pk).update(lag=lag, lag_measured_at=timezone.now())
+            Stream.objects.filter(pk=self._dataset.pk).update(
+                lag=lag, lag_measured_at=timezone.now()
+            )
 
     def _patiently(self, work: Callable[[], Result]) -> Result:
         """Wait for a database that is restarting, busy or full."""
@@ -119,18 +167,30 @@ class Member:
             try:
                 return work()
             except (OperationalError, InterfaceError) as error:
-                logger.warning("The database cannot be used, and will be tried again: %s", error)
+                logger.warning(
+                    "The database cannot be used, and will be tried again: %s", error
+                )
                 connection.close()
                 if self._stop.wait(RETRY_SECONDS):
                     raise Stopped from error
 
 
 def lag_of(consumer: Consumer, topic: str) -> int:
-    numbers = consumer.list_topics(topic, timeout=clients.PATIENCE_SECONDS).topics[topic].partitions
+    numbers = (
+        consumer.list_topics(topic, timeout=clients.PATIENCE_SECONDS)
+        .topics[topic]
+        .partitions
+    )
     partitions = [TopicPartition(topic, number) for number in numbers]
     lag = 0
-    for place in consumer.committed(partitions, timeout=clients.PATIENCE_SECONDS) if partitions else []:
-        low, high = consumer.get_watermark_offsets(place, timeout=clients.PATIENCE_SECONDS)
+    for place in (
+        consumer.committed(partitions, timeout=clients.PATIENCE_SECONDS)
+        if partitions
+        else []
+    ):
+        low, high = consumer.get_watermark_offsets(
+            place, timeout=clients.PATIENCE_SECONDS
+        )
         lag += max(high - max(place.offset, low), 0)
     return lag
 
@@ -140,4 +200,11 @@ def _plain(found: Any) -> Message:
         headers = dict(found.headers() or ())
     except (UnicodeDecodeError, SystemError):  # a header's name is not UTF-8
         headers = {}
-    return Message(found.partition(), found.offset(), found.timestamp()[1], found.key(), found.value(), headers)
+    return Message(
+        found.partition(),
+        found.offset(),
+        found.timestamp()[1],
+        found.key(),
+        found.value(),
+        headers,
+    )

@@ -1,4 +1,6 @@
-"""Storing a batch of messages: one transaction, whose cost does not grow with the dataset."""
+"""Storing a batch of messages: one transaction, whose cost does not grow with the
+dataset.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -38,7 +40,9 @@ def store(dataset: Dataset, batch: Sequence[Message]) -> None:
 class Intake:
     def __init__(self, stream: Stream) -> None:
         self.stream, self.dataset = stream, stream.dataset
-        self.identifying = {kind: name for name, kind in self.dataset.columns if kind in (ID, SOURCE)}
+        self.identifying = {
+            kind: name for name, kind in self.dataset.columns if kind in (ID, SOURCE)
+        }
         self.columns = {name.casefold(): name for name, _kind in self.dataset.columns}
         self.dead_letters: list[DeadLetter] = []
         self.latest: dict[Identity, Change] = {}
@@ -66,38 +70,59 @@ class Intake:
                 self._reject(message, refusal)
 
     def _advance(self, message: Message) -> bool:
-        """False for a message that was stored before. A topic that was made anew repeats offsets, but not times."""
+        """False for a message that was stored before.
+
+        A topic that was made anew repeats offsets, but not times.
+        """
         offset, timestamp = self.stream.places.get(str(message.partition), (0, -1))
         if message.offset < offset and message.timestamp <= timestamp:
             return False
-        self.stream.places[str(message.partition)] = message.offset + 1, max(timestamp, message.timestamp)
+        self.stream.places[str(message.partition)] = (
+            message.offset + 1,
+            max(timestamp, message.timestamp),
+        )
         return True
 
     def _reject(self, message: Message, refusal: Refusal) -> None:
         self.stream.rejected += 1
-        self.dead_letters.append(DeadLetter.of(message, self.stream.records_topic, str(refusal)))
+        self.dead_letters.append(
+            DeadLetter.of(message, self.stream.records_topic, str(refusal))
+        )
 
     def _load(self, keys: Collection[str]) -> None:
-        known = self.dataset.records.filter(key__in=keys).values_list("source", "key", "pk", "withdrawn")
+        known = self.dataset.records.filter(key__in=keys).values_list(
+            "source", "key", "pk", "withdrawn"
+        )
         for source, key, record, withdrawn in known:
             self.records[source, key] = record, withdrawn
             self.sources[key].add(source)
-        self.marks = {(mark.source, mark.key): mark for mark in self.stream.watermarks.filter(key__in=keys)}
+        self.marks = {
+            (mark.source, mark.key): mark
+            for mark in self.stream.watermarks.filter(key__in=keys)
+        }
 
     def _source_of(self, change: Change) -> str:
         if SOURCE not in self.identifying or change.source or self.stream.source:
             return change.source or self.stream.source
         known = self.sources[change.key]
         if len(known) > 1:
-            raise Refusal(f"The id {excerpt(change.key)} is in several sources, so its source is needed.")
+            raise Refusal(
+                f"The id {excerpt(change.key)} is in several sources, so its source "
+                "is needed."
+            )
         if change.values is not None and not known:
-            raise Refusal(f"It names no source: there is no {excerpt(self.identifying[SOURCE])} in its value or key.")
+            raise Refusal(
+                f"It names no source: there is no {excerpt(self.identifying[SOURCE])} "
+                "in its value or key."
+            )
         return next(iter(known), "")
 
     def _apply(self, message: Message, change: Change) -> None:
         identity = change.source, change.key
         # A tombstone that came before its record may not have known the source.
-        mark = self.marks.get(identity) or (None if self.sources[change.key] else self.marks.get(("", change.key)))
+        mark = self.marks.get(identity) or (
+            None if self.sources[change.key] else self.marks.get(("", change.key))
+        )
         if mark and _is_out_of_date(message, change, mark):
             self.stream.ignored += 1
             return
@@ -116,14 +141,27 @@ class Intake:
         self.stream.applied += 1
 
     def _in_columns(self, change: Change, values: dict[str, str]) -> dict[str, str]:
-        """A field that the dataset lacks becomes a column that is kept and not compared."""
-        new = {name.casefold(): name for name in values if name.casefold() not in {*self.columns, RESERVED}}
+        """A field that the dataset lacks becomes a column that is kept and not
+        compared.
+        """
+        new = {
+            name.casefold(): name
+            for name in values
+            if name.casefold() not in {*self.columns, RESERVED}
+        }
         if len(self.columns) + len(new) > MAX_COLUMNS:
-            raise Refusal(f"Its new fields would take the dataset past {MAX_COLUMNS:,} columns.")
+            raise Refusal(
+                f"Its new fields would take the dataset past {MAX_COLUMNS:,} columns."
+            )
         self.columns |= new
-        named = {self.columns[name.casefold()]: text for name, text in values.items() if name.casefold() != RESERVED}
+        named = {
+            self.columns[name.casefold()]: text
+            for name, text in values.items()
+            if name.casefold() != RESERVED
+        }
         return named | {
-            column: change.key if role == ID else change.source for role, column in self.identifying.items()
+            column: change.key if role == ID else change.source
+            for role, column in self.identifying.items()
         }
 
     def save(self) -> None:
@@ -135,15 +173,24 @@ class Intake:
             unique_fields=["stream", "key", "source"],
             update_fields=["version", "partition", "timestamp"],
         )
-        outbox.add(self.dataset, Outgoing.Kind.DEAD_LETTERS, map(asdict, self.dead_letters))
-        self.stream.save(update_fields=["places", "batch", "applied", "ignored", "rejected"])
+        outbox.add(
+            self.dataset, Outgoing.Kind.DEAD_LETTERS, map(asdict, self.dead_letters)
+        )
+        self.stream.save(
+            update_fields=["places", "batch", "applied", "ignored", "rejected"]
+        )
 
     def _save_records(self) -> None:
-        dataset, batch, before = self.dataset, self._todays_import(), self.dataset.records_changed
+        dataset, batch, before = (
+            self.dataset,
+            self._todays_import(),
+            self.dataset.records_changed,
+        )
         if new := list(self.columns.values())[len(dataset.columns) :]:
             dataset.columns += [[name, Kind.ignore.value] for name in new]
             dataset.save(update_fields=["columns"])
-        # Import keeps the value of a column that a row lacks. A message is the whole record.
+        # Import keeps the value of a column that a row lacks. A message is the whole
+        # record.
         empty = dict.fromkeys(self.columns.values(), "")
         rows = [
             IncomingRecord(one.source, one.key, empty | one.values)
@@ -152,8 +199,14 @@ class Intake:
         ]
         if rows:
             importing.store(dataset, batch, rows, importing.Options())
-        gone = (self.records.get(identity) for identity, change in self.latest.items() if change.values is None)
-        if leaving := [record for record, withdrawn in filter(None, gone) if not withdrawn]:
+        gone = (
+            self.records.get(identity)
+            for identity, change in self.latest.items()
+            if change.values is None
+        )
+        if leaving := [
+            record for record, withdrawn in filter(None, gone) if not withdrawn
+        ]:
             withdrawals.withdraw(dataset, leaving, dataset.next_change())
             batch.withdrawn += len(leaving)
             batch.save(update_fields=["withdrawn"])
@@ -164,13 +217,17 @@ class Intake:
     def _todays_import(self) -> Import:
         batch = self.stream.batch
         if batch is None or batch.created_at.date() != timezone.now().date():
-            batch = self.stream.batch = self.dataset.imports.create(file_name=f"Kafka: {self.stream.records_topic}")
+            batch = self.stream.batch = self.dataset.imports.create(
+                file_name=f"Kafka: {self.stream.records_topic}"
+            )
         return batch
 
 
 def _is_out_of_date(message: Message, change: Change, mark: Watermark) -> bool:
     if change.version is not None and mark.version is not None:
         # A deletion often carries the version of the row that it deleted.
-        return change.version < mark.version or (change.version == mark.version and change.values is not None)
+        return change.version < mark.version or (
+            change.version == mark.version and change.values is not None
+        )
     # Within a partition Kafka's order holds, whatever the producers' clocks say.
     return message.partition != mark.partition and message.timestamp < mark.timestamp

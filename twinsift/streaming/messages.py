@@ -38,7 +38,9 @@ class Change:
 
 @dataclass(frozen=True)
 class DeadLetter:
-    """A message as it came, in Base64, with headers that say where from and what is wrong."""
+    """A message as it came, in Base64, with headers that say where from and what is
+    wrong.
+    """
 
     key: str | None
     value: str | None
@@ -46,30 +48,70 @@ class DeadLetter:
 
     @classmethod
     def of(cls, message: Message, topic: str, reason: str) -> Self:
-        added = {"reason": reason, "topic": topic, "partition": message.partition, "offset": message.offset}
-        headers = {**message.headers, **{f"twinsift-{name}": str(text).encode() for name, text in added.items()}}
-        return cls(_base64(message.key), _base64(message.value), {name: _base64(raw) for name, raw in headers.items()})
+        added = {
+            "reason": reason,
+            "topic": topic,
+            "partition": message.partition,
+            "offset": message.offset,
+        }
+        headers = {
+            **message.headers,
+            **{f"twinsift-{name}": str(text).encode() for name, text in added.items()},
+        }
+        return cls(
+            _base64(message.key),
+            _base64(message.value),
+            {name: _base64(raw) for name, raw in headers.items()},
+        )
 
 
 def read(message: Message, identifying: Mapping[str, str]) -> Change:
-    """`identifying` names the dataset's id column and, if it has one, its source column. Raises `Refusal`."""
-    values = None if message.value is None else read_object(_text(message.value, "value"))
+    """`identifying` names the dataset's id column and, if it has one, its source
+    column.
+
+    Raises `Refusal`.
+    """
+    values = (
+        None if message.value is None else read_object(_text(message.value, "value"))
+    )
     names = {column.casefold(): role for role, column in identifying.items()}
-    named = {names[name.casefold()]: text.strip() for name, text in (values or {}).items() if name.casefold() in names}
+    named = {
+        names[name.casefold()]: text.strip()
+        for name, text in (values or {}).items()
+        if name.casefold() in names
+    }
     if not named.get(ID) or (SOURCE in identifying and not named.get(SOURCE)):
-        named = _from_key(message.key, names) | {role: text for role, text in named.items() if text}
+        named = _from_key(message.key, names) | {
+            role: text for role, text in named.items() if text
+        }
     key, source = named.get(ID, ""), named.get(SOURCE, "")
     if not key:
-        raise Refusal(f"It names no record: there is no {excerpt(identifying[ID])} in its value or its key.")
+        raise Refusal(
+            f"It names no record: there is no {excerpt(identifying[ID])} in its value "
+            "or its key."
+        )
     if len(key) > LONGEST_ID or len(source) > LONGEST_SOURCE:
-        raise Refusal(f"An id may have up to {LONGEST_ID} characters, and a source {LONGEST_SOURCE}.")
+        raise Refusal(
+            f"An id may have up to {LONGEST_ID} characters, and a source "
+            f"{LONGEST_SOURCE}."
+        )
     version = values.pop(VERSION_FIELD, "") if values else ""
     if (header := message.headers.get(VERSION_HEADER)) is not None:
         version = _text(header, "version")
-    if (version and not re.fullmatch(r"[0-9]{1,19}", version)) or int(version or 0) >= 2**63:
-        raise Refusal(f"Its version must be a whole number from 0 to 2^63 - 1, not {excerpt(version)}.")
-    if values is not None and not any(text.strip() for name, text in values.items() if name.casefold() not in names):
-        raise Refusal("It holds no values. To withdraw a record, send a tombstone: its key with a null value.")
+    if (version and not re.fullmatch(r"[0-9]{1,19}", version)) or int(
+        version or 0
+    ) >= 2**63:
+        raise Refusal(
+            "Its version must be a whole number from 0 to 2^63 - 1, not "
+            f"{excerpt(version)}."
+        )
+    if values is not None and not any(
+        text.strip() for name, text in values.items() if name.casefold() not in names
+    ):
+        raise Refusal(
+            "It holds no values. To withdraw a record, send a tombstone: its key with "
+            "a null value."
+        )
     return Change(key, source, int(version) if version else None, values)
 
 
@@ -80,7 +122,9 @@ def _from_key(raw: bytes | None, names: Mapping[str, str]) -> dict[str, str]:
         return {ID: text}
     roles = {ID: ID, **({SOURCE: SOURCE} if SOURCE in names.values() else {}), **names}
     return {
-        roles[name.casefold()]: part.strip() for name, part in read_object(text).items() if name.casefold() in roles
+        roles[name.casefold()]: part.strip()
+        for name, part in read_object(text).items()
+        if name.casefold() in roles
     }
 
 

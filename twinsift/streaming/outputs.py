@@ -19,7 +19,8 @@ from catalog.streams.models import Outgoing, Stream
 from dedup_engine.constraints import Constraints
 from twinsift.streaming import streams
 
-# A decision about more records than this is published as a chain of pairs, as all its pairs would be too many.
+# A decision about more records than this is published as a chain of pairs, as all its
+# pairs would be too many.
 MOST_RECORDS_PAIRED = 50
 VERDICTS = {True: "same", False: "different", None: None}
 
@@ -36,8 +37,13 @@ class Output:
     headers: dict[str, Any] = field(default_factory=dict)
 
 
-def render(stream: Stream, rows: Sequence[Outgoing], most_bytes: int) -> Iterator[Output]:
-    """A group or a pair that several rows name is sent once. No value is longer than `most_bytes`."""
+def render(
+    stream: Stream, rows: Sequence[Outgoing], most_bytes: int
+) -> Iterator[Output]:
+    """A group or a pair that several rows name is sent once.
+
+    No value is longer than `most_bytes`.
+    """
     items: dict[str, list[Any]] = defaultdict(list)
     for row in rows:
         if row.replay:
@@ -51,19 +57,37 @@ def render(stream: Stream, rows: Sequence[Outgoing], most_bytes: int) -> Iterato
         yield _dead_letter(stream, letter, most_bytes)
 
 
-def _live_groups(stream: Stream, numbers: Collection[int], most_bytes: int) -> Iterator[Output]:
-    """As they are now, so that the last message about a group is right whatever came before it."""
-    live = {"generation": Subquery(Dataset.objects.filter(pk=stream.pk).values("generation"))}
+def _live_groups(
+    stream: Stream, numbers: Collection[int], most_bytes: int
+) -> Iterator[Output]:
+    """As they are now, so that the last message about a group is right whatever came
+    before it.
+    """
+    live = {
+        "generation": Subquery(
+            Dataset.objects.filter(pk=stream.pk).values("generation")
+        )
+    }
     for part in batches(sorted(numbers)):
         members = defaultdict(list)
         found = stream.dataset.memberships.filter(cluster__in=part, **live)
-        for number, source, key in found.values_list("cluster", "record__source", "record__key"):
+        for number, source, key in found.values_list(
+            "cluster", "record__source", "record__key"
+        ):
             members[number].append((source, key))
-        summaries = stream.dataset.clusters.filter(number__in=part, confirmed=True, **live)
+        summaries = stream.dataset.clusters.filter(
+            number__in=part, confirmed=True, **live
+        )
         confirmed = set(summaries.values_list("number", flat=True))
         for number in part:
             names = members.get(number)
-            value = _group(stream, str(number), names, number in confirmed, None, most_bytes) if names else None
+            value = (
+                _group(
+                    stream, str(number), names, number in confirmed, None, most_bytes
+                )
+                if names
+                else None
+            )
             yield Output(stream.groups_topic, str(number).encode(), value)
 
 
@@ -72,14 +96,30 @@ def _replayed(stream: Stream, row: Outgoing, most_bytes: int) -> Iterator[Output
     if row.kind == Kind.REPLAYED_SCORES:
         yield from _pairs(stream, scores_topic, _by_pair(row.items), row.replay)
         return
-    names = _names(record for _number, records, _confirmed in row.items for record in records)
+    names = _names(
+        record for _number, records, _confirmed in row.items for record in records
+    )
     for number, records, confirmed in row.items:
         key = f"{row.replay['id']}-{number}"
-        value = _group(stream, key, [names[record] for record in records], confirmed, row.replay, most_bytes)
+        value = _group(
+            stream,
+            key,
+            [names[record] for record in records],
+            confirmed,
+            row.replay,
+            most_bytes,
+        )
         yield Output(groups_topic, key.encode(), value)
 
 
-def _group(stream: Stream, key: str, names: list[Name], confirmed: bool, replay: object, most_bytes: int) -> bytes:
+def _group(
+    stream: Stream,
+    key: str,
+    names: list[Name],
+    confirmed: bool,
+    replay: object,
+    most_bytes: int,
+) -> bytes:
     group = {
         "dataset": stream.dataset.name,
         "cluster_id": key,
@@ -93,31 +133,53 @@ def _group(stream: Stream, key: str, names: list[Name], confirmed: bool, replay:
 
 
 def _by_pair(scores: Iterable[Sequence[Any]]) -> Scores:
-    return {(min(left, right), max(left, right)): score for left, right, score in scores}
+    return {
+        (min(left, right), max(left, right)): score for left, right, score in scores
+    }
 
 
 def _decided(stream: Stream, made_or_retracted: list[int]) -> Scores:
-    """The pairs that the decisions are about, with the live scores of those that have one."""
+    """The pairs that the decisions are about, with the live scores of those that have
+    one.
+    """
     found: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     for ids in batches(set(made_or_retracted)):
-        members = DecisionMember.objects.filter(decision__in=decisions.with_parts(ids)).order_by("record_id")
-        for decision, group, record in members.values_list("decision_id", "group", "record_id"):
+        members = DecisionMember.objects.filter(
+            decision__in=decisions.with_parts(ids)
+        ).order_by("record_id")
+        for decision, group, record in members.values_list(
+            "decision_id", "group", "record_id"
+        ):
             found[decision][group].append(record)
     if not found:
         return {}
-    wanted = _by_pair((*pair, None) for groups in found.values() for pair in _stated(list(groups.values())))
-    scored = Generation.live(stream.dataset).among(list({record for pair in wanted for record in pair}))
+    wanted = _by_pair(
+        (*pair, None)
+        for groups in found.values()
+        for pair in _stated(list(groups.values()))
+    )
+    scored = Generation.live(stream.dataset).among(
+        list({record for pair in wanted for record in pair})
+    )
     scores = _by_pair(scored.scored(np.arange(len(scored.scores))))
     return {pair: scores.get(pair) for pair in wanted}
 
 
 def _stated(groups: list[list[int]]) -> Iterable[tuple[int, int]]:
     records = [record for group in groups for record in group]
-    return combinations(records, 2) if len(records) <= MOST_RECORDS_PAIRED else pairwise(records)
+    return (
+        combinations(records, 2)
+        if len(records) <= MOST_RECORDS_PAIRED
+        else pairwise(records)
+    )
 
 
-def _pairs(stream: Stream, topic: str, scores: Scores, replay: object) -> Iterator[Output]:
-    """Each carries what people have settled by now, so that a later score never hides a correction."""
+def _pairs(
+    stream: Stream, topic: str, scores: Scores, replay: object
+) -> Iterator[Output]:
+    """Each carries what people have settled by now, so that a later score never hides a
+    correction.
+    """
     names = _names(record for pair in scores for record in pair)
     people = Constraints(settled.around(names).values())
     for pair, score in scores.items():
@@ -136,16 +198,29 @@ def _pairs(stream: Stream, topic: str, scores: Scores, replay: object) -> Iterat
 def _dead_letter(stream: Stream, letter: dict[str, Any], most_bytes: int) -> Output:
     key, value = _bytes(letter["key"]), _bytes(letter["value"])
     headers = {name: _bytes(raw) for name, raw in letter["headers"].items()}
-    if sum(len(part or "") for part in (key, value, *headers, *headers.values())) > most_bytes:
-        ours = {name: headers[f"twinsift-{name}"] for name in ("reason", "topic", "partition", "offset")}
-        headers = {f"twinsift-{name}": raw for name, raw in (ours | {"truncated": b"true"}).items()}
+    if (
+        sum(len(part or "") for part in (key, value, *headers, *headers.values()))
+        > most_bytes
+    ):
+        ours = {
+            name: headers[f"twinsift-{name}"]
+            for name in ("reason", "topic", "partition", "offset")
+        }
+        headers = {
+            f"twinsift-{name}": raw
+            for name, raw in (ours | {"truncated": b"true"}).items()
+        }
         key, value = key and key[: most_bytes // 4], value and value[: most_bytes // 2]
     return Output(stream.dead_letter_topic, key, value, headers)
 
 
 def _names(records: Iterable[int]) -> dict[int, Name]:
     found = Record.objects.values_list("pk", "source", "key")
-    return {record: (source, key) for ids in batches(set(records)) for record, source, key in found.filter(pk__in=ids)}
+    return {
+        record: (source, key)
+        for ids in batches(set(records))
+        for record, source, key in found.filter(pk__in=ids)
+    }
 
 
 def _record(name: Name) -> dict[str, str]:

@@ -1,4 +1,7 @@
-"""Emptying the outbox into Kafka. A row is deleted only when the brokers have all its messages."""
+"""Emptying the outbox into Kafka.
+
+A row is deleted only when the brokers have all its messages.
+"""
 
 import logging
 import time
@@ -26,14 +29,24 @@ logger = logging.getLogger(__name__)
 
 class Relay:
     def __init__(self, dataset: Dataset, producer: "Producer") -> None:
-        self._dataset, self._producer, self._most_bytes = dataset, producer, clients.most_bytes()
+        self._dataset, self._producer, self._most_bytes = (
+            dataset,
+            producer,
+            clients.most_bytes(),
+        )
         self._resting_until = {False: 0.0, True: 0.0}
 
     def send_some(self) -> bool:
-        """Send the oldest live rows or, with none, some of a replay. Says whether anything was sent."""
+        """Send the oldest live rows or, with none, some of a replay.
+
+        Says whether anything was sent.
+        """
         self._dataset.refresh_from_db()
         stream, ready = streams.find(self._dataset), outbox.ready(self._dataset)
-        for is_replay, most in ((False, ITEMS_PER_ROUND), (True, REPLAYED_ITEMS_PER_ROUND)):
+        for is_replay, most in (
+            (False, ITEMS_PER_ROUND),
+            (True, REPLAYED_ITEMS_PER_ROUND),
+        ):
             if time.monotonic() < self._resting_until[is_replay]:
                 continue
             if rows := _oldest(ready.filter(replay__isnull=not is_replay), most):
@@ -50,7 +63,11 @@ class Relay:
 
         def send(one: outputs.Output) -> None:
             self._producer.produce(
-                one.topic, one.value, one.key, headers=one.headers, on_delivery=lambda error, _: outcomes.append(error)
+                one.topic,
+                one.value,
+                one.key,
+                headers=one.headers,
+                on_delivery=lambda error, _: outcomes.append(error),
             )
 
         outcomes: list[KafkaError | None] = []
@@ -70,16 +87,23 @@ class Relay:
         finally:
             self._producer.flush()  # ends by delivery.timeout.ms
         if error := next(filter(None, outcomes), None):
-            logger.warning("Publishing failed, and will be tried again: %s", error.str())
+            logger.warning(
+                "Publishing failed, and will be tried again: %s", error.str()
+            )
             return None
         return len(outcomes)
 
     def _forget(self, rows: list[Outgoing], sent: int) -> None:
         with transaction.atomic():
-            deleted = Outgoing.objects.filter(pk__in=[row.pk for row in rows]).delete()[0]
-            is_on = Stream.objects.filter(pk=self._dataset.pk).update(published=F("published") + sent)
+            deleted = Outgoing.objects.filter(pk__in=[row.pk for row in rows]).delete()[
+                0
+            ]
+            is_on = Stream.objects.filter(pk=self._dataset.pk).update(
+                published=F("published") + sent
+            )
             if is_on and deleted < len(rows):
-                # Another relay took over while this one stalled, and our older reading may have arrived last.
+                # Another relay took over while this one stalled, and our older reading
+                # may have arrived last.
                 for row in rows:
                     if row.kind in (Outgoing.Kind.GROUPS, Outgoing.Kind.DECISIONS):
                         outbox.add(self._dataset, Outgoing.Kind(row.kind), row.items)

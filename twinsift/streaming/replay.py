@@ -1,4 +1,7 @@
-"""Scoring and grouping all stored records with a chosen model, for the replay topics. Nothing live changes."""
+"""Scoring and grouping all stored records with a chosen model, for the replay topics.
+
+Nothing live changes.
+"""
 
 import os
 import shutil
@@ -35,54 +38,91 @@ def replay(lease: Lease, model: int) -> str:
     """The job. Model 0 is the self-trained one."""
     dataset, version = lease.dataset, streams.model_to_replay(lease.dataset, model)
     # The version's own thresholds, as it would be used with them.
-    rule = version or dataset.runs.filter(model=None).order_by("number").last() or dataset
+    rule = (
+        version or dataset.runs.filter(model=None).order_by("number").last() or dataset
+    )
     stream, change = streams.find(dataset), dataset.last_change
     least = rule.review_threshold if stream.min_score is None else stream.min_score
     try:
         pairs = _scored(lease, version)
         lease.progress("clustering", 0)
-        constraints = pairs.positions.constraints(settled.as_of(dataset, change).values())
-        groups = list(_groups(pairs, pairs.clusters(dataset.method, rule.threshold, constraints), constraints))
+        constraints = pairs.positions.constraints(
+            settled.as_of(dataset, change).values()
+        )
+        groups = list(
+            _groups(
+                pairs,
+                pairs.clusters(dataset.method, rule.threshold, constraints),
+                constraints,
+            )
+        )
         scores = list(pairs.scored(np.flatnonzero(pairs.scores >= least)))
     finally:
         shutil.rmtree(scratch_folder(lease), ignore_errors=True)
     # An attempt that was cut short has another id, and never reaches its counts.
-    mark = {"id": f"{lease.job.pk}.{lease.job.attempt}", "model": model, "groups": len(groups), "pairs": len(scores)}
+    mark = {
+        "id": f"{lease.job.pk}.{lease.job.attempt}",
+        "model": model,
+        "groups": len(groups),
+        "pairs": len(scores),
+    }
     _queue(lease, Outgoing.Kind.REPLAYED_GROUPS, groups, mark)
     _queue(lease, Outgoing.Kind.REPLAYED_SCORES, scores, mark)
-    return _("Replay %(id)s of model %(model)s: %(groups)s groups and %(pairs)s pairs are in the outbox.") % mark
+    return (
+        _(
+            "Replay %(id)s of model %(model)s: %(groups)s groups and %(pairs)s pairs "
+            "are in the outbox."
+        )
+        % mark
+    )
 
 
 def _scored(lease: Lease, version: ModelVersion | None) -> ScoredPairs:
     folder = _borrowed_evidence(lease) or private_evidence(lease)
     evidence, scorer = Evidence.load(folder), Model.load(model_folder(version, folder))
     if not scorer.fits(evidence):
-        raise Refusal(_("That model was trained on features that the data no longer has."))
+        raise Refusal(
+            _("That model was trained on features that the data no longer has.")
+        )
     lease.progress("scoring", 0)
     return ScoredPairs.load(folder, scorer.score(evidence, lease.progress))
 
 
 def _borrowed_evidence(lease: Lease) -> Path | None:
-    """Links to the stored evidence if it is current, since a run may delete it while the replay reads."""
+    """Links to the stored evidence if it is current, since a run may delete it while
+    the replay reads.
+    """
     links = scratch_folder(lease) / "evidence"
     shutil.rmtree(links, ignore_errors=True)
     with lease.writing():
         try:
-            return shutil.copytree(evidence_folder(lease.dataset), links, copy_function=os.link)
+            return shutil.copytree(
+                evidence_folder(lease.dataset), links, copy_function=os.link
+            )
         except OSError:  # there is none, or the file system has no hard links
             return None
 
 
-def _groups(pairs: ScoredPairs, labels: np.ndarray, constraints: Constraints) -> Iterator[tuple[int, list[int], bool]]:
-    confirmed = {label for label, _size, _confidence, is_it in summarise(labels, pairs, constraints) if is_it}
+def _groups(
+    pairs: ScoredPairs, labels: np.ndarray, constraints: Constraints
+) -> Iterator[tuple[int, list[int], bool]]:
+    confirmed = {
+        label
+        for label, _size, _confidence, is_it in summarise(labels, pairs, constraints)
+        if is_it
+    }
     members = defaultdict(list)
-    for record, label in zip(pairs.positions.records.tolist(), labels.tolist(), strict=True):
+    for record, label in zip(
+        pairs.positions.records.tolist(), labels.tolist(), strict=True
+    ):
         members[label].append(record)
     for number, (label, records) in enumerate(members.items(), start=1):
         yield number, records, label in confirmed
 
 
-def _queue(lease: Lease, kind: Outgoing.Kind, items: Sequence[Any], mark: dict[str, Any]) -> None:
+def _queue(
+    lease: Lease, kind: Outgoing.Kind, items: Sequence[Any], mark: dict[str, Any]
+) -> None:
     for done, part in enumerate(batches(items, ITEMS_PER_TRANSACTION)):
         lease.progress("publishing", done * ITEMS_PER_TRANSACTION / len(items))
         with lease.writing():

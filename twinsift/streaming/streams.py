@@ -24,10 +24,16 @@ TOPIC_ENDINGS = {
 
 
 def prepare(dataset: Dataset, **chosen: Any) -> Stream:
-    """The stream as it would be with these settings, unsaved. One given as None stays as it is."""
+    """The stream as it would be with these settings, unsaved.
+
+    One given as None stays as it is.
+    """
     stream = Stream.objects.filter(dataset=dataset).first()
     if stream is None:
-        topics = {name: f"twinsift.{dataset.name}.{ending}" for name, ending in TOPIC_ENDINGS.items()}
+        topics = {
+            name: f"twinsift.{dataset.name}.{ending}"
+            for name, ending in TOPIC_ENDINGS.items()
+        }
         stream = Stream(consumer_group=f"twinsift.{dataset.name}", **topics)
     stream.dataset = dataset
     for name, value in chosen.items():
@@ -38,7 +44,10 @@ def prepare(dataset: Dataset, **chosen: Any) -> Stream:
 
 
 def turn_on(dataset: Dataset, resend: bool = False, **chosen: Any) -> Stream:
-    """From now on, changes wait in the outbox. A topic of groups that is new to the stream gets them all."""
+    """From now on, changes wait in the outbox.
+
+    A topic of groups that is new to the stream gets them all.
+    """
     with transaction.atomic():
         before = Stream.objects.filter(dataset=dataset.lock()).first()
         stream = prepare(dataset, **chosen)
@@ -49,7 +58,9 @@ def turn_on(dataset: Dataset, resend: bool = False, **chosen: Any) -> Stream:
         dataset.save(update_fields=["streams"])
         if resend or not before or before.groups_topic != stream.groups_topic:
             dataset.want_matching()
-            outbox.add_groups(dataset, _clusters(dataset), awaiting=dataset.records_changed)
+            outbox.add_groups(
+                dataset, _clusters(dataset), awaiting=dataset.records_changed
+            )
     return stream
 
 
@@ -65,7 +76,9 @@ def find(dataset: Dataset) -> Stream:
     if stream := Stream.objects.filter(dataset=dataset).first():
         stream.dataset = dataset
         return stream
-    raise Refusal(f"The dataset has no stream. To start one: twinsift stream {dataset.name}")
+    raise Refusal(
+        f"The dataset has no stream. To start one: twinsift stream {dataset.name}"
+    )
 
 
 def model_to_replay(dataset: Dataset, number: int) -> ModelVersion | None:
@@ -86,23 +99,36 @@ def replay_topics(stream: Stream) -> list[str]:
 
 
 def _clusters(dataset: Dataset) -> set[int]:
-    return set(dataset.memberships.filter(generation=dataset.generation).values_list("cluster", flat=True))
+    return set(
+        dataset.memberships.filter(generation=dataset.generation).values_list(
+            "cluster", flat=True
+        )
+    )
 
 
 def _check(stream: Stream) -> None:
     roles = {kind for _name, kind in stream.dataset.columns}
     if ID not in roles:
-        raise Refusal("A stream needs a dataset with an id column. Import a file that has one; a sample is enough.")
+        raise Refusal(
+            "A stream needs a dataset with an id column. Import a file that has one; "
+            "a sample is enough."
+        )
     if stream.source and (SOURCE not in roles or len(stream.source) > LONGEST_SOURCE):
-        raise Refusal(f"--source needs a dataset with a source column, and has up to {LONGEST_SOURCE} characters.")
+        raise Refusal(
+            "--source needs a dataset with a source column, and has up to "
+            f"{LONGEST_SOURCE} characters."
+        )
     if not stream.consumer_group:
         raise Refusal("The consumer group needs a name.")
     names = topics(stream)
     for name in names:
         if not TOPIC.fullmatch(name):
             raise Refusal(
-                f"“{name}” cannot name a topic: Kafka takes up to 249 Latin letters, digits, dots, hyphens and "
-                "underscores. Choose the topics with the options of `twinsift stream`."
+                f"“{name}” cannot name a topic: Kafka takes up to 249 Latin letters, "
+                "digits, dots, hyphens and underscores. Choose the topics with the "
+                "options of `twinsift stream`."
             )
         if names.count(name) > 1:
-            raise Refusal(f"The topic {name} is named for two purposes. Each needs its own.")
+            raise Refusal(
+                f"The topic {name} is named for two purposes. Each needs its own."
+            )

@@ -1,4 +1,4 @@
-"""The page for someone who has tried too many passwords. django-axes does the counting."""
+"""Signing in, and a person's own account."""
 
 from django.conf import settings
 from django.contrib import messages
@@ -27,9 +27,14 @@ def sign_in_link(request: HttpRequest, user_id: int, token: str) -> HttpResponse
     if user and sign_in_tokens.check_token(user, token):
         login(request, user, "django.contrib.auth.backends.ModelBackend")
     elif not request.user.is_authenticated:
-        messages.error(request, _("That link has been used or has expired. Sign in with your password."))
+        messages.error(
+            request,
+            _("That link has been used or has expired. Sign in with your password."),
+        )
     wanted = request.GET.get("next", "")
-    return HttpResponseRedirect(wanted if url_has_allowed_host_and_scheme(wanted, None) else reverse("datasets"))
+    return HttpResponseRedirect(
+        wanted if url_has_allowed_host_and_scheme(wanted, None) else reverse("datasets")
+    )
 
 
 def account(request: HttpRequest) -> HttpResponse:
@@ -40,7 +45,11 @@ def account(request: HttpRequest) -> HttpResponse:
         update_session_auth_hash(request, form.save())
         messages.success(request, _("Your password has been changed."))
         return redirect("account")
-    return render(request, "accounts/account.html", {"form": form, "languages": settings.LANGUAGES, **tokens_of(user)})
+    return render(
+        request,
+        "accounts/account.html",
+        {"form": form, "languages": settings.LANGUAGES, **tokens_of(user)},
+    )
 
 
 def tokens_of(owner: User) -> dict[str, object]:
@@ -86,6 +95,8 @@ def revoke(request: HttpRequest, owner: User, token_id: int) -> None:
 
 def locked_out(request: HttpRequest, *_context: object) -> HttpResponse:
     seconds = int(settings.AXES_COOLOFF_TIME.total_seconds())
-    response = render(request, "accounts/locked_out.html", {"minutes": seconds // 60}, status=429)
+    response = render(
+        request, "accounts/locked_out.html", {"minutes": seconds // 60}, status=429
+    )
     response["Retry-After"] = seconds
     return response

@@ -32,5 +32,7 @@ def erase(request: HttpRequest, dataset: Dataset) -> HttpResponse:
 def delete(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     erasures.confirm_deletion(dataset, request.POST.get("name"))
     erasures.delete_dataset(dataset)
-    messages.success(request, _("Dataset %(name)s was deleted.") % {"name": dataset.name})
+    messages.success(
+        request, _("Dataset %(name)s was deleted.") % {"name": dataset.name}
+    )
     return redirect("datasets")

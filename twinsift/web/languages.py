@@ -11,8 +11,10 @@ from django.views.decorators.http import require_GET
 from django.views.i18n import JavaScriptCatalog
 
 
-def chosen_language(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
-    """A middleware that overrules Django's, which has activated the browser's language."""
+def chosen_language(
+    get_response: Callable[[HttpRequest], HttpResponse],
+) -> Callable[[HttpRequest], HttpResponse]:
+    """A middleware that overrules Django's, which activates the browser's language."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         if language := getattr(request.user, "language", ""):
@@ -26,7 +28,10 @@ def chosen_language(get_response: Callable[[HttpRequest], HttpResponse]) -> Call
 @require_GET
 @cache_control(max_age=3600)
 def script_catalogue(request: HttpRequest, language: str) -> HttpResponseBase:
-    """Defines `gettext`, `ngettext` and `interpolate`. The language is in the address, so that it can be cached."""
+    """Defines `gettext`, `ngettext` and `interpolate`.
+
+    The language is in the address, so that it can be cached.
+    """
     if language not in dict(settings.LANGUAGES):
         raise Http404
     translation.activate(language)

@@ -1,4 +1,4 @@
-"""A log line for each request."""
+"""What every request passes: the sign-in, and a log line."""
 
 import logging
 import time
@@ -11,9 +11,12 @@ from django_htmx.http import HttpResponseClientRefresh
 
 
 class SignInRequired(LoginRequiredMiddleware):
-    def handle_no_permission(self, request: HttpRequest, view_func: Callable[..., Any]) -> HttpResponse:  # type: ignore[override]
+    def handle_no_permission(  # type: ignore[override]
+        self, request: HttpRequest, view_func: Callable[..., Any]
+    ) -> HttpResponse:
         if request.headers.get("HX-Request"):
-            # A redirect would put the sign-in form inside the part of the page that asked.
+            # A redirect would put the sign-in form inside the part of the page that
+            # asked.
             return HttpResponseClientRefresh()
         return super().handle_no_permission(request, view_func)
 
@@ -24,7 +27,9 @@ Handler = Callable[[HttpRequest], HttpResponse]
 
 
 def log_requests(get_response: Handler) -> Handler:
-    """With the route and not the address, which may hold a sign-in link or the words of a search."""
+    """With the route and not the address, which may hold a sign-in link or the words of
+    a search.
+    """
 
     def middleware(request: HttpRequest) -> HttpResponse:
         started = time.perf_counter()

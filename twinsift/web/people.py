@@ -23,11 +23,16 @@ from twinsift.web.accounts import revoke, show_new_token, tokens_of
 
 
 def admin_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    """Gives the view the person that its address names. These pages may show a secret, so none is cached."""
+    """Gives the view the person that its address names.
+
+    These pages may show a secret, so none is cached.
+    """
 
     @never_cache
     @wraps(view)
-    def page(request: HttpRequest, user_id: int | None = None, **kwargs: Any) -> HttpResponse:
+    def page(
+        request: HttpRequest, user_id: int | None = None, **kwargs: Any
+    ) -> HttpResponse:
         require_admin(signed_in(request))
         if user_id is not None:
             kwargs["person"] = get_object_or_404(User, pk=user_id)
@@ -42,9 +47,13 @@ def people(request: HttpRequest) -> HttpResponse:
     form.fields["username"].widget.attrs["autocomplete"] = "off"
     if form.is_valid():
         return _show_new_password(request, form.save(commit=False))
-    everyone = User.objects.annotate(token_count=Count("tokens")).prefetch_related("grants__dataset")
+    everyone = User.objects.annotate(token_count=Count("tokens")).prefetch_related(
+        "grants__dataset"
+    )
     return render(
-        request, "accounts/people.html", {"form": form, "people": everyone.order_by("-is_active", "username")}
+        request,
+        "accounts/people.html",
+        {"form": form, "people": everyone.order_by("-is_active", "username")},
     )
 
 
@@ -53,14 +62,21 @@ def person_page(request: HttpRequest, person: User) -> HttpResponse:
     if request.method == "POST":
         try:
             set_standing(
-                signed_in(request), person, is_admin="admin" in request.POST, is_active="active" in request.POST
+                signed_in(request),
+                person,
+                is_admin="admin" in request.POST,
+                is_active="active" in request.POST,
             )
             messages.success(request, _("Saved."))
         except ValidationError as error:
             messages.error(request, error.messages[0])
         return redirect("person", person.pk)
     grants = person.grants.select_related("dataset").order_by("dataset__name")
-    return render(request, "accounts/person.html", {"person": person, "grants": grants, **tokens_of(person)})
+    return render(
+        request,
+        "accounts/person.html",
+        {"person": person, "grants": grants, **tokens_of(person)},
+    )
 
 
 @require_POST
@@ -71,8 +87,11 @@ def reset_password(request: HttpRequest, person: User) -> HttpResponse:
 
 def _show_new_password(request: HttpRequest, person: User) -> HttpResponse:
     password = passwords.reset_password(person)
-    update_session_auth_hash(request, person)  # keeps an admin signed in who resets their own
-    return render(request, "accounts/new_password.html", {"person": person, "password": password})
+    # Keeps an admin signed in who resets their own.
+    update_session_auth_hash(request, person)
+    return render(
+        request, "accounts/new_password.html", {"person": person, "password": password}
+    )
 
 
 @require_POST

@@ -1,4 +1,6 @@
-"""One process that serves the pages, and looks after the workers, the scheduler and any other web processes."""
+"""One process that serves the pages, and looks after the workers, the scheduler and any
+other web processes.
+"""
 
 import logging
 import signal
@@ -20,7 +22,12 @@ from catalog.errors import Refusal
 from twinsift.celery import app
 from twinsift.web import wsgi_server
 
-HELPERS = (("worker", "--queue", jobs.LONG), ("worker", "--queue", jobs.SHORT), ("scheduler",), ("matcher",))
+HELPERS = (
+    ("worker", "--queue", jobs.LONG),
+    ("worker", "--queue", jobs.SHORT),
+    ("scheduler",),
+    ("matcher",),
+)
 KAFKA_HELPERS = (("worker", "--queue", jobs.REPLAY),)
 WEB = "web"
 CHECK_SECONDS = 2
@@ -29,23 +36,40 @@ logger = logging.getLogger(__name__)
 
 
 class Server:
-    """Entering takes the port, the data folder and the broker, so that any of them is refused before any slow work."""
+    """Entering takes the port, the data folder and the broker, so that any of them is
+    refused before any slow work.
+    """
 
-    def __init__(self, host: str, port: int, web_only: bool = False, web_processes: int = 1) -> None:
-        self.host, self.port, self._web_only, self._web_processes = host, port, web_only, web_processes
+    def __init__(
+        self, host: str, port: int, web_only: bool = False, web_processes: int = 1
+    ) -> None:
+        self.host, self.port, self._web_only, self._web_processes = (
+            host,
+            port,
+            web_only,
+            web_processes,
+        )
         self._helpers: dict[subprocess.Popen[bytes], tuple[str, ...]] = {}
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             try:
                 if not self._web_only:
-                    stack.enter_context(FileLock(settings.HOME / "serve.lock", blocking=False))
+                    stack.enter_context(
+                        FileLock(settings.HOME / "serve.lock", blocking=False)
+                    )
                 family = socket.AF_INET6 if ":" in self.host else socket.AF_INET
-                self._socket = stack.enter_context(socket.create_server((self.host, self.port), family=family))
+                self._socket = stack.enter_context(
+                    socket.create_server((self.host, self.port), family=family)
+                )
             except Timeout:
-                raise Refusal(f"Twinsift is already serving {settings.HOME}. Stop that one first.") from None
+                raise Refusal(
+                    f"Twinsift is already serving {settings.HOME}. Stop that one first."
+                ) from None
             except OSError as error:
-                cause = f"Cannot listen on {self.host}, port {self.port}: {error.strerror}."
+                cause = (
+                    f"Cannot listen on {self.host}, port {self.port}: {error.strerror}."
+                )
                 raise Refusal(f"{cause} Choose another with --port.") from error
             if not self._web_only:
                 _reset_broker()
@@ -55,7 +79,8 @@ class Server:
         return self
 
     def __exit__(self, *_error: object) -> None:
-        # A job that is cut short has written nothing that counts, and is taken up again at the next start.
+        # A job that is cut short has written nothing that counts, and is taken up again
+        # at the next start.
         for process in self._helpers:
             process.kill()
         for process in self._helpers:
@@ -64,16 +89,24 @@ class Server:
 
     @property
     def url(self) -> str:
-        return f"http://{wsgi_server.in_url('127.0.0.1' if self.host in wsgi_server.EVERY_ADDRESS else self.host)}:{self.port}"
+        host = "127.0.0.1" if self.host in wsgi_server.EVERY_ADDRESS else self.host
+        return f"http://{wsgi_server.in_url(host)}:{self.port}"
 
     def start(self) -> None:
         for _other in range(self._web_processes - 1):
-            self._spawn((WEB, "--host", self.host, "--socket", str(self._socket.fileno())))
+            self._spawn(
+                (WEB, "--host", self.host, "--socket", str(self._socket.fileno()))
+            )
         if not self._web_only:
-            for command in (*HELPERS, *(KAFKA_HELPERS if settings.KAFKA_BROKERS else ())):
+            for command in (
+                *HELPERS,
+                *(KAFKA_HELPERS if settings.KAFKA_BROKERS else ()),
+            ):
                 self._spawn(command)
             jobs.recover(older_than=timedelta())
-        threading.Thread(target=wsgi_server.prepare(self._socket, self.host), daemon=True).start()
+        threading.Thread(
+            target=wsgi_server.prepare(self._socket, self.host), daemon=True
+        ).start()
 
     def wait(self) -> None:
         """Until Ctrl-C, starting again any helper that dies."""
@@ -82,12 +115,17 @@ class Server:
                 time.sleep(CHECK_SECONDS)
                 for process, command in list(self._helpers.items()):
                     if process.poll() is not None:
-                        logger.warning("Starting `%s` again: it ended with %s", " ".join(command), process.returncode)
+                        logger.warning(
+                            "Starting `%s` again: it ended with %s",
+                            " ".join(command),
+                            process.returncode,
+                        )
                         del self._helpers[process]
                         self._spawn(command)
 
     def _spawn(self, command: tuple[str, ...]) -> None:
-        # -P keeps a folder named like one of our packages, in the working directory, from being imported.
+        # -P keeps a folder named like one of our packages, in the working directory,
+        # from being imported.
         # A session of its own keeps Ctrl-C for this process alone.
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "twinsift", *command, "--supervised"],
@@ -100,7 +138,10 @@ class Server:
 
 def _reset_broker() -> None:
     """Start with an empty broker and schedule: the job rows say what is left to do."""
-    for path in (*settings.HOME.glob("schedule*"), *settings.HOME.glob(f"{settings.BROKER_FILE.name}*")):
+    for path in (
+        *settings.HOME.glob("schedule*"),
+        *settings.HOME.glob(f"{settings.BROKER_FILE.name}*"),
+    ):
         path.unlink()
     # Processes that start together would race to create the broker's tables and queues.
     with app.connection_for_write() as connection:

@@ -9,17 +9,39 @@ urlpatterns = [
     path("datasets/<str:name>/photos/", imports.upload_photos, name="upload-photos"),
     path("datasets/<str:name>/erase/", erasing.erase, name="erase"),
     path("datasets/<str:name>/delete/", erasing.delete, name="delete"),
-    path("sign-in/", LoginView.as_view(template_name="accounts/sign_in.html"), name="sign-in"),
-    path("sign-in/<int:user_id>/<str:token>/", accounts.sign_in_link, name="sign-in-link"),
+    path(
+        "sign-in/",
+        LoginView.as_view(template_name="accounts/sign_in.html"),
+        name="sign-in",
+    ),
+    path(
+        "sign-in/<int:user_id>/<str:token>/", accounts.sign_in_link, name="sign-in-link"
+    ),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("account/", accounts.account, name="account"),
     path("account/tokens/", accounts.create_token, name="create-token"),
-    path("account/tokens/<int:token_id>/revoke/", accounts.revoke_token, name="revoke-token"),
+    path(
+        "account/tokens/<int:token_id>/revoke/",
+        accounts.revoke_token,
+        name="revoke-token",
+    ),
     path("account/language/", accounts.choose_language, name="choose-language"),
-    path("languages/<str:language>.js", languages.script_catalogue, name="script-catalogue"),
+    path(
+        "languages/<str:language>.js",
+        languages.script_catalogue,
+        name="script-catalogue",
+    ),
     path("people/", people.people, name="people"),
     path("people/<int:user_id>/", people.person_page, name="person"),
-    path("people/<int:user_id>/password/", people.reset_password, name="reset-password"),
-    path("people/<int:user_id>/tokens/", people.create_token, name="create-their-token"),
-    path("people/<int:user_id>/tokens/<int:token_id>/revoke/", people.revoke_token, name="revoke-their-token"),
+    path(
+        "people/<int:user_id>/password/", people.reset_password, name="reset-password"
+    ),
+    path(
+        "people/<int:user_id>/tokens/", people.create_token, name="create-their-token"
+    ),
+    path(
+        "people/<int:user_id>/tokens/<int:token_id>/revoke/",
+        people.revoke_token,
+        name="revoke-their-token",
+    ),
 ]

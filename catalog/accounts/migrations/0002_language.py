@@ -12,6 +12,8 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="user",
             name="language",
-            field=models.CharField(blank=True, help_text="Blank for the browser's.", max_length=10),
+            field=models.CharField(
+                blank=True, help_text="Blank for the browser's.", max_length=10
+            ),
         ),
     ]

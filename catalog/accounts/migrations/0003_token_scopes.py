@@ -12,7 +12,11 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="token",
             name="dataset",
-            field=models.CharField(blank=True, help_text="The name of the only one that it opens.", max_length=64),
+            field=models.CharField(
+                blank=True,
+                help_text="The name of the only one that it opens.",
+                max_length=64,
+            ),
         ),
         migrations.AddField(
             model_name="token",

@@ -30,30 +30,47 @@ class Migration(migrations.Migration):
                 ("scores_topic", models.TextField()),
                 ("dead_letter_topic", models.TextField()),
                 ("consumer_group", models.TextField()),
-                ("source", models.TextField(blank=True, help_text="Of the messages that name none.")),
+                (
+                    "source",
+                    models.TextField(
+                        blank=True, help_text="Of the messages that name none."
+                    ),
+                ),
                 (
                     "min_score",
                     models.FloatField(
-                        help_text="From which a pair is published; null: the review threshold.", null=True
+                        help_text="From which a pair is published; null: the review threshold.",
+                        null=True,
                     ),
                 ),
                 (
                     "places",
-                    models.JSONField(default=dict, help_text="For each partition, [next offset, latest timestamp]."),
+                    models.JSONField(
+                        default=dict,
+                        help_text="For each partition, [next offset, latest timestamp].",
+                    ),
                 ),
                 ("applied", models.PositiveBigIntegerField(default=0)),
                 (
                     "ignored",
-                    models.PositiveBigIntegerField(default=0, help_text="Messages that were repeated or out of date."),
+                    models.PositiveBigIntegerField(
+                        default=0,
+                        help_text="Messages that were repeated or out of date.",
+                    ),
                 ),
                 (
                     "rejected",
-                    models.PositiveBigIntegerField(default=0, help_text="Messages for the dead-letter topic."),
+                    models.PositiveBigIntegerField(
+                        default=0, help_text="Messages for the dead-letter topic."
+                    ),
                 ),
                 ("published", models.PositiveBigIntegerField(default=0)),
                 (
                     "lag",
-                    models.PositiveBigIntegerField(help_text="Messages not yet stored, when last measured.", null=True),
+                    models.PositiveBigIntegerField(
+                        help_text="Messages not yet stored, when last measured.",
+                        null=True,
+                    ),
                 ),
                 ("lag_measured_at", models.DateTimeField(null=True)),
                 (
@@ -71,7 +88,15 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Outgoing",
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
                 (
                     "kind",
                     models.CharField(
@@ -88,16 +113,25 @@ class Migration(migrations.Migration):
                 ),
                 ("items", models.JSONField()),
                 ("size", models.PositiveIntegerField(help_text="The number of items.")),
-                ("replay", models.JSONField(help_text="What marks the messages of a replay.", null=True)),
+                (
+                    "replay",
+                    models.JSONField(
+                        help_text="What marks the messages of a replay.", null=True
+                    ),
+                ),
                 (
                     "awaiting",
-                    models.PositiveBigIntegerField(default=0, help_text="The change that must be matched first."),
+                    models.PositiveBigIntegerField(
+                        default=0, help_text="The change that must be matched first."
+                    ),
                 ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "stream",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="outbox", to="streaming.stream"
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="outbox",
+                        to="streaming.stream",
                     ),
                 ),
             ],
@@ -105,12 +139,26 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Watermark",
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
                 ("key", models.TextField()),
                 ("source", models.TextField(blank=True)),
-                ("version", models.BigIntegerField(help_text="The producer's own.", null=True)),
+                (
+                    "version",
+                    models.BigIntegerField(help_text="The producer's own.", null=True),
+                ),
                 ("partition", models.PositiveIntegerField()),
-                ("timestamp", models.BigIntegerField(help_text="Kafka's, in milliseconds.")),
+                (
+                    "timestamp",
+                    models.BigIntegerField(help_text="Kafka's, in milliseconds."),
+                ),
                 (
                     "stream",
                     models.ForeignKey(
@@ -123,7 +171,10 @@ class Migration(migrations.Migration):
             ],
             options={
                 "constraints": [
-                    models.UniqueConstraint(fields=("stream", "key", "source"), name="one_watermark_per_record")
+                    models.UniqueConstraint(
+                        fields=("stream", "key", "source"),
+                        name="one_watermark_per_record",
+                    )
                 ],
             },
         ),

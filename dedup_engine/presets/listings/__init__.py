@@ -1,1 +1,1 @@
-"""Property listings: one home advertised many times, among many homes that look alike."""
+"""Property listings: one home advertised many times, among homes that look alike."""

@@ -19,30 +19,55 @@ class Comparison:
     def __init__(self, records: Records) -> None:
         self.facts = facts = Facts(records)
         self.places = Places(records, facts)
-        texts = parse_each(phrases, facts.descriptions if "description" in facts.roles else facts.titles)
+        texts = parse_each(
+            phrases,
+            facts.descriptions if "description" in facts.roles else facts.titles,
+        )
         self.phrases = Marks(texts, facts, facts.statistics / "phrases")
-        self.photos = Marks(record_photos(records.table, records.kinds), facts, facts.statistics / "photos")
+        self.photos = Marks(
+            record_photos(records.table, records.kinds),
+            facts,
+            facts.statistics / "photos",
+        )
         self._sources = records.sources
         self._phones = TokenSets.of(
-            parse_each(parse_phones, _first_column(records, Kind.phone)), facts.statistics / "phones"
+            parse_each(parse_phones, _first_column(records, Kind.phone)),
+            facts.statistics / "phones",
         )
         self._pages = _own_pages(_first_column(records, Kind.url), facts)
-        self._amenities = [field for field in records.of_kind(Kind.list) if isinstance(field, SetField)]
-        offer = np.nan_to_num(facts.category.value, nan=-1) * 3 + np.nan_to_num(facts.deal.value, nan=2)
+        self._amenities = [
+            field for field in records.of_kind(Kind.list) if isinstance(field, SetField)
+        ]
+        offer = np.nan_to_num(facts.category.value, nan=-1) * 3 + np.nan_to_num(
+            facts.deal.value, nan=2
+        )
         self._shares = {
-            "offer share": facts.share("offer", offer, np.zeros(facts.count), usual=0.5),
-            "area share": facts.share("area", np.round(facts.area.value), offer, usual=0.015),
-            "floor share": facts.share("floor", facts.floor.value, offer * 2 + facts.is_new, usual=0.12),
+            "offer share": facts.share(
+                "offer", offer, np.zeros(facts.count), usual=0.5
+            ),
+            "area share": facts.share(
+                "area", np.round(facts.area.value), offer, usual=0.015
+            ),
+            "floor share": facts.share(
+                "floor", facts.floor.value, offer * 2 + facts.is_new, usual=0.12
+            ),
         }
 
     def compare(self, left: Ints, right: Ints) -> dict[str, Floats]:
         groups = self._home, self._details, self._place, self._advert
-        return {measure: values for group in groups for measure, values in group(left, right).items()}
+        return {
+            measure: values
+            for group in groups
+            for measure, values in group(left, right).items()
+        }
 
     def _home(self, left: Ints, right: Ints) -> dict[str, Floats]:
         facts = self.facts
         floors_listed = facts.floor.is_listed(left, right)
-        return {name: np.maximum(share[left], share[right]) for name, share in self._shares.items()} | {
+        return {
+            name: np.maximum(share[left], share[right])
+            for name, share in self._shares.items()
+        } | {
             "same deal": equal(facts.deal.value, left, right),
             "same category": equal(facts.category.value, left, right),
             "new building": (facts.is_new[left] | facts.is_new[right]).astype(float),
@@ -50,21 +75,33 @@ class Comparison:
             "area rounds alike": self._rounds_alike(left, right),
             "rooms gap": facts.rooms.least_gap(left, right),
             "bedrooms gap": facts.bedrooms.least_gap(left, right),
-            "floor gap": np.where(floors_listed, facts.floor.gap(left, right), facts.floor.least_gap(left, right)),
+            "floor gap": np.where(
+                floors_listed,
+                facts.floor.gap(left, right),
+                facts.floor.least_gap(left, right),
+            ),
             "floors listed": floors_listed.astype(float),
             "same lot": equal(facts.lot, left, right),
             "price gap": np.abs(facts.log_price[left] - facts.log_price[right]),
         }
 
     def _rounds_alike(self, left: Ints, right: Ints) -> Floats:
-        """Whether the areas are equal, or one is the other without its decimals. 54.2 and 54.6 are two plans."""
+        """Whether the areas are equal, or one is the other without its decimals. 54.2
+        and 54.6 are two plans.
+        """
         first, second = self.facts.area.value[left], self.facts.area.value[right]
         gap = np.abs(first - second)
-        return np.where(np.isnan(gap), np.nan, (gap < 0.1) | ((gap < 1) & ((first % 1 == 0) | (second % 1 == 0))))
+        return np.where(
+            np.isnan(gap),
+            np.nan,
+            (gap < 0.1) | ((gap < 1) & ((first % 1 == 0) | (second % 1 == 0))),
+        )
 
     def _details(self, left: Ints, right: Ints) -> dict[str, Floats]:
         facts = self.facts
-        amenities = [field.items.overlap(left, right).cosine for field in self._amenities]
+        amenities = [
+            field.items.overlap(left, right).cosine for field in self._amenities
+        ]
         return {
             "kitchen gap": facts.kitchen.least_gap(left, right),
             "ceiling gap": facts.ceiling.least_gap(left, right),
@@ -78,8 +115,13 @@ class Comparison:
 
     def _place(self, left: Ints, right: Ints) -> dict[str, Floats]:
         places = self.places
-        metres, same_street = places.metres(left, right), places.same_street(left, right)
-        house_gap = np.where(same_street > 0.8, np.abs(places.house[left] - places.house[right]), np.nan)
+        metres, same_street = (
+            places.metres(left, right),
+            places.same_street(left, right),
+        )
+        house_gap = np.where(
+            same_street > 0.8, np.abs(places.house[left] - places.house[right]), np.nan
+        )
         return {
             "metres": metres,
             "same street": same_street,
@@ -99,17 +141,26 @@ class Comparison:
             "own photos": self.photos.shared(left, right).weight,
             "same seller": np.fmax(equal(self.facts.seller, left, right), same_phone),
             "same source": (self._sources[left] == self._sources[right]).astype(float),
-            "full copy": (self.facts.copy[left] == self.facts.copy[right]).astype(float),
+            "full copy": (self.facts.copy[left] == self.facts.copy[right]).astype(
+                float
+            ),
             "same page": equal(self._pages, left, right),
         }
 
 
 def _first_column(records: Records, wanted: Kind) -> list[str]:
-    columns = (records.table.columns[column] for column, kind in records.kinds.items() if kind == wanted)
+    columns = (
+        records.table.columns[column]
+        for column, kind in records.kinds.items()
+        if kind == wanted
+    )
     return next(columns, [""] * records.count)
 
 
 def _own_pages(cells: list[str], facts: Facts) -> Floats:
-    """Web addresses, numbered. One that many different adverts give is the agency's, and counts as unknown."""
+    """Web addresses, numbered.
+
+    One that many different adverts give is the agency's, and counts as unknown.
+    """
     pages = numbered(parse_each(canonical_url, cells))
     return np.where(facts.holders("pages", pages) <= 2, pages, np.nan)

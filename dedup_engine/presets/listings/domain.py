@@ -37,7 +37,10 @@ class Listings(Domain):
         return listing_vector(self._facts, self._comparison.places.points, factors)
 
     def keys(self) -> list[scipy.sparse.csr_array]:
-        return [self._comparison.phrases.keys(LEAST_SHARED_PHRASES), self._whereabouts.keys()]
+        return [
+            self._comparison.phrases.keys(LEAST_SHARED_PHRASES),
+            self._whereabouts.keys(),
+        ]
 
     def compare(self, left: Ints, right: Ints) -> Measured:
         return self._named(self._comparison.compare(left, right))
@@ -45,16 +48,29 @@ class Listings(Domain):
     def own_score(self, pairs: Measures) -> Floats:
         return probability(np.sum(list(weigh(pairs).values()), axis=0))
 
-    def judge(self, pairs: Measures, general: Floats, flagged: Bools) -> tuple[Floats, Ints]:
+    def judge(
+        self, pairs: Measures, general: Floats, flagged: Bools
+    ) -> tuple[Floats, Ints]:
         parts = weigh(pairs)
         log_odds = np.sum(list(parts.values()), axis=0)
         telling = self._facts.floor.value, self._facts.lot, self._facts.deal.value
-        penalty = np.max([rival_penalty(values, pairs.left, pairs.right, log_odds) for values in telling], axis=0)
+        penalty = np.max(
+            [
+                rival_penalty(values, pairs.left, pairs.right, log_odds)
+                for values in telling
+            ],
+            axis=0,
+        )
         pairs.add(self._named(parts | {"rivals odds": -penalty}))
-        return probability(log_odds - penalty), np.where(pairs[feature_name("same deal")] == 0, VETOED, 0)
+        return probability(log_odds - penalty), np.where(
+            pairs[feature_name("same deal")] == 0, VETOED, 0
+        )
 
     def notes(self, flagged: Bools) -> dict[str, Any]:
         return {"roles": self._facts.roles}
 
     def _named(self, measures: dict[str, Floats]) -> Measured:
-        return {feature(measure, self._facts.roles): values for measure, values in measures.items()}
+        return {
+            feature(measure, self._facts.roles): values
+            for measure, values in measures.items()
+        }

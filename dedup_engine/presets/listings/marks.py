@@ -12,7 +12,13 @@ from dedup_engine.arrays import Floats, Ints, ratio
 from dedup_engine.presets.listings.facts import Facts
 from dedup_engine.statistics.hashing import mix
 from dedup_engine.statistics.table import Statistics
-from dedup_engine.statistics.tokens import TokenSets, held_by_few, owners, row_sums, with_data
+from dedup_engine.statistics.tokens import (
+    TokenSets,
+    held_by_few,
+    owners,
+    row_sums,
+    with_data,
+)
 from dedup_engine.values.text import plain, words
 
 PHRASE_WORDS = 4
@@ -22,7 +28,10 @@ MOST_HOLDERS_TO_PAIR = 20
 
 def phrases(text: str) -> list[str]:
     found = words(plain(text))
-    return [" ".join(run) for run in zip(*(found[start:] for start in range(PHRASE_WORDS)), strict=False)]
+    return [
+        " ".join(run)
+        for run in zip(*(found[start:] for start in range(PHRASE_WORDS)), strict=False)
+    ]
 
 
 @dataclass
@@ -34,12 +43,18 @@ class Shared:
 
 
 class Marks:
-    """A phrase in ten adverts of one flat is telling. In three adverts of different flats it is boilerplate."""
+    """A phrase in ten adverts of one flat is telling.
 
-    def __init__(self, marks: Iterable[Sequence[str]], facts: Facts, statistics: Statistics) -> None:
+    In three adverts of different flats it is boilerplate.
+    """
+
+    def __init__(
+        self, marks: Iterable[Sequence[str]], facts: Facts, statistics: Statistics
+    ) -> None:
         self.tokens = TokenSets.of(marks, statistics)
         self._weights = with_data(
-            self.tokens.holders, (_homes(self.tokens, facts, statistics) ** -2.0).astype(np.float32)
+            self.tokens.holders,
+            (_homes(self.tokens, facts, statistics) ** -2.0).astype(np.float32),
         )
         self._mass = row_sums(self._weights, self._weights.data)
 
@@ -50,24 +65,37 @@ class Marks:
         return Shared(weight, ratio(weight, lighter))
 
     def keys(self, least_weight: float) -> scipy.sparse.csr_array:
-        """Keys that pair the records which share at least this weight in marks that few records hold."""
+        """Keys that pair the records which share at least this weight in marks that few
+        records hold.
+        """
         weights = self._weights.data
-        return held_by_few(self.tokens, MOST_HOLDERS_TO_PAIR, np.sqrt(weights / least_weight) * (weights > 0.1))
+        return held_by_few(
+            self.tokens,
+            MOST_HOLDERS_TO_PAIR,
+            np.sqrt(weights / least_weight) * (weights > 0.1),
+        )
 
 
 def _homes(tokens: TokenSets, facts: Facts, statistics: Statistics) -> Floats:
-    """For each mark of each record, roughly the least number of homes that could explain its holders."""
+    """For each mark of each record, roughly the least number of homes that could
+    explain its holders.
+    """
     records, marks = owners(tokens.holders), tokens.holders.indices
     # Looked up in order, which is several times as quick.
     order = np.argsort(marks)
     records, marks = records[order], marks[order]
 
     def variety(name: str, values: Floats | Ints) -> Ints:
-        return (statistics / name).variety(marks, np.where(np.isfinite(values), mix(values), -1)[records])
+        return (statistics / name).variety(
+            marks, np.where(np.isfinite(values), mix(values), -1)[records]
+        )
 
     # Two grids, so that nearly equal areas on either side of one step still count once.
     steps = facts.log_area.value / AREA_STEP
-    sizes = np.minimum(variety("sizes", np.floor(steps)), variety("shifted sizes", np.floor(steps + 0.5)))
+    sizes = np.minimum(
+        variety("sizes", np.floor(steps)),
+        variety("shifted sizes", np.floor(steps + 0.5)),
+    )
     # The last term stands in where listings state neither size nor floor.
     others = (
         variety("floors", facts.floor.value),

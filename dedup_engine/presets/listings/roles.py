@@ -1,4 +1,6 @@
-"""Which column says what about a home, judged from headers in English, Russian, Czech and French."""
+"""Which column says what about a home, judged from headers in English, Russian, Czech
+and French.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -11,41 +13,90 @@ _AREA = r"(area|surface|superficie|size|площадь|plocha|vymera|rozloha)"
 _UNIT = r"( (m2|м2|sqm|sq m|кв м|sqft|sq ft|m|м))?"
 _COUNT = r"((number|num|no|nb|nombre|pocet|количество|число|кол во) (of |de |d )?)?"
 
-# Each pattern must match a whole header, without case and accents. The first role that matches takes the column.
+# Each pattern must match a whole header, without case and accents. The first role that
+# matches takes the column.
 _PATTERNS = {
-    "kitchen": rf"(kitchen {_AREA}|{_AREA} (de la )?(кухни|kuchyne|cuisine)|kitchen|кухня|kuchyne?){_UNIT}",
-    "plot": rf"((land|plot|lot) {_AREA}|{_AREA} (du )?(участка|pozemku|terrain)|plot|участок|pozemek|terrain){_UNIT}",
+    "kitchen": (
+        rf"(kitchen {_AREA}|{_AREA} (de la )?(кухни|kuchyne|cuisine)|kitchen|кухня|"
+        rf"kuchyne?){_UNIT}"
+    ),
+    "plot": (
+        rf"((land|plot|lot) {_AREA}|{_AREA} (du )?(участка|pozemku|terrain)|plot|"
+        rf"участок|pozemek|terrain){_UNIT}"
+    ),
     "living": rf"(living {_AREA}|жилая площадь|obytna plocha){_UNIT}",
-    "area": rf"((total|floor|usable|общая|uzitna|celkova|podlahova) )?{_AREA}( (total\w?|habitable|общая))?{_UNIT}"
-    r"|sqm|sqft|m2|метраж|(square|total) (feet|meters|metres)",
+    "area": (
+        rf"((total|floor|usable|общая|uzitna|celkova|podlahova) )?{_AREA}( (total\w?|"
+        rf"habitable|общая))?{_UNIT}"
+        r"|sqm|sqft|m2|метраж|(square|total) (feet|meters|metres)"
+    ),
     "bedrooms": rf"{_COUNT}(bed(room)?s?|спал(ен|ьни)|loznic\w?|chambres?)( count)?",
     "rooms": rf"{_COUNT}(rooms?|комнат\w*|pokoj\w*|dispozice|pieces?)( count| number)?",
-    "storeys": r"floors|stor(ey|ie)s|total floors|floors? (count|total)|этажность|этажеи( в доме)?|всего этажеи"
-    r"|(number of|num) floors|pocet (podlazi|pater)|(nb|nombre)( d)? etages",
+    "storeys": (
+        r"floors|stor(ey|ie)s|total floors|floors? (count|total)|этажность|"
+        r"этажеи( в доме)?|всего этажеи"
+        r"|(number of|num) floors|pocet (podlazi|pater)|(nb|nombre)( d)? etages"
+    ),
     "floor": r"floor( (number|no|level))?|storey|level|этаж|patro|podlazi|etage",
-    "ceiling": rf"(ceilings?( height)?|высота потолк\w+|потолки|vyska strop\w+|hauteur (sous |de )?plafond){_UNIT}",
-    "year": r"year( built| of construction)?|(built|build|construction) year|built|год( построики| сдачи)?"
-    r"|rok (vystavby|stavby|kolaudace)|annee( de)?( construction)?",
-    "lot": r"(lot|unit|flat|apartment|apt)( (number|no))?|лот|номер (квартиры|лота)|cislo (bytu|jednotky)"
-    r"|(numero|no?)( de)? lot",
-    "price": r"(asking |sale |total )?(price|rent|цена|стоимость|cena|najem(ne)?|prix|loyer)"
-    r"( (eur|usd|gbp|rub|czk|руб|kc))?( per month| pcm)?",
-    "deal": r"(deal|offer|transaction|marketing|listing|operation)( type)?|сделка|операция|тип (сделки|предложения)"
-    r"|(typ )?(nabidk[ay]|transakce)|type (de |d )?(transaction|offre|annonce)",
-    "new": r"(is )?new( ?build(ing)?| development)|новостроика|novostavba|(programme )?neuf",
-    "category": r"category|(property|estate|object|home) type|type|категория|(тип|вид)( (недвижимости|жилья|объекта))?"
-    r"|kategorie|(typ|druh)( nemovitosti)?|categorie|type (de |du )?bien",
-    "building": r"building (type|material)|material|тип дома|материал( стен)?|konstrukce|stavba|typ (budovy|stavby)"
-    r"|type (d immeuble|de batiment)",
+    "ceiling": (
+        r"(ceilings?( height)?|высота потолк\w+|потолки|vyska strop\w+|"
+        rf"hauteur (sous |de )?plafond){_UNIT}"
+    ),
+    "year": (
+        r"year( built| of construction)?|(built|build|construction) year|built|"
+        r"год( построики| сдачи)?"
+        r"|rok (vystavby|stavby|kolaudace)|annee( de)?( construction)?"
+    ),
+    "lot": (
+        r"(lot|unit|flat|apartment|apt)( (number|no))?|лот|номер (квартиры|лота)|"
+        r"cislo (bytu|jednotky)"
+        r"|(numero|no?)( de)? lot"
+    ),
+    "price": (
+        r"(asking |sale |total )?(price|rent|цена|стоимость|cena|najem(ne)?|prix|"
+        r"loyer)"
+        r"( (eur|usd|gbp|rub|czk|руб|kc))?( per month| pcm)?"
+    ),
+    "deal": (
+        r"(deal|offer|transaction|marketing|listing|operation)( type)?|сделка|"
+        r"операция|тип (сделки|предложения)"
+        r"|(typ )?(nabidk[ay]|transakce)|type (de |d )?(transaction|offre|annonce)"
+    ),
+    "new": (
+        r"(is )?new( ?build(ing)?| development)|новостроика|novostavba|"
+        r"(programme )?neuf"
+    ),
+    "category": (
+        r"category|(property|estate|object|home) type|type|категория|(тип|"
+        r"вид)( (недвижимости|жилья|объекта))?"
+        r"|kategorie|(typ|druh)( nemovitosti)?|categorie|type (de |du )?bien"
+    ),
+    "building": (
+        r"building (type|material)|material|тип дома|материал( стен)?|konstrukce|"
+        r"stavba|typ (budovy|stavby)"
+        r"|type (d immeuble|de batiment)"
+    ),
     "lift": r"(has )?(lift|elevator)|лифт|vytah|ascenseur",
-    "house": r"(house|street|building) (number|no)|house|дом|номер дома|cislo (popisne|domu)|numero( de rue)?",
+    "house": (
+        r"(house|street|building) (number|no)|house|дом|номер дома|cislo (popisne|"
+        r"domu)|numero( de rue)?"
+    ),
     "address": r"(full |street )?address|street|адрес|улица|adresa|ulice|adresse|rue",
-    "district": r"district|neighbou?rhood|borough|(микро)?раион|округ|ctvrt|mestska cast|quartier|arrondissement",
+    "district": (
+        r"district|neighbou?rhood|borough|(микро)?раион|округ|ctvrt|mestska cast|"
+        r"quartier|arrondissement"
+    ),
     "city": r"city|town|locality|город|населенныи пункт|mesto|obec|ville|commune",
-    "seller": r"(seller|dealer|agent|agency|advertiser|builder|developer)( (name|id))?|продавец|агент(ство)?|застроищик"
-    r"|prodejce|makler|realitni kancelar|inzerent|vendeur|agence|annonceur",
+    "seller": (
+        r"(seller|dealer|agent|agency|advertiser|builder|developer)( (name|id))?|"
+        r"продавец|агент(ство)?|застроищик"
+        r"|prodejce|makler|realitni kancelar|inzerent|vendeur|agence|annonceur"
+    ),
     "title": r"title|headline|name|заголовок|название|nazev|titulek|nadpis|titre",
-    "description": r"(full )?description|desc|text|body|details|описание|текст( объявления)?|popis|descriptif|texte",
+    "description": (
+        r"(full )?description|desc|text|body|details|описание|текст( объявления)?|"
+        r"popis|descriptif|texte"
+    ),
 }
 _ROLES = {role: re.compile(pattern) for role, pattern in _PATTERNS.items()}
 # Where no header names a role, the first free column of this kind takes it.
@@ -53,21 +104,45 @@ _FALLBACKS = {"title": Kind("name"), "address": Kind.address}
 
 
 def find_roles(
-    columns: Mapping[str, Sequence[str]], kinds: Mapping[str, Kind], chosen: Mapping[str, str]
+    columns: Mapping[str, Sequence[str]],
+    kinds: Mapping[str, Kind],
+    chosen: Mapping[str, str],
 ) -> dict[str, str]:
-    """The column for each role that has one. `chosen` outranks the headers; ignored columns take no role."""
+    """The column for each role that has one.
+
+    `chosen` outranks the headers; ignored columns take no role.
+    """
     usable = [column for column, kind in kinds.items() if kind != Kind.ignore]
-    roles = {role: column for role, column in chosen.items() if role in _ROLES and column in usable}
+    roles = {
+        role: column
+        for role, column in chosen.items()
+        if role in _ROLES and column in usable
+    }
     for column in usable:
         header = plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column))
-        role = next((role for role, pattern in _ROLES.items() if pattern.fullmatch(header)), None)
+        role = next(
+            (role for role, pattern in _ROLES.items() if pattern.fullmatch(header)),
+            None,
+        )
         if role and column not in roles.values():
             roles.setdefault(role, column)
     for role, kind in _FALLBACKS.items():
-        if free := [column for column in usable if kinds[column] == kind and column not in roles.values()]:
+        if free := [
+            column
+            for column in usable
+            if kinds[column] == kind and column not in roles.values()
+        ]:
             roles.setdefault(role, free[0])
-    lengths = {c: sum(map(len, columns[c])) for c in usable if kinds[c] == Kind.text and c not in roles.values()}
-    if prose := [column for column, length in lengths.items() if length > LEAST_PROSE * len(columns[column])]:
+    lengths = {
+        c: sum(map(len, columns[c]))
+        for c in usable
+        if kinds[c] == Kind.text and c not in roles.values()
+    }
+    if prose := [
+        column
+        for column, length in lengths.items()
+        if length > LEAST_PROSE * len(columns[column])
+    ]:
         roles.setdefault("description", max(prose, key=lengths.__getitem__))
     if "area" not in roles and "living" in roles:
         roles["area"] = roles.pop("living")

@@ -33,23 +33,38 @@ WEIGHTS = {
 }
 
 
-def listing_vector(facts: Facts, points: Floats, factors: Mapping[str, float]) -> dict[str, Floats]:
-    """An unknown figure is taken as typical. Where others have a position, a listing without one is not searched.
+def listing_vector(
+    facts: Facts, points: Floats, factors: Mapping[str, float]
+) -> dict[str, Floats]:
+    """An unknown figure is taken as typical.
+
+    Where others have a position, a listing without one is not searched.
 
     `factors` multiply the weights of those names, in every category.
     """
     categories = np.nan_to_num(facts.category.value).astype(int)
-    scaled = np.array([WEIGHTS[name] for name in CATEGORIES]) * [factors.get(name, 1) for name in Weights._fields]
+    scaled = np.array([WEIGHTS[name] for name in CATEGORIES]) * [
+        factors.get(name, 1) for name in Weights._fields
+    ]
     weights = scaled[categories].T[:, :, None]
     position, *figure_weights = weights
-    figures = facts.log_price, facts.log_area.value, facts.rooms.value, facts.floor.value
+    figures = (
+        facts.log_price,
+        facts.log_area.value,
+        facts.rooms.value,
+        facts.floor.value,
+    )
     statistics = facts.statistics / "vector"
     parts = {
         name: weight * np.nan_to_num(centred(values, statistics / name))[:, None]
-        for name, weight, values in zip(Weights._fields[1:], figure_weights, figures, strict=True)
+        for name, weight, values in zip(
+            Weights._fields[1:], figure_weights, figures, strict=True
+        )
         if (statistics / name / "known").chosen(np.isfinite(values).any().item)
     }
-    if (statistics / "placed").chosen(lambda: bool(np.isfinite(points).sum() > points.size / 2)):
+    if (statistics / "placed").chosen(
+        lambda: bool(np.isfinite(points).sum() > points.size / 2)
+    ):
         parts["position"] = position * centred(points, statistics / "position") / 1000
     if not parts:
         return {}

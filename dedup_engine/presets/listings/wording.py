@@ -1,4 +1,7 @@
-"""Facts stated in English, Russian, Czech or French text. Readers take folded text and give NaN if it is silent."""
+"""Facts stated in English, Russian, Czech or French text.
+
+Readers take folded text and give NaN if it is silent.
+"""
 
 import math
 import re
@@ -35,53 +38,80 @@ _ORDINALS = (
 )
 _COUNT = rf"\b(\d\d?|{'|'.join(_CARDINALS)})"
 _DECIMAL = r"(?<![\d.,])(\d{1,3}(?:[ ,]\d{3})(?![\d.,])|\d+(?:[.,]\d\d?)?)"
-_METRES = r"(?:m ?2|м ?2|кв\.? ?м|м\.? ?кв|квадрат|sq\.? ?m|square met|metres? carres?|metru ctver)"
+_METRES = (
+    r"(?:m ?2|м ?2|кв\.? ?м|м\.? ?кв|квадрат|sq\.? ?m|square met|metres? carres?|"
+    r"metru ctver)"
+)
 _FEET = r"(sq\.? ?f|square f|ft2)"
 
 _FLOOR = re.compile(
     r"\b(?:ground floor|prizemi|rez.de.(?:chaussee|jardin)|rdc)\b"
     r"|\b(\d\d?) ?/ ?\d\d? ?эт"
-    r"|\b(\d\d?)(?:st|nd|rd|th|\.|-?[оыи]?[ими]| ?(?:ieme|eme|ere?|e))? ?(?:et dernier |and top )?"
+    r"|\b(\d\d?)(?:st|nd|rd|th|\.|-?[оыи]?[ими]| ?(?:ieme|eme|ere?|"
+    r"e))? ?(?:et dernier |and top )?"
     r"(?:floor|этаже?|эт|patr[oe]|podlazi|np|etage)\b(?!:)"
-    rf"|\b({'|'.join(_ORDINALS)})[ -](?:et dernier |and top |nadzemnim )?(?:floor|этаже?|patr[oe]|podlazi|etage)\b"
+    rf"|\b({'|'.join(_ORDINALS)})[ -](?:et dernier |and top |nadzemnim )?(?:floor|"
+    r"этаже?|patr[oe]|podlazi|etage)\b"
     r"|\b(?:floor|этаж|patro|podlazi|etage) ?:? ?(\d\d?)(?![.,]?\d| ?[mм]\b| ?[mм]2)"
 )
 # Czech counts "podlaží" from 1 and "patro" from 0.
 COUNTED_FROM_ONE = re.compile(r"podlazi|(?<![a-z])np\b")
 _AREA = re.compile(rf"{_DECIMAL} ?(?:{_METRES}|{_FEET})")
 _PART = (
-    r"kitchen|balcon|terra|garden|plot|cellar|garage|living room|bedroom|кухн|балкон|лоджи|участ|жилая|комнат[аы]\b"
-    r"|kuchyn|balkon|lodzi|teras|sklep|zahrad|pozem|cuisine|sejour|salon|chambre|jardin|cave\b|loggia|sous.sol"
+    r"kitchen|balcon|terra|garden|plot|cellar|garage|living room|bedroom|кухн|балкон|"
+    r"лоджи|участ|жилая|комнат[аы]\b"
+    r"|kuchyn|balkon|lodzi|teras|sklep|zahrad|pozem|cuisine|sejour|salon|chambre|"
+    r"jardin|cave\b|loggia|sous.sol"
 )
 _PART_BEFORE = re.compile(rf"(?:{_PART})[^\d.,;]{{0,22}}$")
-_PART_AFTER = re.compile(r"\w*\.? (?:de |of )?(?:plot|garden|terra|balcon|kitchen|jardin)")
-_WHOLE_BEFORE = re.compile(r"(?:flat|apartment|house|квартир|byt|appartement|maison|total|общ)[^\d.,;]{0,14}$")
+_PART_AFTER = re.compile(
+    r"\w*\.? (?:de |of )?(?:plot|garden|terra|balcon|kitchen|jardin)"
+)
+_WHOLE_BEFORE = re.compile(
+    r"(?:flat|apartment|house|квартир|byt|appartement|maison|total|общ)[^\d.,;]{0,14}$"
+)
 _ROOMS = re.compile(
-    rf"{_COUNT}(?:-?х)?[ -]{{0,2}}(?:rooms?\b|комн|к\b|pokoj|pieces?\b|p\b)|\b([1-7]) ?\+ ?(?:kk|1)\b|\b[tf]([1-7])\b"
+    rf"{_COUNT}(?:-?х)?[ -]{{0,2}}(?:rooms?\b|комн|к\b|pokoj|pieces?\b|p\b)|"
+    r"\b([1-7]) ?\+ ?(?:kk|1)\b|\b[tf]([1-7])\b"
     r"|\b(?:(studio|studette|студия|garson\w+|однушк\w+)|(двушк\w+)|(трешк\w+))\b"
 )
-_BEDROOMS = re.compile(rf"{_COUNT}[ -]?(?:bed(?:room)?s?\b|спал[ье]н|loznic|chambres?\b)")
-_KITCHEN = re.compile(rf"(?:kitchen|кухн|kuchyn|cuisine)[^\d.;]{{0,20}}{_DECIMAL} ?{_METRES}")
+_BEDROOMS = re.compile(
+    rf"{_COUNT}[ -]?(?:bed(?:room)?s?\b|спал[ье]н|loznic|chambres?\b)"
+)
+_KITCHEN = re.compile(
+    rf"(?:kitchen|кухн|kuchyn|cuisine)[^\d.;]{{0,20}}{_DECIMAL} ?{_METRES}"
+)
 _CEILING = re.compile(
-    r"(?:ceiling|потол|strop|plafond)[^\d.;]{0,16}([2-5](?:[.,]\d\d?)?) ?[mм](?!2)|([2-5][.,]\d\d?) ?m ceiling"
+    r"(?:ceiling|потол|strop|plafond)[^\d.;]{0,16}([2-5](?:[.,]\d\d?)?) ?[mм](?!2)|"
+    r"([2-5][.,]\d\d?) ?m ceiling"
 )
 _YEAR = re.compile(
-    r"(?:built|building dates|построен|построики|postaven|vystavby|construi|construction|immeuble)[^\d.;]{0,16}"
+    r"(?:built|building dates|построен|построики|postaven|vystavby|construi|"
+    r"construction|immeuble)[^\d.;]{0,16}"
     r"(1[6-9]\d\d|20\d\d)\b|\b(1[6-9]\d\d|20\d\d) ?(?:года?|г\.?) построики"
 )
 _LOT = re.compile(
-    r"\b(?:lot|unit|лот|(?:квартира|кв\.?) no|jednotka|byt c\.) ?(?:no\.?|n°|c\.|#)? ?([a-z]?\d+[a-z]?)\b(?! ?[mм]2)"
-    r"|(?:^|, ?|\d [a-z. ]+ )(?:flat|apt\.?|apartment|suite|кв\.?|#) ?#?([a-z]?\d+[a-zа-я]?|[a-z])(?=,|$| \d)"
+    r"\b(?:lot|unit|лот|(?:квартира|кв\.?) no|jednotka|byt c\.) ?(?:no\.?|n°|c\.|"
+    r"#)? ?([a-z]?\d+[a-z]?)\b(?! ?[mм]2)"
+    r"|(?:^|, ?|\d [a-z. ]+ )(?:flat|apt\.?|apartment|suite|кв\.?|"
+    r"#) ?#?([a-z]?\d+[a-zа-я]?|[a-z])(?=,|$| \d)"
 )
-_BEFORE_LOT = re.compile(r"^\W*(?:(?:lot|unit|flat|apt|apartment|suite|no|лот|кв|квартира|byt)\b\W*)*")
+_BEFORE_LOT = re.compile(
+    r"^\W*(?:(?:lot|unit|flat|apt|apartment|suite|no|лот|кв|квартира|byt)\b\W*)*"
+)
 _DEAL_PHRASES = (
-    re.compile(r"\b(?:for sale|selling|прода(?:м|ю|ем|ется)|prodam|k prodeji|na prodej|a vendre|a la vente|vends)\b"),
     re.compile(
-        r"\b(?:for rent|to rent|to let|letting|renting out|сда(?:м|ю|ем)|сдается(?! в \d)|pronajmu|k pronajmu"
+        r"\b(?:for sale|selling|прода(?:м|ю|ем|ется)|prodam|k prodeji|na prodej|"
+        r"a vendre|a la vente|vends)\b"
+    ),
+    re.compile(
+        r"\b(?:for rent|to rent|to let|letting|renting out|сда(?:м|ю|ем)|"
+        r"сдается(?! в \d)|pronajmu|k pronajmu"
         r"|a louer|a la location)\b"
     ),
 )
-# Bare words settle the deal in a column or at the start of a title, but not in passing: "ideal for rental".
+# Bare words settle the deal in a column or at the start of a title, but not in passing:
+# "ideal for rental".
 _DEAL_WORDS = (
     re.compile(r"\W*(?:sale|sell|buy|прода\w+|покупка|prodej|vente|achat)\b"),
     re.compile(
@@ -90,23 +120,31 @@ _DEAL_WORDS = (
     ),
 )
 _CATEGORY = re.compile(
-    r"\b(?:(flats?|apartments?|condo\w*|studio|resale|new ?build\w*|квартир\w*|студия|вторичк\w+|новостро\w+"
+    r"\b(?:(flats?|apartments?|condo\w*|studio|resale|new ?build\w*|квартир\w*|студия|"
+    r"вторичк\w+|новостро\w+"
     r"|byty?|bytu|appartements?)"
     r"|(?<![\w-] )(?<!-)(rooms?|комнат[аы]|pokoj|chambre)"
-    r"|(houses?|villa|cottage|дома?|коттедж|дача|таунхаус|dum|domy|domu|chata|maisons?)"
+    r"|(houses?|villa|cottage|дома?|коттедж|дача|таунхаус|dum|domy|domu|chata|"
+    r"maisons?)"
     r"|(land|plot|участ[ок]+и?|pozem\w+|terrain)"
-    r"|(commercial|premises|offices?|shop|офис\w*|помещение|коммерческ\w+|kancelar\w*|komercni|bureaux?|local|commerce)"
+    r"|(commercial|premises|offices?|shop|офис\w*|помещение|коммерческ\w+|kancelar\w*|"
+    r"komercni|bureaux?|local|commerce)"
     r"|(parking|garage|гараж|машиноместо|garaz\w*|box))\b"
 )
 _NEW = re.compile(
-    r"\b(?:new[ -]?build\w*|new development|off.plan|новостро\w+|от застроищика|novostavb\w+|vefa|programme neuf)\b"
+    r"\b(?:new[ -]?build\w*|new development|off.plan|новостро\w+|от застроищика|"
+    r"novostavb\w+|vefa|programme neuf)\b"
 )
 
 
 def _number(word: str, names: tuple[str, ...]) -> float:
     if word.isdigit():
         return int(word)
-    return next(value for value, pattern in enumerate(names, start=1) if re.fullmatch(pattern, word))
+    return next(
+        value
+        for value, pattern in enumerate(names, start=1)
+        if re.fullmatch(pattern, word)
+    )
 
 
 def _decimal(digits: str) -> float:
@@ -115,16 +153,21 @@ def _decimal(digits: str) -> float:
 
 
 def floor(text: str) -> float:
-    """The floor as its language counts it. The first one named is taken: later ones tend to be the cellar's."""
+    """The floor as its language counts it.
+
+    The first one named is taken: later ones tend to be the cellar's.
+    """
     if not (found := _FLOOR.search(text)):
         return NAN
     if not found.lastindex:
         return 0
-    return _number(found[found.lastindex], _ORDINALS) - bool(COUNTED_FROM_ONE.search(found[0]))
+    return _number(found[found.lastindex], _ORDINALS) - bool(
+        COUNTED_FROM_ONE.search(found[0])
+    )
 
 
 def area(text: str) -> float:
-    """The first area, in square metres, that is not that of a part such as the kitchen."""
+    """The first area, in m², that is not that of a part such as the kitchen."""
     for found in _AREA.finditer(text):
         before = text[max(found.start() - 40, 0) : found.start()]
         is_part = _PART_BEFORE.search(before) and not _WHOLE_BEFORE.search(before)
@@ -145,7 +188,11 @@ def bedrooms(text: str) -> float:
 
 
 def _figure(pattern: re.Pattern[str]) -> Callable[[str], float]:
-    return lambda text: _decimal(found[found.lastindex or 1]) if (found := pattern.search(text)) else NAN
+    return lambda text: (
+        _decimal(found[found.lastindex or 1])
+        if (found := pattern.search(text))
+        else NAN
+    )
 
 
 kitchen, ceiling, year = _figure(_KITCHEN), _figure(_CEILING), _figure(_YEAR)
@@ -164,7 +211,8 @@ def listed_lot(cell: str) -> str:
 def deal(text: str) -> float:
     """SALE or RENT, unless the text speaks of both."""
     named = [
-        bool(word.match(text) or phrase.search(text)) for word, phrase in zip(_DEAL_WORDS, _DEAL_PHRASES, strict=True)
+        bool(word.match(text) or phrase.search(text))
+        for word, phrase in zip(_DEAL_WORDS, _DEAL_PHRASES, strict=True)
     ]
     return named.index(True) if sum(named) == 1 else NAN
 

@@ -1,1 +1,3 @@
-"""Hotels and other places, matched by the rare words of their names and by where they are."""
+"""Hotels and other places, matched by the rare words of their names and by where they
+are.
+"""

@@ -30,18 +30,33 @@ class PlaceColumns:
 
     @classmethod
     def of(cls, table: Table, kinds: Mapping[str, Kind]) -> "PlaceColumns":
-        used = [column for column in sorted(table.columns) if kinds.get(column, Kind.ignore) != Kind.ignore]
-        postcode, town, country = (_headed(used, pattern) for pattern in (_POSTCODE, _TOWN, _COUNTRY))
+        used = [
+            column
+            for column in sorted(table.columns)
+            if kinds.get(column, Kind.ignore) != Kind.ignore
+        ]
+        postcode, town, country = (
+            _headed(used, pattern) for pattern in (_POSTCODE, _TOWN, _COUNTRY)
+        )
         names = [column for column in used if kinds[column] == "name"]
-        name = _most_varied(table, [column for column in names if not _OTHER_NAME.search(plain(column))] or names)
+        name = _most_varied(
+            table,
+            [column for column in names if not _OTHER_NAME.search(plain(column))]
+            or names,
+        )
         return cls(
             name=name,
-            other_name=_headed([column for column in names if column != name], _OTHER_NAME),
-            address=_most_varied(table, [column for column in used if kinds[column] == Kind.address]),
+            other_name=_headed(
+                [column for column in names if column != name], _OTHER_NAME
+            ),
+            address=_most_varied(
+                table, [column for column in used if kinds[column] == Kind.address]
+            ),
             postcode=postcode,
             town=town if town != name else "",
             country=country if country != name else "",
-            # Accuracy describes the position, not the place, so it is read even when it is not compared.
+            # Accuracy describes the position, not the place, so it is read even when it
+            # is not compared.
             accuracy=_headed(sorted(table.columns), _ACCURACY),
         )
 

@@ -16,7 +16,8 @@ from dedup_engine.arrays import Bools, Floats, Ints, ranges, ratio
 from dedup_engine.statistics.table import Statistics
 from dedup_engine.statistics.tokens import TokenSets, owners, rarity, with_data
 
-# Agencies add the town, the street or a qualifier to a name at will, so such a word says little either way.
+# Agencies add the town, the street or a qualifier to a name at will, so such a word
+# says little either way.
 LOCAL_WORD_WEIGHT = 0.25
 PARTIAL_CREDIT = 0.9
 SHORTEST_PART = 3
@@ -27,8 +28,11 @@ LEAST_LIKENESS = 80
 class Agreement:
     """For many pairs. The shares are NaN where either name is missing."""
 
-    exact: Bools  # the same but for case, accents, hyphens, spaces, word order and stop words
-    most: Floats  # the share of a name's weight that is found in the other, for the better covered of the two
+    # The same but for case, accents, hyphens, spaces, word order and stop words.
+    exact: Bools
+    # The share of a name's weight that is found in the other, for the better covered of
+    # the two.
+    most: Floats
     least: Floats  # and for the other one
     rare_words: Floats  # the sum of 1/N over shared words, for N places with the word
     other_numbers: Bools  # each has a number that the other lacks
@@ -49,9 +53,12 @@ class PlaceNames:
         sources: Ints,
         statistics: Statistics,
     ) -> None:
-        """Takes the words of each record's name, and those of its town, address and qualifier."""
+        """Takes the words of each record's name, and those of its town, address and
+        qualifier.
+        """
         held = TokenSets.of(names, statistics / "words").holders
-        # A source lists a place about once, so the source that uses a word most says how many places have it.
+        # A source lists a place about once, so the source that uses a word most says
+        # how many places have it.
         places = (statistics / "places").peak(held.indices, sources[owners(held)])
         self._places, self._most_places = (
             with_data(held, places.astype(np.float32)),
@@ -61,22 +68,37 @@ class PlaceNames:
         self._entries = TokenSets(held, 0).spelt(names)
         self._joined = np.array(["".join(name) for name in names], dtype=object)
         self._joined_lengths = np.array([len(name) for name in self._joined])
-        self._sorted = np.array(["".join(sorted(set(name))) for name in names], dtype=object)
+        self._sorted = np.array(
+            ["".join(sorted(set(name))) for name in names], dtype=object
+        )
         self.present: Bools = self._joined_lengths > 0
 
     def agreement(self, left: Ints, right: Ints) -> Agreement:
         known = self.present[left] & self.present[right]
-        exact = known & ((self._joined[left] == self._joined[right]) | (self._sorted[left] == self._sorted[right]))
+        exact = known & (
+            (self._joined[left] == self._joined[right])
+            | (self._sorted[left] == self._sorted[right])
+        )
         forward, backward = self._coverage(left, right), self._coverage(right, left)
-        shares = np.where(exact, 1, np.where(known, [forward.share, backward.share], np.nan))
-        rare_words = np.where(exact, np.maximum(forward.rare_words, backward.rare_words), 0)
-        rare_words = np.maximum(rare_words, np.minimum(forward.rare_words, backward.rare_words))
+        shares = np.where(
+            exact, 1, np.where(known, [forward.share, backward.share], np.nan)
+        )
+        rare_words = np.where(
+            exact, np.maximum(forward.rare_words, backward.rare_words), 0
+        )
+        rare_words = np.maximum(
+            rare_words, np.minimum(forward.rare_words, backward.rare_words)
+        )
         other_numbers = forward.own_number & backward.own_number & ~exact
-        return Agreement(exact, shares.max(axis=0), shares.min(axis=0), rare_words, other_numbers)
+        return Agreement(
+            exact, shares.max(axis=0), shares.min(axis=0), rare_words, other_numbers
+        )
 
     @cached_property
     def _words(self) -> tuple[NDArray[np.object_], Ints, Bools]:
-        """For each entry of `_places`: the word, its length, and whether it is a number."""
+        """For each entry of `_places`: the word, its length, and whether it is a
+        number.
+        """
         words = " ".join(self._entries).split()
         return (
             np.array(words, dtype=object),
@@ -85,14 +107,27 @@ class PlaceNames:
         )
 
     def _coverage(self, owners: Ints, others: Ints) -> _Coverage:
-        """How much of each owner's name is in the other's. The arrays have an entry per word of each owner."""
-        pairs, entries = ranges(self._places.indptr[owners], self._places.indptr[owners + 1])
-        words, lengths, is_number = self._words[0][entries], self._words[1][entries], self._words[2][entries]
+        """How much of each owner's name is in the other's.
+
+        The arrays have an entry per word of each owner.
+        """
+        pairs, entries = ranges(
+            self._places.indptr[owners], self._places.indptr[owners + 1]
+        )
+        words, lengths, is_number = (
+            self._words[0][entries],
+            self._words[1][entries],
+            self._words[2][entries],
+        )
         ids, places = self._places.indices[entries], self._places.data[entries]
         found = _holds(self._places, others[pairs], ids).astype(np.float32)
         unsure = np.flatnonzero((found == 0) & (lengths >= SHORTEST_PART) & ~is_number)
-        found[unsure] = self._partly_found(words[unsure], lengths[unsure], others[pairs[unsure]])
-        local = _holds(self._local, owners[pairs], ids) | _holds(self._local, others[pairs], ids)
+        found[unsure] = self._partly_found(
+            words[unsure], lengths[unsure], others[pairs[unsure]]
+        )
+        local = _holds(self._local, owners[pairs], ids) | _holds(
+            self._local, others[pairs], ids
+        )
         discount = np.where(local, LOCAL_WORD_WEIGHT, 1)
         weights = rarity(places, self._most_places) * discount
 
@@ -105,12 +140,26 @@ class PlaceNames:
             own_number=total(is_number & (found == 0)) > 0,
         )
 
-    def _partly_found(self, words: NDArray[np.object_], lengths: Ints, records: Ints) -> Floats:
-        """Credit for a word that is misspelt in a record's name, split in two, or part of a longer word."""
-        likeness = cpdist(words, self._joined[records], scorer=fuzz.partial_ratio, score_cutoff=LEAST_LIKENESS)
+    def _partly_found(
+        self, words: NDArray[np.object_], lengths: Ints, records: Ints
+    ) -> Floats:
+        """Credit for a word that is misspelt in a record's name, split in two, or part
+        of a longer word.
+        """
+        likeness = cpdist(
+            words,
+            self._joined[records],
+            scorer=fuzz.partial_ratio,
+            score_cutoff=LEAST_LIKENESS,
+        )
         # One wrong letter in a short word makes another word.
         likeness[(lengths < 5) & (likeness < 100)] = 0
-        return PARTIAL_CREDIT * likeness / 100 * np.minimum(self._joined_lengths[records] / lengths, 1)
+        return (
+            PARTIAL_CREDIT
+            * likeness
+            / 100
+            * np.minimum(self._joined_lengths[records] / lengths, 1)
+        )
 
 
 def _holds(matrix: scipy.sparse.csr_array, records: Ints, words: Ints) -> Bools:

@@ -10,12 +10,19 @@ from dedup_engine.values.text import plain
 
 _GTIN = re.compile(r"\b(gtin|ean|upc|isbn)\d*\b|bar ?code|штрих ?код|carovy kod")
 _SKU = re.compile(
-    r"\b(sku|mpn|asin)\b|\b(part|model|article|item|catalog\w*) ?(no|number)\b|\b(product|item|vendor) ?code"
+    r"\b(sku|mpn|asin)\b|\b(part|model|article|item|catalog\w*) ?(no|number)\b|"
+    r"\b(product|item|vendor) ?code"
     r"|артикул|код товара|^код$|kod (zbozi|produktu|vyrobce)|^kod$|^code$|^article$"
 )
-_SIZE = re.compile(r"weight|volume|capacity|\b(size|mass|вес|масса|объем|vaha|hmotnost|objem)\b")
-_VARIANT = re.compile(r"\b(colou?r|size|flavou?r|variant|цвет|размер|вкус|barva|velikost|prichut)\b")
-_BRAND = re.compile(r"^(brand|manufacturer|make|бренд|производитель|znacka|vyrobce)( name)?$")
+_SIZE = re.compile(
+    r"weight|volume|capacity|\b(size|mass|вес|масса|объем|vaha|hmotnost|objem)\b"
+)
+_VARIANT = re.compile(
+    r"\b(colou?r|size|flavou?r|variant|цвет|размер|вкус|barva|velikost|prichut)\b"
+)
+_BRAND = re.compile(
+    r"^(brand|manufacturer|make|бренд|производитель|znacka|vyrobce)( name)?$"
+)
 _DESCRIPTION = re.compile(r"desc|details|summary|описание|popis")
 _PICTURE = re.compile(r"image|photo|img|thumb|фото")
 
@@ -35,13 +42,19 @@ class ProductColumns:
 
     @classmethod
     def of(cls, table: Table, kinds: Mapping[str, Kind]) -> "ProductColumns":
-        used = [column for column in sorted(table.columns) if kinds.get(column, Kind.ignore) != Kind.ignore]
+        used = [
+            column
+            for column in sorted(table.columns)
+            if kinds.get(column, Kind.ignore) != Kind.ignore
+        ]
 
         def headed(pattern: re.Pattern[str]) -> list[str]:
             return [column for column in used if pattern.search(_header(column))]
 
         def most_varied(columns: list[str]) -> str:
-            return max(columns, key=lambda column: len(set(table.columns[column])), default="")
+            return max(
+                columns, key=lambda column: len(set(table.columns[column])), default=""
+            )
 
         gtins = headed(_GTIN)
         return cls(
@@ -58,7 +71,11 @@ class ProductColumns:
 
 def url_columns(kinds: Mapping[str, Kind | str]) -> list[str]:
     """The columns that may hold the address of a product's page."""
-    return [column for column in sorted(kinds) if kinds[column] == Kind.url and not _PICTURE.search(_header(column))]
+    return [
+        column
+        for column in sorted(kinds)
+        if kinds[column] == Kind.url and not _PICTURE.search(_header(column))
+    ]
 
 
 def _header(column: str) -> str:

@@ -10,7 +10,9 @@ from catalog.files.reading import read_table
 from catalog.files.writing import save_table
 from tests.support import groups, load, pks, rows
 
-RECORDS = rows("id,source,title\n007,A,Lamp\n7,A,Desk\n1,A,Sofa\n1,B,Couch\n=x,B,Bed\n-y,B,Cot\n")
+RECORDS = rows(
+    "id,source,title\n007,A,Lamp\n7,A,Desk\n1,A,Sofa\n1,B,Couch\n=x,B,Bed\n-y,B,Cot\n"
+)
 
 
 @pytest.fixture
@@ -23,12 +25,26 @@ def take(dataset, text):
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".jsonl"])
-def test_tasks_go_out_and_come_back_and_a_second_import_adds_nothing(dataset, tmp_path, suffix):
-    tasks = queue.add(dataset, Purpose.TRAIN, [tuple(pks(dataset, pair)) for pair in ("=x -y", "007 7")])
+def test_tasks_go_out_and_come_back_and_a_second_import_adds_nothing(
+    dataset, tmp_path, suffix
+):
+    tasks = queue.add(
+        dataset,
+        Purpose.TRAIN,
+        [tuple(pks(dataset, pair)) for pair in ("=x -y", "007 7")],
+    )
     path = tmp_path / f"tasks{suffix}"
     save_table(path, *task_table(dataset))
     sheet = read_table(path)
-    assert sheet.columns[:7] == ["task", "purpose", "left_id", "left_source", "right_id", "right_source", "label"]
+    assert sheet.columns[:7] == [
+        "task",
+        "purpose",
+        "left_id",
+        "left_source",
+        "right_id",
+        "right_source",
+        "label",
+    ]
     assert sheet.rows[0][7:] == ["Bed", "Cot"]
     sheet.rows[0][6] = " Same "
 
@@ -42,7 +58,10 @@ def test_tasks_go_out_and_come_back_and_a_second_import_adds_nothing(dataset, tm
 def test_a_label_from_elsewhere_needs_a_source_only_where_the_id_is_ambiguous(dataset):
     take(dataset, "Left ID,RIGHT_ID,right-source,Label\n007,1,B,same\n")
     judgement = dataset.judgements.get()
-    assert (judgement.purpose, {str(record) for record in judgement.records.all()}) == ("train", {"007 (A)", "1 (B)"})
+    assert (judgement.purpose, {str(record) for record in judgement.records.all()}) == (
+        "train",
+        {"007 (A)", "1 (B)"},
+    )
 
 
 @pytest.mark.parametrize(
@@ -59,7 +78,11 @@ def test_a_label_from_elsewhere_needs_a_source_only_where_the_id_is_ambiguous(da
 def test_one_wrong_row_refuses_the_whole_file(dataset, row, cause):
     [task] = queue.add(dataset, Purpose.TRAIN, [tuple(pks(dataset, "007 =x"))])
     with pytest.raises(Refusal, match=cause):
-        take(dataset, f"task,left_id,right_id,label\n,=x,-y,same\n{row.format(task=task.token)}\n")
+        take(
+            dataset,
+            "task,left_id,right_id,label\n,=x,-y,same\n"
+            f"{row.format(task=task.token)}\n",
+        )
     assert not dataset.judgements.exists()
 
 
@@ -69,7 +92,9 @@ def test_a_missing_column_is_named(dataset):
 
 
 def test_contradicting_rows_are_stored_and_listed(dataset):
-    outcome = take(dataset, "left_id,right_id,label\n007,7,same\n7,=x,same\n007,=x,different\n")
+    outcome = take(
+        dataset, "left_id,right_id,label\n007,7,same\n7,=x,same\n007,=x,different\n"
+    )
     assert outcome.contradictions == ["Row 3: 007 and =x, “different”"]
     assert (dataset.judgements.held().count(), groups(dataset)) == (1, {"007 7 =x"})
 
@@ -79,7 +104,10 @@ def test_an_undone_row_stays_undone_in_the_same_file_but_counts_in_a_new_one(dat
     take(dataset, text)
     judgements.undo(dataset, dataset.judgements.get(), None)
     assert (take(dataset, text).undone, groups(dataset)) == (1, set())
-    assert (take(dataset, text + "=x,-y,different\n").stored, groups(dataset)) == (2, {"007 7"})
+    assert (take(dataset, text + "=x,-y,different\n").stored, groups(dataset)) == (
+        2,
+        {"007 7"},
+    )
 
 
 def test_an_id_is_found_however_its_accents_are_composed(db):

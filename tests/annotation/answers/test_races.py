@@ -9,7 +9,18 @@ from annotation.models import Policy, Purpose
 from catalog.errors import Refusal
 from catalog.models import Dataset
 from tests.racing import race
-from tests.support import SHOP, answer, author, cluster_ids, groups, load, pks, run, say, stamp
+from tests.support import (
+    SHOP,
+    answer,
+    author,
+    cluster_ids,
+    groups,
+    load,
+    pks,
+    run,
+    say,
+    stamp,
+)
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -23,10 +34,16 @@ def fresh():
     return Dataset.objects.get()
 
 
-def test_people_who_ask_at_once_get_different_tasks_and_each_task_exactly_its_overlap(people):
+def test_people_who_ask_at_once_get_different_tasks_and_each_task_exactly_its_overlap(
+    people,
+):
     dataset = load([{"id": str(n), "title": f"Thing {n}"} for n in range(24)])
     Policy.objects.create(dataset=dataset, overlap_share=1)
-    tasks = queue.add(dataset, Purpose.TRAIN, [tuple(pks(dataset, f"{n} {n + 1}")) for n in range(0, 24, 2)])
+    tasks = queue.add(
+        dataset,
+        Purpose.TRAIN,
+        [tuple(pks(dataset, f"{n} {n + 1}")) for n in range(0, 24, 2)],
+    )
 
     def work(person):
         handed = []
@@ -45,7 +62,12 @@ def test_people_who_ask_at_once_get_different_tasks_and_each_task_exactly_its_ov
 def test_a_submit_from_several_tabs_at_once_is_one_label(people):
     dataset = load(SHOP)
     [task] = queue.add(dataset, Purpose.TRAIN, [tuple(pks(dataset, "c1 d1"))])
-    outcomes = race(*(lambda tab=tab: answer(fresh(), author(people[0]), task, "same", tab) for tab in "aabc"))
+    outcomes = race(
+        *(
+            lambda tab=tab: answer(fresh(), author(people[0]), task, "same", tab)
+            for tab in "aabc"
+        )
+    )
     assert sorted(is_new for _label, is_new in outcomes) == [False, False, False, True]
     assert dataset.judgements.count() == 1
 
@@ -62,7 +84,10 @@ def test_of_two_corrections_from_the_same_page_one_is_refused(people):
     run(dataset)
     number, seen = cluster_ids(dataset)["a1"], stamp(dataset, "a1 a2 a3")
     outcomes = race(
-        *(lambda one=one: corrections.take_out(fresh(), author(), number, one, seen) for one in pks(dataset, "a2 a3"))
+        *(
+            lambda one=one: corrections.take_out(fresh(), author(), number, one, seen)
+            for one in pks(dataset, "a2 a3")
+        )
     )
     assert sum(isinstance(outcome, Refusal) for outcome in outcomes) == 1
     assert groups(dataset) - {"b1 b2"} in ({"a1 a2"}, {"a1 a3"})

@@ -23,12 +23,17 @@ def ask(dataset, *pairs, purpose=Purpose.TRAIN):
 
 
 def test_audits_are_served_first_and_each_purpose_in_its_order(dataset, alice):
-    reviews, training = ask(dataset, "a1 a2", purpose=Purpose.REVIEW), ask(dataset, "b1 b2", "a1 b1")
+    reviews, training = (
+        ask(dataset, "a1 a2", purpose=Purpose.REVIEW),
+        ask(dataset, "b1 b2", "a1 b1"),
+    )
     audits = ask(dataset, "c1 d1", purpose=Purpose.AUDIT)
     assert queue.lease(dataset, alice, 10) == audits + training + reviews
 
 
-def test_a_task_comes_back_when_its_lease_ends_and_the_late_answer_overwrites_nothing(dataset, alice, bob):
+def test_a_task_comes_back_when_its_lease_ends_and_the_late_answer_overwrites_nothing(
+    dataset, alice, bob
+):
     [task] = ask(dataset, "c1 d1")
     assert queue.lease(dataset, alice, 1) == [task]
     assert queue.lease(dataset, bob, 1) == []
@@ -50,11 +55,18 @@ def test_leaving_gives_tasks_back(dataset, alice, bob):
 
 def test_a_retried_or_doubled_answer_counts_once(dataset, alice):
     [task] = ask(dataset, "c1 d1")
-    first, is_new = support.answer(dataset, author(alice), task, "same", request_id="r1")
+    first, is_new = support.answer(
+        dataset, author(alice), task, "same", request_id="r1"
+    )
     assert is_new
-    assert support.answer(dataset, author(alice), task, "same", request_id="other tab") == (first, False)
+    assert support.answer(
+        dataset, author(alice), task, "same", request_id="other tab"
+    ) == (first, False)
     judgements.undo(dataset, first, alice)
-    assert support.answer(dataset, author(alice), task, "same", request_id="r1") == (first, False)
+    assert support.answer(dataset, author(alice), task, "same", request_id="r1") == (
+        first,
+        False,
+    )
     assert list(queue.open_tasks(dataset)) == [task]
     with pytest.raises(Refusal, match="another answer"):
         support.answer(dataset, author(alice), task, "different", request_id="r1")
@@ -72,16 +84,28 @@ def test_a_question_that_other_answers_settle_is_not_asked_except_in_an_audit(da
 def test_an_answer_keeps_the_versions_that_were_seen(dataset):
     load([{**SHOP[0], "price": "1"}, {**SHOP[1], "price": "1"}])
     left, right = pks(dataset, "a1 a2")
-    judgement, _ = support.answer(dataset, author(), (left, right), "same", versions={left: 1})
-    assert dict(judgement.sightings.values_list("record", "version")) == {left: 1, right: 2}
+    judgement, _ = support.answer(
+        dataset, author(), (left, right), "same", versions={left: 1}
+    )
+    assert dict(judgement.sightings.values_list("record", "version")) == {
+        left: 1,
+        right: 2,
+    }
 
 
 def test_review_asks_once_about_any_two_clusters_and_never_again_after_unsure(shop):
     datasets.configure(shop, review_threshold=0)
     review.renew(shop)
-    ids = {record: cluster_ids(shop)[key] for record, key in shop.records.values_list("pk", "key")}
+    ids = {
+        record: cluster_ids(shop)[key]
+        for record, key in shop.records.values_list("pk", "key")
+    }
     tasks = list(queue.open_tasks(shop, Purpose.REVIEW))
-    assert len({frozenset(map(ids.get, task.record_ids)) for task in tasks}) == len(tasks) > 0
+    assert (
+        len({frozenset(map(ids.get, task.record_ids)) for task in tasks})
+        == len(tasks)
+        > 0
+    )
 
     support.answer(shop, author(), tasks[0], "unsure")
     review.renew(shop)

@@ -16,7 +16,9 @@ pytestmark = pytest.mark.django_db
 def asked(dataset):
     key = dict(dataset.records.values_list("pk", "key"))
     tasks = queue.open_tasks(dataset, Purpose.REVIEW)
-    return [(" ".join(sorted(map(key.get, task.record_ids))), task.cause) for task in tasks]
+    return [
+        (" ".join(sorted(map(key.get, task.record_ids))), task.cause) for task in tasks
+    ]
 
 
 def test_the_band_between_the_thresholds_is_asked_closest_first():
@@ -25,20 +27,26 @@ def test_the_band_between_the_thresholds_is_asked_closest_first():
 
 
 def test_a_borderline_edge_between_two_tight_groups_is_cut_and_offered():
-    dataset = scored(among("a b c d e", 0.99) | among("f g h i j", 0.99) | {"e f": 0.55, "d f": 0.3})
+    dataset = scored(
+        among("a b c d e", 0.99) | among("f g h i j", 0.99) | {"e f": 0.55, "d f": 0.3}
+    )
     assert groups(dataset) == {"a b c d e", "f g h i j"}
     assert asked(dataset) == [("e f", "cut")]
 
 
 def test_a_weak_bridge_is_asked_but_not_a_weak_edge_that_others_back_up():
-    dataset = scored({"a b": 0.99, "b c": 0.7, "a c": 0.4} | among("d e f", 0.99) | {"d f": 0.6})
+    dataset = scored(
+        {"a b": 0.99, "b c": 0.7, "a c": 0.4} | among("d e f", 0.99) | {"d f": 0.6}
+    )
     assert groups(dataset) == {"a b c", "d e f"}
     assert asked(dataset) == [("b c", "bridge")]
 
 
 def test_a_suspiciously_large_cluster_is_one_question_about_its_misfits():
     core = "a b c d e f g h i"
-    dataset = scored(among(core, 0.99) | {f"{key} x": 0.8 for key in core.split()}, alone=40)
+    dataset = scored(
+        among(core, 0.99) | {f"{key} x": 0.8 for key in core.split()}, alone=40
+    )
     [(records, cause)] = asked(dataset)
     assert (cause, len(records.split()), "x" in records) == ("large", 6, True)
     corrections.confirm(dataset, author(), cluster_ids(dataset)["a"])
@@ -46,12 +54,20 @@ def test_a_suspiciously_large_cluster_is_one_question_about_its_misfits():
     assert asked(dataset) == []
 
 
-def test_every_pair_of_a_group_of_eight_is_one_question_whose_answer_settles_the_training_pairs():
+def test_every_pair_of_a_group_of_eight_is_one_question_that_settles_them():
     dataset = scored(among("a b c d e f g h", 0.4))
     assert asked(dataset) == [("a b c d e f g h", "close")]
     [task] = queue.open_tasks(dataset)
-    queue.add(dataset, Purpose.TRAIN, [tuple(pks(dataset, "a b")), tuple(pks(dataset, "a h"))])
-    answer(dataset, author(), task, "split", groups=[pks(dataset, "a b c d e"), pks(dataset, "f g h")])
+    queue.add(
+        dataset, Purpose.TRAIN, [tuple(pks(dataset, "a b")), tuple(pks(dataset, "a h"))]
+    )
+    answer(
+        dataset,
+        author(),
+        task,
+        "split",
+        groups=[pks(dataset, "a b c d e"), pks(dataset, "f g h")],
+    )
     assert groups(dataset) == {"a b c d e", "f g h"}
     assert not queue.open_tasks(dataset).exists()
 
@@ -79,10 +95,27 @@ def test_renewing_keeps_waiting_tasks_and_a_skipped_one_but_not_an_unsure_one(al
         ({"floor": ""}, False),
     ],
 )
-def test_a_change_in_what_identifies_a_record_asks_again_while_the_old_answer_binds(edit, again):
-    flat = {"title": "Bright flat by the park", "address": "Oak Street 5", "floor": "3", "area": "45", "deal": "sale"}
-    kinds = {"title": "name", "address": "address", "floor": "number", "area": "number", "deal": "category"}
-    dataset = load([{"id": key, **flat, "price": "100000"} for key in "ab"], kinds=kinds | {"price": "money"})
+def test_a_change_in_what_identifies_a_record_asks_again_while_the_old_answer_binds(
+    edit, again
+):
+    flat = {
+        "title": "Bright flat by the park",
+        "address": "Oak Street 5",
+        "floor": "3",
+        "area": "45",
+        "deal": "sale",
+    }
+    kinds = {
+        "title": "name",
+        "address": "address",
+        "floor": "number",
+        "area": "number",
+        "deal": "category",
+    }
+    dataset = load(
+        [{"id": key, **flat, "price": "100000"} for key in "ab"],
+        kinds=kinds | {"price": "money"},
+    )
     say(dataset, "a b", "same")
     for _repeat in range(2):
         load([{"id": "a", **edit}])
@@ -94,9 +127,15 @@ def test_the_answer_after_a_change_replaces_the_old_one_and_undo_brings_that_bac
     old = say(shop, "c1 d1", "same")
     load([{**SHOP[5], "title": "Glass coffee table"}])
     review.renew(shop)
-    new, _ = answer(shop, author(), shop.tasks.get(cause="changed", state="open"), "different")
+    new, _ = answer(
+        shop, author(), shop.tasks.get(cause="changed", state="open"), "different"
+    )
     old.refresh_from_db()
-    assert (old.superseded_by, new.is_held, "c1 d1" in groups(shop)) == (new, False, False)
+    assert (old.superseded_by, new.is_held, "c1 d1" in groups(shop)) == (
+        new,
+        False,
+        False,
+    )
     judgements.undo(shop, new, None)
     assert "c1 d1" in groups(shop)
 
@@ -117,7 +156,11 @@ def test_a_change_in_a_large_confirmed_cluster_asks_about_that_record_alone():
 
 def test_a_withdrawn_record_takes_its_tasks_along_and_leaves_its_labels(shop):
     label = say(shop, "d1 e1", "same")
-    tasks = queue.enqueue(shop, Purpose.TRAIN, [queue.question(pks(shop, keys)) for keys in ("c1 d1", "a1 b1 d1")])
+    tasks = queue.enqueue(
+        shop,
+        Purpose.TRAIN,
+        [queue.question(pks(shop, keys)) for keys in ("c1 d1", "a1 b1 d1")],
+    )
     load([row for row in SHOP if row["id"] != "d1"], replace_source=True)
     assert not set(tasks) & set(queue.open_tasks(shop))
     assert label in shop.judgements.binding()
@@ -129,7 +172,10 @@ def test_labels_that_the_model_strongly_doubts_go_to_someone_else_once(alice, bo
     dataset = scored({"a b": 0.99, "c d": 0.02, "e f": 0.7, "g h": 0.99})
     [audit] = queue.add(dataset, Purpose.AUDIT, [tuple(pks(dataset, "g h"))])
     answer(dataset, author(alice), audit, "different")
-    slip, other = say(dataset, "a b", "different", alice), say(dataset, "c d", "same", alice)
+    slip, other = (
+        say(dataset, "a b", "different", alice),
+        say(dataset, "c d", "same", alice),
+    )
     say(dataset, "e f", "different", alice)
     assert [doubt.judgement for doubt in doubts.doubted(dataset)] == [slip, other]
     assert (doubts.ask_others(dataset), doubts.ask_others(dataset)) == (2, 0)

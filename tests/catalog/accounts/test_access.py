@@ -9,8 +9,18 @@ pytestmark = pytest.mark.django_db
 def test_a_made_up_password_signs_in(client, alice):
     password = reset_password(alice)
     assert password != reset_password(alice)
-    assert client.post("/sign-in/", {"username": "alice", "password": password}).status_code == 200
-    assert client.post("/sign-in/", {"username": "alice", "password": reset_password(alice)}).status_code == 302
+    assert (
+        client.post(
+            "/sign-in/", {"username": "alice", "password": password}
+        ).status_code
+        == 200
+    )
+    assert (
+        client.post(
+            "/sign-in/", {"username": "alice", "password": reset_password(alice)}
+        ).status_code
+        == 302
+    )
 
 
 def test_a_sign_in_link_works_once_and_leads_only_to_this_site(client, alice):
@@ -38,4 +48,9 @@ def test_nobody_can_revoke_another_persons_token(pages, bob):
 
 
 def test_a_polling_page_reloads_when_its_session_has_ended(client, shop):
-    assert client.get("/datasets/shop/activity/", headers={"HX-Request": "true"})["HX-Refresh"] == "true"
+    assert (
+        client.get("/datasets/shop/activity/", headers={"HX-Request": "true"})[
+            "HX-Refresh"
+        ]
+        == "true"
+    )

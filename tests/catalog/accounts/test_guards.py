@@ -22,18 +22,32 @@ LABEL = {"left": {"id": "a1"}, "right": {"id": "a2"}, "label": "same"}
 def sign_in(client):
     def sign_in(name, password, address="192.0.2.1"):
         client.logout()
-        return client.post("/sign-in/", {"username": name, "password": password}, REMOTE_ADDR=address)
+        return client.post(
+            "/sign-in/", {"username": name, "password": password}, REMOTE_ADDR=address
+        )
 
     return sign_in
 
 
-def test_ten_wrong_passwords_pause_that_name_from_that_address_for_a_while(sign_in, alice, bob):
+def test_ten_wrong_passwords_pause_that_name_from_that_address_for_a_while(
+    sign_in, alice, bob
+):
     hers, his = passwords.reset_password(alice), passwords.reset_password(bob)
-    assert [sign_in("alice", "guess").status_code for _ in range(10)] == [200] * 9 + [429]
+    assert [sign_in("alice", "guess").status_code for _ in range(10)] == [200] * 9 + [
+        429
+    ]
     refused = sign_in("alice", hers)
-    assert (refused.status_code, refused["Retry-After"], "Wait 15 minutes" in refused.text) == (429, "900", True)
+    assert (
+        refused.status_code,
+        refused["Retry-After"],
+        "Wait 15 minutes" in refused.text,
+    ) == (429, "900", True)
     assert "guess" not in str(list(AccessAttempt.objects.values()))
-    assert sign_in("bob", his).status_code == sign_in("alice", hers, "192.0.2.2").status_code == 302
+    assert (
+        sign_in("bob", his).status_code
+        == sign_in("alice", hers, "192.0.2.2").status_code
+        == 302
+    )
     assert sign_in("alice", hers).status_code == 429
     AccessAttempt.objects.update(attempt_time=F("attempt_time") - timedelta(minutes=16))
     assert sign_in("alice", hers).status_code == 302
@@ -51,7 +65,9 @@ def test_any_name_can_be_tried(sign_in, name):
 
 
 def program(user, **scope):
-    client = APIClient(headers={"Authorization": f"Bearer {tokens.issue(user, 'test', **scope)}"})
+    client = APIClient(
+        headers={"Authorization": f"Bearer {tokens.issue(user, 'test', **scope)}"}
+    )
     client.default_format = "json"
     return client
 
@@ -68,9 +84,13 @@ def test_calls_past_the_rate_are_told_when_to_come_back(api, bob, monkeypatch):
 def test_a_token_for_one_dataset_sees_no_other_and_creates_none(dataset, alice):
     load(SHOP, name="other")
     narrow = program(alice, dataset="shop")
-    assert [one["name"] for one in narrow.get("/api/v1/datasets/").json()["results"]] == ["shop"]
+    assert [
+        one["name"] for one in narrow.get("/api/v1/datasets/").json()["results"]
+    ] == ["shop"]
     imported = {
-        name: narrow.post(f"/api/v1/datasets/{name}/records/", {"records": SHOP}).status_code
+        name: narrow.post(
+            f"/api/v1/datasets/{name}/records/", {"records": SHOP}
+        ).status_code
         for name in ("shop", "other", "new")
     }
     assert imported == {"shop": 201, "other": 404, "new": 404}
@@ -87,15 +107,23 @@ def test_a_token_for_one_dataset_sees_no_other_and_creates_none(dataset, alice):
         (Role.VIEWER, Role.LEAD, [200, 403, 403]),
     ],
 )
-def test_a_token_acts_in_the_lower_of_its_role_and_its_owners(dataset, bob, owner, token, expected):
+def test_a_token_acts_in_the_lower_of_its_role_and_its_owners(
+    dataset, bob, owner, token, expected
+):
     access.grant(dataset, bob, owner)
     client, root = program(bob, role=token), "/api/v1/datasets/shop/"
-    replies = client.get(root), client.post(f"{root}labels/", LABEL), client.post(f"{root}records/", {"records": SHOP})
+    replies = (
+        client.get(root),
+        client.post(f"{root}labels/", LABEL),
+        client.post(f"{root}records/", {"records": SHOP}),
+    )
     assert [reply.status_code for reply in replies] == expected
 
 
 def test_an_admins_reading_token_cannot_import(dataset, alice):
-    reply = program(alice, role=Role.VIEWER).post("/api/v1/datasets/shop/records/", {"records": SHOP})
+    reply = program(alice, role=Role.VIEWER).post(
+        "/api/v1/datasets/shop/records/", {"records": SHOP}
+    )
     assert reply.status_code == 403
 
 
@@ -103,4 +131,6 @@ def test_a_scope_is_chosen_on_the_page_and_a_wrong_one_makes_no_token(pages, ali
     for wrong in ({"name": "a", "role": "9"}, {"name": "a\0"}):
         assert pages.post("/account/tokens/", wrong).status_code == 302
     pages.post("/account/tokens/", {"name": "reader", "dataset": "shop", "role": "1"})
-    assert list(alice.tokens.values_list("name", "dataset", "role")) == [("reader", "shop", Role.VIEWER)]
+    assert list(alice.tokens.values_list("name", "dataset", "role")) == [
+        ("reader", "shop", Role.VIEWER)
+    ]

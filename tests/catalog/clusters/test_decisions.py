@@ -1,4 +1,6 @@
-"""Answers and corrections: they bind at once, through third records and through every later run."""
+"""Answers and corrections: they bind at once, through third records and through every
+later run.
+"""
 
 import random
 from itertools import combinations, pairwise
@@ -69,7 +71,9 @@ def test_a_split_keeps_the_id_on_the_larger_part_and_a_new_record_may_still_join
     load([{**SHOP[3], "id": "b3", "source": "west"}])
     run(shop)
     assert groups(shop) == {"a2 a3", "b1 b2 b3"}
-    assert dict(shop.clusters.filter(generation=2).values_list("size", "confirmed")) == {2: True, 3: False}
+    assert dict(
+        shop.clusters.filter(generation=2).values_list("size", "confirmed")
+    ) == {2: True, 3: False}
 
 
 def test_undoing_a_merge_restores_members_ids_and_open_tasks(shop):
@@ -84,13 +88,19 @@ def test_undoing_a_merge_restores_members_ids_and_open_tasks(shop):
     assert cluster_ids(shop) == before
     assert events.resolve(shop, before["b1"]) == before["b1"]
     assert task in queue.open_tasks(shop)
-    assert list(shop.events.filter(decision=merge.decision).values_list("kind", flat=True)) == ["merge", "split"]
+    assert list(
+        shop.events.filter(decision=merge.decision).values_list("kind", flat=True)
+    ) == ["merge", "split"]
 
 
-@pytest.mark.parametrize("parts", [["a1 a2 a3"], ["a1", "a2"], ["a1 a2", "a2 a3"], ["a1 a2", "a3 b1"]])
+@pytest.mark.parametrize(
+    "parts", [["a1 a2 a3"], ["a1", "a2"], ["a1 a2", "a2 a3"], ["a1 a2", "a3 b1"]]
+)
 def test_a_split_must_divide_exactly_the_members(shop, parts):
     with pytest.raises(Refusal):
-        corrections.split(shop, author(), cluster_ids(shop)["a1"], [pks(shop, part) for part in parts])
+        corrections.split(
+            shop, author(), cluster_ids(shop)["a1"], [pks(shop, part) for part in parts]
+        )
     assert not shop.judgements.exists()
 
 
@@ -99,25 +109,53 @@ def random_action(dataset, rng):
     first, second = rng.sample(sorted(ids), 2)
     members = [pks(dataset, key)[0] for key in ids if ids[key] == ids[first]]
     rng.shuffle(members)
-    match rng.choice(["same", "different", "different", "confirm", "split", "merge", "take out", "move", "rule"]):
+    match rng.choice(
+        [
+            "same",
+            "different",
+            "different",
+            "confirm",
+            "split",
+            "merge",
+            "take out",
+            "move",
+            "rule",
+        ]
+    ):
         case "confirm" if len(members) > 1:
             return corrections.confirm(dataset, author(), ids[first])
         case "split" if len(members) > 1:
-            return corrections.split(dataset, author(), ids[first], [members[:1], members[1:]])
+            return corrections.split(
+                dataset, author(), ids[first], [members[:1], members[1:]]
+            )
         case "merge" if ids[first] != ids[second]:
             return corrections.merge(dataset, author(), ids[first], ids[second])
         case "take out" if len(members) > 1:
             return corrections.take_out(dataset, author(), ids[first], members[0])
         case "move" if ids[first] != ids[second]:
-            return corrections.move(dataset, author(), ids[first], members[0], ids[second])
-        case "rule" if held := dataset.judgements.held().filter(verdict__in=("same", "different")).first():
-            return adjudication.rule(dataset, author(), held.pk, rng.choice(["same", "different", "unsure"]))
+            return corrections.move(
+                dataset, author(), ids[first], members[0], ids[second]
+            )
+        case "rule" if (
+            held := dataset.judgements.held()
+            .filter(verdict__in=("same", "different"))
+            .first()
+        ):
+            return adjudication.rule(
+                dataset, author(), held.pk, rng.choice(["same", "different", "unsure"])
+            )
         case verdict:
-            return say(dataset, f"{first} {second}", "same" if verdict == "same" else "different")
+            return say(
+                dataset,
+                f"{first} {second}",
+                "same" if verdict == "same" else "different",
+            )
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_no_settled_decision_is_ever_broken_and_undo_restores_the_state_before(shop, seed):
+def test_no_settled_decision_is_ever_broken_and_undo_restores_the_state_before(
+    shop, seed
+):
     rng = random.Random(seed)
     key_of = dict(shop.records.values_list("pk", "key"))
     for _step in range(30):
@@ -128,18 +166,34 @@ def test_no_settled_decision_is_ever_broken_and_undo_restores_the_state_before(s
             judgements.undo(shop, judgement, None)
             assert cluster_ids(shop) == before
         elif chance < 0.7:
-            judgements.undo(shop, rng.choice(list(shop.judgements.order_by("pk"))), None)
+            judgements.undo(
+                shop, rng.choice(list(shop.judgements.order_by("pk"))), None
+            )
         elif chance < 0.8:
             run(shop)
-        ids, constraints = cluster_ids(shop), Constraints(settled.as_of(shop, shop.last_change).values())
+        ids, constraints = (
+            cluster_ids(shop),
+            Constraints(settled.as_of(shop, shop.last_change).values()),
+        )
         for left, right in combinations(key_of, 2):
-            assert constraints.verdict(left, right) in (None, ids[key_of[left]] == ids[key_of[right]])
+            assert constraints.verdict(left, right) in (
+                None,
+                ids[key_of[left]] == ids[key_of[right]],
+            )
         for label in shop.judgements.binding():
             for statement in label.statements:
-                clusters = [{ids[key_of[record]] for record in group} for group in statement]
-                assert len(set().union(*clusters)) == sum(map(len, clusters)) == len(statement)
+                clusters = [
+                    {ids[key_of[record]] for record in group} for group in statement
+                ]
+                assert (
+                    len(set().union(*clusters))
+                    == sum(map(len, clusters))
+                    == len(statement)
+                )
         assert all(binding.standing_against(held) for held in shop.judgements.held())
-        assert all(events.resolve(shop, number) for number in range(1, shop.last_cluster + 1))
+        assert all(
+            events.resolve(shop, number) for number in range(1, shop.last_cluster + 1)
+        )
 
 
 def test_an_id_whose_merge_was_undone_does_not_redirect_when_its_record_goes(shop):
@@ -158,8 +212,14 @@ def test_undoing_in_the_order_of_making_restores_the_ids_too(shop):
 
 def test_a_long_chain_of_answers_takes_no_more_queries_than_a_short_one():
     def queries(length):
-        dataset = load([{"id": str(n), "title": f"Thing {n}"} for n in range(length)], name=f"chain{length}")
-        chain = [judgements.Answer(pair, "same") for pair in pairwise(dataset.records.values_list("pk", flat=True))]
+        dataset = load(
+            [{"id": str(n), "title": f"Thing {n}"} for n in range(length)],
+            name=f"chain{length}",
+        )
+        chain = [
+            judgements.Answer(pair, "same")
+            for pair in pairwise(dataset.records.values_list("pk", flat=True))
+        ]
         with CaptureQueriesContext(connection) as captured:
             judgements.answer_all(dataset, author(), chain)
             assert say(dataset, f"0 {length - 1}", "different").is_held

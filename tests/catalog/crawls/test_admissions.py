@@ -19,21 +19,44 @@ def tea(db):
 
 
 def ask(api, urls, crawl="monday", source="east", action="admit"):
-    response = api.post(f"{API}/{action}/", {"source": source, "crawl": crawl, "urls": urls})
+    response = api.post(
+        f"{API}/{action}/", {"source": source, "crawl": crawl, "urls": urls}
+    )
     assert response.status_code == 200, response.content
     return response.json()
 
 
 def fetch_stubs(*urls):
     """The first page is a product, and the site throttled the crawler on the others."""
-    rows = [{"id": "good", "source": "east", "url": PAGES[0], "title": "Green tea", "price": "4"}]
-    rows += [{"id": url[-1], "source": "east", "url": url, "title": "Too many requests", "price": ""} for url in urls]
+    rows = [
+        {
+            "id": "good",
+            "source": "east",
+            "url": PAGES[0],
+            "title": "Green tea",
+            "price": "4",
+        }
+    ]
+    rows += [
+        {
+            "id": url[-1],
+            "source": "east",
+            "url": url,
+            "title": "Too many requests",
+            "price": "",
+        }
+        for url in urls
+    ]
     run(load(rows, name="tea", preset="products"))
 
 
 def test_each_canonical_address_is_admitted_once(api, tea):
     twin = "http://EAST.example/p/0/?utm_source=mail"
-    assert ask(api, [PAGES[0], twin, "no address"]) == {"fetch": PAGES[:1], "seen": [twin], "invalid": ["no address"]}
+    assert ask(api, [PAGES[0], twin, "no address"]) == {
+        "fetch": PAGES[:1],
+        "seen": [twin],
+        "invalid": ["no address"],
+    }
     assert ask(api, PAGES) == {"fetch": PAGES[1:], "seen": PAGES[:1], "invalid": []}
 
 
@@ -64,8 +87,21 @@ def test_last_nights_flag_does_not_admit_an_address_twice_tonight(api, tea):
 def test_flagged_addresses_are_listed_until_they_are_fetched_anew(api, tea):
     assert api.get(f"{API}/flagged/").json()["results"] == []
     fetch_stubs(*PAGES[1:3])
-    load([{"id": "1", "source": "east", "url": PAGES[1], "title": "Mint tea", "price": "5"}], name="tea")
-    assert api.get(f"{API}/flagged/").json()["results"] == [{"source": "east", "id": "2", "url": PAGES[2]}]
+    load(
+        [
+            {
+                "id": "1",
+                "source": "east",
+                "url": PAGES[1],
+                "title": "Mint tea",
+                "price": "5",
+            }
+        ],
+        name="tea",
+    )
+    assert api.get(f"{API}/flagged/").json()["results"] == [
+        {"source": "east", "id": "2", "url": PAGES[2]}
+    ]
     assert api.get(f"{API}/flagged/?source=west").json()["results"] == []
 
 
@@ -78,7 +114,10 @@ def test_a_crawl_can_be_forgotten(api, tea):
 
 def test_bad_requests_are_refused_and_admit_nothing(api, client, tea):
     batch = {"crawl": "monday", "urls": PAGES}
-    assert client.post(f"{API}/admit/", batch, content_type="application/json").status_code == 401
+    assert (
+        client.post(f"{API}/admit/", batch, content_type="application/json").status_code
+        == 401
+    )
     assert api.post("/api/v1/datasets/none/crawls/admit/", batch).status_code == 404
     assert api.post(f"{API}/admit/", {"urls": PAGES}).status_code == 400
     assert api.post(f"{API}/admit/", batch | {"urls": PAGES * 251}).status_code == 400
@@ -96,13 +135,19 @@ def test_concurrent_crawlers_never_get_the_same_address():
         mine = Random(seed).sample(urls, len(urls))
         start.wait()
         try:
-            return [url for at in range(0, len(mine), 50) for url in admissions.admit(crawl, mine[at : at + 50]).fetch]
+            return [
+                url
+                for at in range(0, len(mine), 50)
+                for url in admissions.admit(crawl, mine[at : at + 50]).fetch
+            ]
         finally:
             connection.close()
 
     def everything_admitted():
         with ThreadPoolExecutor(crawlers) as pool:
-            return sorted(url for won in pool.map(crawler, range(crawlers)) for url in won)
+            return sorted(
+                url for won in pool.map(crawler, range(crawlers)) for url in won
+            )
 
     assert everything_admitted() == sorted(urls)
     admissions.report_failures(crawl, urls[:100])

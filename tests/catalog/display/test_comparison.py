@@ -5,8 +5,13 @@ from catalog.models import Dataset, RecordVersion
 
 
 def field(kind, *texts):
-    [found] = compare(Dataset(columns=[["x", kind]]), [RecordVersion(values={"x": text}) for text in texts])
-    assert ["".join(text for text, _marked in cell.pieces) for cell in found.cells] == list(texts)
+    [found] = compare(
+        Dataset(columns=[["x", kind]]),
+        [RecordVersion(values={"x": text}) for text in texts],
+    )
+    assert [
+        "".join(text for text, _marked in cell.pieces) for cell in found.cells
+    ] == list(texts)
     return found
 
 
@@ -17,7 +22,12 @@ def marked(found):
 @pytest.mark.parametrize(
     ("kind", "texts", "marks", "state"),
     [
-        ("name", ["Big red steel kettle", "Kettle, STEEL"], [["Big red"], []], "differs"),
+        (
+            "name",
+            ["Big red steel kettle", "Kettle, STEEL"],
+            [["Big red"], []],
+            "differs",
+        ),
         ("name", ["Café Lumière", "cafe\u0301 LUMIERE"], [[], []], "same"),
         ("name", ["東京ホテル", "大阪ホテル"], [["東京"], ["大阪"]], "differs"),
         ("name", ["red lamp", "red lamp", "blue lamp"], [[], [], ["blue"]], "differs"),
@@ -59,6 +69,16 @@ def test_only_web_addresses_are_links():
 
 
 def test_ignored_and_empty_columns_are_left_out_and_long_texts_come_last():
-    dataset = Dataset(columns=[["about", "text"], ["old", "ignore"], ["none", "text"], ["title", "name"]])
+    dataset = Dataset(
+        columns=[
+            ["about", "text"],
+            ["old", "ignore"],
+            ["none", "text"],
+            ["title", "name"],
+        ]
+    )
     version = RecordVersion(values={"about": "word " * 30, "old": "7", "title": "Lamp"})
-    assert [found.name for found in compare(dataset, [version, version])] == ["title", "about"]
+    assert [found.name for found in compare(dataset, [version, version])] == [
+        "title",
+        "about",
+    ]

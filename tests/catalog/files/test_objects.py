@@ -15,8 +15,14 @@ def read(folder: Path, text: str, encoding: str = "utf-8") -> Sheet:
 
 
 def test_values_keep_their_spelling(tmp_path: Path) -> None:
-    sheet = read(tmp_path, '{"id": 9007199254740993, "p": 3.10, "n": null, "b": true, "x": {"é": [1.50, "2", null]}}')
-    assert sheet.rows == [["9007199254740993", "3.10", "", "true", '{"é": [1.50, "2", null]}']]
+    sheet = read(
+        tmp_path,
+        '{"id": 9007199254740993, "p": 3.10, "n": null, "b": true, "x": {"é": [1.50, '
+        '"2", null]}}',
+    )
+    assert sheet.rows == [
+        ["9007199254740993", "3.10", "", "true", '{"é": [1.50, "2", null]}']
+    ]
 
 
 @pytest.mark.parametrize(
@@ -29,12 +35,18 @@ def test_values_keep_their_spelling(tmp_path: Path) -> None:
     ],
 )
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_lines_and_arrays_give_the_same_table(tmp_path: Path, text: str, lines: list[int], encoding: str) -> None:
-    assert read(tmp_path, text, encoding) == Sheet(["id", "name"], [["1", ""], ["2", "a\u2028b"]], lines, [])
+def test_lines_and_arrays_give_the_same_table(
+    tmp_path: Path, text: str, lines: list[int], encoding: str
+) -> None:
+    assert read(tmp_path, text, encoding) == Sheet(
+        ["id", "name"], [["1", ""], ["2", "a\u2028b"]], lines, []
+    )
 
 
 def test_a_lone_record_is_not_mistaken_for_a_wrapper(tmp_path: Path) -> None:
-    assert read(tmp_path, '{"id": 1, "photos": [{"url": "a"}]}').rows == [["1", '[{"url": "a"}]']]
+    assert read(tmp_path, '{"id": 1, "photos": [{"url": "a"}]}').rows == [
+        ["1", '[{"url": "a"}]']
+    ]
 
 
 @pytest.mark.parametrize(
@@ -57,6 +69,12 @@ def test_refusals_name_the_cause(tmp_path: Path, text: str, message: str) -> Non
 
 
 def test_parsed_objects_make_the_same_table() -> None:
-    sheet = sheet_from_objects(iter([{"id": 1, "price": 3.5}, {}, {"id": "02", "tags": ["é", 1], "price": None}]))
-    assert sheet == Sheet(["id", "price", "tags"], [["1", "3.5", ""], ["02", "", '["é", 1]']], [1, 3], [])
+    sheet = sheet_from_objects(
+        iter(
+            [{"id": 1, "price": 3.5}, {}, {"id": "02", "tags": ["é", 1], "price": None}]
+        )
+    )
+    assert sheet == Sheet(
+        ["id", "price", "tags"], [["1", "3.5", ""], ["02", "", '["é", 1]']], [1, 3], []
+    )
     assert sheet_from_objects([]) == Sheet([], [], [], [])

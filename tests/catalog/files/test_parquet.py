@@ -24,7 +24,10 @@ def read(folder, **columns):
         ([Decimal("3.10")], ["3.10"]),
         ([True], ["TRUE"]),
         ([date(2026, 3, 1)], ["2026-03-01"]),
-        (pa.array([datetime(2026, 3, 1, 9, 30)], pa.timestamp("ns")), ["2026-03-01T09:30:00"]),
+        (
+            pa.array([datetime(2026, 3, 1, 9, 30)], pa.timestamp("ns")),
+            ["2026-03-01T09:30:00"],
+        ),
         ([datetime(2026, 3, 1, tzinfo=UTC)], ["2026-03-01T00:00:00+00:00"]),
         ([["a.jpg", "б.jpg"]], ['["a.jpg", "б.jpg"]']),
         ([{"floor": 3}], ['{"floor": 3}']),
@@ -33,15 +36,24 @@ def read(folder, **columns):
     ],
 )
 def test_typed_values_become_plain_text(tmp_path, values, expected):
-    assert [row[1] for row in read(tmp_path, id=range(len(values)), value=values).rows] == expected
+    assert [
+        row[1] for row in read(tmp_path, id=range(len(values)), value=values).rows
+    ] == expected
 
 
 def test_empty_rows_and_saved_row_numbers_are_dropped(tmp_path):
     sheet = read(tmp_path, title=["a", None, "c"], __index_level_0__=[4, 7, 9])
-    assert (sheet.columns, sheet.rows, sheet.lines) == (["title"], [["a"], ["c"]], [1, 3])
+    assert (sheet.columns, sheet.rows, sheet.lines) == (
+        ["title"],
+        [["a"], ["c"]],
+        [1, 3],
+    )
 
 
-@pytest.mark.parametrize(("value", "cause"), [(b"\xff\xd8", "“photo” holds binary data"), ("a\0", "Row 1 holds a NUL")])
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [(b"\xff\xd8", "“photo” holds binary data"), ("a\0", "Row 1 holds a NUL")],
+)
 def test_what_is_no_text_is_refused(tmp_path, value, cause):
     with pytest.raises(Refusal, match=cause):
         read(tmp_path, photo=[value])

@@ -13,7 +13,10 @@ from catalog.files.reading import read_table
 from catalog.files.sheet import Sheet
 
 COLUMNS = ["id", "title", "area"]
-ROWS = [["007", "Светлая квартира у парка", "54,2"], ["8", "Кирпичный дом, баня и сад", "120"]]
+ROWS = [
+    ["007", "Светлая квартира у парка", "54,2"],
+    ["8", "Кирпичный дом, баня и сад", "120"],
+]
 
 
 def saved(delimiter: str = ",", **dialect: Any) -> str:
@@ -22,7 +25,9 @@ def saved(delimiter: str = ",", **dialect: Any) -> str:
     return text.getvalue()
 
 
-def read(folder: Path, content: str | bytes, name: str = "in.csv", **options: Any) -> Sheet:
+def read(
+    folder: Path, content: str | bytes, name: str = "in.csv", **options: Any
+) -> Sheet:
     path = folder / "upload"
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     return read_table(path, name=name, **options)
@@ -46,7 +51,9 @@ SAME_TABLE = {
     "export details": "Exported,2026-03-01\nBy,Ada\n\n" + saved(),
     "empty rows": "\n" + saved().replace("\r\n", "\n,,\n  \n"),
     "empty columns": "".join(f";{line};;\n" for line in saved(";").splitlines()),
-    "spare separator after data": saved().replace("\r\n", ",\n").replace("area,", "area"),
+    "spare separator after data": saved()
+    .replace("\r\n", ",\n")
+    .replace("area,", "area"),
     "spaces after separators": saved(";", quoting=csv.QUOTE_ALL).replace(";", "; "),
     "spaces around names": saved().replace("title", " title "),
     "header repeated": saved() + "id,title,area\n",
@@ -61,20 +68,35 @@ def test_reads_like_the_clean_file(tmp_path: Path, form: str) -> None:
 
 @pytest.mark.parametrize(
     ("content", "name"),
-    [(gzip.compress(saved().encode(), mtime=0), "IN.CSV.GZ"), (saved("\t"), "in.tsv"), (saved(), "in.txt")],
+    [
+        (gzip.compress(saved().encode(), mtime=0), "IN.CSV.GZ"),
+        (saved("\t"), "in.tsv"),
+        (saved(), "in.txt"),
+    ],
 )
-def test_the_original_name_decides_the_format(tmp_path: Path, content: str | bytes, name: str) -> None:
+def test_the_original_name_decides_the_format(
+    tmp_path: Path, content: str | bytes, name: str
+) -> None:
     assert read(tmp_path, content, name) == Sheet(COLUMNS, ROWS, [2, 3], [])
 
 
 @pytest.mark.parametrize(
     ("content", "table"),
     [
-        ('id,title\n1,TV 32" black\n2,27"\n', [["id", "title"], ["1", 'TV 32" black'], ["2", '27"']]),
+        (
+            'id,title\n1,TV 32" black\n2,27"\n',
+            [["id", "title"], ["1", 'TV 32" black'], ["2", '27"']],
+        ),
         ("id,title\n1, Lamp \n2,NA\n", [["id", "title"], ["1", " Lamp "], ["2", "NA"]]),
-        ("id,path\n1,C:\\a\\\n2,'x'\n", [["id", "path"], ["1", "C:\\a\\"], ["2", "'x'"]]),
+        (
+            "id,path\n1,C:\\a\\\n2,'x'\n",
+            [["id", "path"], ["1", "C:\\a\\"], ["2", "'x'"]],
+        ),
         ('name\n"Lee, Ada"\nname\n', [["name"], ["Lee, Ada"], ["name"]]),
-        ('id, title, area\n1,"a, b", 5\n', [["id", "title", "area"], ["1", "a, b", "5"]]),
+        (
+            'id, title, area\n1,"a, b", 5\n',
+            [["id", "title", "area"], ["1", "a, b", "5"]],
+        ),
         ("id,label\n1,\n2,\n", [["id", "label"], ["1", ""], ["2", ""]]),
         ("Tasks,\nid,label\n1,\n2,\n", [["id", "label"], ["1", ""], ["2", ""]]),
         ("id,name,2025\n1,a,5\n", [["id", "name", "2025"], ["1", "a", "5"]]),
@@ -83,7 +105,9 @@ def test_the_original_name_decides_the_format(tmp_path: Path, content: str | byt
         ("BMW model,year\nX5,2020\n", [["BMW model", "year"], ["X5", "2020"]]),
     ],
 )
-def test_cells_are_kept_as_typed(tmp_path: Path, content: str, table: list[list[str]]) -> None:
+def test_cells_are_kept_as_typed(
+    tmp_path: Path, content: str, table: list[list[str]]
+) -> None:
     sheet = read(tmp_path, content)
     assert [sheet.columns, *sheet.rows] == table
 
@@ -94,7 +118,9 @@ def test_a_long_cell_of_many_lines_is_one_row(tmp_path: Path) -> None:
     assert (sheet.rows, sheet.lines) == ([["1", long], ["2", "short"]], [2, 4])
 
 
-def test_repeated_and_missing_names_never_take_another_columns_name(tmp_path: Path) -> None:
+def test_repeated_and_missing_names_never_take_another_columns_name(
+    tmp_path: Path,
+) -> None:
     sheet = read(tmp_path, "name,Name,,name_2\na,b,c,d\n")
     assert sheet.columns == ["name", "Name_3", "column_3", "name_2"]
     assert len(sheet.notes) == 2
@@ -119,15 +145,25 @@ def test_guesses_are_told(tmp_path: Path, content: str | bytes, note: str) -> No
 @pytest.mark.parametrize(
     ("content", "options", "table"),
     [
-        ("1,a\n2,b\n", {"header_row": 0}, [["column_1", "column_2"], ["1", "a"], ["2", "b"]]),
+        (
+            "1,a\n2,b\n",
+            {"header_row": 0},
+            [["column_1", "column_2"], ["1", "a"], ["2", "b"]],
+        ),
         ("a,b\nname,2025\nx,1\n", {"header_row": 2}, [["name", "2025"], ["x", "1"]]),
         ("name\nLee, Ada\n", {"delimiter": "none"}, [["name"], ["Lee, Ada"]]),
         ("id:title\n1:a\n", {"delimiter": ":"}, [["id", "title"], ["1", "a"]]),
         ("name\nCafé\n".encode("cp850"), {"encoding": "cp850"}, [["name"], ["Café"]]),
-        ("name\nCafé\n".encode("utf-8-sig"), {"encoding": "utf-8"}, [["name"], ["Café"]]),
+        (
+            "name\nCafé\n".encode("utf-8-sig"),
+            {"encoding": "utf-8"},
+            [["name"], ["Café"]],
+        ),
     ],
 )
-def test_options_settle_doubts(tmp_path: Path, content: str, options: dict[str, Any], table: list[list[str]]) -> None:
+def test_options_settle_doubts(
+    tmp_path: Path, content: str, options: dict[str, Any], table: list[list[str]]
+) -> None:
     sheet = read(tmp_path, content, **options)
     assert [sheet.columns, *sheet.rows] == table
 
@@ -135,7 +171,11 @@ def test_options_settle_doubts(tmp_path: Path, content: str, options: dict[str, 
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
-        ("id,title\n1,a\n2,b,c\n3,d\n", {}, "Row 3 has 3 cells.*--delimiter.*--header-row"),
+        (
+            "id,title\n1,a\n2,b,c\n3,d\n",
+            {},
+            "Row 3 has 3 cells.*--delimiter.*--header-row",
+        ),
         ("id,title,label\n1,a,\n2,b,c,\n", {}, "Row 3 has 4 cells"),
         ("id,title\n1,a,b,c\n2,d,e,f\n", {}, "Row 2 has 4 values.*--header-row"),
         ('id,title\n1,"a\nb"\n2,"open\n3,c\n', {}, r"Row 3 \(line 4\) opens a quote"),
@@ -147,7 +187,11 @@ def test_options_settle_doubts(tmp_path: Path, content: str, options: dict[str, 
         ("price\n$9\n$1,200\n$35\n", {}, "none for a single column"),
         ("id,title\n1,a\0\n", {}, "Line 2 holds a NUL"),
         ("id,title\n1,a\0\n", {"encoding": "utf-8"}, "Line 2 holds a NUL"),
-        (b"id,title\n1,\xed\xa0\x80\n", {"encoding": "utf-8"}, "Line 2 is not valid utf-8.*--encoding"),
+        (
+            b"id,title\n1,\xed\xa0\x80\n",
+            {"encoding": "utf-8"},
+            "Line 2 is not valid utf-8.*--encoding",
+        ),
         (b"\x89PNG\r\n\x1a\n" + bytes(50), {}, "Line 1 is not valid utf-8.*--encoding"),
         ("", {}, "empty"),
         ("\ufeff", {}, "empty"),
@@ -162,7 +206,9 @@ def test_options_settle_doubts(tmp_path: Path, content: str, options: dict[str, 
     ],
     ids=lambda value: ascii(value)[:30],
 )
-def test_refusals_name_the_cause(tmp_path: Path, content: str | bytes, options: dict[str, Any], message: str) -> None:
+def test_refusals_name_the_cause(
+    tmp_path: Path, content: str | bytes, options: dict[str, Any], message: str
+) -> None:
     with pytest.raises(Refusal, match=message):
         read(tmp_path, content, **options)
 
@@ -174,7 +220,9 @@ def test_a_missing_file_and_a_folder_are_refused(tmp_path: Path) -> None:
         read_table(tmp_path)
 
 
-def test_the_size_limit_applies_after_unpacking(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+def test_the_size_limit_applies_after_unpacking(
+    tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
     monkeypatch.setattr(reading.limits, "MAX_BYTES", 2**20)
     with pytest.raises(Refusal, match="limit of 1 MB"):
         read(tmp_path, gzip.compress(b"a\n" * 2**20), "in.csv.gz")

@@ -11,14 +11,23 @@ from catalog.files.reading import read_table
 def workbook(folder: Path, **sheets: list[list[object]]) -> Path:
     path = folder / "in.xlsx"
     with Workbook(path) as book:
-        formats = {date: "dd/mm/yyyy", datetime: "dd/mm/yyyy hh:mm", time: "hh:mm", timedelta: "[h]:mm:ss"}
+        formats = {
+            date: "dd/mm/yyyy",
+            datetime: "dd/mm/yyyy hh:mm",
+            time: "hh:mm",
+            timedelta: "[h]:mm:ss",
+        }
         for name, rows in sheets.items():
             sheet = book.add_worksheet(name)
             if name == "hidden":
                 sheet.hide()
             for row, values in enumerate(rows):
                 for column, value in enumerate(values):
-                    style = book.add_format({"num_format": formats[type(value)]}) if type(value) in formats else None
+                    style = (
+                        book.add_format({"num_format": formats[type(value)]})
+                        if type(value) in formats
+                        else None
+                    )
                     sheet.write(row, column, value, style)
     return path
 
@@ -38,18 +47,29 @@ def test_typed_cells_become_plain_text(tmp_path: Path) -> None:
         "09:30:00": time(9, 30),
         "26:05:00": timedelta(hours=26, minutes=5),
     }
-    path = workbook(tmp_path, data=[["value"], *([value] for value in expected.values())])
+    path = workbook(
+        tmp_path, data=[["value"], *([value] for value in expected.values())]
+    )
     assert [cell for (cell,) in read_table(path).rows] == list(expected)
 
 
 def test_a_table_away_from_the_corner_keeps_its_row_numbers(tmp_path: Path) -> None:
-    path = workbook(tmp_path, data=[[], ["Labels"], [], ["", "left", "right"], ["", 1, 2], [], ["", 3, 4]])
+    path = workbook(
+        tmp_path,
+        data=[[], ["Labels"], [], ["", "left", "right"], ["", 1, 2], [], ["", 3, 4]],
+    )
     sheet = read_table(path)
-    assert (sheet.columns, sheet.rows, sheet.lines) == (["left", "right"], [["1", "2"], ["3", "4"]], [5, 7])
+    assert (sheet.columns, sheet.rows, sheet.lines) == (
+        ["left", "right"],
+        [["1", "2"], ["3", "4"]],
+        [5, 7],
+    )
 
 
 def test_empty_and_hidden_sheets_are_passed_over(tmp_path: Path) -> None:
-    sheet = read_table(workbook(tmp_path, blank=[], data=[["id", "name"], [1, "a"]], hidden=[["x"]]))
+    sheet = read_table(
+        workbook(tmp_path, blank=[], data=[["id", "name"], [1, "a"]], hidden=[["x"]])
+    )
     assert sheet.rows == [["1", "a"]]
     assert "“hidden”" in sheet.notes[0]
 
@@ -63,8 +83,12 @@ def test_several_sheets_need_a_choice(tmp_path: Path) -> None:
         read_table(path, sheet="East")
 
 
-@pytest.mark.parametrize(("rows", "message"), [([], "empty"), ([["id"], ["a\0"]], "Row 2 holds a NUL")])
-def test_unusable_content_is_refused(tmp_path: Path, rows: list[list[object]], message: str) -> None:
+@pytest.mark.parametrize(
+    ("rows", "message"), [([], "empty"), ([["id"], ["a\0"]], "Row 2 holds a NUL")]
+)
+def test_unusable_content_is_refused(
+    tmp_path: Path, rows: list[list[object]], message: str
+) -> None:
     with pytest.raises(Refusal, match=message):
         read_table(workbook(tmp_path, data=rows))
 

@@ -10,7 +10,14 @@ from hypothesis import strategies as st
 from catalog.errors import Refusal
 from catalog.files import xlsx
 from catalog.files.reading import read_table
-from catalog.files.writing import WRITABLE, check_destination, escape, save_table, unescape, write_table
+from catalog.files.writing import (
+    WRITABLE,
+    check_destination,
+    escape,
+    save_table,
+    unescape,
+    write_table,
+)
 
 AWKWARD = [
     "007",
@@ -26,7 +33,9 @@ AWKWARD = [
 ]
 
 
-def written(suffix: str, columns: list[str], rows: list[list[str]], raw: bool = False) -> bytes:
+def written(
+    suffix: str, columns: list[str], rows: list[list[str]], raw: bool = False
+) -> bytes:
     file = io.BytesIO()
     write_table(file, suffix, columns, rows, raw=raw)
     return file.getvalue()
@@ -34,7 +43,10 @@ def written(suffix: str, columns: list[str], rows: list[list[str]], raw: bool = 
 
 @pytest.mark.parametrize("suffix", WRITABLE)
 def test_what_is_saved_reads_back(tmp_path: Path, suffix: str) -> None:
-    path, rows = tmp_path / f"out{suffix.upper()}", [[str(number), cell] for number, cell in enumerate(AWKWARD)]
+    path, rows = (
+        tmp_path / f"out{suffix.upper()}",
+        [[str(number), cell] for number, cell in enumerate(AWKWARD)],
+    )
     save_table(path, ["id", "text"], iter(rows), raw=True)
     sheet = read_table(path)
     assert (sheet.columns, sheet.rows) == (["id", "text"], rows)
@@ -46,19 +58,48 @@ def test_what_is_saved_reads_back(tmp_path: Path, suffix: str) -> None:
     cells=st.lists(st.text("ab1 ,;|\t\"'\\\r\n=-", max_size=8), min_size=1, max_size=5),
     suffix=st.sampled_from([".csv", ".tsv"]),
 )
-def test_any_text_survives_a_trip(tmp_path_factory: pytest.TempPathFactory, cells: list[str], suffix: str) -> None:
+def test_any_text_survives_a_trip(
+    tmp_path_factory: pytest.TempPathFactory, cells: list[str], suffix: str
+) -> None:
     path = tmp_path_factory.getbasetemp() / f"trip{suffix}"
     rows = [[str(number), cell] for number, cell in enumerate(cells)]
     path.write_bytes(written(suffix, ["id", "text"], rows))
     assert [list(map(unescape, row)) for row in read_table(path).rows] == rows
 
 
-@pytest.mark.parametrize("cell", ["=1+1", "@SUM(A1)", "-2+3", "+cmd", " =1", "\tx", "\rx", "+7 912 345-67-89", "'=1"])
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "=1+1",
+        "@SUM(A1)",
+        "-2+3",
+        "+cmd",
+        " =1",
+        "\tx",
+        "\rx",
+        "+7 912 345-67-89",
+        "'=1",
+    ],
+)
 def test_text_that_would_run_is_escaped(cell: str) -> None:
     assert escape(cell) == f"'{cell}"
 
 
-@pytest.mark.parametrize("cell", ["-3.10", "+5", "-3,10", "-1e-5", "+79123456789", "-", "", "a=b", "'quoted'", "'-3"])
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "-3.10",
+        "+5",
+        "-3,10",
+        "-1e-5",
+        "+79123456789",
+        "-",
+        "",
+        "a=b",
+        "'quoted'",
+        "'-3",
+    ],
+)
 def test_harmless_text_is_left_alone_both_ways(cell: str) -> None:
     assert escape(cell) == unescape(cell) == cell
 
@@ -70,8 +111,12 @@ def test_unescape_reverses_escape(cell: str) -> None:
 
 
 def test_headers_are_escaped_too_unless_raw() -> None:
-    assert written(".csv", ["=a", "é"], [["@b", "-1"]]) == "'=a,é\r\n'@b,-1\r\n".encode()
-    assert written(".tsv", ["=a", "b"], [["@b", "-1"]], raw=True) == b"=a\tb\r\n@b\t-1\r\n"
+    assert (
+        written(".csv", ["=a", "é"], [["@b", "-1"]]) == "'=a,é\r\n'@b,-1\r\n".encode()
+    )
+    assert (
+        written(".tsv", ["=a", "b"], [["@b", "-1"]], raw=True) == b"=a\tb\r\n@b\t-1\r\n"
+    )
 
 
 def test_a_workbook_has_no_formulas_links_or_apostrophes() -> None:
@@ -91,7 +136,11 @@ def test_a_workbook_has_no_formulas_links_or_apostrophes() -> None:
     ],
 )
 def test_a_workbook_is_refused_rather_than_cut_short(
-    tmp_path: Path, monkeypatch: pytest.MonkeyPatch, columns: list[str], rows: list[list[str]], message: str
+    tmp_path: Path,
+    monkeypatch: pytest.MonkeyPatch,
+    columns: list[str],
+    rows: list[list[str]],
+    message: str,
 ) -> None:
     monkeypatch.setattr(xlsx, "MAX_ROWS", 3)
     path = tmp_path / "out.xlsx"
@@ -104,9 +153,16 @@ def test_a_workbook_is_refused_rather_than_cut_short(
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("out.pdf", r"a \.pdf file"), ("out", "no suffix"), ("gone/out.csv", "does not exist"), (".", "is a folder")],
+    [
+        ("out.pdf", r"a \.pdf file"),
+        ("out", "no suffix"),
+        ("gone/out.csv", "does not exist"),
+        (".", "is a folder"),
+    ],
 )
-def test_a_bad_destination_is_refused_before_any_row(tmp_path: Path, name: str, message: str) -> None:
+def test_a_bad_destination_is_refused_before_any_row(
+    tmp_path: Path, name: str, message: str
+) -> None:
     rows: Iterator[list[str]] = iter([["1"]])
     with pytest.raises(Refusal, match=message):
         save_table(tmp_path / name, ["id"], rows)

@@ -23,7 +23,9 @@ def counts(dataset):
 
 
 def test_values_and_ids_come_back_as_typed():
-    records = rows('id,title,sku\n007," Nord, Ltd ",00042\n7,Lamp,1E5\n9007199254740993,,3.10\n')
+    records = rows(
+        'id,title,sku\n007," Nord, Ltd ",00042\n7,Lamp,1E5\n9007199254740993,,3.10\n'
+    )
     found = exported(load(records))
     assert [{name: row[name] for name in records[0]} for row in found] == records
     assert len({row["cluster_id"] for row in found}) == 3
@@ -45,7 +47,11 @@ def test_a_file_with_fewer_columns_keeps_the_other_values_and_a_blank_cell_clear
     load(rows("Id,SOURCE,Price\na1,north,30\nb1,north,\n"))
     found = {row["id"]: row for row in exported(shop)}
     assert list(found["a1"]) == ["id", "source", "title", "price", "cluster_id"]
-    assert (found["a1"]["title"], found["a1"]["price"], found["b1"]["price"]) == (SHOP[0]["title"], "30", "")
+    assert (found["a1"]["title"], found["a1"]["price"], found["b1"]["price"]) == (
+        SHOP[0]["title"],
+        "30",
+        "",
+    )
 
 
 def test_the_same_file_again_needs_no_new_features(shop):
@@ -63,7 +69,9 @@ def test_without_ids_a_row_is_known_by_its_content_not_its_place():
 
 
 def test_an_imported_cluster_id_is_kept_but_never_compared():
-    dataset = load(rows("id,title,Cluster_ID\n1,Lamp,x\n2,Desk,x\n"), kinds={"cluster_id": "code"})
+    dataset = load(
+        rows("id,title,Cluster_ID\n1,Lamp,x\n2,Desk,x\n"), kinds={"cluster_id": "code"}
+    )
     assert dataset.kinds["imported_cluster_id"] == "ignore"
     assert [row["imported_cluster_id"] for row in exported(dataset)] == ["x", "x"]
 
@@ -76,24 +84,54 @@ def test_chosen_kinds_override_the_inferred_and_last():
 def test_any_column_can_be_the_id():
     dataset = load(rows("sku,title\nK1,Lamp\n"), kinds={"sku": "id"}, source="north")
     load(rows("sku,title\nK1,Desk lamp\n"), source="north")
-    assert exported(dataset) == [{"sku": "K1", "title": "Desk lamp", "source": "north", "cluster_id": "1"}]
+    assert exported(dataset) == [
+        {"sku": "K1", "title": "Desk lamp", "source": "north", "cluster_id": "1"}
+    ]
 
 
 @pytest.mark.parametrize(
     ("text", "options", "cause"),
     [
-        ("id,source,title\nzx9,s,Lamp\n2,s,Desk\nzx9,s,Chair\n", {}, "Row 3 repeats the id “zx9” of row 1"),
+        (
+            "id,source,title\nzx9,s,Lamp\n2,s,Desk\nzx9,s,Chair\n",
+            {},
+            "Row 3 repeats the id “zx9” of row 1",
+        ),
         ("id,source,title\n1,s,Lamp\n ,s,Desk\n", {}, "Row 2 has no id"),
         (f"id,source,title\n{'x' * 501},s,Lamp\n", {}, "up to 500 characters"),
         ("id,title\n1,Lamp\n", {}, "no source column"),
-        ("sku,source,title\na1,north,Kettle\n", {}, "no id column, so known records would be added again"),
+        (
+            "sku,source,title\na1,north,Kettle\n",
+            {},
+            "no id column, so known records would be added again",
+        ),
         ("id,source,title\n1,s,Lamp\n", {"source": "t"}, "has a source column"),
-        ("id,source,title\n1,s,Lamp\n", {"kinds": {"titel": "name"}}, "no column “titel”"),
-        ("id,source,title\n1,s,Lamp\n", {"kinds": {"title": "word"}}, "“word” is not a kind"),
-        ("id,source,title\n1,s,Lamp\n", {"kinds": {"id": "code"}}, "cannot change from id"),
+        (
+            "id,source,title\n1,s,Lamp\n",
+            {"kinds": {"titel": "name"}},
+            "no column “titel”",
+        ),
+        (
+            "id,source,title\n1,s,Lamp\n",
+            {"kinds": {"title": "word"}},
+            "“word” is not a kind",
+        ),
+        (
+            "id,source,title\n1,s,Lamp\n",
+            {"kinds": {"id": "code"}},
+            "cannot change from id",
+        ),
         ("id,source,title,new\n1,s,Lamp,x\n", {"reference": "mastr"}, "source “mastr”"),
-        ("id,source,title\na1,north,Kettle\n", {"replace_source": True}, "withdraw 2 of the 3 records"),
-        ("id,source,title\n1,north,A\n2,north,B\n3,north,C\n", {"replace_source": True}, "withdraw 3 of the 3"),
+        (
+            "id,source,title\na1,north,Kettle\n",
+            {"replace_source": True},
+            "withdraw 2 of the 3 records",
+        ),
+        (
+            "id,source,title\n1,north,A\n2,north,B\n3,north,C\n",
+            {"replace_source": True},
+            "withdraw 3 of the 3",
+        ),
     ],
 )
 def test_a_refused_file_changes_nothing(text, options, cause):
@@ -132,23 +170,30 @@ def test_a_withdrawn_record_leaves_clusters_and_queue_but_its_labels_still_link(
 def test_a_withdrawn_record_returns_when_it_is_listed_again(shop):
     load([SHOP[0]], replace_source=True, force=True)
     assert groups(shop) == {"a1 a2 a3"}
-    assert list(shop.clusters.filter(generation=shop.generation).values_list("size", flat=True)) == [3]
+    assert list(
+        shop.clusters.filter(generation=shop.generation).values_list("size", flat=True)
+    ) == [3]
     load(SHOP)
     run(shop)
     assert groups(shop) == {"a1 a2 a3", "b1 b2"}
 
 
-def test_a_returning_record_has_its_id_its_decisions_and_its_questions_back_at_once(shop):
+def test_a_returning_record_has_its_id_its_decisions_and_its_questions_back_at_once(
+    shop,
+):
     say(shop, "c1 d1", "same")
     tasks = queue.add(shop, Purpose.TRAIN, [tuple(pks(shop, "e1 b1"))])
     before = cluster_ids(shop)
     load([row for row in SHOP if row["id"] not in ("d1", "e1")], replace_source=True)
     assert not queue.open_tasks(shop, Purpose.TRAIN)
     load(SHOP)
-    assert (cluster_ids(shop), list(queue.open_tasks(shop, Purpose.TRAIN))) == (before, tasks)
+    assert (cluster_ids(shop), list(queue.open_tasks(shop, Purpose.TRAIN))) == (
+        before,
+        tasks,
+    )
 
 
-def test_known_records_are_not_added_again_under_a_source_but_others_with_their_ids_may_be():
+def test_known_records_are_not_added_again_under_a_source_but_namesakes_are():
     dataset = load(rows("id,title\n1,Lamp\n"))
     with pytest.raises(Refusal, match="has “1” with no source"):
         load(rows("id,source,title\n1,north,Lamp\n"))
@@ -157,11 +202,18 @@ def test_known_records_are_not_added_again_under_a_source_but_others_with_their_
 
 
 def test_a_datasets_own_export_changes_nothing_but_what_was_edited_in_it():
-    shop = load([{"id": "-a", "title": "=Lamp=", "phone": "+44 20 7946 0001"}, {"id": "2", "title": "'@Desk"}])
+    shop = load(
+        [
+            {"id": "-a", "title": "=Lamp=", "phone": "+44 20 7946 0001"},
+            {"id": "2", "title": "'@Desk"},
+        ]
+    )
     columns, before = (list(part) for part in export_table(shop))
     exported = [dict(zip(columns, map(escape, row), strict=True)) for row in before]
     assert [list(part) for part in export_table(load(exported))] == [columns, before]
     exported[1]["title"] = "Oak desk"
     assert (load(exported).imports.last().updated, shop.records.count()) == (1, 2)
-    theirs = load([row | {"cluster_id": f"9{row['cluster_id']}"} for row in exported[1:]])
+    theirs = load(
+        [row | {"cluster_id": f"9{row['cluster_id']}"} for row in exported[1:]]
+    )
     assert "imported_cluster_id" in theirs.kinds

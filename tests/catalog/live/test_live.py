@@ -30,20 +30,27 @@ from tests.support import SHOP, cluster_ids, groups, load, pks, run, say, work
 
 pytestmark = pytest.mark.django_db
 MATCH = "/api/v1/datasets/shop/match/"
-BICYCLE = {"id": "b3", "source": "west", "title": "Halden road bicycle RB-77", "price": "520"}
+BICYCLE = {
+    "id": "b3",
+    "source": "west",
+    "title": "Halden road bicycle RB-77",
+    "price": "520",
+}
 LAMP = {"title": "Lumora LX-310 brass floor lamp", "price": "129"}
 
 
 @pytest.fixture(autouse=True, params=["embedded", "server"])
 def back_end(request, settings):
-    """With no server at hand, the server's adapter runs on qdrant-client's local mode."""
+    """With no server, the server's adapter runs on qdrant-client's local mode."""
     if request.param == "embedded":
         settings.QDRANT_URL = ""
     elif not settings.QDRANT_URL:
         from qdrant_client import QdrantClient
 
         settings.QDRANT_URL, client = "local", QdrantClient(":memory:")
-        request.getfixturevalue("monkeypatch").setattr(index, "_client", lambda *_address: client)
+        request.getfixturevalue("monkeypatch").setattr(
+            index, "_client", lambda *_address: client
+        )
 
 
 def want(dataset):
@@ -83,7 +90,18 @@ def test_new_edited_and_withdrawn_records_change_only_their_clusters(shop):
     assert groups(shop) == {"a1 a2 a3", "b1 b2 b3"}
     assert cluster_ids(shop).items() >= before.items()
 
-    catch_up(load([{"id": "a3", "source": "west", "title": "Dining table Marnix oak", "price": "310"}]))
+    catch_up(
+        load(
+            [
+                {
+                    "id": "a3",
+                    "source": "west",
+                    "title": "Dining table Marnix oak",
+                    "price": "310",
+                }
+            ]
+        )
+    )
     assert groups(shop) == {"a1 a2", "a3 c1", "b1 b2 b3"}
     with transaction.atomic():
         withdrawals.withdraw(shop.lock(), pks(shop, "b1 b2"), shop.next_change())
@@ -98,12 +116,22 @@ def test_pages_and_explanations_show_what_was_scored_since_the_run(shop, pages):
     shop.refresh_from_db()
     b1, b3 = (shop.records.get(key=key) for key in ("b1", "b3"))
     found = explain_pair(shop, b3, b1)
-    assert (found.outcome, found.score > 0.5, bool(found.reasons_for)) == (Outcome.MERGED, True, True)
-    assert "b3" in pages.get(f"/datasets/shop/clusters/{cluster_ids(shop)['b1']}/graph/").text
+    assert (found.outcome, found.score > 0.5, bool(found.reasons_for)) == (
+        Outcome.MERGED,
+        True,
+        True,
+    )
+    assert (
+        "b3"
+        in pages.get(f"/datasets/shop/clusters/{cluster_ids(shop)['b1']}/graph/").text
+    )
     say(shop, "b1 b3", "different")
     ids = cluster_ids(shop)
     assert ids["b3"] != ids["b1"]
-    assert b1.pk in [way.outsider for way in cluster_links.exits(Generation.live(shop), ids["b3"], [b3.pk])]
+    assert b1.pk in [
+        way.outsider
+        for way in cluster_links.exits(Generation.live(shop), ids["b3"], [b3.pk])
+    ]
 
 
 def test_people_outrank_live_matching(shop):
@@ -117,7 +145,14 @@ def test_people_outrank_live_matching(shop):
 @pytest.mark.parametrize("batch", [1, 200])
 def test_duplicates_that_arrive_together_meet(shop, batch, monkeypatch):
     monkeypatch.setattr(matcher, "BATCH", batch)
-    catch_up(load([LAMP | {"id": "l1", "source": "north"}, LAMP | {"id": "l2", "source": "a new source"}]))
+    catch_up(
+        load(
+            [
+                LAMP | {"id": "l1", "source": "north"},
+                LAMP | {"id": "l2", "source": "a new source"},
+            ]
+        )
+    )
     assert "l1 l2" in groups(shop)
 
 
@@ -134,7 +169,14 @@ def test_a_run_takes_over_and_what_came_during_it_is_matched_again(shop):
 
     def meanwhile(job):
         if job.stage == "clustering":
-            catch_up(load([LAMP | {"id": "l1", "source": "north"}, LAMP | {"id": "l2", "source": "south"}]))
+            catch_up(
+                load(
+                    [
+                        LAMP | {"id": "l1", "source": "north"},
+                        LAMP | {"id": "l2", "source": "south"},
+                    ]
+                )
+            )
 
     run(shop, meanwhile)
     assert index.is_complete(index.marker_of(shop.live_run))
@@ -144,7 +186,16 @@ def test_a_run_takes_over_and_what_came_during_it_is_matched_again(shop):
     assert groups(shop) == {"a1 a2 a3", "b1 b2 b3", "l1 l2 l3"}
     run(shop)
     assert not LivePair.objects.filter(run__number=1).exists()
-    assert len([path for path in index.folder_of(shop).iterdir() if path.suffix in (".local", ".server")]) == 2
+    assert (
+        len(
+            [
+                path
+                for path in index.folder_of(shop).iterdir()
+                if path.suffix in (".local", ".server")
+            ]
+        )
+        == 2
+    )
 
 
 def test_many_changes_or_no_run_yet_are_left_to_a_run(monkeypatch):
@@ -162,13 +213,30 @@ def test_words_too_common_to_be_asked_for_stay_out_of_the_index(db, monkeypatch)
     for module in ("vectors", "qdrant"):
         monkeypatch.setattr(f"dedup_engine.candidates.{module}.MOST_HOLDERS", 4)
     stored, upsert = [], QdrantIndex.upsert
-    monkeypatch.setattr(QdrantIndex, "upsert", lambda *given: (stored.append(given[1].text), upsert(*given)))
-    run(shop := load([row | {"title": f"Special offer: {row['title']}"} for row in SHOP]))
+    monkeypatch.setattr(
+        QdrantIndex,
+        "upsert",
+        lambda *given: (stored.append(given[1].text), upsert(*given)),
+    )
+    run(
+        shop := load(
+            [row | {"title": f"Special offer: {row['title']}"} for row in SHOP]
+        )
+    )
     load([BICYCLE])
     catch_up(shop)
-    whole = Matcher.load(shop.live_run.evidence_folder / FITTED).store.vectors(np.arange(len(SHOP))).text.indices
-    rare = Counter({token: count for token, count in Counter(whole.tolist()).items() if count <= 4})
-    assert (Counter(stored[0].indices.tolist()), rare.total() < len(whole)) == (rare, True)
+    whole = (
+        Matcher.load(shop.live_run.evidence_folder / FITTED)
+        .store.vectors(np.arange(len(SHOP)))
+        .text.indices
+    )
+    rare = Counter(
+        {token: count for token, count in Counter(whole.tolist()).items() if count <= 4}
+    )
+    assert (Counter(stored[0].indices.tolist()), rare.total() < len(whole)) == (
+        rare,
+        True,
+    )
     assert "b1 b2 b3" in groups(shop)
 
 
@@ -214,23 +282,36 @@ def test_a_run_is_published_though_its_live_index_cannot_be_built(shop, monkeypa
     assert (shop.generation, "b1 b2 b3 b4" in groups(shop)) == (2, True)
 
 
-def test_after_an_upgrade_that_changes_the_features_a_run_comes_first(shop, monkeypatch):
+def test_after_an_upgrade_that_changes_the_features_a_run_comes_first(
+    shop, monkeypatch
+):
     for module in ("settings", "evidence", "model", "store.fitted"):
         monkeypatch.setattr(f"dedup_engine.{module}.FEATURE_VERSION", 1000)
     load([BICYCLE])
-    asked = shop.match_requests.create(question={"record": pks(shop, "b1")[0], "most": 1})
+    asked = shop.match_requests.create(
+        question={"record": pks(shop, "b1")[0], "most": 1}
+    )
     catch_up(shop)
     asked.refresh_from_db()
-    assert ("upgraded" in asked.answer["error"], LivePair.objects.exists()) == (True, False)
+    assert ("upgraded" in asked.answer["error"], LivePair.objects.exists()) == (
+        True,
+        False,
+    )
     work()
     load([BICYCLE | {"id": "b4"}])
     catch_up(shop)
     assert (shop.generation, "b1 b2 b3 b4" in groups(shop)) == (2, True)
 
 
-def test_a_full_run_searches_the_server_if_there_is_one_and_leaves_nothing_there(db, settings, monkeypatch):
+def test_a_full_run_searches_the_server_if_there_is_one_and_leaves_nothing_there(
+    db, settings, monkeypatch
+):
     searched, search = [], ServerIndex._search
-    monkeypatch.setattr(ServerIndex, "_search", lambda *given: (searched.append(given[0]), search(*given))[1])
+    monkeypatch.setattr(
+        ServerIndex,
+        "_search",
+        lambda *given: (searched.append(given[0]), search(*given))[1],
+    )
     run(shop := load(SHOP))
     assert groups(shop) == {"a1 a2 a3", "b1 b2"}
     assert bool(searched) == bool(settings.QDRANT_URL)
@@ -242,9 +323,19 @@ def test_error_pages_that_arrive_one_by_one_are_not_merged(db, batch, monkeypatc
     monkeypatch.setattr(matcher, "BATCH", batch)
 
     def page(number, title, description="Please wait while we check your connection."):
-        return {"id": f"p{number}", "url": f"https://shop.example/{number}", "title": title, "description": description}
+        return {
+            "id": f"p{number}",
+            "url": f"https://shop.example/{number}",
+            "title": title,
+            "description": description,
+        }
 
-    run(shop := load([page(0, "Oak desk", "Two drawers"), page(1, "Brass lamp", "Tall")], preset="products"))
+    run(
+        shop := load(
+            [page(0, "Oak desk", "Two drawers"), page(1, "Brass lamp", "Tall")],
+            preset="products",
+        )
+    )
     catch_up(load([page(number, "One moment") for number in range(2, 9)]))
     assert groups(shop) == set()
 
@@ -261,15 +352,26 @@ def test_the_call_gives_matches_with_reasons_and_stores_only_when_asked(shop, ap
         tried = api.post(MATCH, {"record": BICYCLE, "limit": 2}, format="json").json()
         assert (tried["record"], shop.records.count()) == (None, len(SHOP))
         assert {one["id"] for one in tried["matches"]} == {"b1", "b2"}
-        assert all(one["score"] > tried["threshold"] and one["reasons_for"] for one in tried["matches"])
+        assert all(
+            one["score"] > tried["threshold"] and one["reasons_for"]
+            for one in tried["matches"]
+        )
 
-        stored = api.post(MATCH, {"record": BICYCLE, "store": True, "limit": 2}, format="json").json()
+        stored = api.post(
+            MATCH, {"record": BICYCLE, "store": True, "limit": 2}, format="json"
+        ).json()
         assert stored["matches"] == tried["matches"]
         assert stored["record"]["cluster_id"] == str(cluster_ids(shop)["b1"])
 
         known = api.post(MATCH, {"record": SHOP[0]}, format="json").json()["matches"]
-        assert {one["id"]: one["verdict"] for one in known[:2]} == {"a2": None, "a3": "different"}
-        assert api.post(MATCH, {"record": {"TITLE": "Ωμέγα"}}, format="json").status_code == 200
+        assert {one["id"]: one["verdict"] for one in known[:2]} == {
+            "a2": None,
+            "a3": "different",
+        }
+        assert (
+            api.post(MATCH, {"record": {"TITLE": "Ωμέγα"}}, format="json").status_code
+            == 200
+        )
 
         def store(source):
             body = {"record": LAMP | {"id": source, "source": source}, "store": True}
@@ -289,5 +391,8 @@ def test_with_no_matcher_a_record_is_kept_and_the_reply_says_why(shop, api, sett
     with Owner(shop) as here:
         here.turn()
     assert "b1 b2 b3" in groups(shop)
-    for body, cause in (({"record": {"colour": "red"}}, "none of"), ({"record": LAMP, "store": True}, "needs an id")):
+    for body, cause in (
+        ({"record": {"colour": "red"}}, "none of"),
+        ({"record": LAMP, "store": True}, "needs an id"),
+    ):
         assert cause in api.post(MATCH, body, format="json").json()["detail"]

@@ -22,11 +22,15 @@ TITLES = {
 
 
 def found(dataset, query):
-    return " ".join(sorted(search(dataset, query).values_list("record__key", flat=True)))
+    return " ".join(
+        sorted(search(dataset, query).values_list("record__key", flat=True))
+    )
 
 
 def titled(titles, **options):
-    return load([{"id": key, "title": title} for key, title in titles.items()], **options)
+    return load(
+        [{"id": key, "title": title} for key, title in titles.items()], **options
+    )
 
 
 def test_words_are_found_by_their_beginnings_whatever_their_case_accents_and_script():
@@ -45,12 +49,21 @@ def test_words_are_found_by_their_beginnings_whatever_their_case_accents_and_scr
         "": ["lodz kettle", "ettle", "谷渋", "दाल"],
     }
     for key, asked in queries.items():
-        assert {query: found(dataset, query) for query in asked} == dict.fromkeys(asked, key)
+        assert {query: found(dataset, query) for query in asked} == dict.fromkeys(
+            asked, key
+        )
 
 
 def test_a_query_is_never_read_as_syntax():
     dataset = titled({"a": "black or white", "b": "black"})
-    for query in ("black OR white", '"black" white*', "black & !white", "black:* <-> (white", "white\0\\", "-white'"):
+    for query in (
+        "black OR white",
+        '"black" white*',
+        "black & !white",
+        "black:* <-> (white",
+        "white\0\\",
+        "-white'",
+    ):
         assert found(dataset, query) == "a"
     for query in ("%", "_", "*", '"', "'", "\0", "&#0;"):
         assert found(dataset, query) == ""
@@ -61,13 +74,22 @@ def test_only_this_datasets_current_values_are_searched():
     other = titled({"x": "kettle"}, name="other")
     dataset = titled({"a": "kettle", "b": "lamp"})
     titled({"a": "teapot"})
-    assert (found(dataset, "kettle"), found(dataset, "teapot"), found(other, "kettle")) == ("", "a", "x")
+    assert (
+        found(dataset, "kettle"),
+        found(dataset, "teapot"),
+        found(other, "kettle"),
+    ) == ("", "a", "x")
     erasures.delete_dataset(other)
     assert found(dataset, "lamp") == "b"
 
 
 def test_huge_values_are_imported_and_found():
-    dataset = titled({"word": "ж" * 30_000, "words": " ".join(f"{n}{'ж' * 40}" for n in range(20_000))})
+    dataset = titled(
+        {
+            "word": "ж" * 30_000,
+            "words": " ".join(f"{n}{'ж' * 40}" for n in range(20_000)),
+        }
+    )
     assert (found(dataset, "Ж" * 100), found(dataset, "12ж")) == ("word", "words")
 
 
@@ -75,7 +97,9 @@ def test_the_index_is_used():
     dataset = titled(TITLES)
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
-            cursor.execute("SET LOCAL enable_seqscan = off; SET LOCAL enable_indexscan = off")
+            cursor.execute(
+                "SET LOCAL enable_seqscan = off; SET LOCAL enable_indexscan = off"
+            )
     plan = search(dataset, "lodz").explain()
     assert "catalog_search" in plan
     assert "SCAN catalog_record" not in plan

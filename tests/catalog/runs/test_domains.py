@@ -1,4 +1,4 @@
-"""Photos, positions, aliases, the master list and flags, as a dataset's runs use them."""
+"""Photos, positions, aliases, the master list and flags, as runs use them."""
 
 import io
 import json
@@ -37,13 +37,17 @@ o2,tours,Camping Borovice,50.0600,14.4600
 
 def jpeg():
     noise = np.random.default_rng(1).integers(0, 255, (12, 16, 3), dtype=np.uint8)
-    Image.fromarray(noise).resize((320, 240), Image.Resampling.BICUBIC).save(file := io.BytesIO(), "JPEG")
+    Image.fromarray(noise).resize((320, 240), Image.Resampling.BICUBIC).save(
+        file := io.BytesIO(), "JPEG"
+    )
     return file.getvalue()
 
 
 @pytest.fixture
 def site():
-    """A server on loopback that answers with `site.reply`, or with an error while that is None."""
+    """A server on loopback that answers with `site.reply`, or with an error while that
+    is None.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -56,7 +60,11 @@ def site():
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.reply, server.requests, server.url = None, 0, f"http://127.0.0.1:{server.server_port}"
+        server.reply, server.requests, server.url = (
+            None,
+            0,
+            f"http://127.0.0.1:{server.server_port}",
+        )
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
@@ -68,26 +76,41 @@ def notes(dataset):
 
 
 def test_an_uploaded_archive_of_photos_is_matched_and_shown(pages):
-    dataset = load(rows("id,title,photos\n1,Lamp,a/1.jpg\n2,Light,b.jpg\n3,Desk,gone.jpg\n"))
+    dataset = load(
+        rows("id,title,photos\n1,Lamp,a/1.jpg\n2,Light,b.jpg\n3,Desk,gone.jpg\n")
+    )
     assert notes(dataset)["photos"]["missing"] == 3
     with zipfile.ZipFile(archive := io.BytesIO(), "w") as files:
         files.writestr("a/1.jpg", jpeg())
         files.writestr("b.jpg", jpeg())
-    pages.post("/datasets/shop/photos/", {"file": SimpleUploadedFile("p.zip", archive.getvalue())})
+    pages.post(
+        "/datasets/shop/photos/",
+        {"file": SimpleUploadedFile("p.zip", archive.getvalue())},
+    )
     work()
     dataset.refresh_from_db()
-    assert dataset.live_run.summary["notes"]["photos"].items() >= {"read": 2, "pictures": 1, "missing": 1}.items()
+    assert (
+        dataset.live_run.summary["notes"]["photos"].items()
+        >= {"read": 2, "pictures": 1, "missing": 1}.items()
+    )
 
     assert "photo/?of=a%2F1.jpg" in pages.get("/datasets/shop/clusters/1/").text
-    assert Image.open(io.BytesIO(pages.get("/datasets/shop/photo/?of=a/1.jpg").getvalue())).size == (320, 240)
+    assert Image.open(
+        io.BytesIO(pages.get("/datasets/shop/photo/?of=a/1.jpg").getvalue())
+    ).size == (320, 240)
     assert pages.get("/datasets/shop/photo/?of=../../../secret-key").status_code == 404
 
 
-def test_photos_are_fetched_only_when_allowed_and_a_dead_one_is_tried_again(site, settings, pages):
+def test_photos_are_fetched_only_when_allowed_and_a_dead_one_is_tried_again(
+    site, settings, pages
+):
     dataset = load([{"id": "1", "title": "Lamp", "photos": f"{site.url}/1.jpg"}])
     assert notes(dataset)["photos"]["not_fetched"] == 1
     datasets.configure(dataset, fetch_photos=True)
-    assert pages.get("/datasets/shop/photo/", {"of": f"{site.url}/1.jpg"}).status_code == 404
+    assert (
+        pages.get("/datasets/shop/photo/", {"of": f"{site.url}/1.jpg"}).status_code
+        == 404
+    )
     assert (notes(dataset)["photos"]["refused"], site.requests) == (1, 0)
 
     settings.ALLOW_PRIVATE_PHOTOS = True
@@ -96,24 +119,44 @@ def test_photos_are_fetched_only_when_allowed_and_a_dead_one_is_tried_again(site
     assert notes(dataset)["photos"]["read"] == 1
     asked = site.requests
     run(dataset)
-    assert (site.requests, overview.needs_run(dataset, dataset.live_run)) == (asked, False)
+    assert (site.requests, overview.needs_run(dataset, dataset.live_run)) == (
+        asked,
+        False,
+    )
 
 
 def test_geocoding_is_off_until_it_has_a_server_and_survives_an_outage(site, settings):
     dataset = load(
-        [*HOTELS, {"id": "o3", "source": "tours", "name": "Vodnar", "address": "Pod Hradem 4"}], preset="places"
+        [
+            *HOTELS,
+            {
+                "id": "o3",
+                "source": "tours",
+                "name": "Vodnar",
+                "address": "Pod Hradem 4",
+            },
+        ],
+        preset="places",
     )
     with pytest.raises(Refusal, match="TWINSIFT_GEOCODER_URL"):
         datasets.configure(dataset, geocode=True)
     settings.GEOCODER_URL, settings.GEOCODER_DELAY = site.url, 0
     datasets.configure(dataset, geocode=True)
     assert notes(dataset)["geocoding"]["failed"] == 1
-    site.reply = json.dumps([{"lat": "50.0950", "lon": "14.4010", "display_name": "Pod Hradem 4"}]).encode()
+    site.reply = json.dumps(
+        [{"lat": "50.0950", "lon": "14.4010", "display_name": "Pod Hradem 4"}]
+    ).encode()
     assert notes(dataset)["geocoding"]["found"] == 1
     assert "m2 o3" in groups(dataset)
     asked, both = site.requests, records.current_versions(support.pks(dataset, "m2 o3"))
-    stated, found = side_by_side.lay_out(dataset, [both[pk] for pk in sorted(both)])["map"].pins.values()
-    assert (stated.is_geocoded, found.is_geocoded, site.requests) == (False, True, asked)
+    stated, found = side_by_side.lay_out(dataset, [both[pk] for pk in sorted(both)])[
+        "map"
+    ].pins.values()
+    assert (stated.is_geocoded, found.is_geocoded, site.requests) == (
+        False,
+        True,
+        asked,
+    )
     assert "mlat=50.095000&mlon=14.401000" in found.link
 
 
@@ -127,15 +170,25 @@ def test_a_new_place_is_added_to_the_master_list():
     added = master_list.add(dataset, author(), number)
     load(HOTELS, replace_source=True)
     run(dataset)
-    assert (overview.master_list(dataset), cluster_ids(dataset)["o2"]) == ({"assigned": 2, "new": 0}, number)
+    assert (overview.master_list(dataset), cluster_ids(dataset)["o2"]) == (
+        {"assigned": 2, "new": 0},
+        number,
+    )
     judgements.undo(dataset, added, None)
-    assert (overview.master_list(dataset), cluster_ids(dataset)["o2"]) == ({"assigned": 1, "new": 1}, number)
+    assert (overview.master_list(dataset), cluster_ids(dataset)["o2"]) == (
+        {"assigned": 1, "new": 1},
+        number,
+    )
 
 
 def test_a_confirmed_match_teaches_an_alias_but_an_audits_answer_does_not_yet():
     renamed = {"name": "Krystal Palace", "latitude": "50.0950", "longitude": "14.4010"}
     dataset = load(
-        [*HOTELS, {"id": "r1", "source": "tours", **renamed}, {"id": "r2", "source": "trips", **renamed}],
+        [
+            *HOTELS,
+            {"id": "r1", "source": "tours", **renamed},
+            {"id": "r2", "source": "trips", **renamed},
+        ],
         preset="places",
     )
     run(dataset)
@@ -155,16 +208,26 @@ def test_stop_words_are_edited_on_the_settings_page(pages):
     dataset = load(HOTELS, preset="places")
     form = pages.get("/datasets/shop/settings/").context["form"]
     assert "hotel" in form.initial["stop_words"]
-    pages.post("/datasets/shop/settings/", {**form.initial, "stop_words": "camping,\npension"})
+    pages.post(
+        "/datasets/shop/settings/", {**form.initial, "stop_words": "camping,\npension"}
+    )
     dataset.refresh_from_db()
     assert dataset.matcher_settings.options == {"stop_words": ["camping", "pension"]}
 
 
 def test_keys_flags_and_idle_columns_are_reported_and_flagged_records_exported():
     stub = {"title": "Service unavailable", "description": "Please slow down."}
-    stubs = [{"id": f"x{n}", "url": f"https://a.example/{n}", **stub} for n in range(40)]
+    stubs = [
+        {"id": f"x{n}", "url": f"https://a.example/{n}", **stub} for n in range(40)
+    ]
     twins = [
-        {"id": key, "url": f"https://a.example/lamp?utm_source={key}", "title": "Lamp", "note": ""} for key in "ab"
+        {
+            "id": key,
+            "url": f"https://a.example/lamp?utm_source={key}",
+            "title": "Lamp",
+            "note": "",
+        }
+        for key in "ab"
     ]
     dataset = load(twins + stubs, preset="products")
     run(dataset)
@@ -172,7 +235,9 @@ def test_keys_flags_and_idle_columns_are_reported_and_flagged_records_exported()
     assert found["Duplicates caught by the canonical URL"] == 1
     assert found["Throttling pages, to fetch again"] == 40
     assert found["Column note"] == "Empty in every row"
-    assert {row[0] for row in export_table(dataset, "refetch")[1]} == {stub["id"] for stub in stubs}
+    assert {row[0] for row in export_table(dataset, "refetch")[1]} == {
+        stub["id"] for stub in stubs
+    }
 
 
 def test_a_rescaled_source_is_shown_and_can_be_switched_off(pages):
@@ -180,12 +245,22 @@ def test_a_rescaled_source_is_shown_and_can_be_switched_off(pages):
     units = (("seconds", 1), ("milliseconds", 1000))
     run(
         shop := load(
-            [{"id": f"{s}{n}", "source": s, "name": n, "length": str(x * u)} for s, u in units for n, x in tracks]
+            [
+                {"id": f"{s}{n}", "source": s, "name": n, "length": str(x * u)}
+                for s, u in units
+                for n, x in tracks
+            ]
         )
     )
-    assert "Column length of seconds seems to be in another unit" in pages.get("/datasets/shop/").text
+    assert (
+        "Column length of seconds seems to be in another unit"
+        in pages.get("/datasets/shop/").text
+    )
     form = pages.get("/datasets/shop/settings/").context["form"]
     pages.post("/datasets/shop/settings/", {**form.initial, "keep_units": "on"})
     work()
     shop.refresh_from_db()
-    assert (shop.generation, "another unit" in pages.get("/datasets/shop/").text) == (2, False)
+    assert (shop.generation, "another unit" in pages.get("/datasets/shop/").text) == (
+        2,
+        False,
+    )

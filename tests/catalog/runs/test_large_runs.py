@@ -44,12 +44,18 @@ def test_a_run_matches_only_what_changed_until_much_has_or_it_is_told_otherwise(
     jobs.perform_here(flats, Job.Kind.RUN, full=True)
     assert matched(flats) is None
     assert (audited.exists(), (audited / FITTED).exists()) == (True, False)
-    for rows, count in ((ROWS[250:254], 4), (ROWS[254:258], None), ([COPY | {"source": "a new one"}], None)):
+    for rows, count in (
+        (ROWS[250:254], 4),
+        (ROWS[254:258], None),
+        ([COPY | {"source": "a new one"}], None),
+    ):
         run(load(rows))
         assert matched(flats) == count
 
 
-def test_a_failed_run_is_resumed_at_its_unfinished_chunks_although_records_changed(in_chunks, monkeypatch):
+def test_a_failed_run_is_resumed_at_its_unfinished_chunks_although_records_changed(
+    in_chunks, monkeypatch
+):
     flats, done, search = load(ROWS, preset="listings"), [], STAGES["search"]
 
     def failing_once(matcher, chunk, progress):
@@ -66,7 +72,9 @@ def test_a_failed_run_is_resumed_at_its_unfinished_chunks_although_records_chang
     assert not list(flats.folder.glob("work/*"))
 
 
-def test_another_worker_takes_chunks_and_one_that_fails_there_goes_back_to_the_job(in_chunks, monkeypatch):
+def test_another_worker_takes_chunks_and_one_that_fails_there_goes_back_to_the_job(
+    in_chunks, monkeypatch
+):
     flats, by_helper, do = load(ROWS), [], chunks._OpenStage.do
 
     def help_out(job):

@@ -34,8 +34,17 @@ def once_at(stage, action):
 
 def test_a_run_finds_duplicates_with_no_label(shop):
     assert groups(shop) == FOUND
-    assert overview.totals(shop) == {"records": 8, "entities": 5, "duplicates": 3, "clusters": 2, "confirmed": 0}
-    assert [(row.source, row.records, row.duplicated) for row in overview.rates_by_source(shop)] == [
+    assert overview.totals(shop) == {
+        "records": 8,
+        "entities": 5,
+        "duplicates": 3,
+        "clusters": 2,
+        "confirmed": 0,
+    }
+    assert [
+        (row.source, row.records, row.duplicated)
+        for row in overview.rates_by_source(shop)
+    ] == [
         ("north", 3, 2),
         ("south", 3, 2),
         ("west", 2, 1),
@@ -61,7 +70,11 @@ def test_cluster_ids_last_and_an_absorbed_id_redirects(shop):
     run(shop)
     assert cluster_ids(shop) == {**before, "a0": before["a1"]}
     assert events.resolve(shop, provisional) == before["a1"]
-    assert overview.change_since(shop.live_run) == {"records": 1, "entities": 0, "clusters": 0}
+    assert overview.change_since(shop.live_run) == {
+        "records": 1,
+        "entities": 0,
+        "clusters": 0,
+    }
     assert not overview.needs_run(shop, shop.live_run)
 
 
@@ -86,20 +99,33 @@ def test_a_cancelled_run_leaves_the_last_result_live(shop, stage):
     before = cluster_ids(shop)
     with pytest.raises(Refusal, match="Cancelled"):
         run(shop, once_at(stage, lambda job: jobs.cancel(Job.objects.get(pk=job.pk))))
-    assert (cluster_ids(shop), shop.generation, shop.jobs.latest("pk").state) == (before, 1, "cancelled")
+    assert (cluster_ids(shop), shop.generation, shop.jobs.latest("pk").state) == (
+        before,
+        1,
+        "cancelled",
+    )
     run(shop)
     assert (groups(shop), shop.generation) == ({"a0 a1 a2 a3", "b1 b2"}, 2)
 
 
-def test_a_run_that_fails_while_publishing_leaves_the_last_result_live(shop, monkeypatch):
+def test_a_run_that_fails_while_publishing_leaves_the_last_result_live(
+    shop, monkeypatch
+):
     def full_disk(*_arguments):
         raise OSError("No space left on device")
 
     before = cluster_ids(shop)
-    with monkeypatch.context() as patch, pytest.raises(Refusal, match="The disk is full"):
+    with (
+        monkeypatch.context() as patch,
+        pytest.raises(Refusal, match="The disk is full"),
+    ):
         patch.setattr(Generation, "add_summaries", full_disk)
         run(shop)
-    assert (cluster_ids(shop), shop.generation, shop.jobs.latest("pk").state) == (before, 1, "failed")
+    assert (cluster_ids(shop), shop.generation, shop.jobs.latest("pk").state) == (
+        before,
+        1,
+        "failed",
+    )
     run(shop)
     assert (cluster_ids(shop), shop.generation) == (before, 2)
 
@@ -112,7 +138,10 @@ def test_what_people_do_during_a_run_is_in_its_result_with_the_same_ids(shop, st
     def meanwhile(_job):
         dataset = Dataset.objects.get()
         say(dataset, "b1 b2", "different")
-        load([{"id": "f1", "source": "east", "title": "Tent"}, SHOP[-1]], replace_source=True)
+        load(
+            [{"id": "f1", "source": "east", "title": "Tent"}, SHOP[-1]],
+            replace_source=True,
+        )
         say(dataset, "f1 c1", "same")
         judgements.undo(dataset, undone, None)
         seen.update(cluster_ids(dataset))
@@ -141,12 +170,14 @@ def test_a_dataset_runs_one_long_job_at_a_time_and_a_short_one_beside_it(shop):
 
 def test_a_job_that_lost_its_lease_cannot_write(shop):
     stalled = leases.claim(jobs.submit(shop, Job.Kind.RUN).pk)
-    Job.objects.filter(pk=stalled.job.pk).update(lease_ends=timezone.now() - timedelta(seconds=1))
+    Job.objects.filter(pk=stalled.job.pk).update(
+        lease_ends=timezone.now() - timedelta(seconds=1)
+    )
     jobs.release_abandoned()
     successor = leases.claim(stalled.job.pk)
     with pytest.raises(leases.LeaseLost):
-        runs.run(stalled)
-    assert runs.run(successor).startswith("Run 2:")
+        runs.publish(stalled, runs.read(stalled))
+    assert runs.publish(successor, runs.read(successor)).startswith("Run 2:")
 
 
 def test_a_job_whose_process_died_is_tried_again_but_not_for_ever(shop):
@@ -155,7 +186,9 @@ def test_a_job_whose_process_died_is_tried_again_but_not_for_ever(shop):
     job = jobs.submit(shop, Job.Kind.RUN)
     states = []
     while leases.claim(job.pk):
-        Job.objects.filter(pk=job.pk).update(holder={**leases.this_process(), "pid": dead.pid})
+        Job.objects.filter(pk=job.pk).update(
+            holder={**leases.this_process(), "pid": dead.pid}
+        )
         jobs.release_abandoned()
         states.append(Job.objects.get(pk=job.pk).state)
     assert states == ["queued", "queued", "failed"]

@@ -24,7 +24,11 @@ SETTINGS = Settings({"name": Kind("name")}, neighbours=2)
 
 
 def named(*names: str) -> Table:
-    return Table([f"{row:02}" for row in range(len(names))], [""] * len(names), {"name": list(names)})
+    return Table(
+        [f"{row:02}" for row in range(len(names))],
+        [""] * len(names),
+        {"name": list(names)},
+    )
 
 
 @pytest.fixture
@@ -34,15 +38,21 @@ def embedded(monkeypatch: pytest.MonkeyPatch) -> list[str]:
 
     def encode(items: Sequence[str]) -> Floats:
         seen.extend(items)
-        return np.array([np.random.default_rng(len(item)).normal(size=16) for item in items])
+        return np.array(
+            [np.random.default_rng(len(item)).normal(size=16) for item in items]
+        )
 
     monkeypatch.setattr(models, "load_text_model", lambda name: encode)
     monkeypatch.setattr(models, "load_photo_model", lambda name: encode)
     return seen
 
 
-def test_only_new_content_is_embedded_and_each_model_has_its_own_cache(embedded: list[str], tmp_path: Path) -> None:
-    add_embeddings(named("sofa", "sofa", "", "lamp"), SETTINGS, text_model="one", cache=tmp_path)
+def test_only_new_content_is_embedded_and_each_model_has_its_own_cache(
+    embedded: list[str], tmp_path: Path
+) -> None:
+    add_embeddings(
+        named("sofa", "sofa", "", "lamp"), SETTINGS, text_model="one", cache=tmp_path
+    )
     add_embeddings(named("lamp", "desk"), SETTINGS, text_model="one", cache=tmp_path)
     add_embeddings(named("lamp"), SETTINGS, text_model="two", cache=tmp_path)
     assert embedded == ["lamp", "sofa", "desk", "lamp"]
@@ -50,7 +60,12 @@ def test_only_new_content_is_embedded_and_each_model_has_its_own_cache(embedded:
 
 @pytest.mark.usefixtures("embedded")
 def test_the_pipeline_gains_candidates_and_a_feature(tmp_path: Path) -> None:
-    table = named("couch", "диван", "", *(f"couch диван {'x' * length}" for length in range(1, 40)))
+    table = named(
+        "couch",
+        "диван",
+        "",
+        *(f"couch диван {'x' * length}" for length in range(1, 40)),
+    )
     table = add_embeddings(table, SETTINGS, text_model="one", cache=tmp_path)
     evidence = gather_evidence(table, SETTINGS, workspace=tmp_path)
     (row,) = evidence.rows(evidence.find([0], [1]))
@@ -58,15 +73,23 @@ def test_the_pipeline_gains_candidates_and_a_feature(tmp_path: Path) -> None:
     assert evidence.column("text embedding")[row] == pytest.approx(1, abs=0.01)
 
 
-def test_photos_that_were_read_are_embedded_and_the_rest_are_unknown(embedded: list[str], tmp_path: Path) -> None:
+def test_photos_that_were_read_are_embedded_and_the_rest_are_unknown(
+    embedded: list[str], tmp_path: Path
+) -> None:
     for name, seed in (("a", 1), ("copy", 1), ("b", 2)):
         pictures.picture(seed).save(tmp_path / f"{name}.jpg")
     store, settings = PhotoStore(tmp_path / "cache", [tmp_path]), pictures.SETTINGS
-    table, _ = add_photos(pictures.table_of("a.jpg", "copy.jpg; b.jpg", "gone.jpg"), settings, store)
-    table = add_embeddings(table, settings, photo_model="one", store=store, cache=tmp_path / "vectors")
+    table, _ = add_photos(
+        pictures.table_of("a.jpg", "copy.jpg; b.jpg", "gone.jpg"), settings, store
+    )
+    table = add_embeddings(
+        table, settings, photo_model="one", store=store, cache=tmp_path / "vectors"
+    )
     evidence = gather_evidence(table, settings, workspace=tmp_path)
     assert len(embedded) == 2
-    assert evidence.column("photo embedding") == pytest.approx([1, np.nan, np.nan], abs=0.01, nan_ok=True)
+    assert evidence.column("photo embedding") == pytest.approx(
+        [1, np.nan, np.nan], abs=0.01, nan_ok=True
+    )
 
 
 def test_only_the_closest_two_of_look_alikes_are_one_picture() -> None:
@@ -76,7 +99,9 @@ def test_only_the_closest_two_of_look_alikes_are_one_picture() -> None:
     assert same_pictures(unit_length(vectors)).tolist() == [0, 0, *range(2, 30)]
 
 
-def test_a_missing_extra_is_named(monkeypatch: pytest.MonkeyPatch, tmp_path: Path) -> None:
+def test_a_missing_extra_is_named(
+    monkeypatch: pytest.MonkeyPatch, tmp_path: Path
+) -> None:
     monkeypatch.setitem(sys.modules, "sentence_transformers", None)
     with pytest.raises(EngineError, match="embeddings extra"):
         add_embeddings(named("sofa"), SETTINGS, text_model="one", cache=tmp_path)

@@ -23,4 +23,8 @@ def jpeg(seed: int) -> bytes:
 
 
 def table_of(*cells: str) -> Table:
-    return Table([str(row) for row in range(len(cells))], [""] * len(cells), {"photos": list(cells)})
+    return Table(
+        [str(row) for row in range(len(cells))],
+        [""] * len(cells),
+        {"photos": list(cells)},
+    )

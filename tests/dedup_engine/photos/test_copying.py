@@ -12,7 +12,11 @@ from tests.dedup_engine.photos.pictures import jpeg
 
 
 def files(folder: Path) -> list[str]:
-    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if not path.is_dir())
+    return sorted(
+        path.relative_to(folder).as_posix()
+        for path in folder.rglob("*")
+        if not path.is_dir()
+    )
 
 
 def zipped(path: Path, entries: dict[str, bytes]) -> Path:
@@ -23,12 +27,16 @@ def zipped(path: Path, entries: dict[str, bytes]) -> Path:
 
 
 @pytest.mark.parametrize("packing", ["", "zip", "gztar"])
-def test_only_pictures_are_copied_and_keep_their_paths(tmp_path: Path, packing: str) -> None:
+def test_only_pictures_are_copied_and_keep_their_paths(
+    tmp_path: Path, packing: str
+) -> None:
     source, target = tmp_path / "source", tmp_path / "target"
     (source / "flat 1").mkdir(parents=True)
     for name in ("a.JPG", "flat 1/кухня.jpg", "notes.txt", "._a.jpg"):
         (source / name).write_bytes(jpeg(1))
-    packed = Path(shutil.make_archive(str(source), packing, source)) if packing else source
+    packed = (
+        Path(shutil.make_archive(str(source), packing, source)) if packing else source
+    )
     assert copy_photos(packed, target) == 2
     assert files(target) == ["a.JPG", "flat 1/кухня.jpg"]
     assert (target / "a.JPG").read_bytes() == jpeg(1)
@@ -59,12 +67,17 @@ def test_links_are_passed_over(tmp_path: Path) -> None:
     ],
 )
 def test_a_refused_archive_leaves_nothing(
-    tmp_path: Path, monkeypatch: pytest.MonkeyPatch, entries: dict[str, bytes], message: str
+    tmp_path: Path,
+    monkeypatch: pytest.MonkeyPatch,
+    entries: dict[str, bytes],
+    message: str,
 ) -> None:
     monkeypatch.setattr(copying, "MOST_BYTES", 5000)
     monkeypatch.setattr(copying, "ALWAYS_ALLOWED_BYTES", 10_000)
     with pytest.raises(EngineError, match=f"mine.zip .*{message}"):
-        copy_photos(zipped(tmp_path / "upload", entries), tmp_path / "target", "mine.zip")
+        copy_photos(
+            zipped(tmp_path / "upload", entries), tmp_path / "target", "mine.zip"
+        )
     assert files(tmp_path) == ["upload"]
 
 

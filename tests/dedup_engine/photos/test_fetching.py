@@ -46,7 +46,9 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         self.server.asked.append(self.path)
         with suppress(OSError):
-            self.wfile.write(self.server.replies.get(self.path, b"HTTP/1.0 404 Not Found\r\n\r\n"))
+            self.wfile.write(
+                self.server.replies.get(self.path, b"HTTP/1.0 404 Not Found\r\n\r\n")
+            )
             while self.path.startswith("/slow"):
                 self.wfile.write(b"x")
                 time.sleep(0.02)
@@ -67,7 +69,16 @@ def anywhere(address: str) -> bool:
 @pytest.mark.parametrize(
     "address",
     [
-        *("127.0.0.1", "10.1.2.3", "172.16.0.1", "192.168.1.1", "169.254.0.7", "100.64.0.1", "0.0.0.0", "224.0.0.1"),
+        *(
+            "127.0.0.1",
+            "10.1.2.3",
+            "172.16.0.1",
+            "192.168.1.1",
+            "169.254.0.7",
+            "100.64.0.1",
+            "0.0.0.0",
+            "224.0.0.1",
+        ),
         *(
             "::1",
             "::",
@@ -85,7 +96,9 @@ def test_private_addresses_are_not_public(address: str) -> None:
     assert not is_public(address)
 
 
-@pytest.mark.parametrize("address", ["93.184.216.34", "2606:2800:220:1::1", "64:ff9b::5db8:d822"])
+@pytest.mark.parametrize(
+    "address", ["93.184.216.34", "2606:2800:220:1::1", "64:ff9b::5db8:d822"]
+)
 def test_open_addresses_are_public(address: str) -> None:
     assert is_public(address)
 
@@ -106,50 +119,111 @@ def test_the_guard_is_asked_again_after_a_redirect(site: Site) -> None:
     ("path", "problem"),
     [
         *((path, RequestRefused) for path in ("/photo", "/unsized", "/to-file")),
-        *((path, RequestFailed) for path in ("/cut", "/loop", "/garbage", "/фото 1", "/slow-headers", "/slow-body")),
+        *(
+            (path, RequestFailed)
+            for path in (
+                "/cut",
+                "/loop",
+                "/garbage",
+                "/фото 1",
+                "/slow-headers",
+                "/slow-body",
+            )
+        ),
     ],
 )
 def test_downloads_are_bounded(site: Site, path: str, problem: type) -> None:
     with pytest.raises(RequestFailed) as raised:
-        download(site.url + path, "*/*", 1000, anywhere, seconds=0.3 if "slow" in path else 20)
+        download(
+            site.url + path,
+            "*/*",
+            1000,
+            anywhere,
+            seconds=0.3 if "slow" in path else 20,
+        )
     assert raised.type is problem
 
 
-@pytest.mark.parametrize(("options", "count"), [({"allow_private": True}, "not_fetched"), ({"fetch": True}, "refused")])
-def test_loopback_is_asked_nothing_without_both_settings(site: Site, tmp_path: Path, options: dict, count: str) -> None:
-    assert add_photos(table_of(f"{site.url}/photo"), SETTINGS, PhotoStore(tmp_path, **options))[1][count] == 1
+@pytest.mark.parametrize(
+    ("options", "count"),
+    [({"allow_private": True}, "not_fetched"), ({"fetch": True}, "refused")],
+)
+def test_loopback_is_asked_nothing_without_both_settings(
+    site: Site, tmp_path: Path, options: dict, count: str
+) -> None:
+    assert (
+        add_photos(
+            table_of(f"{site.url}/photo"), SETTINGS, PhotoStore(tmp_path, **options)
+        )[1][count]
+        == 1
+    )
     assert site.asked == []
 
 
-def test_a_dead_photo_is_tried_again_and_a_live_one_is_not(site: Site, tmp_path: Path) -> None:
+def test_a_dead_photo_is_tried_again_and_a_live_one_is_not(
+    site: Site, tmp_path: Path
+) -> None:
     store = PhotoStore(tmp_path, fetch=True, allow_private=True)
     table = table_of(f"{site.url}/photo", f"{site.url}/later")
-    assert add_photos(table, SETTINGS, store)[1].items() >= {"read": 1, "missing": 1}.items()
+    assert (
+        add_photos(table, SETTINGS, store)[1].items()
+        >= {"read": 1, "missing": 1}.items()
+    )
     site.replies["/later"] = REPLIES["/photo"]
-    assert add_photos(table, SETTINGS, store)[1].items() >= {"read": 2, "missing": 0, "pictures": 1}.items()
+    assert (
+        add_photos(table, SETTINGS, store)[1].items()
+        >= {"read": 2, "missing": 0, "pictures": 1}.items()
+    )
     assert sorted(site.asked) == ["/later", "/later", "/photo"]
 
 
 @pytest.mark.parametrize(
-    "url", ["http://", "http://127.0.0.1:99999/", "http://[::1/", "http://127.0.0.1/\n", "photo.jpg"]
+    "url",
+    [
+        "http://",
+        "http://127.0.0.1:99999/",
+        "http://[::1/",
+        "http://127.0.0.1/\n",
+        "photo.jpg",
+    ],
 )
 def test_a_broken_address_is_a_failed_request(url: str) -> None:
     with pytest.raises(RequestFailed):
         download(url, "*/*", 1000, lambda address: False)
 
 
-def test_a_name_is_resolved_once_and_its_certificate_is_checked(monkeypatch: pytest.MonkeyPatch) -> None:
-    authority, ours, theirs = trustme.CA(), ssl.create_default_context(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+def test_a_name_is_resolved_once_and_its_certificate_is_checked(
+    monkeypatch: pytest.MonkeyPatch,
+) -> None:
+    authority, ours, theirs = (
+        trustme.CA(),
+        ssl.create_default_context(),
+        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER),
+    )
     authority.configure_trust(ours)
     authority.issue_cert("photos.test").configure_cert(theirs)
     resolved, resolve = [], socket.getaddrinfo
     monkeypatch.setattr(http, "_tls", lambda: ours)
-    monkeypatch.setattr(socket, "getaddrinfo", lambda host, *rest: resolved.append(host) or resolve("127.0.0.1", *rest))
+    monkeypatch.setattr(
+        socket,
+        "getaddrinfo",
+        lambda host, *rest: resolved.append(host) or resolve("127.0.0.1", *rest),
+    )
     with Site() as server:
         server.socket = theirs.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        assert download(f"https://photos.test:{server.server_port}/photo", "*/*", 10**6, anywhere) == PHOTO
+        assert (
+            download(
+                f"https://photos.test:{server.server_port}/photo",
+                "*/*",
+                10**6,
+                anywhere,
+            )
+            == PHOTO
+        )
         with pytest.raises(RequestFailed, match="CERTIFICATE"):
-            download(f"https://other.test:{server.server_port}/photo", "*/*", 10**6, anywhere)
+            download(
+                f"https://other.test:{server.server_port}/photo", "*/*", 10**6, anywhere
+            )
         server.shutdown()
     assert resolved == ["photos.test", "other.test"]

@@ -11,7 +11,11 @@ def pairs(sample):
 
 
 def test_the_seed_decides_the_sample(world):
-    assert pairs(draw(world.frame, 50, 1)) == pairs(draw(world.frame, 50, 1)) != pairs(draw(world.frame, 50, -1))
+    assert (
+        pairs(draw(world.frame, 50, 1))
+        == pairs(draw(world.frame, 50, 1))
+        != pairs(draw(world.frame, 50, -1))
+    )
 
 
 def test_two_pairs_hold_one_of_each_kind(world):
@@ -28,12 +32,16 @@ def test_a_top_up_with_the_same_seed_continues_the_sample(world):
     first = draw(world.frame, 100, 0)
     second = draw(world.frame, 300, 0, first)
     assert len({*pairs(first), *pairs(second)}) == 400
-    assert sorted([*first.stratum, *second.stratum]) == sorted(draw(world.frame, 400, 0).stratum)
+    assert sorted([*first.stratum, *second.stratum]) == sorted(
+        draw(world.frame, 400, 0).stratum
+    )
 
 
 def test_pairs_of_a_stratum_are_equally_likely_in_a_top_up():
     frame = couples(10, 10)
-    drawn = [draw(frame, 6, seed, draw(frame, 4, seed)).left // 2 for seed in range(500)]
+    drawn = [
+        draw(frame, 6, seed, draw(frame, 4, seed)).left // 2 for seed in range(500)
+    ]
     assert np.bincount(np.concatenate(drawn)) / 500 == pytest.approx(0.3, abs=0.07)
 
 

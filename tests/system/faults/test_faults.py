@@ -1,4 +1,6 @@
-"""Real processes and servers that fail in the middle of a run, while a client writes and reads."""
+"""Real processes and servers that fail in the middle of a run, while a client writes
+and reads.
+"""
 
 import errno
 import os
@@ -22,7 +24,9 @@ on_services = pytest.mark.parametrize("shop", ["services"], indirect=True)
 @pytest.fixture
 def services():
     """Runs a line in a shell that has a PostgreSQL and a Redis of its own."""
-    with subprocess.Popen(["bash"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as shell:
+    with subprocess.Popen(
+        ["bash"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as shell:
 
         def run(line):
             print(f"{line}; echo status $?", file=shell.stdin, flush=True)
@@ -39,7 +43,9 @@ def services():
 @contextmanager
 def small_disk(folder):
     as_root = [] if os.geteuid() == 0 else ["sudo", "-n"]
-    if subprocess.run([*as_root, "mount", "-t", "tmpfs", "-o", "size=400m", "tmpfs", folder]).returncode:
+    if subprocess.run(
+        [*as_root, "mount", "-t", "tmpfs", "-o", "size=400m", "tmpfs", folder]
+    ).returncode:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("mount needs root")
     try:
         yield
@@ -53,7 +59,9 @@ def shop(request, tmp_path):
     twinsift.home.mkdir()
     if request.param == "services":
         urls = request.getfixturevalue("services")("printenv DATABASE_URL REDIS_URL")
-        twinsift.environment |= dict(zip(("DATABASE_URL", "REDIS_URL"), urls, strict=True))
+        twinsift.environment |= dict(
+            zip(("DATABASE_URL", "REDIS_URL"), urls, strict=True)
+        )
     with ExitStack() as stack:
         if "disk" in request.node.name:
             stack.enter_context(small_disk(twinsift.home))
@@ -88,7 +96,9 @@ def test_redis_comes_back_empty(shop, services):
     with shop.busy():
         with shop.run_held_in("candidates"):
             services("crash_redis")
-            sampling = f"jobs/{shop.ask('samples/', {'purpose': 'audit', 'count': 5})['id']}/"
+            sampling = (
+                f"jobs/{shop.ask('samples/', {'purpose': 'audit', 'count': 5})['id']}/"
+            )
         shop.finish_run()
         services("start_redis")
         wait_for(lambda: shop.ask(sampling)["finished_at"])
@@ -109,7 +119,9 @@ def test_postgresql_crashes(shop, services, stage):
         wait_for(lambda: "Job 2 failed" in shop.server.output and shop.refusals)
         services("start_postgresql")
         shop.finish_run()
-    assert all("The database does not answer" in body for _status, body in shop.refusals)
+    assert all(
+        "The database does not answer" in body for _status, body in shop.refusals
+    )
     assert wait_for(shop.best_match) == ROWS[0]["id"]
 
 
@@ -119,13 +131,20 @@ def test_the_disk_fills_up(shop):
     with shop.busy():
         for stage in ("features", "scoring"):
             failures = shop.server.output.count("catalog.jobs")
-            with shop.run_held_in(stage), pytest.raises(OSError, check=lambda error: error.errno == errno.ENOSPC):
+            with (
+                shop.run_held_in(stage),
+                pytest.raises(OSError, check=lambda error: error.errno == errno.ENOSPC),
+            ):
                 ballast.write_bytes(bytes(400 * 2**20))
             wait_for(lambda: shop.server.output.count("catalog.jobs") > failures)  # noqa: B023
             shop.use()
             ballast.unlink()
             job = shop.ended()
-            assert (job["state"], job["message"][:17], shop.ask("")["live_run"]) == ("failed", "The disk is full.", 1)
+            assert (job["state"], job["message"][:17], shop.ask("")["live_run"]) == (
+                "failed",
+                "The disk is full.",
+                1,
+            )
         with shop.run_held_in("scoring"):
             pass
         shop.finish_run()
@@ -135,7 +154,8 @@ def test_the_disk_fills_up(shop):
 @on_both
 def test_the_index_is_deleted(shop):
     def delete(folder):
-        shutil.rmtree(folder.rename(folder.with_name("deleted")), ignore_errors=True)  # the matcher may be writing
+        # The matcher may be writing.
+        shutil.rmtree(folder.rename(folder.with_name("deleted")), ignore_errors=True)
 
     with shop.busy():
         assert wait_for(shop.best_match) == ROWS[0]["id"]

@@ -25,16 +25,24 @@ def test_the_count_is_exact_and_every_id_has_a_truth(count):
 
 
 def test_the_seed_decides_everything():
-    assert generate_catalogue(50, seed=3) == generate_catalogue(50, seed=3) != generate_catalogue(50, seed=4)
+    assert (
+        generate_catalogue(50, seed=3)
+        == generate_catalogue(50, seed=3)
+        != generate_catalogue(50, seed=4)
+    )
 
 
 def test_hosts_are_reserved_and_an_entity_has_one_supplier(demo):
     assert all(urlsplit(row["url"]).hostname.endswith(".example") for row in demo.rows)
-    assert len({(demo.truth[row["id"]], row["source"]) for row in demo.rows}) == len(set(demo.truth.values()))
+    assert len({(demo.truth[row["id"]], row["source"]) for row in demo.rows}) == len(
+        set(demo.truth.values())
+    )
 
 
 def test_exactly_the_stubs_are_flagged(demo, result):
-    stubs = [at for at, entity in enumerate(demo.truth.values()) if entity.startswith("stub")]
+    stubs = [
+        at for at, entity in enumerate(demo.truth.values()) if entity.startswith("stub")
+    ]
     assert result.flags["refetch"] == stubs != []
 
 

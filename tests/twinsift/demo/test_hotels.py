@@ -20,11 +20,17 @@ def test_the_count_is_exact_and_every_id_has_a_truth(count):
 
 
 def test_the_seed_decides_everything():
-    assert generate_hotels(50, seed=3) == generate_hotels(50, seed=3) != generate_hotels(50, seed=4)
+    assert (
+        generate_hotels(50, seed=3)
+        == generate_hotels(50, seed=3)
+        != generate_hotels(50, seed=4)
+    )
 
 
 def test_the_master_list_has_most_hotels_and_each_once(demo):
-    listed = Counter(demo.truth[row["id"]] for row in demo.rows if row["source"] == MASTER)
+    listed = Counter(
+        demo.truth[row["id"]] for row in demo.rows if row["source"] == MASTER
+    )
     assert set(listed.values()) == {1}
     assert 0.8 < len(listed) / len(set(demo.truth.values())) < 1
 

@@ -7,7 +7,10 @@ from tests.twinsift.operations.support import METRICS_TOKEN, Metrics
 @pytest.fixture
 def twinsift(tmp_path):
     installation = Installation(tmp_path / "home")
-    installation.environment |= {"TWINSIFT_METRICS_TOKEN": METRICS_TOKEN, "TWINSIFT_INBOX_QUIET_SECONDS": "0"}
+    installation.environment |= {
+        "TWINSIFT_METRICS_TOKEN": METRICS_TOKEN,
+        "TWINSIFT_INBOX_QUIET_SECONDS": "0",
+    }
     return installation
 
 
@@ -22,4 +25,8 @@ def inbox(settings, tmp_path):
 @pytest.fixture
 def scrape(client, settings):
     settings.METRICS_TOKEN = METRICS_TOKEN
-    return lambda: Metrics(client.get("/metrics/", headers={"Authorization": f"Bearer {METRICS_TOKEN}"}).text)
+    return lambda: Metrics(
+        client.get(
+            "/metrics/", headers={"Authorization": f"Bearer {METRICS_TOKEN}"}
+        ).text
+    )

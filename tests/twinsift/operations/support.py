@@ -17,16 +17,28 @@ METRICS_TOKEN = "a-token-for-tests"
 
 class Metrics:
     def __init__(self, text):
-        self.samples = [sample for family in text_string_to_metric_families(text) for sample in family.samples]
+        self.samples = [
+            sample
+            for family in text_string_to_metric_families(text)
+            for sample in family.samples
+        ]
 
     @classmethod
     def of(cls, url):
-        with urlopen(Request(f"{url}/metrics/", headers={"Authorization": f"Bearer {METRICS_TOKEN}"})) as reply:
+        with urlopen(
+            Request(
+                f"{url}/metrics/", headers={"Authorization": f"Bearer {METRICS_TOKEN}"}
+            )
+        ) as reply:
             return cls(reply.read().decode())
 
     def __call__(self, name, **labels):
         """The sum of the samples with these labels, or None if there is none."""
-        found = [one for one in self.samples if one.name == f"twinsift_{name}" and labels.items() <= one.labels.items()]
+        found = [
+            one
+            for one in self.samples
+            if one.name == f"twinsift_{name}" and labels.items() <= one.labels.items()
+        ]
         return sum(one.value for one in found) if found else None
 
 
@@ -60,7 +72,9 @@ def obstruct_runs(twinsift):
 def program(name):
     found = shutil.which(name)
     if found is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            f"{name} is not installed"
+        )
     return found
 
 

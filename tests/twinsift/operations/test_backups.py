@@ -15,7 +15,12 @@ from twinsift.operations.backups.restoring import restore
 from twinsift.operations.backups.saving import back_up
 from twinsift.streaming import streams
 
-ODD = {"id": "007", "source": "north", "title": 'Příliš "žluťoučký"\\N\t\r\n\u2028 кофе 😀', "price": "1.10"}
+ODD = {
+    "id": "007",
+    "source": "north",
+    "title": 'Příliš "žluťoučký"\\N\t\r\n\u2028 кофе 😀',
+    "price": "1.10",
+}
 
 
 @pytest.fixture
@@ -31,18 +36,29 @@ def shop(transactional_db, settings, tmp_path, alice):
 
 
 def everything(home):
-    rows = {model._meta.label: list(model._base_manager.order_by("pk").values()) for model in apps.get_models()}
-    return rows, {path: path.read_bytes() for path in home.rglob("*") if path.is_file() and path.suffix != ".lock"}
+    rows = {
+        model._meta.label: list(model._base_manager.order_by("pk").values())
+        for model in apps.get_models()
+    }
+    return rows, {
+        path: path.read_bytes()
+        for path in home.rglob("*")
+        if path.is_file() and path.suffix != ".lock"
+    }
 
 
 def altered(source, target, change):
     with ZipFile(source) as old, ZipFile(target, "w") as new:
-        for name, content in change({name: old.read(name) for name in old.namelist()}).items():
+        for name, content in change(
+            {name: old.read(name) for name in old.namelist()}
+        ).items():
             new.writestr(name, content)
     return target
 
 
-def test_a_restore_brings_back_every_row_and_file_and_work_goes_on(shop, settings, tmp_path):
+def test_a_restore_brings_back_every_row_and_file_and_work_goes_on(
+    shop, settings, tmp_path
+):
     before, file = everything(settings.HOME), tmp_path / "backup.zip"
     back_up(file)
     assert file.stat().st_mode & 0o077 == 0
@@ -54,16 +70,33 @@ def test_a_restore_brings_back_every_row_and_file_and_work_goes_on(shop, setting
     restore(file, replace=True)
     assert everything(settings.HOME) == before
 
-    load([{"id": "e2", "source": "north", "title": "Brontek D18 cordless drill", "price": "88"}])
+    load(
+        [
+            {
+                "id": "e2",
+                "source": "north",
+                "title": "Brontek D18 cordless drill",
+                "price": "88",
+            }
+        ]
+    )
     run(shop)
     assert groups(shop) == {"a1 a2 a3", "b1 b2", "c1 d1", "e1 e2"}
-    assert [version.record.key for version in search.search(shop, "zlutoucky")] == ["007"]
+    assert [version.record.key for version in search.search(shop, "zlutoucky")] == [
+        "007"
+    ]
 
 
-def test_what_cannot_be_backed_up_or_restored_is_refused_and_changes_nothing(shop, settings, tmp_path):
+def test_what_cannot_be_backed_up_or_restored_is_refused_and_changes_nothing(
+    shop, settings, tmp_path
+):
     file, bad = tmp_path / "backup.zip", tmp_path / "bad.zip"
     back_up(file)
-    for cause, path in {"exists": file, "could not be written": tmp_path / "no/a", "among": shop.folder / "a"}.items():
+    for cause, path in {
+        "exists": file,
+        "could not be written": tmp_path / "no/a",
+        "among": shop.folder / "a",
+    }.items():
         with pytest.raises(Refusal, match=cause):
             back_up(path)
     say(shop, "b1 b2", "different")
@@ -108,4 +141,6 @@ def test_a_backup_that_runs_overtake_starts_again(shop, tmp_path, monkeypatch):
     back_up(tmp_path / "backup.zip")
     with ZipFile(tmp_path / "backup.zip") as packed:
         assert len(packed.read("tables/catalog_run.jsonl").splitlines()) == 3
-        assert {name.split("/")[4] for name in packed.namelist() if "/runs/" in name} == {"3"}
+        assert {
+            name.split("/")[4] for name in packed.namelist() if "/runs/" in name
+        } == {"3"}

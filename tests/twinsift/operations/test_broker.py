@@ -24,11 +24,16 @@ def connection(monkeypatch, tmp_path):
     [
         ("redis://host/0", False),
         ("rediss://host/0", {"ssl_cert_reqs": ssl.CERT_REQUIRED}),
-        ("rediss://host/0?ssl_ca_certs=/ca.pem", {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_ca_certs": "/ca.pem"}),
+        (
+            "rediss://host/0?ssl_ca_certs=/ca.pem",
+            {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_ca_certs": "/ca.pem"},
+        ),
         ("rediss://host/0?ssl_cert_reqs=none", {"ssl_cert_reqs": ssl.CERT_NONE}),
     ],
 )
-def test_the_certificate_of_redis_is_checked_unless_the_address_says_not_to(connection, url, expected):
+def test_the_certificate_of_redis_is_checked_unless_the_address_says_not_to(
+    connection, url, expected
+):
     assert connection(url).ssl == expected
 
 
@@ -41,7 +46,9 @@ def test_workers_never_give_up_on_the_broker():
 
 
 @pytest.mark.parametrize("name", ["why?", "this;that", "my%20data", "мои данные"])
-def test_the_broker_file_is_in_the_data_folder_whatever_its_name(connection, tmp_path, name):
+def test_the_broker_file_is_in_the_data_folder_whatever_its_name(
+    connection, tmp_path, name
+):
     (folder := tmp_path / name).mkdir()
     with connection(folder=folder) as broker:
         broker.default_channel.queue_declare("short")

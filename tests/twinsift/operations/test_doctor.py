@@ -14,10 +14,16 @@ from twinsift.streaming import clients, streams
 
 @pytest.fixture
 def complaints(shop, inbox):
-    """What the doctor says beyond `ok`, of an installation that is in order to begin with."""
+    """What the doctor says beyond `ok`, of an installation that is in order to begin
+    with.
+    """
     for role in ("long worker", "short worker", "scheduler"):
         heartbeats.note(role)
-    return lambda: {f"{one.level} {one.subject}": one.detail for one in examine() if one.level != Level.OK}
+    return lambda: {
+        f"{one.level} {one.subject}": one.detail
+        for one in examine()
+        if one.level != Level.OK
+    }
 
 
 def test_a_sound_installation_has_no_complaint(complaints):
@@ -62,7 +68,11 @@ def findings(twinsift, status):
     done = twinsift.attempt("doctor", "--json")
     assert done.returncode == status, done.stderr
     assert "hunter2" not in done.stdout + done.stderr
-    return {one["subject"]: one["detail"] for one in json.loads(done.stdout) if one["level"] == "fault"}
+    return {
+        one["subject"]: one["detail"]
+        for one in json.loads(done.stdout)
+        if one["level"] == "fault"
+    }
 
 
 def test_the_command_names_every_server_that_is_unreachable_and_no_password(twinsift):
@@ -74,7 +84,9 @@ def test_the_command_names_every_server_that_is_unreachable_and_no_password(twin
             "QDRANT_URL": "http",
             "TWINSIFT_SMTP_URL": "smtp",
         }
-        twinsift.environment |= {variable: f"{scheme}://{where}/0" for variable, scheme in schemes.items()}
+        twinsift.environment |= {
+            variable: f"{scheme}://{where}/0" for variable, scheme in schemes.items()
+        }
         faults = findings(twinsift, 1)
     assert len(faults) == len(schemes)
     assert all(variable in str(faults) for variable in schemes)
@@ -82,7 +94,11 @@ def test_the_command_names_every_server_that_is_unreachable_and_no_password(twin
 
 @pytest.mark.slow
 def test_a_bad_setting_is_refused_and_silent_brokers_are_named(twinsift):
-    for variable in ("TWINSIFT_DAILY_AT", "TWINSIFT_LOG_FORMAT", "TWINSIFT_INBOX_QUIET_SECONDS"):
+    for variable in (
+        "TWINSIFT_DAILY_AT",
+        "TWINSIFT_LOG_FORMAT",
+        "TWINSIFT_INBOX_QUIET_SECONDS",
+    ):
         twinsift.environment[variable] = "soon"
         assert f"{variable} must be" in twinsift.refusal("doctor")
         del twinsift.environment[variable]
@@ -98,5 +114,7 @@ def test_real_servers_pass_and_a_wrong_encoding_does_not(twinsift):
     twinsift.environment["REDIS_URL"] = os.environ["REDIS_URL"]
     with new_database() as twinsift.environment["DATABASE_URL"]:
         assert findings(twinsift, 0) == {}
-    with new_database("ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0") as twinsift.environment["DATABASE_URL"]:
+    with new_database(
+        "ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0"
+    ) as twinsift.environment["DATABASE_URL"]:
         assert "LATIN1" in findings(twinsift, 1)["Database"]

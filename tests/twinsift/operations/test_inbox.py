@@ -33,7 +33,11 @@ def title(key):
 
 
 def told(dataset):
-    return [sentence for _alert, sentences in alerts.showing(dataset) for sentence in sentences]
+    return [
+        sentence
+        for _alert, sentences in alerts.showing(dataset)
+        for sentence in sentences
+    ]
 
 
 def test_each_file_is_loaded_once_and_the_newest_has_the_last_word(shop, inbox):
@@ -63,13 +67,18 @@ def test_each_file_is_loaded_once_and_the_newest_has_the_last_word(shop, inbox):
     ],
     ids=["empty", "no rows", "binary", "other columns", "repeated id", "no ids"],
 )
-def test_a_bad_file_raises_an_alert_changes_nothing_and_holds_up_no_other(shop, inbox, content):
+def test_a_bad_file_raises_an_alert_changes_nothing_and_holds_up_no_other(
+    shop, inbox, content
+):
     columns, bad = shop.columns, put(inbox / "bad.csv", content)
     put(inbox / "good.csv", HEADER + "f1,north,Lamp\n", 2000)
     assert load(shop) == "Files loaded: 1. Bad: 1. Still being written: 0."
     assert (shop.records.count(), shop.columns, shop.imports.count()) == (9, columns, 2)
     load(shop)
-    assert (shop.alerts.count(), [text.split(":")[0] for text in told(shop)]) == (1, ["bad.csv"])
+    assert (shop.alerts.count(), [text.split(":")[0] for text in told(shop)]) == (
+        1,
+        ["bad.csv"],
+    )
 
     put(bad, HEADER + "f2,north,Mended\n", 3000)
     load(shop)
@@ -88,13 +97,18 @@ def test_a_second_bad_file_is_told_although_the_first_was_dismissed(shop, inbox,
     assert "&lt;b&gt;100%.csv" in pages.get("/datasets/shop/quality/").text
 
 
-def test_options_apply_to_every_file_and_wrong_ones_stop_the_loading_until_mended(shop, inbox):
+def test_options_apply_to_every_file_and_wrong_ones_stop_the_loading_until_mended(
+    shop, inbox
+):
     put(inbox / "west.csv", "id;title\na3;Kettle\nf1;Lamp\n")
     for wrong in ("source = west", "force = true", "source = 1"):
         put(inbox / "options.toml", wrong)
         assert load(shop).startswith("Files loaded: 0. Bad: 1.")
         assert "options.toml" in told(shop)[0]
-    put(inbox / "options.toml", 'source = "west"\nreplace_source = true\ndelimiter = ";"\n')
+    put(
+        inbox / "options.toml",
+        'source = "west"\nreplace_source = true\ndelimiter = ";"\n',
+    )
     load(shop)
     west = dict(shop.records.filter(source="west").values_list("key", "withdrawn"))
     assert (west, told(shop)) == ({"a3": False, "e1": True, "f1": False}, [])
@@ -103,12 +117,16 @@ def test_options_apply_to_every_file_and_wrong_ones_stop_the_loading_until_mende
 def test_drafts_links_and_folders_are_left_alone(shop, inbox, tmp_path):
     for name in (".a.csv", "a.csv.part", "~$a.xlsx"):
         put(inbox / name, HEADER + "f1,north,Lamp\n")
-    (inbox / "link.csv").symlink_to(put(tmp_path / "elsewhere.csv", HEADER + "f1,north,Lamp\n"))
+    (inbox / "link.csv").symlink_to(
+        put(tmp_path / "elsewhere.csv", HEADER + "f1,north,Lamp\n")
+    )
     (inbox / "done").mkdir()
     assert load(shop) == "Files loaded: 0. Bad: 0. Still being written: 0."
 
 
-def test_a_file_that_grows_during_the_quiet_time_waits_for_the_next_load(shop, inbox, settings, monkeypatch):
+def test_a_file_that_grows_during_the_quiet_time_waits_for_the_next_load(
+    shop, inbox, settings, monkeypatch
+):
     settings.INBOX_QUIET_SECONDS, path = 60, inbox / "a.csv"
     path.write_text(HEADER + "f1,north,La")
 
@@ -137,7 +155,9 @@ def test_a_file_that_is_open_for_writing_waits(shop, inbox):
     assert title("f1") == "Lamp"
 
 
-def test_a_load_that_stops_halfway_through_a_file_takes_it_again(shop, inbox, monkeypatch):
+def test_a_load_that_stops_halfway_through_a_file_takes_it_again(
+    shop, inbox, monkeypatch
+):
     put(inbox / "a.csv", HEADER + "f1,north,Lamp\n")
     with monkeypatch.context() as patch, pytest.raises(Refusal):
         patch.setattr(InboxFile, "save", lambda _file: 1 / 0)

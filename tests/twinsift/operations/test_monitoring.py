@@ -29,7 +29,9 @@ def test_health_needs_no_database(client):
     assert client.get("/health/").json() == {"status": "ok"}
 
 
-def test_readiness_needs_an_upgraded_database_and_the_data_folder(db, client, settings, tmp_path):
+def test_readiness_needs_an_upgraded_database_and_the_data_folder(
+    db, client, settings, tmp_path
+):
     def asked():
         reply = client.get("/ready/")
         return reply.status_code, reply.json()["database"], reply.json()["data_folder"]
@@ -42,9 +44,19 @@ def test_readiness_needs_an_upgraded_database_and_the_data_folder(db, client, se
 
 
 def test_metrics_need_their_own_token(pages, settings):
-    for settings.METRICS_TOKEN, given in (("", ""), ("", "Bearer "), ("right", ""), ("right", "Bearer wróng")):
-        assert pages.get("/metrics/", headers={"Authorization": given}).status_code == 401
-    assert pages.get("/metrics/", headers={"Authorization": "Bearer right"}).status_code == 200
+    for settings.METRICS_TOKEN, given in (
+        ("", ""),
+        ("", "Bearer "),
+        ("right", ""),
+        ("right", "Bearer wróng"),
+    ):
+        assert (
+            pages.get("/metrics/", headers={"Authorization": given}).status_code == 401
+        )
+    assert (
+        pages.get("/metrics/", headers={"Authorization": "Bearer right"}).status_code
+        == 200
+    )
 
 
 def test_metrics_follow_records_queues_and_stages(shop, scrape):
@@ -53,18 +65,30 @@ def test_metrics_follow_records_queues_and_stages(shop, scrape):
     job = jobs.submit(shop, Job.Kind.RUN)
     metric = scrape()
     assert (metric("records", dataset="shop"), metric("entities")) == (8, 5)
-    assert [metric("records_processed_total", outcome=one) for one in ("added", "updated", "unchanged")] == [8, 1, 1]
-    assert (metric("queue_depth", queue="long"), metric("queue_depth", queue="short")) == (1, 0)
+    assert [
+        metric("records_processed_total", outcome=one)
+        for one in ("added", "updated", "unchanged")
+    ] == [8, 1, 1]
+    assert (
+        metric("queue_depth", queue="long"),
+        metric("queue_depth", queue="short"),
+    ) == (1, 0)
     work()
     job.refresh_from_db()
     metric = scrape()
-    assert (metric("queue_depth"), metric("jobs_total", kind="run"), metric("jobs_total", state="cancelled")) == (
+    assert (
+        metric("queue_depth"),
+        metric("jobs_total", kind="run"),
+        metric("jobs_total", state="cancelled"),
+    ) == (
         0,
         2,
         1,
     )
     assert "scoring" in job.timings
-    assert {stage: metric("stage_seconds", kind="run", stage=stage) for stage in job.timings} == job.timings
+    assert {
+        stage: metric("stage_seconds", kind="run", stage=stage) for stage in job.timings
+    } == job.timings
 
 
 def test_metrics_give_the_audit_as_the_report_does(shop, scrape):
@@ -77,17 +101,27 @@ def test_metrics_give_the_audit_as_the_report_does(shop, scrape):
     look_after(shop)
     metric, precision = scrape(), report(shop)["precision"]
     for bound in ("estimate", "low", "high"):
-        assert metric("quality", figure="precision", bound=bound) == pytest.approx(precision[bound])
-    assert (metric("quality_target", figure="precision"), metric("answers_total")) == (0.95, shop.judgements.count())
+        assert metric("quality", figure="precision", bound=bound) == pytest.approx(
+            precision[bound]
+        )
+    assert (metric("quality_target", figure="precision"), metric("answers_total")) == (
+        0.95,
+        shop.judgements.count(),
+    )
 
 
 def test_metrics_follow_a_stream(shop, scrape):
     streams.turn_on(shop)
     topic = Topic(shop)
     for version in (2, 1, "x"):
-        topic.send({"id": "f1", "source": "north", "title": "Lamp"}, version=str(version))
+        topic.send(
+            {"id": "f1", "source": "north", "title": "Lamp"}, version=str(version)
+        )
     metric = scrape()
-    assert [metric("stream_messages_total", outcome=one) for one in ("applied", "ignored", "rejected")] == [1, 1, 1]
+    assert [
+        metric("stream_messages_total", outcome=one)
+        for one in ("applied", "ignored", "rejected")
+    ] == [1, 1, 1]
     assert (metric("unmatched_changes"), metric("outbox_items")) == (1, 5 + 1)
     run(shop)
     assert (scrape()("unmatched_changes"), scrape()("outbox_items")) == (0, 5 + 1 + 1)
@@ -97,18 +131,34 @@ def test_a_process_of_another_host_counts_until_it_is_silent(db, scrape):
     now = timezone.now()
     heartbeats.note("scheduler")
     for host, heard_at in (("near", now), ("far", now - 2 * heartbeats.SILENCE)):
-        Heartbeat.objects.create(role="scheduler", host=host, pid=os.getpid(), heard_at=heard_at)
-    assert (scrape()("processes", role="scheduler"), scrape()("processes", role="web")) == (2, 0)
+        Heartbeat.objects.create(
+            role="scheduler", host=host, pid=os.getpid(), heard_at=heard_at
+        )
+    assert (
+        scrape()("processes", role="scheduler"),
+        scrape()("processes", role="web"),
+    ) == (2, 0)
 
 
 @pytest.mark.slow
 def test_every_web_process_counts_the_work_of_all_and_logs_json(twinsift, tmp_path):
-    twinsift.environment |= {"TWINSIFT_LOG_FORMAT": "json", "TWINSIFT_LOG_LEVEL": "info"}
+    twinsift.environment |= {
+        "TWINSIFT_LOG_FORMAT": "json",
+        "TWINSIFT_LOG_LEVEL": "info",
+    }
     twinsift.call("import", "shop", write_csv(tmp_path / "in.csv", SHOP))
     with twinsift.serving("serve") as server:
-        url, link, token = server.url, server.printed("this link:"), twinsift.call("token", "admin").stdout.strip()
+        url, link, token = (
+            server.url,
+            server.printed("this link:"),
+            twinsift.call("token", "admin").stdout.strip(),
+        )
         server.api(token, "shop")("runs/", {})
-        wait_for(lambda: "Job 1 is done" in server.output and Metrics.of(url)("processes") == 5)
+        wait_for(
+            lambda: (
+                "Job 1 is done" in server.output and Metrics.of(url)("processes") == 5
+            )
+        )
         with pytest.raises(HTTPError):
             urlopen(f"{url}/api/v1/datasets/shop/records/?q=private")
         urlopen(link).close()
@@ -117,12 +167,30 @@ def test_every_web_process_counts_the_work_of_all_and_logs_json(twinsift, tmp_pa
             assert second.helpers() == []
             wait_for(lambda: Metrics.of(second.url)("processes", role="web") == 2)
             for metric in (Metrics.of(url), Metrics.of(second.url)):
-                assert (metric("jobs_total", kind="run", state="done"), metric("records_processed_total")) == (1, 8)
+                assert (
+                    metric("jobs_total", kind="run", state="done"),
+                    metric("records_processed_total"),
+                ) == (1, 8)
 
-    assert [line for line in logged if any(word in line for word in ("private", token, link.split("/")[-2]))] == []
+    assert [
+        line
+        for line in logged
+        if any(word in line for word in ("private", token, link.split("/")[-2]))
+    ] == []
     entries = [json.loads(line) for line in logged]
-    assert all({"time", "level", "logger", "process", "message"} <= entry.keys() for entry in entries)
+    assert all(
+        {"time", "level", "logger", "process", "message"} <= entry.keys()
+        for entry in entries
+    )
     [job] = (entry for entry in entries if entry.get("job") == 1)
     [request] = (entry for entry in entries if entry.get("status") == 202)
-    assert (job["state"], job["dataset"], "scoring" in job["seconds"]) == ("done", "shop", True)
-    assert (request["method"], request["dataset"], request["process"] != job["process"]) == ("POST", "shop", True)
+    assert (job["state"], job["dataset"], "scoring" in job["seconds"]) == (
+        "done",
+        "shop",
+        True,
+    )
+    assert (
+        request["method"],
+        request["dataset"],
+        request["process"] != job["process"],
+    ) == ("POST", "shop", True)

@@ -20,7 +20,11 @@ def label(twinsift, purpose, count):
     twinsift.call("tasks", "flats", "--out", path := twinsift.folder / "tasks.csv")
     tasks = [task for task in read_csv(path) if task["purpose"] == purpose]
     for task in tasks:
-        task["label"] = "same" if GENERATED.truth[task["left_id"]] == GENERATED.truth[task["right_id"]] else "different"
+        task["label"] = (
+            "same"
+            if GENERATED.truth[task["left_id"]] == GENERATED.truth[task["right_id"]]
+            else "different"
+        )
     twinsift.call("labels", "import", "flats", write_csv(path, tasks))
 
 
@@ -34,7 +38,9 @@ def contents(file):
     with ZipFile(file) as packed:
         # PostgreSQL keeps the keys of JSON in an order of its own.
         return {
-            name: list(map(json.loads, raw.splitlines())) if name.startswith("tables/") else raw
+            name: list(map(json.loads, raw.splitlines()))
+            if name.startswith("tables/")
+            else raw
             for name in packed.namelist()
             if name != "manifest.json"
             for raw in [packed.read(name)]
@@ -43,7 +49,13 @@ def contents(file):
 
 @pytest.mark.services
 def test_from_sqlite_to_postgresql_and_back(twinsift, tmp_path):
-    twinsift.call("import", "flats", write_csv(tmp_path / "in.csv", GENERATED.rows[:380]), "--preset", "listings")
+    twinsift.call(
+        "import",
+        "flats",
+        write_csv(tmp_path / "in.csv", GENERATED.rows[:380]),
+        "--preset",
+        "listings",
+    )
     twinsift.call("run", "flats")
     label(twinsift, "train", 60)
     twinsift.call("train", "flats", "--run")
@@ -63,7 +75,10 @@ def test_from_sqlite_to_postgresql_and_back(twinsift, tmp_path):
         moved.call("run", "flats")
         with moved.serving("serve") as server:
             ask = server.api(token, "flats")
-            assert (ask("")["live_run"], ask("")["totals"]["records"]) == (3, len(GENERATED.rows))
+            assert (ask("")["live_run"], ask("")["totals"]["records"]) == (
+                3,
+                len(GENERATED.rows),
+            )
             assert "Stop it first" in moved.refusal("restore", first, "--replace")
             moved.call("backup", third := tmp_path / "serving.zip")
         after = seen(moved)
@@ -75,9 +90,20 @@ def test_from_sqlite_to_postgresql_and_back(twinsift, tmp_path):
 
 
 def test_a_backup_of_an_earlier_version_is_upgraded(twinsift, tmp_path):
-    twinsift.call("import", "flats", write_csv(tmp_path / "in.csv", GENERATED.rows[:20]))
+    twinsift.call(
+        "import", "flats", write_csv(tmp_path / "in.csv", GENERATED.rows[:20])
+    )
     for app in ("operations", "streaming"):
-        downgrade = [sys.executable, "-m", "django", "migrate", app, "zero", "--settings", "twinsift.settings"]
+        downgrade = [
+            sys.executable,
+            "-m",
+            "django",
+            "migrate",
+            app,
+            "zero",
+            "--settings",
+            "twinsift.settings",
+        ]
         subprocess.run(downgrade, env=twinsift.environment, check=True)
     twinsift.call("backup", file := tmp_path / "old.zip")
     assert "tables/operations_report.jsonl" not in contents(file)

@@ -23,7 +23,14 @@ class Topic:
 
     def message(self, value, key=None, version=None, partition=0, timestamp=1000):
         headers = {} if version is None else {"version": encoded(version)}
-        return Message(partition, next(self.offsets), timestamp, encoded(key), encoded(value), headers)
+        return Message(
+            partition,
+            next(self.offsets),
+            timestamp,
+            encoded(key),
+            encoded(value),
+            headers,
+        )
 
     def send(self, *arguments, **details):
         intake.store(self.dataset, [self.message(*arguments, **details)])

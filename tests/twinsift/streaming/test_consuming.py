@@ -18,13 +18,17 @@ from tests.system.installation import wait_for
 from twinsift.streaming import clients, consuming, intake, streams
 from twinsift.streaming.consuming import Member
 
-RECORDS, GROUPS, DEAD = (f"twinsift.shop.{ending}" for ending in ("records", "groups", "dead-letters"))
+RECORDS, GROUPS, DEAD = (
+    f"twinsift.shop.{ending}" for ending in ("records", "groups", "dead-letters")
+)
 
 
 @pytest.fixture
 def shop(transactional_db, kafka, settings, tmp_path):
     settings.KAFKA_CONFIG = tmp_path / "kafka.properties"
-    settings.KAFKA_CONFIG.write_text("[consumer]\nsession.timeout.ms=3000\nheartbeat.interval.ms=300\n")
+    settings.KAFKA_CONFIG.write_text(
+        "[consumer]\nsession.timeout.ms=3000\nheartbeat.interval.ms=300\n"
+    )
     dataset = load(SHOP)
     run(dataset)
     clients.check_topics(clients.producer(), streams.topics(streams.turn_on(dataset)))
@@ -33,7 +37,9 @@ def shop(transactional_db, kafka, settings, tmp_path):
 
 @contextmanager
 def member():
-    """Gives a function that waits for a condition, and raises what stopped the member if it stops first."""
+    """Gives a function that waits for a condition, and raises what stopped the member
+    if it stops first.
+    """
 
     def consume():
         try:
@@ -66,7 +72,9 @@ def counts():
     return Stream.objects.values_list("applied", "ignored", "rejected").get()
 
 
-def test_messages_are_stored_then_committed_then_matched_and_published(shop, kafka, monkeypatch):
+def test_messages_are_stored_then_committed_then_matched_and_published(
+    shop, kafka, monkeypatch
+):
     committed_before, store = [], intake.store
 
     def fail_once(*arguments):
@@ -78,9 +86,16 @@ def test_messages_are_stored_then_committed_then_matched_and_published(shop, kaf
     monkeypatch.setattr(intake, "store", fail_once)
     monkeypatch.setattr(consuming, "RETRY_SECONDS", 0)
     monkeypatch.setattr(consuming, "LAG_SECONDS", 0)
-    drill = {"id": "e2", "source": "north", "title": "Brontek D18 cordless drill", "price": "88"}
+    drill = {
+        "id": "e2",
+        "source": "north",
+        "title": "Brontek D18 cordless drill",
+        "price": "88",
+    }
     kafka.send(RECORDS, "e2", drill, headers={"version": "2"})
-    kafka.send(RECORDS, "e2", drill | {"title": "Out of date"}, headers={"version": "1"})
+    kafka.send(
+        RECORDS, "e2", drill | {"title": "Out of date"}, headers={"version": "1"}
+    )
     kafka.send(RECORDS, "a1", None)
     kafka.send(RECORDS, "x", b"{")
     kafka.flush()
@@ -89,26 +104,46 @@ def test_messages_are_stored_then_committed_then_matched_and_published(shop, kaf
         with Owner(shop) as owner:
             while owner.turn():
                 pass
-        until(lambda: sorted(group["size"] for group in kafka.table(GROUPS).values()) == [1, 1, 2, 2, 2])
+        until(
+            lambda: (
+                sorted(group["size"] for group in kafka.table(GROUPS).values())
+                == [1, 1, 2, 2, 2]
+            )
+        )
         until(lambda: kafka.messages(DEAD))
     assert (counts(), groups(shop)) == ((2, 1, 1), {"a2 a3", "b1 b2", "e1 e2"})
-    assert (committed_before[:2], kafka.committed("twinsift.shop", RECORDS)) == ([0, 0], 4)
+    assert (committed_before[:2], kafka.committed("twinsift.shop", RECORDS)) == (
+        [0, 0],
+        4,
+    )
 
 
 def test_a_member_that_is_fenced_ends(shop, monkeypatch):
     # As `consume` gives it: once, and with the code but not the flag.
-    fenced = Mock(error=lambda: KafkaError(KafkaError._FATAL, "Static consumer fenced", fatal=False))
-    monkeypatch.setattr(clients, "consumer", lambda _group: Mock(consume=Mock(side_effect=[[fenced]])))
+    fenced = Mock(
+        error=lambda: KafkaError(
+            KafkaError._FATAL, "Static consumer fenced", fatal=False
+        )
+    )
+    monkeypatch.setattr(
+        clients, "consumer", lambda _group: Mock(consume=Mock(side_effect=[[fenced]]))
+    )
     with pytest.raises(Refusal, match="cannot go on: Static consumer fenced"):
         Member(streams.find(shop), clients.producer(), threading.Event()).run()
 
 
 @pytest.mark.slow
-def test_members_share_the_partitions_and_one_takes_over_from_another(shop, kafka, caplog):
+def test_members_share_the_partitions_and_one_takes_over_from_another(
+    shop, kafka, caplog
+):
     caplog.set_level("INFO", "streaming")
     with member() as until:
         with member():
-            until(lambda: all(f"partitions {half}" in caplog.text for half in ([0, 1], [2, 3])))
+            until(
+                lambda: all(
+                    f"partitions {half}" in caplog.text for half in ([0, 1], [2, 3])
+                )
+            )
             send_lamps(kafka, range(40))
             until(lambda: counts()[0] == 40)
         send_lamps(kafka, range(40, 80))
@@ -118,7 +153,9 @@ def test_members_share_the_partitions_and_one_takes_over_from_another(shop, kafk
 
 
 @pytest.mark.slow
-def test_a_database_that_is_behind_the_group_reads_again_from_its_own_place(shop, kafka):
+def test_a_database_that_is_behind_the_group_reads_again_from_its_own_place(
+    shop, kafka
+):
     send_lamps(kafka, range(8))
     with member() as until:
         until(lambda: counts()[0] == 8)

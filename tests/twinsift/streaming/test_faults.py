@@ -1,4 +1,6 @@
-"""`twinsift stream` and `twinsift serve` as real processes, with the stream killed as it works."""
+"""`twinsift stream` and `twinsift serve` as real processes, with the stream killed as
+it works.
+"""
 
 import os
 from collections import defaultdict
@@ -7,19 +9,33 @@ from contextlib import ExitStack
 import pytest
 
 from tests.system.installation import Installation, read_csv, wait_for, write_csv
-from tests.twinsift.operations.support import METRICS_TOKEN, Metrics, new_database, running
+from tests.twinsift.operations.support import (
+    METRICS_TOKEN,
+    Metrics,
+    new_database,
+    running,
+)
 from twinsift.demo.listings import generate_listings
 
 pytestmark = pytest.mark.slow
-RECORDS, GROUPS, DEAD = (f"twinsift.flats.{ending}" for ending in ("records", "groups", "dead-letters"))
+RECORDS, GROUPS, DEAD = (
+    f"twinsift.flats.{ending}" for ending in ("records", "groups", "dead-letters")
+)
 FIRST, WAVE, WAVES = 100, 600, 3
 
 
-@pytest.fixture(params=["default", pytest.param("services", marks=pytest.mark.services)])
+@pytest.fixture(
+    params=["default", pytest.param("services", marks=pytest.mark.services)]
+)
 def twinsift(request, tmp_path, kafka):
-    installation, config = Installation(tmp_path / "home"), tmp_path / "kafka.properties"
+    installation, config = (
+        Installation(tmp_path / "home"),
+        tmp_path / "kafka.properties",
+    )
     # The group waits this long for a member that was killed.
-    config.write_text("[consumer]\nsession.timeout.ms=4000\nheartbeat.interval.ms=500\n")
+    config.write_text(
+        "[consumer]\nsession.timeout.ms=4000\nheartbeat.interval.ms=500\n"
+    )
     environment = installation.environment
     environment |= {
         "KAFKA_BROKERS": kafka.brokers,
@@ -28,15 +44,23 @@ def twinsift(request, tmp_path, kafka):
     }
     with ExitStack() as stack:
         if request.param == "services":
-            environment |= {"DATABASE_URL": stack.enter_context(new_database()), "REDIS_URL": os.environ["REDIS_URL"]}
+            environment |= {
+                "DATABASE_URL": stack.enter_context(new_database()),
+                "REDIS_URL": os.environ["REDIS_URL"],
+            }
         yield installation
 
 
 class Shop:
-    """Sends inserts, edits, tombstones and rubbish, and knows what must come of them."""
+    """Sends inserts, edits, tombstones and rubbish, and knows the outcome."""
 
     def __init__(self, kafka, rows):
-        self.kafka, self.prices, self.sent, self.rubbish = kafka, {row["id"]: row["price"] for row in rows}, 0, set()
+        self.kafka, self.prices, self.sent, self.rubbish = (
+            kafka,
+            {row["id"]: row["price"] for row in rows},
+            0,
+            set(),
+        )
 
     def send(self, key, value):
         self.kafka.send(RECORDS, key, value)
@@ -60,7 +84,13 @@ class Shop:
 
 def test_a_killed_stream_loses_nothing_and_repeats_no_change(twinsift, kafka, tmp_path):
     rows = generate_listings(FIRST + WAVES * WAVE, seed=2).rows
-    twinsift.call("import", "flats", write_csv(tmp_path / "in.csv", rows[:FIRST]), "--preset", "listings")
+    twinsift.call(
+        "import",
+        "flats",
+        write_csv(tmp_path / "in.csv", rows[:FIRST]),
+        "--preset",
+        "listings",
+    )
     twinsift.call("run", "flats")
     shop, log = Shop(kafka, rows[:FIRST]), tmp_path / "stream.log"
     with twinsift.serving("serve") as server, log.open("w") as output:
@@ -74,14 +104,20 @@ def test_a_killed_stream_loses_nothing_and_repeats_no_change(twinsift, kafka, tm
         def handled():
             return metric("stream_messages_total")
 
-        # With a batch stored and more to come; as groups reach the brokers; with messages just sent.
+        # With a batch stored and more to come; as groups reach the brokers; with
+        # messages just sent.
         shop.send_wave(rows[FIRST : FIRST + 2 * WAVE])
         with stream():
             wait_for(handled)
         assert kafka.committed("twinsift.flats", RECORDS) <= handled()
         published = len(kafka.messages(GROUPS))
         with stream():
-            wait_for(lambda: handled() >= shop.sent and len(kafka.messages(GROUPS)) > published + FIRST)
+            wait_for(
+                lambda: (
+                    handled() >= shop.sent
+                    and len(kafka.messages(GROUPS)) > published + FIRST
+                )
+            )
         with stream():
             shop.send(rows[0]["id"], rows[0])
             wait_for(lambda: kafka.committed("twinsift.flats", RECORDS) == shop.sent)
@@ -91,7 +127,10 @@ def test_a_killed_stream_loses_nothing_and_repeats_no_change(twinsift, kafka, tm
             wait_for(lambda: metric("unmatched_changes") == metric("outbox_items") == 0)
             last.terminate()
             assert last.wait() == 0
-        counts = [metric("stream_messages_total", outcome=outcome) for outcome in ("applied", "rejected")]
+        counts = [
+            metric("stream_messages_total", outcome=outcome)
+            for outcome in ("applied", "rejected")
+        ]
         assert "Traceback" not in server.output + log.read_text()
 
     assert counts == [shop.sent - len(shop.rubbish), len(shop.rubbish)]
@@ -102,4 +141,7 @@ def test_a_killed_stream_loses_nothing_and_repeats_no_change(twinsift, kafka, tm
     for row in exported:
         clusters[row["cluster_id"]].add(row["id"])
     assert len(clusters) < len(exported)
-    assert {key: {one["id"] for one in group["records"]} for key, group in kafka.table(GROUPS).items()} == clusters
+    assert {
+        key: {one["id"] for one in group["records"]}
+        for key, group in kafka.table(GROUPS).items()
+    } == clusters

@@ -19,28 +19,59 @@ def lamp(title="Brass desk lamp", **more):
 
 
 def values(dataset, key="f1"):
-    found = RecordVersion.objects.current().filter(record__dataset=dataset, record__key=key, record__withdrawn=False)
+    found = RecordVersion.objects.current().filter(
+        record__dataset=dataset, record__key=key, record__withdrawn=False
+    )
     return found.values_list("values", flat=True).first()
 
 
 def state(dataset):
     dataset.refresh_from_db()
-    return dataset.last_change, RecordVersion.objects.count(), cluster_ids(dataset), Outgoing.objects.count()
+    return (
+        dataset.last_change,
+        RecordVersion.objects.count(),
+        cluster_ids(dataset),
+        Outgoing.objects.count(),
+    )
 
 
 def reasons():
-    letters = [letter for row in Outgoing.objects.filter(kind="dead letters").order_by("pk") for letter in row.items]
-    return [b64decode(letter["headers"]["twinsift-reason"]).decode() for letter in letters]
+    letters = [
+        letter
+        for row in Outgoing.objects.filter(kind="dead letters").order_by("pk")
+        for letter in row.items
+    ]
+    return [
+        b64decode(letter["headers"]["twinsift-reason"]).decode() for letter in letters
+    ]
 
 
 def test_a_message_is_the_whole_record_with_its_values_as_typed(shop, topic):
-    topic.send(b'{"ID": 7.10, "source": "north", "Title": "Lamp", "price": 12.50, "cluster_id": 3}')
-    assert values(shop, "7.10") == {"id": "7.10", "source": "north", "title": "Lamp", "price": "12.50"}
-    topic.send({"title": "Brass lamp", "colour": "gold"}, key={"id": "7.10", "source": "north"})
-    assert values(shop, "7.10") == {"id": "7.10", "source": "north", "title": "Brass lamp", "colour": "gold"}
+    topic.send(
+        b'{"ID": 7.10, "source": "north", "Title": "Lamp", "price": 12.50, '
+        b'"cluster_id": 3}'
+    )
+    assert values(shop, "7.10") == {
+        "id": "7.10",
+        "source": "north",
+        "title": "Lamp",
+        "price": "12.50",
+    }
+    topic.send(
+        {"title": "Brass lamp", "colour": "gold"}, key={"id": "7.10", "source": "north"}
+    )
+    assert values(shop, "7.10") == {
+        "id": "7.10",
+        "source": "north",
+        "title": "Brass lamp",
+        "colour": "gold",
+    }
     assert shop.columns[-1] == ["colour", "ignore"]
     assert shop.wanted_change == shop.records_changed > shop.matched_change
-    assert list(shop.imports.order_by("pk").values_list("added", "updated")) == [(8, 0), (1, 1)]
+    assert list(shop.imports.order_by("pk").values_list("added", "updated")) == [
+        (8, 0),
+        (1, 1),
+    ]
 
 
 def test_a_tombstone_withdraws_and_a_later_message_brings_the_record_back(shop, topic):
@@ -52,13 +83,22 @@ def test_a_tombstone_withdraws_and_a_later_message_brings_the_record_back(shop, 
 
 
 def test_a_batch_that_is_read_again_changes_nothing(shop, topic):
-    batch = [topic.message(lamp()), topic.message(b"{"), topic.message(None, "c1"), topic.message(lamp("Lamp"))]
+    batch = [
+        topic.message(lamp()),
+        topic.message(b"{"),
+        topic.message(None, "c1"),
+        topic.message(lamp("Lamp")),
+    ]
     intake.store(shop, batch)
     before = state(shop)
     for again in (batch, batch[:1], batch[1:3]):
         intake.store(shop, again)
         assert state(shop) == before
-    assert Stream.objects.values_list("applied", "rejected", "ignored").get() == (3, 1, 7)
+    assert Stream.objects.values_list("applied", "rejected", "ignored").get() == (
+        3,
+        1,
+        7,
+    )
 
 
 def test_a_topic_that_was_made_anew_is_read_although_its_offsets_repeat(shop, topic):
@@ -68,7 +108,9 @@ def test_a_topic_that_was_made_anew_is_read_although_its_offsets_repeat(shop, to
     assert values(shop)["title"] == "New"
 
 
-def test_without_versions_a_partition_keeps_its_order_and_time_decides_between_partitions(shop, topic):
+def test_without_versions_a_partition_keeps_its_order_and_time_decides_between_them(
+    shop, topic
+):
     topic.send(lamp("First"), timestamp=5000)
     topic.send(lamp("From a slow clock"), timestamp=4000)
     topic.send(lamp("Older, on another partition"), partition=1, timestamp=3000)
@@ -78,16 +120,25 @@ def test_without_versions_a_partition_keeps_its_order_and_time_decides_between_p
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_versioned_messages_give_one_result_in_any_order_and_any_batches(shop, topic, seed):
+def test_versioned_messages_give_one_result_in_any_order_and_any_batches(
+    shop, topic, seed
+):
     chance, sent, wanted = random.Random(seed), [], {}
     for key in map("r{}".format, range(12)):
         for version in range(chance.randint(1, 4)):
-            wanted[key] = None if chance.random() < 0.3 else {"id": key, "source": "west", "title": f"Lamp {version}"}
+            wanted[key] = (
+                None
+                if chance.random() < 0.3
+                else {"id": key, "source": "west", "title": f"Lamp {version}"}
+            )
             sent += [(wanted[key], key, version)] * chance.randint(1, 2)
     chance.shuffle(sent)
     while sent:
         size = chance.randint(1, 8)
-        intake.store(shop, [topic.message(*one, partition=chance.randrange(3)) for one in sent[:size]])
+        intake.store(
+            shop,
+            [topic.message(*one, partition=chance.randrange(3)) for one in sent[:size]],
+        )
         del sent[:size]
     assert {key: values(shop, key) for key in wanted} == wanted
     assert reasons() == []
@@ -129,14 +180,21 @@ MALFORMED = {
 def test_a_malformed_message_gets_its_reason_and_holds_up_no_other(shop, topic):
     topic.send(lamp(id="a1", source="south"))
     before = set(cluster_ids(shop))
-    intake.store(shop, [*(topic.message(*bad) for bad in MALFORMED.values()), topic.message(lamp())])
+    intake.store(
+        shop,
+        [*(topic.message(*bad) for bad in MALFORMED.values()), topic.message(lamp())],
+    )
     assert set(cluster_ids(shop)) == before | {"f1"}
     assert len(shop.columns) == 4
     assert len(reasons()) == len(MALFORMED)
-    assert [words for words in MALFORMED if not any(words in reason for reason in reasons())] == []
+    assert [
+        words for words in MALFORMED if not any(words in reason for reason in reasons())
+    ] == []
 
 
-def test_a_batch_that_fails_leaves_nothing_and_can_be_stored_later(shop, topic, monkeypatch):
+def test_a_batch_that_fails_leaves_nothing_and_can_be_stored_later(
+    shop, topic, monkeypatch
+):
     batch, before = [topic.message(lamp()), topic.message(b"{")], state(shop)
     with monkeypatch.context() as patch, pytest.raises(OSError):
         patch.setattr(Stream, "save", lambda *_, **__: (_ for _ in ()).throw(OSError()))
@@ -148,10 +206,25 @@ def test_a_batch_that_fails_leaves_nothing_and_can_be_stored_later(shop, topic, 
 
 def test_a_batch_takes_the_same_queries_whatever_its_size(shop, topic):
     def queries(keys):
-        intake.store(shop, [topic.message(lamp(id=f"{kind}{key}")) for key in keys for kind in ("old", "gone")])
-        changes = [(lamp(id=f"new{key}"),) for key in keys] + [(lamp("Lamp", id=f"old{key}"),) for key in keys]
+        intake.store(
+            shop,
+            [
+                topic.message(lamp(id=f"{kind}{key}"))
+                for key in keys
+                for kind in ("old", "gone")
+            ],
+        )
+        changes = [(lamp(id=f"new{key}"),) for key in keys] + [
+            (lamp("Lamp", id=f"old{key}"),) for key in keys
+        ]
         with CaptureQueriesContext(connection) as made:
-            intake.store(shop, [topic.message(*one) for one in changes + [(None, f"gone{key}") for key in keys]])
+            intake.store(
+                shop,
+                [
+                    topic.message(*one)
+                    for one in changes + [(None, f"gone{key}") for key in keys]
+                ],
+            )
         return len(made)
 
     assert queries(range(2)) == queries(range(10, 50))

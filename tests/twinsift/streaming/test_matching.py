@@ -8,7 +8,12 @@ from catalog.streams import outbox
 from tests.support import SHOP, cluster_ids, groups, load, run, work
 from twinsift.streaming import streams
 
-DRILL = {"id": "e2", "source": "north", "title": "Brontek D18 cordless drill", "price": "88"}
+DRILL = {
+    "id": "e2",
+    "source": "north",
+    "title": "Brontek D18 cordless drill",
+    "price": "88",
+}
 
 
 def runs_queued_by_matcher(dataset):
@@ -19,7 +24,9 @@ def runs_queued_by_matcher(dataset):
 
 
 def waiting(dataset, kind):
-    return [item for row in outbox.ready(dataset).filter(kind=kind) for item in row.items]
+    return [
+        item for row in outbox.ready(dataset).filter(kind=kind) for item in row.items
+    ]
 
 
 def test_a_message_is_matched_and_published_without_a_run(shop, topic):

@@ -18,13 +18,22 @@ from tests.support import SHOP, cluster_ids, load, pks, run, say, work
 from twinsift.streaming import clients, outputs, streams
 from twinsift.streaming.relay import Relay
 
-GROUPS, SCORES, DEAD = (f"twinsift.shop.{ending}" for ending in ("groups", "scores", "dead-letters"))
-DRILL = {"id": "e2", "source": "north", "title": "Brontek D18 cordless drill", "price": "88"}
+GROUPS, SCORES, DEAD = (
+    f"twinsift.shop.{ending}" for ending in ("groups", "scores", "dead-letters")
+)
+DRILL = {
+    "id": "e2",
+    "source": "north",
+    "title": "Brontek D18 cordless drill",
+    "price": "88",
+}
 
 
 @pytest.fixture
 def publish(shop, topic, kafka):
-    """Empties the outbox, checks that the compacted topic equals the live clusters, and gives the groups sent."""
+    """Empties the outbox, checks that the compacted topic equals the live clusters, and
+    gives the groups sent.
+    """
     relay = Relay(shop, clients.producer())
 
     def publish(complete=True):
@@ -45,15 +54,25 @@ def keys(group):
 
 
 def told(kafka):
-    return {int(number): (keys(group), group["confirmed"]) for number, group in kafka.table(GROUPS).items()}
+    return {
+        int(number): (keys(group), group["confirmed"])
+        for number, group in kafka.table(GROUPS).items()
+    }
 
 
 def live(dataset):
     members = defaultdict(list)
     for key, number in sorted(cluster_ids(dataset).items()):
         members[number].append(key)
-    confirmed = dict(dataset.clusters.filter(generation=dataset.generation).values_list("number", "confirmed"))
-    return {number: (" ".join(names), confirmed.get(number, False)) for number, names in members.items()}
+    confirmed = dict(
+        dataset.clusters.filter(generation=dataset.generation).values_list(
+            "number", "confirmed"
+        )
+    )
+    return {
+        number: (" ".join(names), confirmed.get(number, False))
+        for number, names in members.items()
+    }
 
 
 def pairs(kafka, topic=SCORES):
@@ -84,7 +103,9 @@ def test_a_new_stream_starts_with_every_group(shop, publish, kafka):
     assert len(publish()) == 5
 
 
-def test_a_new_record_is_published_once_matched_and_a_run_sends_only_what_changed(shop, topic, publish, kafka):
+def test_a_new_record_is_published_once_matched_and_a_run_sends_only_what_changed(
+    shop, topic, publish, kafka
+):
     topic.send(DRILL)
     topic.send({"id": "f1", "source": "west", "title": "Brass desk lamp"})
     assert publish(complete=False) == []
@@ -103,7 +124,11 @@ def test_withdrawals_are_published(shop, topic, publish):
 
 
 def test_corrections_and_their_undoing_reach_both_topics(shop, alice, publish, kafka):
-    steps = [("c1 d1", "same", ["c1 d1", "gone"]), ("b1 b2", "different", ["b1", "b2"]), ("a1 a2", "same", [])]
+    steps = [
+        ("c1 d1", "same", ["c1 d1", "gone"]),
+        ("b1 b2", "different", ["b1", "b2"]),
+        ("a1 a2", "same", []),
+    ]
     for named, verdict, groups in steps:
         judgement = say(shop, named, verdict, alice)
         assert (publish(), pairs(kafka)[named]["verdict"]) == (groups, verdict)
@@ -116,16 +141,18 @@ def test_corrections_and_their_undoing_reach_both_topics(shop, alice, publish, k
     assert pairs(kafka)["b1 b2"]["score"] > 0.5
 
 
-def test_a_later_score_never_hides_a_correction_and_unlikely_pairs_are_left_out(shop, alice, publish, kafka):
+def test_a_later_score_never_hides_a_correction_and_unlikely_pairs_are_left_out(
+    shop, alice, publish, kafka
+):
     say(shop, "b1 b2", "different", alice)
     publish()
     with transaction.atomic():
         scored = [(*pks(shop, "b2 b1"), 0.75), (*pks(shop, "c1 d1"), 0.01)]
         outbox.add_scores(shop.lock(), scored)
     publish()
-    assert {name: (one["score"], one["verdict"]) for name, one in pairs(kafka).items()} == {
-        "b1 b2": (0.75, "different")
-    }
+    assert {
+        name: (one["score"], one["verdict"]) for name, one in pairs(kafka).items()
+    } == {"b1 b2": (0.75, "different")}
 
 
 def test_a_change_that_is_rolled_back_is_never_published(shop, alice, publish):
@@ -150,7 +177,9 @@ def test_a_dead_letter_is_the_message_as_it_came_with_the_reason(topic, publish,
     }
 
 
-def test_what_is_too_large_for_kafka_is_cut_and_blocks_nothing(shop, topic, kafka, settings, tmp_path):
+def test_what_is_too_large_for_kafka_is_cut_and_blocks_nothing(
+    shop, topic, kafka, settings, tmp_path
+):
     settings.KAFKA_CONFIG = tmp_path / "kafka.properties"
     settings.KAFKA_CONFIG.write_text("[producer]\nmessage.max.bytes=5000\n")
     load([{**SHOP[0], "id": "x" * 400 + str(number)} for number in range(3)])
@@ -158,11 +187,17 @@ def test_what_is_too_large_for_kafka_is_cut_and_blocks_nothing(shop, topic, kafk
     topic.send(b"x" * 6000)
     assert Relay(shop, clients.producer()).send_some()
     assert not Outgoing.objects.exists()
-    assert [group["size"] for group in kafka.table(GROUPS).values() if group["records"] is None] == [6]
+    assert [
+        group["size"]
+        for group in kafka.table(GROUPS).values()
+        if group["records"] is None
+    ] == [6]
     assert dict(kafka.messages(DEAD)[0].headers())["twinsift-truncated"] == b"true"
 
 
-def test_the_outbox_keeps_what_the_brokers_did_not_take(shop, alice, publish, kafka, settings, tmp_path):
+def test_the_outbox_keeps_what_the_brokers_did_not_take(
+    shop, alice, publish, kafka, settings, tmp_path
+):
     say(shop, "c1 d1", "same", alice)
     with socket.socket() as closed:  # ours, and not listening
         closed.bind(("127.0.0.1", 0))
@@ -173,7 +208,9 @@ def test_the_outbox_keeps_what_the_brokers_did_not_take(shop, alice, publish, ka
     assert publish() == ["c1 d1", "gone"]
 
 
-def test_more_messages_than_the_producer_can_queue_are_all_sent(shop, topic, kafka, settings, tmp_path):
+def test_more_messages_than_the_producer_can_queue_are_all_sent(
+    shop, topic, kafka, settings, tmp_path
+):
     settings.KAFKA_CONFIG = tmp_path / "kafka.properties"
     settings.KAFKA_CONFIG.write_text("[producer]\nqueue.buffering.max.messages=2\n")
     assert Relay(shop, clients.producer()).send_some()
@@ -184,13 +221,18 @@ def test_why_the_brokers_cannot_be_reached_is_logged(settings, monkeypatch, capl
     monkeypatch.setattr(clients, "PATIENCE_SECONDS", 1)
     with socket.socket() as closed:  # ours, and not listening
         closed.bind(("127.0.0.1", 0))
-        settings.KAFKA_BROKERS, settings.KAFKA_CONFIG = f"127.0.0.1:{closed.getsockname()[1]}", ""
+        settings.KAFKA_BROKERS, settings.KAFKA_CONFIG = (
+            f"127.0.0.1:{closed.getsockname()[1]}",
+            "",
+        )
         with pytest.raises(Refusal, match="cannot be reached"):
             clients.check_topics(clients.producer(), [GROUPS])
     assert "Connection refused" in caplog.text
 
 
-def test_a_relay_that_stalled_cannot_leave_an_old_group_as_the_last_word(shop, alice, publish, monkeypatch):
+def test_a_relay_that_stalled_cannot_leave_an_old_group_as_the_last_word(
+    shop, alice, publish, monkeypatch
+):
     judgement, render = say(shop, "c1 d1", "same", alice), outputs.render
 
     def stall(*arguments):
@@ -205,15 +247,23 @@ def test_a_relay_that_stalled_cannot_leave_an_old_group_as_the_last_word(shop, a
     assert publish() == ["c1", "d1"]
 
 
-def test_a_replay_has_its_own_queue_and_topics_and_waits_for_live_traffic(shop, alice, api, topic, publish, kafka):
-    for named, verdict in (("a1 a2", "same"), ("c1 d1", "different"), ("b1 b2", "different")):
+def test_a_replay_has_its_own_queue_and_topics_and_waits_for_live_traffic(
+    shop, alice, api, topic, publish, kafka
+):
+    for named, verdict in (
+        ("a1 a2", "same"),
+        ("c1 d1", "different"),
+        ("b1 b2", "different"),
+    ):
         say(shop, named, verdict, alice)
     jobs.perform_here(shop, Job.Kind.TRAIN)
     topic.send(DRILL)
     publish(complete=False)
     before = live(shop)
     assert api.post("/api/v1/datasets/shop/replays/", {"model": 2}).status_code == 400
-    job = Job.objects.get(pk=api.post("/api/v1/datasets/shop/replays/", {"model": 1}).json()["id"])
+    job = Job.objects.get(
+        pk=api.post("/api/v1/datasets/shop/replays/", {"model": 1}).json()["id"]
+    )
     work()
     job.refresh_from_db()
     assert (job.queue, job.state, live(shop)) == ("replay", "done", before), job.message
@@ -223,32 +273,52 @@ def test_a_replay_has_its_own_queue_and_topics_and_waits_for_live_traffic(shop, 
     assert kafka.messages(GROUPS)[-1].value() is None
     assert kafka.messages(f"{GROUPS}.replay") == []
     assert publish(complete=False) == []
-    groups, scored = kafka.table(f"{GROUPS}.replay").values(), pairs(kafka, f"{SCORES}.replay")
+    groups, scored = (
+        kafka.table(f"{GROUPS}.replay").values(),
+        pairs(kafka, f"{SCORES}.replay"),
+    )
     replayed = sorted(map(keys, groups))
     assert {"a1 a2 a3", "b1", "b2", "c1", "d1"} < set(replayed)
     assert "e2" in " ".join(replayed)
-    mark = {"id": f"{job.pk}.1", "model": 1, "groups": len(replayed), "pairs": len(scored)}
+    mark = {
+        "id": f"{job.pk}.1",
+        "model": 1,
+        "groups": len(replayed),
+        "pairs": len(scored),
+    }
     assert all(one["replay"] == mark for one in (*groups, *scored.values()))
 
     jobs.perform_here(shop, Job.Kind.REPLAY, model=0)
     publish(complete=False)
-    assert pairs(kafka, f"{SCORES}.replay")["a1 a2"]["score"] != scored["a1 a2"]["score"]
+    assert (
+        pairs(kafka, f"{SCORES}.replay")["a1 a2"]["score"] != scored["a1 a2"]["score"]
+    )
 
 
-def test_a_replay_of_the_live_model_equals_the_live_result_although_a_run_prunes_its_evidence(shop, publish, kafka):
+def test_a_replay_of_the_live_model_equals_the_live_result_despite_pruning(
+    shop, publish, kafka
+):
     def prune(job):
         if job.stage == "scoring":
             shutil.rmtree(shop.folder / "evidence", ignore_errors=True)
 
     jobs.perform_here(shop, Job.Kind.REPLAY, prune, model=0)
     publish()
-    assert sorted(map(keys, kafka.table(f"{GROUPS}.replay").values())) == sorted(one for one, _ in live(shop).values())
+    assert sorted(map(keys, kafka.table(f"{GROUPS}.replay").values())) == sorted(
+        one for one, _ in live(shop).values()
+    )
     assert not (shop.folder / "evidence").exists()
 
 
-def test_bad_client_settings_are_refused_without_showing_a_password(kafka, settings, tmp_path):
+def test_bad_client_settings_are_refused_without_showing_a_password(
+    kafka, settings, tmp_path
+):
     settings.KAFKA_CONFIG = tmp_path / "kafka.properties"
-    for text, cause in ((None, "cannot be read"), ("hunter2", "lines such as"), ("sasl.pasword=hunter2", "pasword")):
+    for text, cause in (
+        (None, "cannot be read"),
+        ("hunter2", "lines such as"),
+        ("sasl.pasword=hunter2", "pasword"),
+    ):
         if text:
             settings.KAFKA_CONFIG.write_text(text)
         with pytest.raises(Refusal, match=cause) as refusal:

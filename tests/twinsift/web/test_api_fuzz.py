@@ -1,4 +1,6 @@
-"""Requests that schemathesis makes up from the OpenAPI document, valid and not, never meet a server error."""
+"""Requests that schemathesis makes up from the OpenAPI document, valid and not, never
+meet a server error.
+"""
 
 from contextlib import suppress
 from unittest import SkipTest
@@ -28,7 +30,9 @@ def operations():
 
 @pytest.fixture
 def connection_stays():
-    """As under Django's own test client, or the first request would end the test's transaction."""
+    """As under Django's own test client, or the first request would end the test's
+    transaction.
+    """
     for signal in (signals.request_started, signals.request_finished):
         signal.disconnect(close_old_connections)
     yield
@@ -37,13 +41,21 @@ def connection_stays():
 
 
 @pytest.mark.parametrize("examples", [6, pytest.param(100, marks=pytest.mark.slow)])
-def test_no_request_meets_a_server_error(shop, alice, connection_stays, settings, examples):
+def test_no_request_meets_a_server_error(
+    shop, alice, connection_stays, settings, examples
+):
     settings.MATCH_WAIT_SECONDS = 0
-    headers = {"Authorization": f"Bearer {tokens.issue(alice, 'fuzz')}", "Host": "localhost"}
+    headers = {
+        "Authorization": f"Bearer {tokens.issue(alice, 'fuzz')}",
+        "Host": "localhost",
+    }
     ask(shop, "c1 d1")
     real = {"labels": say(shop, "a1 a2", "same").pk, "jobs": shop.jobs.get().pk}
     real |= dict.fromkeys(("clusters", "merged-records"), cluster_ids(shop)["a1"])
-    statuses = {operation.label: fuzz(operation, real, headers, examples) for operation in operations()}
+    statuses = {
+        operation.label: fuzz(operation, real, headers, examples)
+        for operation in operations()
+    }
     assert len(statuses) > 60
     # Or the requests might all have been turned away at the door.
     assert sum(min(seen) < 300 for seen in statuses.values()) > len(statuses) / 2
@@ -64,7 +76,10 @@ def fuzz(operation, real, headers, examples):
         def send(case):
             if "name" in case.path_parameters:
                 case.path_parameters["name"] = "shop"
-            if "id" in case.path_parameters and len(str(case.path_parameters["id"])) < 4:
+            if (
+                "id" in case.path_parameters
+                and len(str(case.path_parameters["id"])) < 4
+            ):
                 case.path_parameters["id"] = real.get(operation.path.split("/")[5], 1)
             with transaction.atomic():
                 response = case.call(headers=headers)
@@ -72,6 +87,7 @@ def fuzz(operation, real, headers, examples):
             case.validate_response(response, checks=[not_a_server_error])
             seen.add(response.status_code)
 
-        with suppress(Unsatisfiable, SkipTest):  # a call that takes nothing cannot be given anything wrong
+        # A call that takes nothing cannot be given anything wrong.
+        with suppress(Unsatisfiable, SkipTest):
             send()
     return seen

@@ -11,12 +11,25 @@ from tests.support import SHOP, cluster_ids, load, run, say, work
 
 pytestmark = pytest.mark.django_db
 
-TABS = ["", "clusters/", "label/", "answers/", "quality/", "model/", "runs/", "data/", "settings/", "quality/summary/"]
+TABS = [
+    "",
+    "clusters/",
+    "label/",
+    "answers/",
+    "quality/",
+    "model/",
+    "runs/",
+    "data/",
+    "settings/",
+    "quality/summary/",
+]
 TABS += ["adjudicate/", "adjudicate/doubted/", "team/"]
 
 
 def upload(pages, content, name="Flats 2024.csv", **more):
-    return pages.post("/uploads/", {"file": SimpleUploadedFile(name, content), **more}).url
+    return pages.post(
+        "/uploads/", {"file": SimpleUploadedFile(name, content), **more}
+    ).url
 
 
 def notices(response):
@@ -24,7 +37,9 @@ def notices(response):
 
 
 @pytest.mark.parametrize("tab", TABS)
-def test_every_page_opens_on_an_empty_an_unmatched_and_a_matched_dataset(pages, shop, tab):
+def test_every_page_opens_on_an_empty_an_unmatched_and_a_matched_dataset(
+    pages, shop, tab
+):
     datasets.create("empty")
     load(SHOP, name="новый")
     for name in ("empty", "новый", "shop"):
@@ -33,7 +48,10 @@ def test_every_page_opens_on_an_empty_an_unmatched_and_a_matched_dataset(pages, 
 
 
 def test_an_upload_is_previewed_and_imported_with_the_kinds_that_a_person_chose(pages):
-    text = "Выгрузка\n\nID;Название;Цена\n1;Светлая квартира у парка;1 200,50\n2;Кирпичный дом с участком;900,00\n"
+    text = (
+        "Выгрузка\n\nID;Название;Цена\n1;Светлая квартира у парка;1 200,50\n"
+        "2;Кирпичный дом с участком;900,00\n"
+    )
     preview = upload(pages, text.encode("cp1251"))
     page = pages.get(preview).context
     assert [(column["name"], column["kind"]) for column in page["columns"]] == [
@@ -44,7 +62,10 @@ def test_an_upload_is_previewed_and_imported_with_the_kinds_that_a_person_chose(
     assert page["form"].initial["name"] == "flats-2024"
     assert not Dataset.objects.exists()
 
-    response = pages.post(preview, {"name": "flats", "preset": "auto", "kind:ID": "id", "kind:Цена": "ignore"})
+    response = pages.post(
+        preview,
+        {"name": "flats", "preset": "auto", "kind:ID": "id", "kind:Цена": "ignore"},
+    )
     assert response.url == "/datasets/flats/"
     assert Dataset.objects.get().kinds == {"Название": "name", "Цена": "ignore"}
     assert not Upload.objects.exists()
@@ -54,39 +75,71 @@ def test_an_upload_is_previewed_and_imported_with_the_kinds_that_a_person_chose(
 
 def test_a_bad_upload_shows_the_row_and_keeps_the_choices(pages):
     preview = upload(pages, b"id,title\n1,Lamp\n1,Desk\n")
-    response = pages.post(preview, {"name": "bad", "preset": "auto", "kind:title": "text"})
+    response = pages.post(
+        preview, {"name": "bad", "preset": "auto", "kind:title": "text"}
+    )
     assert "Row 3 repeats the id" in response.context["refusal"]
     assert response.context["columns"][1]["kind"] == "text"
     assert not Dataset.objects.exists()
 
 
 def test_a_new_upload_never_lands_in_an_existing_dataset_by_its_name(pages, shop):
-    response = pages.post(upload(pages, b"id,source,title\n1,s,Lamp\n"), {"name": "shop", "preset": "auto"})
+    response = pages.post(
+        upload(pages, b"id,source,title\n1,s,Lamp\n"),
+        {"name": "shop", "preset": "auto"},
+    )
     assert "already exists" in response.context["refusal"]
 
 
 def test_an_upload_into_a_dataset_updates_it(pages, shop):
-    pages.post(upload(pages, b"id,source,price\na1,north,5\n", dataset="shop"), {"preset": "auto"})
+    pages.post(
+        upload(pages, b"id,source,price\na1,north,5\n", dataset="shop"),
+        {"preset": "auto"},
+    )
     assert shop.imports.latest("pk").updated == 1
 
 
 def test_search_ignores_case_and_accents_and_finds_lone_records_too(pages, shop):
     load([{"id": "z", "source": "east", "title": "Чайник Vórtex 100%"}])
     page = pages.get("/datasets/shop/clusters/", {"q": "VORTEX"}).context
-    assert ([found.size for found in page["clusters"]], [found.size for found in page["alone"]]) == ([3], [1])
-    assert len(pages.get("/datasets/shop/clusters/", {"q": "чайник %"}).context["alone"]) == 1
-    assert pages.get("/datasets/shop/clusters/", {"q": "k_ttle"}).context["clusters"] == []
+    assert (
+        [found.size for found in page["clusters"]],
+        [found.size for found in page["alone"]],
+    ) == ([3], [1])
+    assert (
+        len(pages.get("/datasets/shop/clusters/", {"q": "чайник %"}).context["alone"])
+        == 1
+    )
+    assert (
+        pages.get("/datasets/shop/clusters/", {"q": "k_ttle"}).context["clusters"] == []
+    )
 
 
 def test_users_text_stays_text(pages):
     markup = "<img src=x onerror=alert(1)>"
-    dataset = load([{"id": f"{markup}{n}", "source": markup, markup: markup, "title": markup} for n in "12"], "shop")
+    dataset = load(
+        [
+            {"id": f"{markup}{n}", "source": markup, markup: markup, "title": markup}
+            for n in "12"
+        ],
+        "shop",
+    )
     run(dataset)
-    queue.add(dataset, Purpose.AUDIT, [tuple(dataset.records.values_list("pk", flat=True))])
-    card = next(iter(pages.post("/datasets/shop/label/next/").json()["cards"].values()))["html"]
+    queue.add(
+        dataset, Purpose.AUDIT, [tuple(dataset.records.values_list("pk", flat=True))]
+    )
+    card = next(
+        iter(pages.post("/datasets/shop/label/next/").json()["cards"].values())
+    )["html"]
     pages.post("/datasets/shop/clusters/1/merge/2/")
-    say_same = {"left": {"id": f"{markup}1"}, "right": {"id": f"{markup}2"}, "label": "same"}
-    pages.post("/api/v1/datasets/shop/labels/", say_same, content_type="application/json")
+    say_same = {
+        "left": {"id": f"{markup}1"},
+        "right": {"id": f"{markup}2"},
+        "label": "same",
+    }
+    pages.post(
+        "/api/v1/datasets/shop/labels/", say_same, content_type="application/json"
+    )
     tabs = ["", "clusters/", "clusters/1/", "answers/", "settings/"]
     for html in [card, *(pages.get(f"/datasets/shop/{tab}").text for tab in tabs)]:
         assert "&lt;img" in html
@@ -95,8 +148,16 @@ def test_users_text_stays_text(pages):
 
 def test_a_refusal_goes_back_to_the_page_with_its_cause(pages, shop):
     page = "http://testserver/datasets/shop/model/"
-    response = pages.post("/datasets/shop/sample/", {"purpose": "train", "count": "0"}, HTTP_REFERER=page, follow=True)
-    assert (response.redirect_chain[0][0], "Questions" in notices(response)) == (page, True)
+    response = pages.post(
+        "/datasets/shop/sample/",
+        {"purpose": "train", "count": "0"},
+        HTTP_REFERER=page,
+        follow=True,
+    )
+    assert (response.redirect_chain[0][0], "Questions" in notices(response)) == (
+        page,
+        True,
+    )
 
 
 def test_a_dataset_is_deleted_only_by_its_name(pages, shop):

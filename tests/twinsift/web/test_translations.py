@@ -9,7 +9,9 @@ import twinsift
 
 CATALOGUES = sorted(Path(twinsift.__file__).parent.glob("locale/*/LC_MESSAGES/*.po"))
 MARKUP = re.compile(r"%\(\w+\)[.\d]*\w|%%|\{[^}]*\}|<[^>]*>")
-every_catalogue = pytest.mark.parametrize("path", CATALOGUES, ids=lambda path: f"{path.parts[-3]}-{path.stem}")
+every_catalogue = pytest.mark.parametrize(
+    "path", CATALOGUES, ids=lambda path: f"{path.parts[-3]}-{path.stem}"
+)
 
 
 def forms(entry):
@@ -17,7 +19,12 @@ def forms(entry):
 
 
 def test_every_language_but_english_has_its_catalogues(settings):
-    wanted = {(code, domain) for code, _ in settings.LANGUAGES if code != "en" for domain in ("django", "djangojs")}
+    wanted = {
+        (code, domain)
+        for code, _ in settings.LANGUAGES
+        if code != "en"
+        for domain in ("django", "djangojs")
+    }
     assert {(path.parts[-3], path.stem) for path in CATALOGUES} == wanted
 
 
@@ -29,8 +36,11 @@ def test_every_entry_is_translated_with_the_placeholders_and_tags_of_its_source(
         assert entry.translated(), entry.msgid
         assert len(forms(entry)) == (plurals if entry.msgid_plural else 1), entry.msgid
         for form in forms(entry):
-            assert sorted(MARKUP.findall(form)) == sorted(MARKUP.findall(entry.msgid_plural or entry.msgid)), form
-            assert '"' not in re.sub(MARKUP, "", form), form  # templates put translations in attributes unescaped
+            assert sorted(MARKUP.findall(form)) == sorted(
+                MARKUP.findall(entry.msgid_plural or entry.msgid)
+            ), form
+            # Templates put translations in attributes unescaped.
+            assert '"' not in re.sub(MARKUP, "", form), form
 
 
 @every_catalogue
@@ -38,14 +48,22 @@ def test_the_compiled_file_says_what_its_source_does(path):
     def texts(entries):
         return {(entry.msgctxt, entry.msgid): forms(entry) for entry in entries}
 
-    assert texts(polib.mofile(path.with_suffix(".mo"))) == texts(polib.pofile(path).translated_entries())
+    assert texts(polib.mofile(path.with_suffix(".mo"))) == texts(
+        polib.pofile(path).translated_entries()
+    )
 
 
 @pytest.mark.parametrize(
     ("language", "words"),
-    [("ru", "запись записи записей записей запись"), ("cs", "záznam záznamy záznamů záznamů záznamů")],
+    [
+        ("ru", "запись записи записей записей запись"),
+        ("cs", "záznam záznamy záznamů záznamů záznamů"),
+    ],
 )
 def test_plurals_follow_the_language(language, words):
     catalogue = gettext.translation("django", CATALOGUES[0].parents[2], [language])
-    counted = [catalogue.ngettext("%(size)s record", "%(size)s records", size) for size in (1, 3, 5, 11, 21)]
+    counted = [
+        catalogue.ngettext("%(size)s record", "%(size)s records", size)
+        for size in (1, 3, 5, 11, 21)
+    ]
     assert [text.split()[1] for text in counted] == words.split()

@@ -13,11 +13,17 @@ LISTINGS_PER_DISTRICT = 250
 
 
 def generate_listings(count: int = 3000, seed: int = 1) -> Illustrated:
-    """Exactly `count` listings, the same ones for the same seed. Neither ids nor order hint at the truth."""
+    """Exactly `count` listings, the same ones for the same seed.
+
+    Neither ids nor order hint at the truth.
+    """
     rng = Random(seed)
     photographer, listings = Photographer(seed), []
     for number, (home, adverts) in enumerate(_market(rng, count), start=1):
-        listings += [(f"home-{number}", advert) for advert in photographer.illustrate(home, adverts)]
+        listings += [
+            (f"home-{number}", advert)
+            for advert in photographer.illustrate(home, adverts)
+        ]
     rng.shuffle(listings)
     rows, truth = [], {}
     for number, (entity, row) in enumerate(listings, start=100_001):

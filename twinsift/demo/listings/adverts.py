@@ -1,4 +1,4 @@
-"""How one home comes to be advertised several times, and what each advert gets wrong."""
+"""How one home is advertised several times, and what each advert gets wrong."""
 
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
@@ -13,7 +13,14 @@ from twinsift.demo.listings.text import Text, agent_text, builder_text, owner_te
 FIRST_DAY = date(2026, 1, 12)
 COPIES_WEIGHTS = (74, 14, 6.5, 3, 1.5, 0.7, 0.3)
 """Per cent of homes that have 0, 1, 2... further adverts."""
-BLANK_RATES = {"description": 0.08, "district": 0.06, "floor": 0.06, "phone": 0.12, "rooms": 0.02, "area": 0.02}
+BLANK_RATES = {
+    "description": 0.08,
+    "district": 0.06,
+    "floor": 0.06,
+    "phone": 0.12,
+    "rooms": 0.02,
+    "area": 0.02,
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,29 +52,55 @@ def _first_advert(city: City, home: Home, agents: list[Seller]) -> Advert:
     rng, site = city.rng, home.building.site
     posted = FIRST_DAY + timedelta(days=rng.randrange(120))
     if home.development:
-        source, seller, text = names.BUILDERS_PORTAL, home.development.builder, builder_text(rng, home)
+        source, seller, text = (
+            names.BUILDERS_PORTAL,
+            home.development.builder,
+            builder_text(rng, home),
+        )
     elif rng.random() < 0.5:
-        source = names.OWNERS_PORTAL if rng.random() < 0.8 else rng.choice(names.AGENT_PORTALS)
-        seller, text = Seller(names.person_name(rng), next(city.phones)), owner_text(rng, home)
+        source = (
+            names.OWNERS_PORTAL
+            if rng.random() < 0.8
+            else rng.choice(names.AGENT_PORTALS)
+        )
+        seller, text = (
+            Seller(names.person_name(rng), next(city.phones)),
+            owner_text(rng, home),
+        )
     else:
-        # Lone adverts are as sloppy as copies, so sloppiness does not give a duplicate away.
+        # Lone adverts are as sloppy as copies, so sloppiness does not give a duplicate
+        # away.
         return _agent_advert(rng, home, rng.choice(agents), posted, original=None)
     pin = site.position if home.development else site.position.scattered(rng, 12)
     address = _street_address(source, site.street, site.number)
-    return Advert(source, seller, text, address, pin, home.plan, home.floor, home.price, posted)
+    return Advert(
+        source, seller, text, address, pin, home.plan, home.floor, home.price, posted
+    )
 
 
 def _agent_copy(rng: Random, home: Home, agent: Seller, first: Advert) -> Advert:
-    advert = _agent_advert(rng, home, agent, first.posted + timedelta(days=rng.randint(0, 35)), first.text)
-    change = rng.choices((1, rng.uniform(1.01, 1.04), rng.uniform(0.91, 0.99)), (45, 22, 33))[0]
+    advert = _agent_advert(
+        rng, home, agent, first.posted + timedelta(days=rng.randint(0, 35)), first.text
+    )
+    change = rng.choices(
+        (1, rng.uniform(1.01, 1.04), rng.uniform(0.91, 0.99)), (45, 22, 33)
+    )[0]
     return replace(advert, price=home.price * change)
 
 
-def _agent_advert(rng: Random, home: Home, agent: Seller, posted: date, original: Text | None) -> Advert:
-    site, source, plan = home.building.site, rng.choice(names.AGENT_PORTALS), _claimed_plan(rng, home)
+def _agent_advert(
+    rng: Random, home: Home, agent: Seller, posted: date, original: Text | None
+) -> Advert:
+    site, source, plan = (
+        home.building.site,
+        rng.choice(names.AGENT_PORTALS),
+        _claimed_plan(rng, home),
+    )
     address, pin = _claimed_place(rng, source, site)
     text = agent_text(rng, home, plan, original)
-    return Advert(source, agent, text, address, pin, plan, home.floor, home.price, posted)
+    return Advert(
+        source, agent, text, address, pin, plan, home.floor, home.price, posted
+    )
 
 
 def _repost(rng: Random, advert: Advert) -> Advert:
@@ -88,7 +121,9 @@ def _repost(rng: Random, advert: Advert) -> Advert:
 def _claimed_plan(rng: Random, home: Home) -> Plan:
     """Agents round the area, add the balcony to it, or count the kitchen as a room."""
     rooms, area = home.plan.rooms, home.plan.area
-    claimed_area = rng.choices((area, round(area), round(area * rng.uniform(1.02, 1.09))), (42, 36, 22))[0]
+    claimed_area = rng.choices(
+        (area, round(area), round(area * rng.uniform(1.02, 1.09))), (42, 36, 22)
+    )[0]
     return Plan(rooms + (not home.development and rng.random() < 0.04), claimed_area)
 
 
@@ -97,17 +132,24 @@ def _claimed_place(rng: Random, source: str, site: Site) -> tuple[str, Point]:
     pin = site.position.scattered(rng, rng.choices((15, 70, 220), (55, 33, 12))[0])
     luck = rng.random()
     if luck < 0.1:
-        return f"near {site.station.name} metro", rng.choice((pin, site.station.position))
+        return f"near {site.station.name} metro", rng.choice(
+            (pin, site.station.position)
+        )
     if luck < 0.2:
         return site.street, pin
-    number = site.number if luck > 0.32 else max(1, site.number + rng.choice((-2, -1, 1, 2)))
+    number = (
+        site.number if luck > 0.32 else max(1, site.number + rng.choice((-2, -1, 1, 2)))
+    )
     return _street_address(source, site.street, number), pin
 
 
 def _street_address(source: str, street: str, number: int) -> str:
     """Each portal has its house style."""
     name, _, kind = street.rpartition(" ")
-    styles = {"flatfinch": f"{number} {name} {names.STREET_TYPES[kind]}", "roofscout": f"{street}, {number}"}
+    styles = {
+        "flatfinch": f"{number} {name} {names.STREET_TYPES[kind]}",
+        "roofscout": f"{street}, {number}",
+    }
     return styles.get(source, f"{number} {street}")
 
 
@@ -117,7 +159,9 @@ def _row(rng: Random, home: Home, advert: Advert) -> dict[str, str]:
     row = {
         "source": advert.source,
         "title": text.title,
-        "description": " ".join(filter(None, (text.body, text.closing, advert.seller.boilerplate))),
+        "description": " ".join(
+            filter(None, (text.body, text.closing, advert.seller.boilerplate))
+        ),
         "address": advert.address,
         "district": home.building.site.district,
         "latitude": f"{latitude:.5f}",
@@ -136,7 +180,9 @@ def _row(rng: Random, home: Home, advert: Advert) -> dict[str, str]:
 
 
 def _blanks(rng: Random, home: Home) -> dict[str, str]:
-    """Fields left empty, though never so many that a person could not tell the home from its neighbours."""
+    """Fields left empty, though never so many that a person could not tell the home
+    from its neighbours.
+    """
     columns = [column for column, rate in BLANK_RATES.items() if rng.random() < rate]
     if "floor" in columns and (home.development or "description" in columns):
         columns.remove("floor")

@@ -1,4 +1,7 @@
-"""An invented city. It grows by whole districts, so its density is the same at any size."""
+"""An invented city.
+
+It grows by whole districts, so its density is the same at any size.
+"""
 
 import math
 from dataclasses import dataclass
@@ -32,7 +35,10 @@ class Point:
     def degrees(self) -> tuple[float, float]:
         latitude, longitude = CENTRE
         metres_per_degree_east = METRES_PER_DEGREE * math.cos(math.radians(latitude))
-        return latitude + self.north / METRES_PER_DEGREE, longitude + self.east / metres_per_degree_east
+        return (
+            latitude + self.north / METRES_PER_DEGREE,
+            longitude + self.east / metres_per_degree_east,
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +116,9 @@ class City:
     def district(self, index: int) -> District:
         row, column = divmod(index, self._side)
         middle = (self._side - 1) / 2
-        centre = Point((column - middle) * DISTRICT_WIDTH, (row - middle) * DISTRICT_WIDTH)
+        centre = Point(
+            (column - middle) * DISTRICT_WIDTH, (row - middle) * DISTRICT_WIDTH
+        )
         sites = self._sites(centre)
         return District(
             buildings=[self._building(site) for site in sites[:70]],
@@ -121,16 +129,29 @@ class City:
 
     def _sites(self, centre: Point) -> list[Site]:
         rng, district = self.rng, next(self._districts)
-        stations = [Station(next(self._stations), centre.scattered(rng, 400)) for _ in range(2)]
+        stations = [
+            Station(next(self._stations), centre.scattered(rng, 400)) for _ in range(2)
+        ]
         price_per_metre = rng.uniform(3200, 5600)
         sites = []
         for _ in range(9):
-            street, middle, angle = next(self._streets), centre.scattered(rng, 430), rng.uniform(0, math.pi)
+            street, middle, angle = (
+                next(self._streets),
+                centre.scattered(rng, 430),
+                rng.uniform(0, math.pi),
+            )
             for number in rng.sample(range(1, HOUSES_PER_STREET + 1), 16):
                 along = (number / HOUSES_PER_STREET - 0.5) * STREET_LENGTH
-                position = Point(middle.east + along * math.cos(angle), middle.north + along * math.sin(angle))
-                station = min(stations, key=lambda station: station.position.distance(position))
-                sites.append(Site(district, street, number, position, station, price_per_metre))
+                position = Point(
+                    middle.east + along * math.cos(angle),
+                    middle.north + along * math.sin(angle),
+                )
+                station = min(
+                    stations, key=lambda station: station.position.distance(position)
+                )
+                sites.append(
+                    Site(district, street, number, position, station, price_per_metre)
+                )
         rng.shuffle(sites)
         return sites
 
@@ -138,15 +159,24 @@ class City:
         rng = self.rng
         storeys = rng.choice((4, 5, 5, 6, 7, 9, 9, 12, 16))
         year = rng.randint(1905, 1975) if storeys < 7 else rng.randint(1965, 2018)
-        plans = tuple(self._plan(rooms) for rooms in rng.sample((1, 1, 2, 2, 2, 3, 3, 4), 3))
+        plans = tuple(
+            self._plan(rooms) for rooms in rng.sample((1, 1, 2, 2, 2, 3, 3, 4), 3)
+        )
         return Building(site, storeys, year, rng.choice(BUILDING_MATERIALS), plans)
 
     def _development(self, site: Site) -> Development:
         rng = self.rng
         plans = tuple(self._plan(rooms) for rooms in (1, 1, 2, 2, 3))
-        building = Building(site, rng.randint(14, 24), rng.choice((2026, 2027)), "concrete", plans)
+        building = Building(
+            site, rng.randint(14, 24), rng.choice((2026, 2027)), "concrete", plans
+        )
         builder = Seller(next(self._builders), next(self.phones))
-        return Development(next(self._developments), builder, " ".join(rng.sample(DEVELOPMENT_PITCHES, 2)), building)
+        return Development(
+            next(self._developments),
+            builder,
+            " ".join(rng.sample(DEVELOPMENT_PITCHES, 2)),
+            building,
+        )
 
     def _plan(self, rooms: int) -> Plan:
         return Plan(rooms, round(self.rng.uniform(*FLAT_AREAS[rooms]), 1))
@@ -155,4 +185,7 @@ class City:
         """Its agents share a name and boilerplate, and each has a phone."""
         name = next(self._agencies)
         boilerplate = self.rng.choice(AGENCY_BOILERPLATE).format(agency=name)
-        return [Seller(name, next(self.phones), boilerplate) for _ in range(self.rng.randint(1, 3))]
+        return [
+            Seller(name, next(self.phones), boilerplate)
+            for _ in range(self.rng.randint(1, 3))
+        ]

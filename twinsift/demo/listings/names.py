@@ -8,15 +8,21 @@ OWNERS_PORTAL = "ownerpost"
 BUILDERS_PORTAL = "freshkeys"
 AGENT_PORTALS = ("flatfinch", "roofscout", "casalark")
 
-_ROOTS = """Alder Amber Ash Bell Birch Bram Briar Cedar Clay Copper Corn Crane Dove Elder Elm Fair Fallow Fern Flint
-    Fox Glen Gold Hare Hawk Hazel Heron Holly Iron Ivy Kiln Lark Linden Maple Marl Mill Moss Oak Otter Pear Pine Quill
-    Raven Reed Rook Rose Rowan Rush Rye Sage Salt Silver Sorrel Stone Swan Tansy Thorn Vine Willow Wren Yarrow"""
+_ROOTS = """Alder Amber Ash Bell Birch Bram Briar Cedar Clay Copper Corn Crane
+    Dove Elder Elm Fair Fallow Fern Flint Fox Glen Gold Hare Hawk Hazel Heron
+    Holly Iron Ivy Kiln Lark Linden Maple Marl Mill Moss Oak Otter Pear Pine
+    Quill Raven Reed Rook Rose Rowan Rush Rye Sage Salt Silver Sorrel Stone Swan
+    Tansy Thorn Vine Willow Wren Yarrow"""
 ROOTS = _ROOTS.split()
-_ENDINGS = "bank brook bury combe croft dale field ford gate haven holm hurst lea mead mere mont side stead wick wood"
+_ENDINGS = (
+    "bank brook bury combe croft dale field ford gate haven holm hurst lea mead mere "
+    "mont side stead wick wood"
+)
 ENDINGS = _ENDINGS.split()
-_FIRST_NAMES = """Ada Amir Anna Ben Bianca Carl Chloe Clara Daniel Dora Elena Emil Eva Farah Felix Grace Hana Henry Hugo
-    Ida Ines Ivan Jade Jonas Julia Karim Lena Leo Lucy Marco Maria Maya Milo Nadia Nina Noah Olga Omar Oscar Paula Peter
-    Priya Rosa Ruth Sam Sofia Theo Tomas Vera Victor Yara Zoe"""
+_FIRST_NAMES = """Ada Amir Anna Ben Bianca Carl Chloe Clara Daniel Dora Elena
+    Emil Eva Farah Felix Grace Hana Henry Hugo Ida Ines Ivan Jade Jonas Julia
+    Karim Lena Leo Lucy Marco Maria Maya Milo Nadia Nina Noah Olga Omar Oscar
+    Paula Peter Priya Rosa Ruth Sam Sofia Theo Tomas Vera Victor Yara Zoe"""
 FIRST_NAMES = _FIRST_NAMES.split()
 
 STREET_TYPES = {
@@ -36,7 +42,9 @@ BUILDER_TYPES = ("Developments", "Construction", "Building Group")
 
 
 def place_names(rng: Random, types: Sequence[str] = ("",)) -> Iterator[str]:
-    """Endless distinct names such as "Larkmead Road"; a city that uses them all gets "Larkmead 2 Road"."""
+    """Endless distinct names such as "Larkmead Road"; a city that uses them all gets
+    "Larkmead 2 Road".
+    """
     parts = list(product(ROOTS, ENDINGS, types))
     rng.shuffle(parts)
     for lap in count(1):
@@ -46,8 +54,15 @@ def place_names(rng: Random, types: Sequence[str] = ("",)) -> Iterator[str]:
 
 
 def phone_numbers(rng: Random) -> Iterator[str]:
-    """Endless distinct numbers within 555-0100 to 555-0199, which North America reserves for fiction."""
-    numbers = [f"{area}-555-01{line:02}" for area in range(200, 1000) if area % 100 != 11 for line in range(100)]
+    """Endless distinct numbers within 555-0100 to 555-0199, which North America
+    reserves for fiction.
+    """
+    numbers = [
+        f"{area}-555-01{line:02}"
+        for area in range(200, 1000)
+        if area % 100 != 11
+        for line in range(100)
+    ]
     rng.shuffle(numbers)
     yield from numbers
     for extension in count(1):

@@ -23,7 +23,8 @@ class Shot:
     """One file: a scene, and what was done to it."""
 
     scene: Scene
-    crop: tuple[float, ...] = (0, 0, 0, 0)  # the shares cut from the left, top, right and bottom
+    # The shares cut from the left, top, right and bottom.
+    crop: tuple[float, ...] = (0, 0, 0, 0)
     watermark: str = ""
     quality: int = 85
 
@@ -40,17 +41,28 @@ class Photographer:
         self.shots: dict[str, Shot] = {}
         self._names: dict[Shot, str] = {}
 
-    def illustrate(self, home: Home, adverts: list[dict[str, str]]) -> list[dict[str, str]]:
+    def illustrate(
+        self, home: Home, adverts: list[dict[str, str]]
+    ) -> list[dict[str, str]]:
         """The adverts of one home, with their photos."""
         first = self._first_shots(home)
-        albums = [first, *(self._later_shots(home, advert, first) for advert in adverts[1:])]
-        return [row | {"photos": "; ".join(map(self._name, album))} for row, album in zip(adverts, albums, strict=True)]
+        albums = [
+            first,
+            *(self._later_shots(home, advert, first) for advert in adverts[1:]),
+        ]
+        return [
+            row | {"photos": "; ".join(map(self._name, album))}
+            for row, album in zip(adverts, albums, strict=True)
+        ]
 
     def _first_shots(self, home: Home) -> list[Shot]:
         rng = self._rng
         if home.development:
             name = home.development.name
-            return [Shot(Scene("facade", name)), Shot(Scene("plan", f"{name} {home.plan.area}"))]
+            return [
+                Shot(Scene("facade", name)),
+                Shot(Scene("plan", f"{name} {home.plan.area}")),
+            ]
         if rng.random() < 0.15:
             return []
         subjects: list[Subject] = ["house" if home.category == "house" else "room"]
@@ -59,12 +71,15 @@ class Photographer:
         shots = [Shot(Scene(subject, str(rng.random()))) for subject in subjects]
         if home.category != "house" and rng.random() < 0.2:
             site = home.building.site
-            shots.append(Shot(Scene("facade", f"{site.street} {site.number}")))  # the neighbours show it too
+            # The neighbours show it too.
+            shots.append(Shot(Scene("facade", f"{site.street} {site.number}")))
         if rng.random() < 0.1:
             shots.append(Shot(Scene("kitchen", f"stock {rng.randrange(STOCK_PHOTOS)}")))
         return shots
 
-    def _later_shots(self, home: Home, advert: dict[str, str], first: list[Shot]) -> list[Shot]:
+    def _later_shots(
+        self, home: Home, advert: dict[str, str], first: list[Shot]
+    ) -> list[Shot]:
         """An agent takes new photos, or lifts the first advert's and disguises them."""
         rng = self._rng
         if advert["source"] == BUILDERS_PORTAL:
@@ -72,8 +87,15 @@ class Photographer:
         if rng.random() < 0.5:
             return self._first_shots(home)
         watermark = advert["source"] if rng.random() < 0.5 else ""
-        crop = tuple(rng.uniform(0, 0.1) for _ in range(4)) if rng.random() < 0.5 else (0, 0, 0, 0)
-        return [replace(shot, crop=crop, watermark=watermark, quality=rng.randint(45, 80)) for shot in first]
+        crop = (
+            tuple(rng.uniform(0, 0.1) for _ in range(4))
+            if rng.random() < 0.5
+            else (0, 0, 0, 0)
+        )
+        return [
+            replace(shot, crop=crop, watermark=watermark, quality=rng.randint(45, 80))
+            for shot in first
+        ]
 
     def _name(self, shot: Shot) -> str:
         if shot not in self._names:

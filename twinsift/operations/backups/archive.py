@@ -1,4 +1,6 @@
-"""What a backup holds: one zip file, of a manifest, the tables, and files of the data folder."""
+"""What a backup holds: one zip file, of a manifest, the tables, and files of the data
+folder.
+"""
 
 import json
 from dataclasses import asdict, dataclass
@@ -28,7 +30,11 @@ class Manifest:
     files: int
 
     def write(self, archive: ZipFile) -> None:
-        facts = {"format": FORMAT, **asdict(self), "migrations": sorted(self.migrations)}
+        facts = {
+            "format": FORMAT,
+            **asdict(self),
+            "migrations": sorted(self.migrations),
+        }
         archive.writestr(MANIFEST, json.dumps(facts, indent=1))
 
     @classmethod
@@ -36,13 +42,21 @@ class Manifest:
         try:
             facts = json.loads(archive.read(MANIFEST))
             if facts.pop("format") != FORMAT:
-                raise Refusal(f"The backup was made by a later Twinsift ({facts['version']}). Restore it with that.")
+                raise Refusal(
+                    f"The backup was made by a later Twinsift ({facts['version']}). "
+                    "Restore it with that."
+                )
             facts["migrations"] = {(app, name) for app, name in facts["migrations"]}
-            facts["tables"] = {name: Table(**table) for name, table in facts["tables"].items()}
+            facts["tables"] = {
+                name: Table(**table) for name, table in facts["tables"].items()
+            }
             return cls(**facts)
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise Refusal("This is not a file that `twinsift backup` made.") from error
 
     @property
     def summary(self) -> str:
-        return f"{sum(table.rows for table in self.tables.values()):,} rows and {self.files:,} files"
+        return (
+            f"{sum(table.rows for table in self.tables.values()):,} rows and "
+            f"{self.files:,} files"
+        )

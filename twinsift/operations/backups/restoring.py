@@ -1,6 +1,7 @@
 """Putting a backup in place, on either database. One that fails leaves what was there.
 
-The tables are made as they were in the backup's version, and filled, in one transaction. They are upgraded after it.
+The tables are made as they were in the backup's version, and filled, in one
+transaction. They are upgraded after it.
 """
 
 import os
@@ -31,24 +32,43 @@ SIGNS_OF_USE = {"catalog.Dataset": "datasets", "accounts.User": "people"}
 
 def restore(source: Path, replace: bool = False) -> Manifest:
     try:
-        with _alone(), ZipFile(source) as packed, TemporaryDirectory(dir=settings.HOME, prefix="restoring-") as staging:
+        with (
+            _alone(),
+            ZipFile(source) as packed,
+            TemporaryDirectory(dir=settings.HOME, prefix="restoring-") as staging,
+        ):
             manifest = Manifest.read(packed)
             if schema.from_later_version(manifest.migrations):
-                raise Refusal(f"The backup was made by a later Twinsift ({manifest.version}). Restore it with that.")
+                raise Refusal(
+                    f"The backup was made by a later Twinsift ({manifest.version}). "
+                    "Restore it with that."
+                )
             if not replace:
                 _refuse_overwriting()
             _unpack_files(packed, Path(staging, "new"), manifest)
-            # SQLite cannot change tables in a transaction unless its checks are off beforehand.
+            # SQLite cannot change tables in a transaction unless its checks are off
+            # beforehand.
             with connection.constraint_checks_disabled(), ExitStack() as undo:
                 with transaction.atomic():
                     _make_tables(manifest)
                     _fill_tables(packed, manifest)
                     _swap_files(Path(staging), undo)
                 undo.pop_all()
-    except (BadZipFile, zlib.error, EOFError, IntegrityError, KeyError, ValueError) as error:
-        raise Refusal(f"{source} is damaged, or is not a backup ({error}). Nothing was changed.") from error
+    except (
+        BadZipFile,
+        zlib.error,
+        EOFError,
+        IntegrityError,
+        KeyError,
+        ValueError,
+    ) as error:
+        raise Refusal(
+            f"{source} is damaged, or is not a backup ({error}). Nothing was changed."
+        ) from error
     except OSError as error:
-        raise Refusal(f"{source} could not be restored: {error.strerror}. Nothing was changed.") from error
+        raise Refusal(
+            f"{source} could not be restored: {error.strerror}. Nothing was changed."
+        ) from error
     analyse()  # or the first queries would be planned for empty tables
     return manifest
 
@@ -59,12 +79,17 @@ def _alone() -> Iterator[None]:
         try:
             locks.enter_context(FileLock(settings.HOME / "serve.lock", blocking=False))
         except Timeout:
-            raise Refusal(f"Twinsift is serving {settings.HOME}. Stop it first.") from None
-        locks.enter_context(FileLock(settings.HOME / "migrate.lock"))
-        if Heartbeat._meta.db_table in connection.introspection.table_names() and (roles := heartbeats.running()):
             raise Refusal(
-                f"These are using the database: {', '.join(sorted(roles))}. Stop them first. One on another host "
-                f"counts until it has been silent for {heartbeats.SILENCE.seconds // 60} minutes."
+                f"Twinsift is serving {settings.HOME}. Stop it first."
+            ) from None
+        locks.enter_context(FileLock(settings.HOME / "migrate.lock"))
+        if Heartbeat._meta.db_table in connection.introspection.table_names() and (
+            roles := heartbeats.running()
+        ):
+            raise Refusal(
+                f"These are using the database: {', '.join(sorted(roles))}. Stop them "
+                "first. One on another host counts until it has been silent for "
+                f"{heartbeats.SILENCE.seconds // 60} minutes."
             )
         yield
 
@@ -78,18 +103,25 @@ def _refuse_overwriting() -> None:
     counts["folders of datasets"] = len(list(settings.HOME.glob("datasets/*")))
     if held := ", ".join(f"{name}: {count}" for name, count in counts.items() if count):
         raise Refusal(
-            f"This installation is in use ({held}). Restore into an empty TWINSIFT_HOME and database, or give "
-            "--replace to delete what is here."
+            f"This installation is in use ({held}). Restore into an empty "
+            "TWINSIFT_HOME and database, or give --replace to delete what is here."
         )
 
 
 def _unpack_files(packed: ZipFile, folder: Path, manifest: Manifest) -> None:
-    entries = [entry for entry in packed.infolist() if entry.filename.startswith(archive.FILES) and not entry.is_dir()]
+    entries = [
+        entry
+        for entry in packed.infolist()
+        if entry.filename.startswith(archive.FILES) and not entry.is_dir()
+    ]
     if len(entries) != manifest.files:
         raise BadZipFile(f"it has {len(entries)} of its {manifest.files} files")
     for entry in entries:
         path = folder.joinpath(*PurePosixPath(entry.filename).parts[1:])
-        if not any(path.resolve().is_relative_to(folder / name) for name in (*archive.FOLDERS, archive.SECRET_KEY)):
+        if not any(
+            path.resolve().is_relative_to(folder / name)
+            for name in (*archive.FOLDERS, archive.SECRET_KEY)
+        ):
             raise BadZipFile(f"it names the file {entry.filename!r}")
         path.parent.mkdir(parents=True, exist_ok=True)
         with packed.open(entry) as member, path.open("wb") as file:
@@ -103,14 +135,24 @@ def _make_tables(manifest: Manifest) -> None:
     """Tables of other programs in a PostgreSQL database are left alone."""
     present = connection.introspection.table_names()
     if connection.vendor == "postgresql":
-        if (applied := schema.applied()) - schema.known() - schema.from_later_version(applied):
-            raise Refusal("Another Django project uses this database. Give Twinsift one of its own.")
+        if (
+            (applied := schema.applied())
+            - schema.known()
+            - schema.from_later_version(applied)
+        ):
+            raise Refusal(
+                "Another Django project uses this database. Give Twinsift one of its "
+                "own."
+            )
         ours = (*{f"{app}_" for app, _name in schema.known()}, "django_")
         present = [name for name in present if name.startswith(ours)]
     with connection.cursor() as cursor:
-        for name in present:  # sorted, so SQLite's search index goes before the tables that are its parts
+        # Sorted, so SQLite's search index goes before the tables that are its parts.
+        for name in present:
             cascade = " CASCADE" if connection.vendor == "postgresql" else ""
-            cursor.execute(f"DROP TABLE IF EXISTS {connection.ops.quote_name(name)}{cascade}")
+            cursor.execute(
+                f"DROP TABLE IF EXISTS {connection.ops.quote_name(name)}{cascade}"
+            )
     MigrationExecutor(connection).migrate(_latest_of_each_app(manifest.migrations))
 
 
@@ -119,8 +161,12 @@ def _latest_of_each_app(migrations: schema.Migrations) -> list[tuple[str, str]]:
 
 
 def _fill_tables(packed: ZipFile, manifest: Manifest) -> None:
-    models = {model._meta.db_table: model for model in schema.models_after(manifest.migrations)}
-    if connection.vendor == "postgresql":  # a migration that adds a foreign key leaves it checked at once
+    models = {
+        model._meta.db_table: model
+        for model in schema.models_after(manifest.migrations)
+    }
+    # A migration that adds a foreign key leaves it checked at once.
+    if connection.vendor == "postgresql":
         connection.cursor().execute("SET CONSTRAINTS ALL DEFERRED")
     for name, table in manifest.tables.items():
         with packed.open(f"{archive.TABLES}{name}.jsonl") as lines:
@@ -129,7 +175,9 @@ def _fill_tables(packed: ZipFile, manifest: Manifest) -> None:
             raise BadZipFile(f"{name} has {count} of its {table.rows} rows")
     connection.check_constraints()
     with connection.cursor() as cursor:
-        for statement in connection.ops.sequence_reset_sql(no_style(), list(models.values())):
+        for statement in connection.ops.sequence_reset_sql(
+            no_style(), list(models.values())
+        ):
             cursor.execute(statement)
 
 
@@ -137,7 +185,10 @@ def _swap_files(staging: Path, undo: ExitStack) -> None:
     (staging / "old").mkdir()
     for name in (*archive.FOLDERS, archive.SECRET_KEY):
         here = settings.HOME / name
-        for origin, target in ((here, staging / "old" / name), (staging / "new" / name, here)):
+        for origin, target in (
+            (here, staging / "old" / name),
+            (staging / "new" / name, here),
+        ):
             if origin.exists():
                 origin.rename(target)
                 undo.callback(target.rename, origin)

@@ -1,7 +1,8 @@
 """Making a backup while everything runs, without holding up anyone.
 
-The tables are read in one snapshot. The files that its rows name are never rewritten, but a later run deletes them,
-so they are hard-linked aside first, and the attempt counts only if no run was published before that was done.
+The tables are read in one snapshot. The files that its rows name are never rewritten,
+but a later run deletes them, so they are hard-linked aside first, and the attempt
+counts only if no run was published before that was done.
 """
 
 import os
@@ -26,7 +27,8 @@ from twinsift.operations.backups.archive import Manifest, Table
 
 SNAPSHOT = "snapshot"
 ATTEMPTS = 3
-# Rows that mean something only to processes that are running now, and a dataset's folders that are made again.
+# Rows that mean something only to processes that are running now, and a dataset's
+# folders that are made again.
 TRANSIENT = {"catalog.Chunk", "catalog.MatchRequest", "operations.Heartbeat"}
 REBUILT = {"scratch", "work", "index"}
 # Packing these would take long and save little.
@@ -34,15 +36,26 @@ DENSE = (".npy", ".npz", ".f16", ".jpg", ".jpeg", ".png", ".webp")
 
 
 def back_up(destination: Path) -> Manifest:
-    """The file appears only when it is complete. Only its owner can read it, since it holds the secret key."""
+    """The file appears only when it is complete.
+
+    Only its owner can read it, since it holds the secret key.
+    """
     if destination.exists():
         raise Refusal(f"{destination} exists. Choose another name.")
-    if any(destination.resolve().is_relative_to(settings.HOME / name) for name in archive.FOLDERS):
-        raise Refusal("A backup cannot be kept among the files that it holds. Choose another folder.")
+    if any(
+        destination.resolve().is_relative_to(settings.HOME / name)
+        for name in archive.FOLDERS
+    ):
+        raise Refusal(
+            "A backup cannot be kept among the files that it holds. Choose another "
+            "folder."
+        )
     try:
         with (
             FileLock(settings.HOME / "backup.lock"),
-            NamedTemporaryFile(dir=destination.parent, prefix=".twinsift-backup-", delete=False) as draft,
+            NamedTemporaryFile(
+                dir=destination.parent, prefix=".twinsift-backup-", delete=False
+            ) as draft,
         ):
             try:
                 manifest = _write(draft)
@@ -52,7 +65,9 @@ def back_up(destination: Path) -> Manifest:
             finally:
                 Path(draft.name).unlink(missing_ok=True)
     except OSError as error:
-        raise Refusal(f"The backup could not be written to {destination}: {error.strerror}.") from error
+        raise Refusal(
+            f"The backup could not be written to {destination}: {error.strerror}."
+        ) from error
     return manifest
 
 
@@ -60,30 +75,46 @@ def _write(file: IO[bytes]) -> Manifest:
     for leftover in settings.HOME.glob("backing-up-*"):  # of a backup that was killed
         shutil.rmtree(leftover, ignore_errors=True)
     for _attempt in range(ATTEMPTS):
-        with _snapshot(), TemporaryDirectory(dir=settings.HOME, prefix="backing-up-") as staging:
+        with (
+            _snapshot(),
+            TemporaryDirectory(dir=settings.HOME, prefix="backing-up-") as staging,
+        ):
             migrations = schema.applied(connections[SNAPSHOT])
             if schema.from_later_version(migrations):
-                raise Refusal("A later version of Twinsift has upgraded this database. Make the backup with that one.")
-            models = {model._meta.label: model for model in schema.models_after(migrations)}
+                raise Refusal(
+                    "A later version of Twinsift has upgraded this database. Make the "
+                    "backup with that one."
+                )
+            models = {
+                model._meta.label: model for model in schema.models_after(migrations)
+            }
             if "catalog.Dataset" not in models:
-                raise Refusal("There is nothing to back up. Check TWINSIFT_HOME and DATABASE_URL.")
+                raise Refusal(
+                    "There is nothing to back up. Check TWINSIFT_HOME and DATABASE_URL."
+                )
             live = _live_runs(models, SNAPSHOT)
             _set_aside(_needed_files(models), Path(staging))
             if live <= _live_runs(models, DEFAULT_DB_ALIAS):
                 return _pack(file, migrations, models, Path(staging))
-    raise Refusal("Runs were published faster than their files could be set aside. Try again at a quieter time.")
+    raise Refusal(
+        "Runs were published faster than their files could be set aside. Try again at "
+        "a quieter time."
+    )
 
 
 @contextmanager
 def _snapshot() -> Iterator[None]:
-    """A connection that sees the database as it is now, whatever is written meanwhile."""
+    """A connection that sees the database as it is now, whatever is written later."""
     usual = connections[DEFAULT_DB_ALIAS]
     database = connections[SNAPSHOT] = usual.copy(SNAPSHOT)
-    database.settings_dict["OPTIONS"].pop("transaction_mode", None)  # SQLite's write lock is not wanted
+    # SQLite's write lock is not wanted.
+    database.settings_dict["OPTIONS"].pop("transaction_mode", None)
     try:
         with transaction.atomic(SNAPSHOT):
             if database.vendor == "postgresql":
-                database.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+                database.cursor().execute(
+                    "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
+                )
             yield
     finally:
         database.close()
@@ -91,18 +122,33 @@ def _snapshot() -> Iterator[None]:
 
 
 def _live_runs(models: dict[str, Any], database: str) -> set[tuple[int, int]]:
-    return set(models["catalog.Dataset"]._base_manager.using(database).values_list("pk", "generation"))
+    return set(
+        models["catalog.Dataset"]
+        ._base_manager.using(database)
+        .values_list("pk", "generation")
+    )
 
 
 def _needed_files(models: dict[str, Any]) -> Iterator[Path]:
     folders = [settings.HOME / "uploads"]
     for dataset in models["catalog.Dataset"]._base_manager.using(SNAPSHOT):
         home = settings.HOME / "datasets" / dataset.uid.hex
-        folders += [part for part in home.glob("*") if part.name not in {*REBUILT, "runs", "evidence"}]
+        folders += [
+            part
+            for part in home.glob("*")
+            if part.name not in {*REBUILT, "runs", "evidence"}
+        ]
         # The files of other runs may be half deleted.
-        for run in models["catalog.Run"]._base_manager.using(SNAPSHOT).filter(dataset_id=dataset.pk):
+        for run in (
+            models["catalog.Run"]
+            ._base_manager.using(SNAPSHOT)
+            .filter(dataset_id=dataset.pk)
+        ):
             if run.pinned or run.number == dataset.generation:
-                folders += [home / "runs" / str(run.number), home / "evidence" / run.evidence]
+                folders += [
+                    home / "runs" / str(run.number),
+                    home / "evidence" / run.evidence,
+                ]
     yield settings.HOME / archive.SECRET_KEY
     for folder in dict.fromkeys(folders):
         yield from [folder] if folder.is_file() else _files_in(folder)
@@ -111,7 +157,9 @@ def _needed_files(models: dict[str, Any]) -> Iterator[Path]:
 def _files_in(folder: Path) -> Iterator[Path]:
     def fail(error: OSError) -> None:
         if not isinstance(error, FileNotFoundError):
-            raise Refusal(f"{error.filename} cannot be read: {error.strerror}.") from error
+            raise Refusal(
+                f"{error.filename} cannot be read: {error.strerror}."
+            ) from error
 
     for parent, _folders, names in os.walk(folder, onerror=fail):
         yield from (Path(parent, name) for name in sorted(names))
@@ -128,24 +176,44 @@ def _set_aside(files: Iterator[Path], staging: Path) -> None:
                 shutil.copy2(path, link)
 
 
-def _pack(file: IO[bytes], migrations: schema.Migrations, models: dict[str, Any], staging: Path) -> Manifest:
+def _pack(
+    file: IO[bytes],
+    migrations: schema.Migrations,
+    models: dict[str, Any],
+    staging: Path,
+) -> Manifest:
     started, written, files = timezone.now(), {}, 0
     with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as packed:
         for label, model in sorted(models.items()):
             if label not in TRANSIENT:
                 name = model._meta.db_table
-                with packed.open(f"{archive.TABLES}{name}.jsonl", "w", force_zip64=True) as member:
+                with packed.open(
+                    f"{archive.TABLES}{name}.jsonl", "w", force_zip64=True
+                ) as member:
                     count = tables.write(model, SNAPSHOT, member)
-                written[name] = Table([str(field.column) for field in tables.columns(model)], count)
+                written[name] = Table(
+                    [str(field.column) for field in tables.columns(model)], count
+                )
         for path in _files_in(staging):
             entry = ZipInfo.from_file(
-                path, archive.FILES + path.relative_to(staging).as_posix(), strict_timestamps=False
+                path,
+                archive.FILES + path.relative_to(staging).as_posix(),
+                strict_timestamps=False,
             )
-            entry.compress_type = ZIP_STORED if path.suffix.lower() in DENSE else ZIP_DEFLATED
-            entry.comment = str(path.stat().st_mtime_ns).encode()  # a photo's display copy is named after it
+            entry.compress_type = (
+                ZIP_STORED if path.suffix.lower() in DENSE else ZIP_DEFLATED
+            )
+            # A photo's display copy is named after it.
+            entry.comment = str(path.stat().st_mtime_ns).encode()
             with path.open("rb") as source, packed.open(entry, "w") as member:
                 shutil.copyfileobj(source, member)
             files += 1
-        manifest = Manifest(version("twinsift"), started.isoformat(), migrations & schema.known(), written, files)
+        manifest = Manifest(
+            version("twinsift"),
+            started.isoformat(),
+            migrations & schema.known(),
+            written,
+            files,
+        )
         manifest.write(packed)
     return manifest

@@ -19,8 +19,18 @@ def columns(model: type[models.Model]) -> list[models.Field]:
 def write(model: type[models.Model], database: str, file: IO[bytes]) -> int:
     """Returns the number of rows."""
     names = [field.attname for field in columns(model)]
-    rows = model._base_manager.using(database).order_by("pk").values_list(*names).iterator(ROWS_AT_ONCE)
-    encode, count = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=_as_text).encode, 0
+    rows = (
+        model._base_manager.using(database)
+        .order_by("pk")
+        .values_list(*names)
+        .iterator(ROWS_AT_ONCE)
+    )
+    encode, count = (
+        json.JSONEncoder(
+            ensure_ascii=False, separators=(",", ":"), default=_as_text
+        ).encode,
+        0,
+    )
     for batch in batches(rows, ROWS_AT_ONCE):
         file.write("".join(f"{encode(row)}\n" for row in batch).encode())
         count += len(batch)
@@ -28,13 +38,26 @@ def write(model: type[models.Model], database: str, file: IO[bytes]) -> int:
 
 
 def _as_text(value: object) -> str:
-    """For bytes, times, UUIDs and decimals. Unlike Django's encoder, it keeps microseconds."""
-    return b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)
+    """For bytes, times, UUIDs and decimals.
+
+    Unlike Django's encoder, it keeps microseconds.
+    """
+    return (
+        b64encode(value).decode()
+        if isinstance(value, bytes | memoryview)
+        else str(value)
+    )
 
 
-def load(model: type[models.Model], names: Sequence[str], lines: Iterable[bytes]) -> None:
+def load(
+    model: type[models.Model], names: Sequence[str], lines: Iterable[bytes]
+) -> None:
     by_column = {field.column: field for field in columns(model)}
-    readers = [(at, reader) for at, name in enumerate(names) if (reader := _reader(by_column[name]))]
+    readers = [
+        (at, reader)
+        for at, name in enumerate(names)
+        if (reader := _reader(by_column[name]))
+    ]
 
     def rows() -> Iterator[list[object]]:
         for row in map(json.loads, lines):
@@ -51,10 +74,16 @@ def _reader(field: models.Field) -> Callable[[Any], object] | None:
     while isinstance(stored, models.ForeignKey):
         stored = stored.target_field
     if isinstance(stored, models.JSONField):
-        return lambda value: None if value is None and field.null else json.dumps(value, ensure_ascii=False)
+        return lambda value: (
+            None
+            if value is None and field.null
+            else json.dumps(value, ensure_ascii=False)
+        )
     if isinstance(stored, models.BinaryField):
         return lambda value: None if value is None else b64decode(value)
-    if isinstance(stored, models.IntegerField | models.FloatField | models.BooleanField):
+    if isinstance(
+        stored, models.IntegerField | models.FloatField | models.BooleanField
+    ):
         return None
     if isinstance(stored, models.CharField | models.TextField):
         return None

@@ -15,7 +15,15 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Heartbeat",
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
                 ("role", models.CharField(max_length=20)),
                 ("host", models.TextField()),
                 ("pid", models.PositiveIntegerField()),
@@ -25,17 +33,30 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="InboxFile",
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
                 ("name", models.TextField()),
                 ("size", models.PositiveBigIntegerField()),
                 ("modified", models.BigIntegerField(help_text="In nanoseconds.")),
                 ("digest", models.CharField(max_length=64)),
-                ("refusal", models.TextField(blank=True, help_text="Why it was not loaded.")),
+                (
+                    "refusal",
+                    models.TextField(blank=True, help_text="Why it was not loaded."),
+                ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "dataset",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="inbox_files", to="catalog.dataset"
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="inbox_files",
+                        to="catalog.dataset",
                     ),
                 ),
             ],
@@ -43,13 +64,23 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Report",
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
                 ("content", models.JSONField()),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "dataset",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="daily_reports", to="catalog.dataset"
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="daily_reports",
+                        to="catalog.dataset",
                     ),
                 ),
             ],
@@ -57,17 +88,30 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Day",
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True,
+                        primary_key=True,
+                        serialize=False,
+                        verbose_name="ID",
+                    ),
+                ),
                 ("due_at", models.DateTimeField()),
                 (
                     "failures",
-                    models.JSONField(default=list, help_text="[kind of job, message] for each step that failed."),
+                    models.JSONField(
+                        default=list,
+                        help_text="[kind of job, message] for each step that failed.",
+                    ),
                 ),
                 ("finished_at", models.DateTimeField(null=True)),
                 (
                     "dataset",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="days", to="catalog.dataset"
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="days",
+                        to="catalog.dataset",
                     ),
                 ),
                 (
@@ -82,7 +126,11 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
-                "constraints": [models.UniqueConstraint(fields=("dataset", "due_at"), name="one_pass_per_day")],
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("dataset", "due_at"), name="one_pass_per_day"
+                    )
+                ],
             },
         ),
     ]

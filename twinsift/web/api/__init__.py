@@ -1,0 +1,1 @@
+"""The REST calls that change records."""

@@ -10,7 +10,9 @@ from twinsift.demo.listings import generate_listings
 FLAT = {
     "source": "owners",
     "title": "Flat by the park",
-    "description": "Bright corner flat with windows onto the lime trees and a new oak kitchen",
+    "description": (
+        "Bright corner flat with windows onto the lime trees and a new oak kitchen"
+    ),
     "address": "14 Mill Street",
     "latitude": "50.0801",
     "longitude": "14.4302",
@@ -44,28 +46,57 @@ def test_an_agents_copy_is_the_same_flat(change: dict[str, str]) -> None:
 
 @pytest.mark.parametrize(
     "change",
-    [{"floor": "8"}, {"deal": "rent"}, {"area": "81", "rooms": "3"}, {"latitude": "50.4", "address": "3 Quay Road"}],
+    [
+        {"floor": "8"},
+        {"deal": "rent"},
+        {"area": "81", "rooms": "3"},
+        {"latitude": "50.4", "address": "3 Quay Road"},
+    ],
 )
 def test_one_text_does_not_make_two_homes_one(change: dict[str, str]) -> None:
     assert groups(FLAT, FLAT | change) == []
 
 
 @pytest.mark.parametrize(
-    "title", ["2-room flat, floor {}", "2-комн., {}/16 эт.", "Byt 2+kk, {}. patro", "T2 au {}e étage"]
+    "title",
+    [
+        "2-room flat, floor {}",
+        "2-комн., {}/16 эт.",
+        "Byt 2+kk, {}. patro",
+        "T2 au {}e étage",
+    ],
 )
 def test_a_floor_stated_only_in_the_title_separates(title: str) -> None:
     rows = [FLAT | {"floor": "", "title": title.format(floor)} for floor in (4, 11, 4)]
     assert groups(*rows) == [[0, 2]]
 
 
-def test_a_listing_with_no_position_meets_its_street_though_many_others_read_more_like_it() -> None:
-    unplaced = FLAT | {"source": "agency", "latitude": "", "longitude": "", "address": "Mill St"}
-    owners = FLAT | {"title": "Our home", "description": "We are moving abroad, and sell it as it stands"}
+def test_a_listing_with_no_position_meets_its_street_among_likelier_texts() -> None:
+    unplaced = FLAT | {
+        "source": "agency",
+        "latitude": "",
+        "longitude": "",
+        "address": "Mill St",
+    }
+    owners = FLAT | {
+        "title": "Our home",
+        "description": "We are moving abroad, and sell it as it stands",
+    }
     far_off = [
-        row | {"source": source, "latitude": f"{51 + n / 10}", "longitude": "14", "address": f"{row['address']} North"}
-        for n, (row, source) in enumerate(20 * list(product((owners, unplaced), ("agency", "owners"))))
+        row
+        | {
+            "source": source,
+            "latitude": f"{51 + n / 10}",
+            "longitude": "14",
+            "address": f"{row['address']} North",
+        }
+        for n, (row, source) in enumerate(
+            20 * list(product((owners, unplaced), ("agency", "owners")))
+        )
     ]
-    assert [0, 1] in groups(owners, unplaced, *(row | {"floor": "2"} for row in far_off), neighbours=5)
+    assert [0, 1] in groups(
+        owners, unplaced, *(row | {"floor": "2"} for row in far_off), neighbours=5
+    )
 
 
 def test_a_builders_identical_lots_stay_apart_unless_numbered_alike() -> None:
@@ -80,7 +111,9 @@ def test_a_listing_without_a_floor_joins_none_of_several_look_alikes() -> None:
 
 
 def test_listings_without_a_deal_do_not_bridge_a_sale_and_a_rental() -> None:
-    sale, rental, silent = (FLAT | {"price": "", "deal": deal} for deal in ("sale", "rent", ""))
+    sale, rental, silent = (
+        FLAT | {"price": "", "deal": deal} for deal in ("sale", "rent", "")
+    )
     assert groups(sale, rental, silent, silent, silent) == [[2, 3, 4]]
 
 
@@ -97,13 +130,24 @@ def test_an_agencys_boilerplate_proves_nothing() -> None:
     def advert(area: int, text: str) -> dict[str, str]:
         return {"description": text, "area": str(area), "deal": "sale"}
 
-    pitch = "Call our friendly team today to arrange a viewing of this fine home, seven days a week, with no obligation"
+    pitch = (
+        "Call our friendly team today to arrange a viewing of this fine home, seven "
+        "days a week, with no obligation"
+    )
     assert groups(advert(50, pitch), advert(50, f"{pitch} at all")) == [[0, 1]]
     others = [advert(area, pitch) for area in (25, 33, 70, 95, 130)]
     assert groups(advert(50, pitch), advert(50, f"{pitch} at all"), *others) == []
 
 
-@pytest.mark.parametrize("rows", [[], [FLAT], [{"colour": "red"}, {"colour": "blue"}], [{"area": "0"}, {"area": "?"}]])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [],
+        [FLAT],
+        [{"colour": "red"}, {"colour": "blue"}],
+        [{"area": "0"}, {"area": "?"}],
+    ],
+)
 def test_tables_with_little_in_them_run(rows: list[dict[str, str]]) -> None:
     assert groups(*rows) == []
 

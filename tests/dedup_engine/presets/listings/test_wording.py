@@ -18,22 +18,51 @@ NAN = math.nan
         ("Studio to let, floor 3 of 16, 400 sq ft", 3, 37.16, 1, wording.RENT),
         ("Ground floor office, 1,200 sq m", 0, 1200, NAN, NAN),
         ("Продам 2-комн. квартиру, 54,2 м², 7/9 эт.", 7, 54.2, 2, wording.SALE),
-        ("Сдаётся трёхкомнатная на пятом этаже, кухня 9 кв.м, общая 70 кв.м", 5, 70, 3, wording.RENT),
+        (
+            "Сдаётся трёхкомнатная на пятом этаже, кухня 9 кв.м, общая 70 кв.м",
+            5,
+            70,
+            3,
+            wording.RENT,
+        ),
         ("3-х комнатная на 12-м этаже 17-этажного дома", 12, NAN, 3, NAN),
         ("Студия, этаж: 4. Дом сдаётся в 2027 году", 4, NAN, 1, NAN),
         ("Prodej bytu 2+kk 48 m², 3. patro", 3, 48, 2, wording.SALE),
-        ("Pronájem bytu 3+1 ve 4. NP, balkon 6 m2, plocha 72 m2", 3, 72, 3, wording.RENT),
+        (
+            "Pronájem bytu 3+1 ve 4. NP, balkon 6 m2, plocha 72 m2",
+            3,
+            72,
+            3,
+            wording.RENT,
+        ),
         ("Garsoniéra v přízemí", 0, NAN, 1, NAN),
         ("À vendre : T3 de 61,5 m² au 2ème étage", 2, 61.5, 3, wording.SALE),
-        ("Location deux pièces, séjour de 20 m², au troisième et dernier étage", 3, NAN, 2, wording.RENT),
-        ("A 9-storey house with 3 floors of parking, ideal for rental", NAN, NAN, NAN, NAN),
+        (
+            "Location deux pièces, séjour de 20 m², au troisième et dernier étage",
+            3,
+            NAN,
+            2,
+            wording.RENT,
+        ),
+        (
+            "A 9-storey house with 3 floors of parking, ideal for rental",
+            NAN,
+            NAN,
+            NAN,
+            NAN,
+        ),
         ("For sale or to let, with a 600 m² garden", NAN, NAN, NAN, NAN),
         ("Location, location, location! A quiet street", NAN, NAN, NAN, NAN),
         ("Let the sun in", NAN, NAN, NAN, NAN),
     ],
 )
-def test_facts_are_read_from_text(text: str, floor: float, area: float, rooms: float, deal: float) -> None:
-    found = [read(fold(text)) for read in (wording.floor, wording.area, wording.rooms, wording.deal)]
+def test_facts_are_read_from_text(
+    text: str, floor: float, area: float, rooms: float, deal: float
+) -> None:
+    found = [
+        read(fold(text))
+        for read in (wording.floor, wording.area, wording.rooms, wording.deal)
+    ]
     assert found == pytest.approx([floor, area, rooms, deal], nan_ok=True, abs=0.01)
 
 
@@ -84,25 +113,42 @@ def test_house_styles_give_one_address(first: str, second: str) -> None:
         ("Тверская улица 12 корпус 2", "тверская", 12),
     ],
 )
-def test_a_number_in_a_streets_name_is_not_the_house(address: str, street: str, house: float) -> None:
-    assert read_address(fold(address)) == (street.split(), pytest.approx(house, nan_ok=True))
+def test_a_number_in_a_streets_name_is_not_the_house(
+    address: str, street: str, house: float
+) -> None:
+    assert read_address(fold(address)) == (
+        street.split(),
+        pytest.approx(house, nan_ok=True),
+    )
 
 
 @pytest.mark.parametrize(
     "headers",
     [
         "price,totalArea,KITCHEN_AREA,Room count,floor,FLOOR_COUNT,deal type",
-        "Цена,Общая площадь (м²),Площадь кухни,Количество комнат,Этаж,Этажность,Тип сделки",
+        "Цена,Общая площадь (м²),Площадь кухни,Количество комнат,Этаж,Этажность,Тип "
+        "сделки",
         "Cena,Užitná plocha,Plocha kuchyně,Dispozice,Patro,Počet podlaží,Typ nabídky",
-        "Prix,Surface habitable,Surface cuisine,Nombre de pièces,Étage,Nombre d'étages,Type de transaction",
+        "Prix,Surface habitable,Surface cuisine,Nombre de pièces,Étage,Nombre "
+        "d'étages,Type de transaction",
     ],
 )
 def test_roles_come_from_headers(headers: str) -> None:
     names = headers.split(",")
-    roles = find_roles({name: [] for name in names}, dict.fromkeys(names, Kind.number), {})
-    assert roles == dict(zip(("price", "area", "kitchen", "rooms", "floor", "storeys", "deal"), names, strict=True))
+    roles = find_roles(
+        {name: [] for name in names}, dict.fromkeys(names, Kind.number), {}
+    )
+    assert roles == dict(
+        zip(
+            ("price", "area", "kitchen", "rooms", "floor", "storeys", "deal"),
+            names,
+            strict=True,
+        )
+    )
 
 
 def test_a_chosen_role_outranks_headers_and_an_ignored_column_has_none() -> None:
     kinds = {"area": Kind.number, "x1": Kind.number, "floor": Kind.ignore}
-    assert find_roles({name: [] for name in kinds}, kinds, {"area": "x1"}) == {"area": "x1"}
+    assert find_roles({name: [] for name in kinds}, kinds, {"area": "x1"}) == {
+        "area": "x1"
+    }

@@ -1,4 +1,6 @@
-"""Against a loopback server that answers as Nominatim's manual describes /search and its JSON output."""
+"""Against a loopback server that answers as Nominatim's manual describes /search and
+its JSON output.
+"""
 
 import json
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -9,24 +11,53 @@ import pytest
 from geopy.extra.rate_limiter import RateLimiter
 
 from dedup_engine.pipeline import gather_evidence
-from dedup_engine.presets.places.geocoding import MOST_FAILURES, GeocoderSettings, add_positions
+from dedup_engine.presets.places.geocoding import (
+    MOST_FAILURES,
+    GeocoderSettings,
+    add_positions,
+)
 from tests.dedup_engine.presets.places.support import place, prepared
 
 
 def result(latitude, longitude, half_side):
-    box = (latitude - half_side, latitude + half_side, longitude - half_side, longitude + half_side)
-    texts = {"lat": str(latitude), "lon": str(longitude), "boundingbox": list(map(str, box))}
-    return {"place_id": 1, "osm_type": "node", "display_name": "Somewhere", "importance": 0.4, **texts}
+    box = (
+        latitude - half_side,
+        latitude + half_side,
+        longitude - half_side,
+        longitude + half_side,
+    )
+    texts = {
+        "lat": str(latitude),
+        "lon": str(longitude),
+        "boundingbox": list(map(str, box)),
+    }
+    return {
+        "place_id": 1,
+        "osm_type": "node",
+        "display_name": "Somewhere",
+        "importance": 0.4,
+        **texts,
+    }
 
 
-KNOWN = {"12 Quay Street, Saltbury": result(35.0001, 18.25, 0.00005), "Fernhurst": result(35.5, 18.5, 0.03)}
+KNOWN = {
+    "12 Quay Street, Saltbury": result(35.0001, 18.25, 0.00005),
+    "Fernhurst": result(35.5, 18.5, 0.03),
+}
 ROWS = [
     place("a1", "Zarela Cove", 0, address="1 Dune Road", city="Saltbury"),
     place("b1", "Zarela Cove", address="12 Quay Street", city="Saltbury"),
     place("b2", "Heron Lodge", address="N/A", city="Fernhurst"),
     place("b3", "Otter Camp", address="9 Lost Lane", city="Nowhere"),
     place("b4", "Wren House"),
-    place("c1", "Zarela Cove", address="12  Quay Street", city="Saltbury", latitude="0", longitude="0"),
+    place(
+        "c1",
+        "Zarela Cove",
+        address="12  Quay Street",
+        city="Saltbury",
+        latitude="0",
+        longitude="0",
+    ),
 ]
 
 
@@ -60,10 +91,19 @@ def server(monkeypatch):
 
 @pytest.fixture
 def geocode(server, tmp_path):
-    def geocode(rows=ROWS, cache=tmp_path / "cache", progress=lambda *_: None, **changes):
-        options = {"url": f"http://127.0.0.1:{server.server_port}/osm/", "user_agent": "tests", "min_delay": 0}
+    def geocode(
+        rows=ROWS, cache=tmp_path / "cache", progress=lambda *_: None, **changes
+    ):
+        options = {
+            "url": f"http://127.0.0.1:{server.server_port}/osm/",
+            "user_agent": "tests",
+            "min_delay": 0,
+        }
         return add_positions(
-            *prepared(rows), geocoder=GeocoderSettings(**options | changes), cache=cache, progress=progress
+            *prepared(rows),
+            geocoder=GeocoderSettings(**options | changes),
+            cache=cache,
+            progress=progress,
         )
 
     return geocode
@@ -71,7 +111,14 @@ def geocode(server, tmp_path):
 
 def test_missing_positions_are_filled_with_the_reported_accuracy(geocode, server):
     table, _, notes = geocode()
-    assert table.columns["latitude"] == ["35.000000", "35.0001000", "35.5000000", "", "", "35.0001000"]
+    assert table.columns["latitude"] == [
+        "35.000000",
+        "35.0001000",
+        "35.5000000",
+        "",
+        "",
+        "35.0001000",
+    ]
     own, house, town, *_ = table.columns["geo_accuracy"]
     assert (own, house) == ("", "20")
     assert int(town) == pytest.approx(4300, abs=50)
@@ -79,9 +126,16 @@ def test_missing_positions_are_filled_with_the_reported_accuracy(geocode, server
     assert server.agent == "tests"
 
 
-def test_a_table_with_no_position_column_gains_one_that_the_preset_reads(geocode, tmp_path):
+def test_a_table_with_no_position_column_gains_one_that_the_preset_reads(
+    geocode, tmp_path
+):
     table, settings, _ = geocode([ROWS[1], {**ROWS[1], "id": "b9"}])
-    assert gather_evidence(table, settings, workspace=tmp_path).column("place: distance")[0] > 2
+    assert (
+        gather_evidence(table, settings, workspace=tmp_path).column("place: distance")[
+            0
+        ]
+        > 2
+    )
 
 
 def test_answers_and_misses_are_cached(geocode, server):
@@ -90,7 +144,10 @@ def test_answers_and_misses_are_cached(geocode, server):
     assert (len(server.asked), second[2]["requests"]) == (3, 0)
 
 
-@pytest.mark.parametrize("fault", [(503, "down"), (403, "blocked"), (200, "<html>"), (200, '[{"place_id": 1}]')])
+@pytest.mark.parametrize(
+    "fault",
+    [(503, "down"), (403, "blocked"), (200, "<html>"), (200, '[{"place_id": 1}]')],
+)
 def test_an_outage_fails_nothing_and_is_not_cached(geocode, server, fault):
     server.fault = fault
     rows = [*ROWS, *(place(f"d{n}", "Inn", address=f"{n} Far Road") for n in range(10))]
@@ -110,7 +167,9 @@ def test_a_server_that_says_too_many_requests_is_left_alone(geocode, server):
 def test_requests_are_spaced_out(geocode, monkeypatch):
     waits = []
     monkeypatch.setattr(RateLimiter, "_clock", lambda self: sum(waits))
-    monkeypatch.setattr(RateLimiter, "_sleep", lambda self, seconds: waits.append(seconds))
+    monkeypatch.setattr(
+        RateLimiter, "_sleep", lambda self, seconds: waits.append(seconds)
+    )
     geocode(min_delay=7)
     assert waits == [7, 7]
 

@@ -1,4 +1,6 @@
-"""On PYTHONPATH, this holds a worker in the stage that the file PAUSE_FILE names, for as long as the file is there."""
+"""On PYTHONPATH, this holds a worker in the stage that the file PAUSE_FILE names, for
+as long as the file is there.
+"""
 
 import os
 import time
@@ -13,11 +15,16 @@ def install_pause(**_details):
     from catalog.runs import publishing
 
     pause, report = Path(os.environ["PAUSE_FILE"]), Lease.progress
-    publishing.ROWS_PER_TRANSACTION = 400  # so that a small result is written in several parts, too
+    # So that a small result is written in several parts, too.
+    publishing.ROWS_PER_TRANSACTION = 400
 
     def progress(lease, stage, fraction):
         report(lease, stage, fraction)
-        if pause.exists() and pause.read_text() == stage and (fraction > 0 or stage != "publishing"):
+        if (
+            pause.exists()
+            and pause.read_text() == stage
+            and (fraction > 0 or stage != "publishing")
+        ):
             pause.with_suffix(".pid").write_text(str(os.getpid()))
             while pause.exists():
                 time.sleep(0.05)
