@@ -58,12 +58,11 @@ def next_pairs(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     user = signed_in(request)
     tasks = queue.lease(dataset, user, LOADED_AHEAD, _purpose(request))
     new = [task for task in tasks if task.token not in request.POST.getlist("have")]
-    counts = queue.open_counts(dataset, user)
     return JsonResponse(
         {
             "order": [task.token for task in tasks],
             "cards": {card["task"]: card for card in _cards(dataset, new)},
-            "open": {purpose: counts[purpose] for purpose in PURPOSES},
+            "open": queue.open_counts(dataset, user),
         }
     )
 

@@ -71,7 +71,8 @@ function showCounts(card) {
   const { open } = feed;
   element("answered").textContent = answeredHere;
   if (!open) return;
-  const count = (purpose) => Math.max(0, purpose ? open[purpose] : Object.values(open).reduce((a, b) => a + b));
+  const all = Object.values(open).reduce((a, b) => a + b) - open["record-audit"]; // those have their own screen
+  const count = (purpose) => Math.max(0, purpose ? open[purpose] : all);
   for (const badge of document.querySelectorAll("[data-open]")) {
     badge.textContent = count(badge.dataset.open);
     if (badge.parentElement.matches("[data-optional]")) badge.parentElement.hidden = !count(badge.dataset.open);

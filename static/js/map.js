@@ -1,8 +1,7 @@
 // <pin-map>: records' positions on a Leaflet map, which has tiles only if a setting names a server.
 import "../vendor/leaflet/leaflet.js";
 
-const [CLOSEST_FIT, CLOSEST_ZOOM, MOST_NUMBERED] = [17, 19, 12];
-const SIDES = ["top", "bottom", "right", "left"];
+const [CLOSEST_FIT, CLOSEST_ZOOM, MOST_NUMBERED, LABEL_PIXELS] = [17, 19, 12, 16];
 
 const Scale = L.Control.Scale.extend({
   _updateScale(line, text, ratio) {
@@ -30,17 +29,14 @@ customElements.define("pin-map", class extends HTMLElement {
     new Scale({ imperial: false }).addTo(this.map);
     if (places.length === 2) L.polyline(places, { className: "between", interactive: false }).addTo(this.map);
 
-    const spots = new Map(); // pins on one spot share a label
-    for (const [at, [number, , , radius]] of pins.entries()) {
-      const place = places[at];
+    for (const [at, place] of places.entries()) {
+      const radius = pins[at][3];
       if (radius) L.circle(place, { radius, className: "reach", interactive: false }).addTo(this.map);
       L.circleMarker(place, { radius: 3, className: "spot", interactive: false }).addTo(this.map);
-      if (at < MOST_NUMBERED) spots.set(`${place}`, { place, numbers: [...(spots.get(`${place}`)?.numbers ?? []), number] });
     }
-    const northFirst = [...spots.values()].sort((one, other) => other.place.lat - one.place.lat);
-    for (const [at, { place, numbers }] of northFirst.entries()) {
-      L.tooltip(place, { content: numbers.join(", "), permanent: true, direction: SIDES[at % 4], opacity: 1 }).addTo(this.map);
-    }
+    const labels = L.layerGroup().addTo(this.map);
+    const numbered = places.slice(0, MOST_NUMBERED).map((place, at) => ({ place, number: pins[at][0] }));
+    this.map.on("zoomend", () => this.label(labels, numbered)).fire("zoomend");
     this.resizing = new ResizeObserver(() => this.map.invalidateSize() && this.fit());
     this.resizing.observe(this);
   }
@@ -48,6 +44,22 @@ customElements.define("pin-map", class extends HTMLElement {
   disconnectedCallback() {
     this.resizing.disconnect();
     this.map.remove();
+  }
+
+  // Pins too close to tell apart share a label.
+  label(layer, pins) {
+    const groups = [];
+    for (const { place, number } of pins) {
+      const point = this.map.project(place);
+      const near = groups.find((group) => group.point.distanceTo(point) < LABEL_PIXELS);
+      if (near) near.numbers.push(number);
+      else groups.push({ place, point, numbers: [number] });
+    }
+    layer.clearLayers();
+    for (const [at, { place, numbers }] of groups.sort((one, other) => one.point.y - other.point.y).entries()) {
+      const direction = at % 2 ? "bottom" : "top";
+      layer.addLayer(L.tooltip(place, { content: numbers.join(", "), permanent: true, direction, opacity: 1 }));
+    }
   }
 
   fit() {

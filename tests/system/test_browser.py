@@ -195,6 +195,7 @@ def test_the_demo_opens_on_clusters_a_queue_and_a_report(twinsift, page):
         expect(page.locator(".card").first).to_have_css("border-radius", "10px")
         open_tab(page, "Label")
         assert len(shown_pair(page)) == 2
+        expect(page.locator("[data-open=record-audit]")).to_have_text("0")
         for name, finding in (
             ("demo-hotels", "not on the master list"),
             ("demo-catalogue", "the canonical URL"),
