@@ -32,7 +32,7 @@ def is_lost_database(error: BaseException | None) -> bool:
     return isinstance(error, DATABASE_ERRORS) and not is_full_disk(error)
 
 
-def describe(error: BaseException | None) -> str:
+def describe_outage(error: BaseException | None) -> str:
     """Empty if the error is no outage."""
     if is_full_disk(error):
         return _(

@@ -1,4 +1,4 @@
-"""Admins manage people and tokens, create datasets, and lead every dataset."""
+"""Who is asking, with which token, and whether they are an admin."""
 
 from typing import cast
 

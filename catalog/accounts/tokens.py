@@ -1,4 +1,4 @@
-"""Issuing and checking API tokens."""
+"""Issuing and checking API tokens. One may do all that its owner may, or less."""
 
 import hashlib
 import secrets

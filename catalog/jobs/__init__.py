@@ -131,7 +131,7 @@ def _perform(lease: Lease) -> None:
             fault = _("It stopped on an error (%(cause)s).") % {
                 "cause": f"{type(error).__name__}: {error}"
             }
-            lease.finish(Job.State.FAILED, errors.describe(error) or fault)
+            lease.finish(Job.State.FAILED, errors.describe_outage(error) or fault)
     else:
         lease.finish(Job.State.DONE, message)
     facts = {

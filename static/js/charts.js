@@ -1,4 +1,4 @@
-// Draws each [data-chart] from the JSON that follows it; evaluation/charts.py says what that holds.
+// Draws each [data-chart] from the JSON that follows it; evaluation/reports/charts.py says what that holds.
 
 // Plotly needs plain colours, and a token only becomes one on an element.
 function colour(token, opacity = 1) {

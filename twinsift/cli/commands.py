@@ -72,7 +72,7 @@ class Twinsift(click.Group):
             raise click.ClickException(printable(refusal)) from refusal
         except Exception as error:
             if errors.is_full_disk(error):
-                raise click.ClickException(errors.describe(error)) from error
+                raise click.ClickException(errors.describe_outage(error)) from error
             if errors.is_lost_database(error):
                 raise click.ClickException(
                     f"The database cannot be used: {error}"

@@ -26,7 +26,7 @@ def refuse_nul_in_address(
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    outage = errors.describe(sys.exception())
+    outage = errors.describe_outage(sys.exception())
     cause = outage or _(
         "The server has logged the cause. What was saved before is safe."
     )

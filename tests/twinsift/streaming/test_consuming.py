@@ -136,7 +136,7 @@ def test_a_member_that_is_fenced_ends(shop, monkeypatch):
 def test_members_share_the_partitions_and_one_takes_over_from_another(
     shop, kafka, caplog
 ):
-    caplog.set_level("INFO", "streaming")
+    caplog.set_level("INFO", "twinsift.streaming")
     with member() as until:
         with member():
             until(

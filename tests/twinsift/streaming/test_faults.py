@@ -101,6 +101,16 @@ def test_a_killed_stream_loses_nothing_and_repeats_no_change(twinsift, kafka, tm
         def stream():
             return running(twinsift.start("stream", "flats", stderr=output))
 
+        def is_at_rest():
+            # Until all is matched, the matcher may ask for a run, which regroups.
+            return not (
+                metric("unmatched_changes")
+                or metric("queue_depth", queue="long")
+                or metric("jobs_running", queue="long")
+                or metric("unmatched_changes")
+                or metric("outbox_items")
+            )
+
         def handled():
             return metric("stream_messages_total")
 
@@ -124,7 +134,7 @@ def test_a_killed_stream_loses_nothing_and_repeats_no_change(twinsift, kafka, tm
             shop.send_wave(rows[FIRST + 2 * WAVE :])
         with stream() as last:
             wait_for(lambda: kafka.committed("twinsift.flats", RECORDS) == shop.sent)
-            wait_for(lambda: metric("unmatched_changes") == metric("outbox_items") == 0)
+            wait_for(is_at_rest)
             last.terminate()
             assert last.wait() == 0
         counts = [
