@@ -56,7 +56,7 @@ def _named(delimiter: str) -> str:
 
 
 def _parse(text: str, separator: str) -> Grid:
-    first = text.partition("\n")[0]
+    first = text[: text.find("\n") + 1 or None]
     # As in "id, title"
     padded = separator in ",;|" and 0 < first.count(separator) == first.count(
         f"{separator} "

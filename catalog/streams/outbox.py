@@ -1,7 +1,7 @@
 """Filling the outbox.
 
-All of it runs under the dataset's lock, so it notes ids and leaves the reading to the
-relay.
+Only for a dataset that `streams`. All of it runs under the dataset's lock, so it notes
+ids and leaves the reading to the relay.
 """
 
 from collections.abc import Iterable
@@ -39,14 +39,8 @@ def add_decisions(dataset: Dataset, decisions: Iterable[int]) -> None:
 
 
 def add_scores(dataset: Dataset, pairs: Iterable[Score]) -> None:
-    if dataset.streams:
-        least = least_score(dataset)
-        likely = (
-            (int(left), int(right), float(score))
-            for left, right, score in pairs
-            if score >= least
-        )
-        add(dataset, Outgoing.Kind.SCORES, likely)
+    least = least_score(dataset)
+    add(dataset, Outgoing.Kind.SCORES, (pair for pair in pairs if pair[2] >= least))
 
 
 def least_score(dataset: Dataset) -> float:
