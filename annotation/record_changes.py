@@ -4,7 +4,8 @@
 does it through this module, or calls `follow` in the same transaction.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from django.db import transaction
 
@@ -36,6 +37,15 @@ def store_for_matching(dataset: Dataset, sheet: Sheet, user: User) -> None:
     with transaction.atomic():
         import_sheet(dataset.name, sheet, "API", importing.Options(force=True), user)
         dataset.lock().want_matching()
+
+
+def reshape(dataset: Dataset, change: Callable[..., Import], *arguments: Any) -> Import:
+    """`change` is `undoing.undo`, or a function of `reshaping`."""
+    with transaction.atomic():
+        since = dataset.lock().last_change
+        batch = change(dataset, *arguments)
+        follow(dataset, since)
+    return batch
 
 
 def erase(dataset: Dataset, records: Iterable[Record]) -> str:

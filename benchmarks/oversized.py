@@ -91,7 +91,7 @@ FILES: dict[str, tuple[Callable[[Path], object], str]] = {
     "unpacked-size.parquet": (_repeating_parquet, "1,024 MB"),
     "columns.csv": (
         _text(lambda: _names(100_000) + "1," * 99_999 + "1\n"),
-        "limit is 2,000",
+        "2,000 columns",
     ),
     "rows.csv": (_text(lambda: "id\n" + "1\n" * 2 * limits.MAX_ROWS), "5,000,000 rows"),
     "rows.parquet": (_tall_parquet, "5,000,000 rows"),

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from catalog.bulk import batches, compact_database
 from catalog.clusters import withdrawals
 from catalog.errors import Refusal
-from catalog.models import Dataset, Job, RecordVersion
+from catalog.models import Dataset, Example, Job, RecordVersion
 from catalog.records import photos
 from catalog.runs import index
 from dedup_engine.photos.references import split_references
@@ -25,7 +25,11 @@ def erase(dataset: Dataset, ids: list[int]) -> str:
     change = dataset.next_change()
     withdrawals.withdraw(dataset, ids, change)
     for some in batches(ids):
-        RecordVersion.objects.filter(record__in=some).update(values={}, search_text="")
+        RecordVersion.objects.filter(record__in=some).update(
+            values={}, typed=None, search_text=""
+        )
+        for end in ("left__in", "right__in"):
+            Example.objects.filter(**{end: some}).delete()
     dataset.note_inputs(full=f"erasure {change}", erased=change)
     return _(
         "Records erased: %(count)s. The next run clears them from the matcher’s files."

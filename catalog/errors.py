@@ -9,8 +9,13 @@ from django.utils.translation import gettext as _
 class Refusal(Exception):
     """A request that cannot be carried out.
 
-    The message names the cause for a person, and nothing has changed.
+    The message names the cause for a person, and nothing has changed. It is shown on
+    pages too, so the `options` that would help stand apart, for a command to name.
     """
+
+    def __init__(self, message: str, *options: str) -> None:
+        super().__init__(message)
+        self.options = options
 
 
 DATABASE_ERRORS = (OperationalError, InterfaceError)

@@ -1,4 +1,4 @@
-"""Find duplicate records. `dedupe` does it in one call, and the modules by stages.
+"""Find duplicate records. `dedupe` and `link` do it in one call, and modules by stages.
 
 `pipeline` shows the whole way. This is a plain library: it imports no other package of
 Twinsift, and no Django, Celery or database. Records are positions in a table that is
@@ -8,9 +8,9 @@ sorted by source and id, and pairs are arrays of those.
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from dedup_engine.library import Result, dedupe
+    from dedup_engine.library import Result, dedupe, link
 
-__all__ = ["Result", "dedupe"]
+__all__ = ["Result", "dedupe", "link"]
 
 
 def __getattr__(name: str) -> Any:

@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 
 from dedup_engine.array_files import Bundle
 from dedup_engine.arrays import Bools, Floats, Ints, locate, pair_keys
-from dedup_engine.features.feature import FORCED, Feature
+from dedup_engine.features.feature import Feature
 from dedup_engine.links import Links
+from dedup_engine.rules import Effect, Rule
 from dedup_engine.settings import DEFAULT_NEIGHBOURS, FEATURE_VERSION, Scope
 
 # Inside a run's evidence, the folder of its statistics and parsed records.
@@ -28,6 +29,7 @@ _ARRAYS = (
     "prior",
     "rulings",
 )
+_FACTS = ("scope", "neighbours", "notes", "flags", "version", "one_to_one", "rules")
 
 
 @dataclass
@@ -37,7 +39,9 @@ class Judged:
     features: list[Feature]
     values: Floats  # NaN is unknown
     prior: Floats  # the probability of "same" with no labels
-    rulings: Ints  # FORCED, VETOED or 0; no model overrides a ruling
+    rulings: (
+        Ints  # positive for "same", negative for "different"; no model overrides one
+    )
 
     @property
     def feature_names(self) -> list[str]:
@@ -45,9 +49,7 @@ class Judged:
 
     @property
     def ruled_prior(self) -> Floats:
-        return np.where(self.rulings, self.rulings == FORCED, self.prior).astype(
-            np.float32
-        )
+        return np.where(self.rulings, self.rulings > 0, self.prior).astype(np.float32)
 
     def column(self, name: str) -> Floats:
         return self.values[:, self.feature_names.index(name)]
@@ -79,6 +81,9 @@ class Evidence(Judged):
     notes: dict[str, Any] = field(default_factory=dict)
     flags: dict[str, list[int]] = field(default_factory=dict)
     version: int = FEATURE_VERSION
+    one_to_one: bool = False
+    rules: list[Rule] = field(default_factory=list)
+    marks: Ints | None = None  # for each record and rule, if there are rules
     # The `Matcher` that compares further pairs; once saved, the folder that holds it.
     matcher: Any = None
 
@@ -109,17 +114,21 @@ class Evidence(Judged):
     def cluster_options(self) -> dict[str, Any]:
         """The arguments of `cluster` that follow from the settings."""
         sources = self.sources if self.scope == Scope.across_sources else None
-        return {"neighbours": self.neighbours, "apart": self.apart, "sources": sources}
+        return {
+            "neighbours": self.neighbours,
+            "apart": self.apart,
+            "sources": sources,
+            "one_to_one": self.one_to_one,
+            "rules": self.rules,
+            "marks": self.marks,
+        }
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        Bundle.of(
-            {name: getattr(self, name) for name in _ARRAYS} | {"values": self.values.T}
-        ).save(folder / PAIRS_FILE)
-        facts = {
-            name: getattr(self, name)
-            for name in ("scope", "neighbours", "notes", "flags", "version")
-        }
+        arrays = {name: getattr(self, name) for name in _ARRAYS}
+        arrays |= {"marks": self.marks} if self.rules else {}
+        Bundle.of(arrays | {"values": self.values.T}).save(folder / PAIRS_FILE)
+        facts = {name: getattr(self, name) for name in _FACTS}
         facts["features"] = [asdict(feature) for feature in self.features]
         (folder / "evidence.json").write_text(json.dumps(facts), encoding="utf-8")
         if self.matcher and not isinstance(self.matcher, Path):
@@ -134,6 +143,7 @@ class Evidence(Judged):
         facts.update(
             features=[Feature(**feature) for feature in facts["features"]],
             scope=Scope(facts["scope"]),
+            rules=[Rule(Effect(one), name) for one, name in facts.get("rules", ())],
         )
         return cls(
             **facts, **arrays | {"values": arrays["values"].T}, matcher=folder / FITTED

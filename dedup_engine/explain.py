@@ -13,6 +13,7 @@ from dedup_engine.features.feature import FORCED, Feature
 from dedup_engine.model import Model
 from dedup_engine.models.linear import Linear, fit_linear
 from dedup_engine.phrases import _
+from dedup_engine.rules import PHRASES, Effect, Rule, rule_of
 
 SAMPLE = 3000
 # With fewer pairs than this, there is too little to fit weights on, and every column
@@ -81,6 +82,7 @@ class Explainer:
             why for why, flagged in self._flags.items() if flagged.intersection(ends)
         ]
         rules = _rules(
+            evidence.rules,
             evidence.rulings[row] if row >= 0 else 0,
             flags,
             bool(evidence.apart[ends].all()),
@@ -93,7 +95,9 @@ class Explainer:
 
     def reasons_from(self, values: Floats, ruling: int, most: int = 5) -> list[Reason]:
         """The same for a pair that was compared later, given its features."""
-        return self._weighed(_rules(ruling, [], False), values, most)
+        return self._weighed(
+            _rules(self.evidence.rules, ruling, [], False), values, most
+        )
 
     def _weighed(self, rules: list[Reason], values: Floats, most: int) -> list[Reason]:
         weights = _contributions(self.evidence, self._fit, values[None])[0]
@@ -159,8 +163,17 @@ def _both_sides(reasons: list[Reason], most: int) -> list[Reason]:
     return [*chosen[:-1], dissent[0]] if dissent and most > 1 else chosen
 
 
-def _rules(ruling: int, flags: list[str], are_masters: bool) -> list[Reason]:
+def reason_of(rule: Rule) -> Reason:
+    sign = 1 if rule.effect == Effect.always else -1
+    return Reason("", rule.column, PHRASES[rule.effect], sign * RULE_WEIGHT)
+
+
+def _rules(
+    rules: list[Rule], ruling: int, flags: list[str], are_masters: bool
+) -> list[Reason]:
     """What decides the pair whatever its features say."""
+    if rule := rule_of(rules, int(ruling)):
+        return [reason_of(rule)]
     if ruling == FORCED:
         return [
             Reason("", "", _("a rule of the preset makes them the same"), RULE_WEIGHT)

@@ -89,13 +89,14 @@ class Matcher:
         return {"keys": np.r_[keys, leading], "leading": leading}
 
     def in_scope(self, keys: Ints) -> Ints:
+        """Those that neither the scope nor a rule keeps apart."""
         left, right = split_keys(keys)
         records = distinct(np.r_[left, right])
-        sources = self.store.sources(records)
-        allowed = self.fitted.reach.allows(
-            *(sources[np.searchsorted(records, end)] for end in (left, right))
-        )
-        return keys[allowed & (left != right)]
+        left, right = (np.searchsorted(records, end) for end in (left, right))
+        prepared = self.store.bounds(records)
+        sources = prepared.records.sources
+        allowed = self.fitted.reach.allows(sources[left], sources[right])
+        return keys[allowed & (prepared.rulings(left, right) >= 0) & (left != right)]
 
     def compare(
         self, keys: Ints, wanted: np.ndarray, progress: Progress = silent
@@ -178,11 +179,12 @@ class Matcher:
         )
         prior, rulings = domain.judge(pairs, general, flagged)
         rulings = np.where(flagged[pairs.left] | flagged[pairs.right], VETOED, rulings)
+        by_rule = prepared.rulings(pairs.left, pairs.right)
         return Judged(
             list(pairs.features.values()),
             pairs.drain(),
             prior.astype(np.float32),
-            rulings.astype(np.int8),
+            np.where(by_rule, by_rule, rulings).astype(np.int8),
         )
 
     def in_context(

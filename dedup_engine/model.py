@@ -9,7 +9,6 @@ import numpy as np
 
 from dedup_engine.arrays import Floats, Ints, in_blocks, logit, sigmoid
 from dedup_engine.evidence import Evidence, Judged
-from dedup_engine.features.feature import FORCED, VETOED
 from dedup_engine.models.linear import Linear
 from dedup_engine.progress import Progress, silent
 from dedup_engine.settings import FEATURE_VERSION
@@ -23,7 +22,7 @@ PRIOR = "score before labels"
 # yet still in order.
 FLOOR = 1e-4
 BLOCK = 20_000
-TREES_FILE = "trees.cbm"
+MODEL_FILE, TREES_FILE = "model.json", "trees.cbm"
 
 
 @dataclass
@@ -69,7 +68,7 @@ class Model:
             judged, slice(None), progress
         )
         return np.select(
-            [judged.rulings == FORCED, judged.rulings == VETOED], [1, 0], scores
+            [judged.rulings > 0, judged.rulings < 0], [1, 0], scores
         ).astype(np.float32)
 
     def chances(
@@ -115,13 +114,13 @@ class Model:
             "linear": self.linear and vars(self.linear),
             "trees": self.trees is not None,
         }
-        (folder / "model.json").write_text(
+        (folder / MODEL_FILE).write_text(
             json.dumps(facts, default=np.ndarray.tolist), encoding="utf-8"
         )
 
     @classmethod
     def load(cls, folder: Path) -> "Model":
-        facts = json.loads((folder / "model.json").read_text(encoding="utf-8"))
+        facts = json.loads((folder / MODEL_FILE).read_text(encoding="utf-8"))
         # It fits no evidence, and its files may have another form.
         if facts["feature_version"] != FEATURE_VERSION:
             return cls(shares=facts["shares"], feature_version=facts["feature_version"])

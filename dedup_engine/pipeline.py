@@ -25,7 +25,7 @@ from dedup_engine.features.context import LIKELY
 from dedup_engine.links import Links
 from dedup_engine.matching import Matcher
 from dedup_engine.progress import Progress, reporting, silent, within
-from dedup_engine.settings import Settings
+from dedup_engine.settings import Scope, Settings
 from dedup_engine.statistics.counts import Tally
 from dedup_engine.statistics.table import Statistics
 from dedup_engine.store.fitted import Fitted
@@ -169,6 +169,20 @@ def judge_pairs(evidence: Evidence, keys: Ints) -> Judged:
     return judged.take(locate(links.keys, keys))
 
 
+def judge_any(evidence: Evidence, keys: Ints) -> Judged:
+    """Likewise, whether they are kept or not."""
+    rows = evidence.rows(evidence.find(*split_keys(keys)))
+    if (rows >= 0).all():
+        return evidence.take(rows)
+    kept, rest = evidence.take(rows[rows >= 0]), judge_pairs(evidence, keys[rows < 0])
+    order = np.argsort(np.argsort(rows < 0, kind="stable"))
+    parts = (
+        np.concatenate([getattr(one, name) for one in (kept, rest)])
+        for name in ("values", "prior", "rulings")
+    )
+    return Judged(evidence.features, *parts).take(order)
+
+
 def _judge(
     compared: "_Compared", core: Ints, earlier: Earlier, progress: Progress
 ) -> tuple[Links, Judged]:
@@ -272,6 +286,9 @@ def evidence_of(
             for reason, flagged in flags.items()
             if flagged.any()
         },
+        one_to_one=matcher.fitted.settings.scope == Scope.one_to_one,
+        rules=everyone.rules,
+        marks=everyone.marks if everyone.rules else None,
         matcher=matcher,
     )
 

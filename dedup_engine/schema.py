@@ -8,10 +8,11 @@ from enum import StrEnum
 from statistics import median
 
 from dedup_engine.values.dates import parse_date
+from dedup_engine.values.headers import header_words, is_origin
 from dedup_engine.values.numbers import looks_numeric, parse_number
 from dedup_engine.values.phones import parse_phones
 from dedup_engine.values.positions import parse_degrees, parse_position
-from dedup_engine.values.text import is_missing, plain
+from dedup_engine.values.text import is_missing
 
 SAMPLE = 400
 
@@ -64,7 +65,10 @@ _HEADER_WORDS = {
         r"order|invoice|account) ?(no|number)"
         r"|артикул|код|штрихкод|инн|индекс|почта|kod|ico|dic|psc"
     ),
-    "address": r"address\d?|addr|street|road|location|адрес|улица|adresa|ulice|adresse",
+    "address": (
+        r"(address\d?|addr)(?! (locality|city|region|state|country))|street|road|"
+        r"location|адрес|улица|adresa|ulice|adresse"
+    ),
     "category": (
         r"category|\w*type|kind|class|deal|status|gender|sex|language|country|state|"
         r"currency|colou?r"
@@ -74,8 +78,8 @@ _HEADER_WORDS = {
     "text": (
         r"description|desc|notes?|comments?|text|summary|details|abstract|city|town|"
         r"region\w*|district|brand"
-        r"|manufacturer|seller|dealer|описание|текст|комментарии|город|раион|popis|"
-        r"poznamka|mesto"
+        r"|manufacturer|seller|dealer|agent|locality|описание|текст|комментарии|город|"
+        r"раион|popis|poznamka|mesto"
     ),
     "name": r"\w*name|title|headline|forename"
     r"|название|наименование|заголовок|имя|фамилия|фио|nazev|jmeno|prijmeni|titulek|nom"
@@ -134,15 +138,20 @@ _TELLTALES: dict[Kind, Callable[[str], object]] = {
 _LETTERED = re.compile(r"(?i)\d*[a-fабв]")
 
 
-def infer_kinds(columns: Mapping[str, Sequence[str]]) -> dict[str, Kind]:
-    """A kind for each column. Row order changes nothing."""
+def infer_kinds(
+    columns: Mapping[str, Sequence[str]], has_name: bool = False
+) -> dict[str, Kind]:
+    """A kind for each column. Row order changes nothing.
+
+    `has_name` says that another column names the records.
+    """
     samples = {header: _sample(cells) for header, cells in columns.items()}
     kinds = {
         header: _kind_by_header(header, samples[header])
-        or _kind_by_values(samples[header], cells)
+        or kind_by_values(cells, samples[header])
         for header, cells in columns.items()
     }
-    if Kind.name not in kinds.values():
+    if not has_name and Kind.name not in kinds.values():
         # The most varied short text stands in for a name.
         texts = [
             h
@@ -150,17 +159,23 @@ def infer_kinds(columns: Mapping[str, Sequence[str]]) -> dict[str, Kind]:
             if kind == Kind.text and samples[h] and _length(samples[h]) < 120
         ]
         if texts and not _HEADERS[Kind.text].search(
-            plain(best := max(texts, key=lambda h: len(set(columns[h]))))
+            header_words(best := max(texts, key=lambda h: len(set(columns[h]))))
         ):
             kinds[best] = Kind.name
     return kinds
+
+
+def is_known_header(header: str) -> bool:
+    """Whether it has a word that people use for columns."""
+    words = header_words(header)
+    return any(pattern.search(words) for pattern in _HEADERS.values())
 
 
 def column_warnings(
     columns: Mapping[str, Sequence[str]], kinds: Mapping[str, Kind]
 ) -> dict[str, str]:
     """The columns that give no evidence: "empty", "constant", or "unreadable" as their
-    kind.
+    kind; or that tell a row's "origin".
     """
     warnings = {}
     for header, cells in columns.items():
@@ -170,6 +185,8 @@ def column_warnings(
         sample = _sample(cells)
         if not sample:
             warnings[header] = "empty"
+        elif is_origin(header) and kind != Kind.url:
+            warnings[header] = "origin"
         elif kind in _READS and _share(_READS[kind], sample) < 0.5:
             warnings[header] = "unreadable"
         elif len(sample) == 1 and sum(not is_missing(cell) for cell in cells) > max(
@@ -196,7 +213,7 @@ def _length(sample: list[str]) -> float:
 
 
 def _kind_by_header(header: str, sample: list[str]) -> Kind | None:
-    header = plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header))
+    header = header_words(header)
     for kind, pattern in _HEADERS.items():
         tests = [known[kind] for known in (_READS, _SHAPES) if kind in known]
         if pattern.search(header) and all(
@@ -206,8 +223,8 @@ def _kind_by_header(header: str, sample: list[str]) -> Kind | None:
     return None
 
 
-def _kind_by_values(sample: list[str], cells: Sequence[str]) -> Kind:
-    if not sample:
+def kind_by_values(cells: Sequence[str], sample: list[str] | None = None) -> Kind:
+    if not (sample := sample or _sample(cells)):
         return Kind.text
     is_lettered = _share(_LETTERED.fullmatch, sample) > 0.01
     for kind, test in _TELLTALES.items():

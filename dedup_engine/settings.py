@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -27,6 +27,8 @@ class Scope(StrEnum):
     all = "all"
     within_source = "within-source"
     across_sources = "across-sources"
+    # Across sources, and a cluster holds at most one record of each.
+    one_to_one = "one-to-one"
 
 
 class Method(StrEnum):
@@ -44,6 +46,8 @@ class Settings:
     # Search with Qdrant even where a matrix product is quicker.
     always_index: bool = False
     options: Mapping[str, Any] = field(default_factory=dict)  # read by the preset
+    # For each `rules.Effect`, the columns that have it.
+    rules: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Settings":

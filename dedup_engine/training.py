@@ -1,6 +1,6 @@
 """Models from the evidence alone, and from people's labels."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -52,12 +52,21 @@ def self_train(evidence: Evidence, progress: Progress = silent) -> Model:
     return model
 
 
-def train(evidence: Evidence, labels: Labels, progress: Progress = silent) -> Model:
+def train(
+    evidence: Evidence,
+    labels: Labels,
+    progress: Progress = silent,
+    earlier: Sequence[tuple[Judged, Bools]] = (),
+) -> Model:
     """A model that learns from every labelled pair, candidate or not, but for those
     that a ruling decides.
+
+    `earlier` are labelled pairs of records that have gone, with the evidence's
+    features.
     """
     same = np.asarray(labels.same, dtype=bool)
-    for name, found in (("same", same), ("different", ~same)):
+    answers = np.concatenate([same, *(answers for _judged, answers in earlier)])
+    for name, found in (("same", answers), ("different", ~answers)):
         if not found.any():
             raise EngineError(
                 f'There is no "{name}" label to learn from yet. Label a few more pairs.'
@@ -72,24 +81,19 @@ def train(evidence: Evidence, labels: Labels, progress: Progress = silent) -> Mo
         progress,
         "learning",
         0.1,
-        lambda: _fit(evidence, keys[some], same[firsts[some]]),
+        lambda: _fit(evidence, keys[some], same[firsts[some]], earlier),
     )
     progress("learning", 0.9)
     model.shares = feature_shares(model, evidence)
     return model
 
 
-@dataclass
-class _Examples:
-    inputs: Floats
-    targets: Floats
-    weights: Floats
-
-
-def _fit(evidence: Evidence, keys: Ints, same: Bools) -> Model:
+def _fit(
+    evidence: Evidence, keys: Ints, same: Bools, earlier: Sequence[tuple[Judged, Bools]]
+) -> Model:
     model = Model([*evidence.feature_names, PRIOR])
     rows = evidence.rows(evidence.find(*split_keys(keys)))
-    labelled = [(evidence.take(rows[rows >= 0]), same[rows >= 0])]
+    labelled = [(evidence.take(rows[rows >= 0]), same[rows >= 0]), *earlier]
     if (rows < 0).any():
         labelled.append((judge_pairs(evidence, keys[rows < 0]), same[rows < 0]))
     inputs = np.concatenate(

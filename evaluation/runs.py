@@ -9,12 +9,14 @@ from annotation.queue import review
 from catalog import runs
 from catalog.jobs.leases import Lease
 from evaluation import training
+from evaluation.training import examples
 
 logger = logging.getLogger(__name__)
 
 
 def run(lease: Lease, full: bool = False) -> str:
     reading = runs.read(lease, full)
+    examples.keep(lease)
     if runs.flag_outdated_model(lease, reading.evidence):
         training.retrain(lease, reading.folder)
     message = runs.publish(lease, reading)

@@ -13,6 +13,7 @@ from django.conf import settings
 from kombu.transport import sqlalchemy
 
 from catalog import jobs
+from catalog.accounts import submissions
 from catalog.imports import uploads
 from catalog.models import Dataset
 from catalog.runs import chunks
@@ -63,6 +64,7 @@ def recover_jobs() -> None:
 @app.task
 def discard_old_uploads() -> None:
     uploads.discard_old()
+    submissions.discard_old()
 
 
 @app.task

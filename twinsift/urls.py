@@ -3,7 +3,7 @@ from django.contrib.auth.decorators import login_required
 from django.urls import URLPattern, URLResolver, include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
-from twinsift.web.api import matching, records
+from twinsift.web.api import matching, records, setups
 
 # Swagger UI styles its elements inline. This page shows nothing that users typed.
 api_page = csp_update({"style-src": ["'self'", "'unsafe-inline'"]})(
@@ -12,6 +12,11 @@ api_page = csp_update({"style-src": ["'self'", "'unsafe-inline'"]})(
 
 record_calls = [
     path("imports/", records.Imports.as_view()),
+    path("imports/<int:id>/undo/", records.UndoImport.as_view()),
+    path("sources/remove/", records.RemoveSource.as_view()),
+    path("columns/remove/", records.RemoveColumn.as_view()),
+    path("columns/make-id/", records.MakeId.as_view()),
+    path("setup/", setups.Setup.as_view()),
     path("records/", records.Records.as_view()),
     path("erasures/", records.Erasures.as_view()),
     path("photos/", records.Photos.as_view()),

@@ -74,8 +74,8 @@ class Outcome:
 
     def __str__(self) -> str:
         message = _(
-            "%(stored)s labels stored, %(repeated)s known already, %(blank)s rows "
-            "left blank."
+            "Labels stored: %(stored)s. Known already: %(repeated)s. Rows left blank: "
+            "%(blank)s."
         ) % vars(self)
         if self.unfinished:
             unfinished = _(

@@ -48,6 +48,8 @@ def add(
         )
         if batch.unchanged:
             raise Refusal(_("The master list already has that record."))
+        batch.way_back = None  # the correction is what a person undoes
+        batch.save(update_fields=["way_back"])
         copy = dataset.lock().records.get(changed=dataset.records_changed)
         copy.added_by_hand = True
         copy.save(update_fields=["added_by_hand"])

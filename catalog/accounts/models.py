@@ -35,3 +35,12 @@ class Token(models.Model):
     def is_scoped(self) -> bool:
         """Then it never acts as an admin."""
         return bool(self.dataset or self.role)
+
+
+class Submission(models.Model):
+    """A form that was sent, so that sending it again repeats nothing."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    is_done = models.BooleanField(default=False)
+    location = models.TextField(blank=True, help_text="Where it led.")
+    created_at = models.DateTimeField(auto_now_add=True, db_index=True)

@@ -2,10 +2,12 @@
 terminal.
 """
 
+import secrets
+import textwrap
+
 from axes.utils import reset as end_lockout
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.urls import reverse
-from django.utils.crypto import get_random_string
 
 from catalog.accounts.models import User
 
@@ -26,8 +28,15 @@ class _SignInTokens(PasswordResetTokenGenerator):
 sign_in_tokens = _SignInTokens()
 
 
-def reset_password(user: User) -> str:
-    password = "-".join(get_random_string(5, _UNAMBIGUOUS) for _ in range(4))
+def password_from(seed: bytes) -> str:
+    """`seed` has 32 random bytes."""
+    number, base = int.from_bytes(seed), len(_UNAMBIGUOUS)
+    letters = "".join(_UNAMBIGUOUS[number // base**at % base] for at in range(20))
+    return "-".join(textwrap.wrap(letters, 5))
+
+
+def reset_password(user: User, seed: bytes | None = None) -> str:
+    password = password_from(seed or secrets.token_bytes(32))
     user.set_password(password)
     user.save(update_fields=["password"] if user.pk else None)
     end_lockout(username=user.username)

@@ -4,6 +4,7 @@ import hashlib
 import secrets
 
 from django import forms
+from django.utils.http import urlsafe_base64_encode
 from django.utils.translation import gettext_lazy as _
 from rest_framework.authentication import TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed
@@ -11,9 +12,19 @@ from rest_framework.exceptions import AuthenticationFailed
 from catalog.accounts.models import Role, Token, User
 
 
-def issue(user: User, name: str, dataset: str = "", role: int | None = None) -> str:
+def secret_from(seed: bytes) -> str:
+    return f"tws_{urlsafe_base64_encode(seed)}"
+
+
+def issue(
+    user: User,
+    name: str,
+    dataset: str = "",
+    role: int | None = None,
+    seed: bytes | None = None,
+) -> str:
     """A new token's secret, which cannot be read again."""
-    secret = f"tws_{secrets.token_urlsafe(32)}"
+    secret = secret_from(seed or secrets.token_bytes(32))
     Token.objects.create(
         user=user, name=name, dataset=dataset, role=role, digest=_digest(secret)
     )

@@ -10,6 +10,7 @@ from rest_framework.response import Response
 
 from catalog import jobs
 from catalog.accounts.guards import signed_in
+from catalog.api.conventions import refuse_unknown
 from catalog.api.serializers import JobSerializer
 from catalog.datasets import access
 from catalog.errors import Refusal
@@ -32,6 +33,7 @@ class ApiView(generics.GenericAPIView):
         has_body = self.request.method not in ("GET", "HEAD", "DELETE")
         data = self.request.data if has_body else self.request.query_params.dict()
         checked = serializer(data=data)
+        refuse_unknown(checked, data, "csrfmiddlewaretoken", "page", "page_size")
         checked.is_valid(raise_exception=True)
         return checked.validated_data
 

@@ -1,12 +1,14 @@
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from catalog.api.conventions import NamesField, ObjectField
 from catalog.display.explanations import Outcome
-from catalog.exporting import FILE_TYPES
+from catalog.exporting import FILE_TYPES, SHAPES
 from catalog.models import Dataset, Import, Job, Run
 from catalog.runs import overview
 from catalog.runs.findings import FLAGS
 from catalog.views import forms
+from dedup_engine.rules import Effect
 
 
 class TotalsSerializer(serializers.Serializer):
@@ -21,6 +23,8 @@ class TotalsSerializer(serializers.Serializer):
 
 class DatasetSerializer(serializers.ModelSerializer):
     columns = serializers.SerializerMethodField()
+    mappings = serializers.SerializerMethodField()
+    rules = serializers.DictField(child=NamesField())
     live_run = serializers.IntegerField(source="live_run.number", allow_null=True)
     active_model = serializers.IntegerField(
         source="active_model.number", allow_null=True
@@ -35,6 +39,8 @@ class DatasetSerializer(serializers.ModelSerializer):
                 "is_generated",
                 "created_at",
                 "columns",
+                "mappings",
+                "rules",
                 "live_run",
                 "active_model",
                 "totals",
@@ -44,6 +50,9 @@ class DatasetSerializer(serializers.ModelSerializer):
 
     def get_columns(self, dataset: Dataset) -> dict[str, str]:
         return dict(dataset.columns)
+
+    def get_mappings(self, dataset: Dataset) -> dict[str, dict[str, list[str]]]:
+        return {source: dataset.mapping_of(source) for source in dataset.mappings}
 
     @extend_schema_field(TotalsSerializer)
     def get_totals(self, dataset: Dataset) -> dict[str, int]:
@@ -58,12 +67,18 @@ class MatchingSerializer(serializers.Serializer):
     reference = serializers.CharField(
         required=False, allow_blank=True, help_text="The source that is a master list."
     )
+    kinds = ObjectField(
+        child=serializers.CharField(), required=False, help_text="Column to kind."
+    )
+    rules = ObjectField(
+        child=NamesField(),
+        required=False,
+        help_text=f"The columns for any of {', '.join(Effect)}.",
+    )
 
 
 class SettingsSerializer(MatchingSerializer):
-    kinds = serializers.DictField(
-        child=serializers.CharField(), required=False, help_text="Column to kind."
-    )
+    keep_units = serializers.BooleanField(required=False, allow_null=True)
     method = serializers.ChoiceField(list(forms.METHODS), required=False)
     threshold = serializers.FloatField(min_value=0.01, max_value=0.99, required=False)
     review_threshold = serializers.FloatField(
@@ -79,7 +94,8 @@ class SettingsSerializer(MatchingSerializer):
 
 class NewDatasetSerializer(SettingsSerializer):
     name = serializers.CharField()
-    kinds = reference = None  # type: ignore[assignment]  # both name things that only an import brings
+    # These name things that only an import brings.
+    kinds = reference = rules = None  # type: ignore[assignment]
 
 
 class ImportOptionsSerializer(MatchingSerializer):
@@ -88,6 +104,14 @@ class ImportOptionsSerializer(MatchingSerializer):
     )  # type: ignore[assignment]
     replace_source = serializers.BooleanField(default=False)
     force = serializers.BooleanField(default=False)
+    mapping = ObjectField(
+        child=NamesField(),
+        required=False,
+        help_text="For a header, the columns that it fills; none for one of its own.",
+    )
+    dry_run = serializers.BooleanField(
+        default=False, help_text="Only say what would change."
+    )
 
 
 class FileSerializer(serializers.Serializer):
@@ -106,23 +130,51 @@ class RecordsImportSerializer(ImportOptionsSerializer):
     records = serializers.ListField(
         child=serializers.DictField(), allow_empty=False, help_text="Column to value."
     )
-    kinds = serializers.DictField(
-        child=serializers.CharField(), required=False, help_text="Column to kind."
+
+
+class PreviewedRecordSerializer(serializers.Serializer):
+    id = serializers.CharField()
+    source = serializers.CharField()  # type: ignore[assignment]
+    title = serializers.CharField()
+    changes = serializers.DictField(
+        child=NamesField(), help_text="By column, before and after."
     )
 
 
+class PreviewSerializer(serializers.Serializer):
+    added = serializers.IntegerField()
+    updated = serializers.IntegerField()
+    unchanged = serializers.IntegerField()
+    withdrawn = serializers.IntegerField()
+    examples = serializers.DictField(
+        child=PreviewedRecordSerializer(many=True), help_text="For each of the counts."
+    )
+    mapping = serializers.DictField(child=NamesField())
+    notes = serializers.ListField(child=serializers.CharField())
+    holds = serializers.ListField(
+        child=serializers.CharField(), help_text="Why the import would need `force`."
+    )
+
+
+class NameSerializer(serializers.Serializer):
+    name = serializers.CharField(allow_blank=True)
+
+
 class ImportSerializer(serializers.ModelSerializer):
+    id = serializers.CharField()
     notes = serializers.ListField(child=serializers.CharField())
 
     class Meta:
         model = Import
         fields = [
+            "id",
             "file_name",
             "added",
             "updated",
             "unchanged",
             "withdrawn",
             "notes",
+            "is_undone",
             "created_at",
         ]
 
@@ -169,6 +221,10 @@ class DeletionSerializer(serializers.Serializer):
 
 class ExportQuerySerializer(serializers.Serializer):
     type = serializers.ChoiceField(FILE_TYPES, default="csv")
+    shape = serializers.ChoiceField(SHAPES, default="records")
+    source = serializers.CharField(
+        required=False, allow_blank=True, help_text="Only its records and headers."
+    )  # type: ignore[assignment]
     raw = serializers.BooleanField(
         default=False, help_text="No apostrophe before what a spreadsheet would run."
     )

@@ -71,10 +71,10 @@ class Export(DatasetView):
         responses={(200, "*/*"): OpenApiTypes.BINARY},
     )
     def get(self, request: Request, name: str) -> HttpResponseBase:
-        """Every record that is not withdrawn, with its `cluster_id`."""
+        """Every record that is not withdrawn, with its `cluster_id`; or pairs of ids."""
         asked = self.given(shapes.ExportQuerySerializer)
-        table = export_table(self.dataset, asked.get("flagged"), asked["per_cluster"])
-        return download(name, asked["type"], *table, raw=asked["raw"])
+        file_type, raw = asked.pop("type"), asked.pop("raw")
+        return download(name, file_type, *export_table(self.dataset, **asked), raw=raw)
 
 
 @extend_schema(tags=["clusters"])

@@ -43,17 +43,15 @@ class Amendments:
         positions, ids = pairs.positions, pairs.positions.records.tolist()
         if not self._exist:
             return pairs
-        found = self._records.values_list("record_id", "source", "apart")
-        changed = np.array(
-            [row for part in id_lists(ids) for row in found.filter(record__in=part)],
-            np.int64,
-        )
-        records, sources, apart = changed.reshape(-1, 3).T
-        stale, options = positions.of(records), dict(pairs.options)
-        for name, values in (("sources", sources), ("apart", apart)):
-            if options[name] is not None:
+        found = self._records.values_list("record_id", "source", "apart", "marks")
+        changed = [
+            row for part in id_lists(ids) for row in found.filter(record__in=part)
+        ]
+        stale, options = positions.of([row[0] for row in changed]), dict(pairs.options)
+        for at, name in enumerate(("sources", "apart", "marks"), start=1):
+            if options[name] is not None and changed:
                 options[name] = options[name].copy()
-                options[name][stale] = values
+                options[name][stale] = [row[at] for row in changed]
         later = self._links("left", ids)
         later.left, later.right = positions.of(later.left), positions.of(later.right)
         earlier = Links.scored(pairs.left, pairs.right, pairs.scores)

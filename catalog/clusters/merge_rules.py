@@ -67,8 +67,13 @@ def fields_of(kinds: Mapping[str, Kind]) -> dict[str, list[str]]:
 
 class Merger:
     def __init__(
-        self, rules: Rules, kinds: Mapping[str, Kind], master_list: str = ""
+        self,
+        rules: Rules,
+        kinds: Mapping[str, Kind],
+        master_list: str,
+        notations: Mapping[str, Mapping[str, str]],
     ) -> None:
+        self._notations = notations
         self.rules, self.kinds, self.fields = rules, kinds, fields_of(kinds)
         preferred = dict.fromkeys([*rules.sources, *filter(None, [master_list])])
         place = {source: at for at, source in enumerate(preferred)}
@@ -165,7 +170,9 @@ class Merger:
     def _number(self, member: Member, name: str) -> float:
         text, kind = member.values.get(name, ""), self.kinds.get(name)
         number = notation.read_alone(
-            text, kind if kind in (Kind.money, Kind.date) else Kind.number
+            text,
+            kind if kind in (Kind.money, Kind.date) else Kind.number,
+            self._notations.get(name, {}).get(member.source, ""),
         )
         # A price of 0 means "on request".
         return math.nan if kind == Kind.money and number <= 0 else number

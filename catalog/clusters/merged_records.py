@@ -56,7 +56,9 @@ def rules_of(dataset: Dataset) -> Rules:
 
 
 def merger_of(dataset: Dataset) -> Merger:
-    return Merger(rules_of(dataset), dataset.kinds, dataset.reference)
+    return Merger(
+        rules_of(dataset), dataset.kinds, dataset.reference, dataset.notations
+    )
 
 
 def set_rules(dataset: Dataset, rules: Rules) -> None:

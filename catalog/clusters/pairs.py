@@ -88,7 +88,7 @@ class ScoredPairs:
             np.searchsorted(seen, self.right[rows]).astype(np.int32),
             np.asarray(self.scores[rows]),
             {
-                name: np.pad(option[seen], (0, len(unseen)))
+                name: _padded(option[seen], len(unseen), -1 if name == "marks" else 0)
                 if isinstance(option, np.ndarray)
                 else option
                 for name, option in self.options.items()
@@ -139,3 +139,7 @@ class ScoredPairs:
             **self.options,
         )
         return np.asarray(labels, dtype=np.int64)
+
+
+def _padded(rows: NDArray[Any], count: int, value: int) -> NDArray[Any]:
+    return np.concatenate([rows, np.full((count, *rows.shape[1:]), value, rows.dtype)])

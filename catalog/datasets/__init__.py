@@ -10,9 +10,10 @@ from django.conf import settings as installation
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from catalog.datasets import columns
+from catalog.datasets import columns, sources
 from catalog.errors import Refusal
 from catalog.models import Dataset
+from dedup_engine.mapping.identity import same_name
 
 NAME = re.compile(r"\w[\w.-]{0,63}")
 
@@ -27,6 +28,12 @@ def find(name: str) -> Dataset:
         _("There is no dataset named “%(name)s”. Datasets: %(known)s.")
         % {"name": name, "known": known}
     )
+
+
+def find_or_new(name: str) -> Dataset:
+    """A new one is not saved."""
+    check_name(name)
+    return Dataset.objects.filter(name=name).first() or Dataset(name=name)
 
 
 def check_name(name: str) -> None:
@@ -66,26 +73,23 @@ def split_words(text: str) -> list[str]:
 
 
 def configure(
-    dataset: Dataset, kinds: Mapping[str, str] | None = None, **settings: object
+    dataset: Dataset,
+    kinds: Mapping[str, str] | None = None,
+    rules: columns.Names | None = None,
+    **settings: object,
 ) -> None:
     """Change what the next run will do. A setting given as None stays as it is."""
     with transaction.atomic():
         dataset.lock()
         dataset.columns = columns.with_kinds(dataset.columns, kinds or {})
+        dataset.rules = columns.with_rules(dataset.columns, dataset.rules, rules or {})
+        if settings.get("reference"):
+            settings["reference"] = master_list(
+                str(settings["reference"]), sources.names(dataset)
+            )
         for name, value in settings.items():
             if value is not None:
                 setattr(dataset, name, value)
-        if (
-            settings.get("reference")
-            and not dataset.records.filter(source=dataset.reference).exists()
-        ):
-            raise Refusal(
-                _(
-                    "No record has the source “%(source)s”, so it cannot be the "
-                    "master list."
-                )
-                % {"source": dataset.reference}
-            )
         if settings.get("geocode") and not installation.GEOCODER_URL:
             raise Refusal(
                 _(
@@ -101,3 +105,12 @@ def configure(
             dataset.active_model.threshold = dataset.threshold
             dataset.active_model.review_threshold = dataset.review_threshold
             dataset.active_model.save(update_fields=["threshold", "review_threshold"])
+
+
+def master_list(wanted: str, names: list[str]) -> str:
+    if (name := same_name(wanted, names)) is None:
+        raise Refusal(
+            _("No record has the source “%(source)s”, so it cannot be the master list.")
+            % {"source": wanted}
+        )
+    return name

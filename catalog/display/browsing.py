@@ -1,5 +1,6 @@
 """Listing and searching clusters."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from django.db.models import Case, Count, F, FloatField, Q, QuerySet, When
 from django.db.models.functions import Coalesce
 
 from catalog import records
+from catalog.clusters import events
 from catalog.clusters.generation import Generation
 from catalog.models import Cluster, Dataset, Membership, RecordVersion
 from catalog.records.search import search
@@ -96,27 +98,34 @@ def cluster_numbers(
     )
 
 
-def search_all(
-    dataset: Dataset, query: str, most: int, *, alone: bool = False
-) -> list[int]:
-    """The ids of clusters of any size, or only of lone records, that hold the words of
-    `query`.
-    """
-    found = _holding(dataset, query)
-    if alone:
-        found = found.exclude(
-            cluster__in=dataset.clusters.filter(generation=dataset.generation).values(
-                "number"
-            )
-        )
-    return list(
-        found.order_by("cluster").values_list("cluster", flat=True).distinct()[:most]
-    )
+def search_all(dataset: Dataset, query: str, most: int) -> list[int]:
+    """The ids of clusters of any size that `query` finds."""
+    found = _holding(dataset, query).order_by("cluster")
+    return list(found.values_list("cluster", flat=True).distinct()[:most])
+
+
+def lone_records(
+    dataset: Dataset, query: str, source: str
+) -> QuerySet[Membership, int]:
+    """The cluster ids of the records with no duplicate that `query` finds."""
+    clusters = dataset.clusters.filter(generation=dataset.generation).values("number")
+    found = _holding(dataset, query).exclude(cluster__in=clusters)
+    found = found.filter(record__source=source) if source else found
+    return found.order_by("cluster").values_list("cluster", flat=True)
 
 
 def _holding(dataset: Dataset, query: str) -> QuerySet[Membership]:
-    found = search(dataset, query).values("record")
-    return Membership.objects.filter(generation=dataset.generation, record__in=found)
+    """By words, by a record's id, or by a cluster's."""
+    text, live = query.strip(), Membership.objects.filter(generation=dataset.generation)
+    named = list(
+        dataset.records.filter(key=text.replace("\0", " ")).values_list("pk", flat=True)
+    )
+    if number := re.fullmatch(r"#?([0-9]{1,18})", text):
+        cluster = events.resolve(dataset, int(number[1]))
+        members = live.filter(dataset=dataset, cluster=cluster or 0)
+        named += members.values_list("record", flat=True)[:1]
+    found = Q(record__in=search(dataset, query).values("record"))
+    return live.filter(found | Q(record__in=named) if named else found)
 
 
 def views(dataset: Dataset, numbers: Iterable[int]) -> list[ClusterView]:
@@ -159,7 +168,9 @@ def next_unchecked(dataset: Dataset, cluster: ClusterView) -> int | None:
     return (later.first() if cluster.risk else None) or unchecked.first()
 
 
-def new_places(dataset: Dataset, query: str = "") -> QuerySet[Membership, int]:
+def new_places(
+    dataset: Dataset, query: str = "", source: str = "", least_size: int = 0
+) -> QuerySet[Membership, int]:
     """The ids of the clusters, of any size, that hold no record of the master list; the
     largest first.
     """
@@ -169,9 +180,14 @@ def new_places(dataset: Dataset, query: str = "") -> QuerySet[Membership, int]:
     )
     if query.strip():
         found = found.filter(cluster__in=_holding(dataset, query).values("cluster"))
+    if source:
+        found = found.filter(
+            cluster__in=live.filter(record__source=source).values("cluster")
+        )
     return (
         found.values("cluster")
         .annotate(size=Count("pk"))
+        .filter(size__gte=least_size)
         .order_by("-size", "cluster")
         .values_list("cluster", flat=True)
     )

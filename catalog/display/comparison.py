@@ -3,9 +3,8 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -27,10 +26,6 @@ from dedup_engine.values.text import fold, is_missing
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(f"([{_UNSPACED}]|(?:[^\\W{_UNSPACED}]|[\u0300-\u036f])+)")
 _WEB_ADDRESS = re.compile(r"https?://\S+", re.IGNORECASE)
-_PARSERS: dict[Kind, Callable[[str], Any]] = {
-    **{kind: partial(notation.read_alone, kind=kind) for kind in notation.READERS},
-    Kind.position: lambda text: _position(text),
-}
 _PLACES = {
     Kind("name"): 0,
     Kind.address: 1,
@@ -103,10 +98,16 @@ def compare(dataset: Dataset, versions: Sequence[RecordVersion]) -> list[Field]:
     filled = [
         name for name, texts in columns.items() if not all(map(is_missing, texts))
     ]
+    notations = dataset.notations if notation.READERS.keys() & kinds.values() else {}
+
+    def ways(name: str) -> list[str]:
+        shown = notations.get(name)
+        return [shown.get(one.record.source, "") if shown else "" for one in versions]
+
     fields = [
         _photos(dataset, name, columns[name])
         if kinds[name] == Kind.photos
-        else _field(titles.get(name, name), kinds[name], columns[name])
+        else _field(titles.get(name, name), kinds[name], columns[name], ways(name))
         for name in filled
     ]
     return sorted(fields, key=_place)
@@ -162,38 +163,40 @@ def _photos(dataset: Dataset, name: str, texts: list[str]) -> Field:
     return Field(name, Kind.photos, cells, "partial", note)
 
 
-def _field(name: str, kind: Kind, texts: list[str]) -> Field:
+def _parse(text: str, kind: Kind, way: str) -> Any:
+    if kind in notation.READERS:
+        return notation.read_alone(text, kind, way)
+    return _position(text) if kind == Kind.position else math.nan
+
+
+def _field(name: str, kind: Kind, texts: list[str], ways: list[str]) -> Field:
     """What most of the records with a value do not share is marked: of two, whatever
-    only one has.
+    only one has. `ways` has the notation of each text.
     """
-    present = [text for text in texts if not is_missing(text)]
-    parsed = {
-        text: _PARSERS[kind](text) if kind in _PARSERS else math.nan for text in present
-    }
+    present = [at for at, text in enumerate(texts) if not is_missing(text)]
+    parsed = {at: _parse(texts[at], kind, ways[at]) for at in present}
     numeric = not np.isnan(list(parsed.values())).any()
     contents = [
-        {parsed[text]} if numeric else set(map(fold, _WORD.findall(text)))
-        for text in present
+        {parsed[at]} if numeric else set(map(fold, _WORD.findall(texts[at])))
+        for at in present
     ]
     counts = Counter(part for content in contents for part in content)
     usual = {part for part, count in counts.items() if 2 * count > len(present)}
     cells = []
-    for text in texts:
-        if text not in parsed:
+    for at, text in enumerate(texts):
+        if at not in parsed:
             pieces = [(text, False)] if text else []
         else:
             pieces = (
-                [(text, parsed[text] not in usual)]
+                [(text, parsed[at] not in usual)]
                 if numeric
                 else _runs(_WORD.split(text), usual)
             )
         cells.append(
             Cell(pieces, text.strip() if _WEB_ADDRESS.fullmatch(text.strip()) else "")
         )
-    readable: dict[str, Any] = {
-        text: value for text, value in parsed.items() if not np.isnan(value).any()
-    }
-    places = [readable.get(text) for text in texts] if kind == Kind.position else []
+    readable = {at: value for at, value in parsed.items() if not np.isnan(value).any()}
+    places = [*map(readable.get, range(len(texts)))] if kind == Kind.position else []
     if any(content != contents[0] for content in contents):
         return Field(
             name,

@@ -24,9 +24,10 @@ from catalog.runs.model_versions import model_folder
 from dedup_engine.arrays import pair_keys
 from dedup_engine.constraints import Constraints
 from dedup_engine.evidence import Evidence, fit_name
-from dedup_engine.explain import Explainer, Reason, phrase
+from dedup_engine.explain import Explainer, Reason, phrase, reason_of
 from dedup_engine.model import Model
 from dedup_engine.pipeline import judge_pairs
+from dedup_engine.rules import Effect, Rule, rule_of, rulings
 from dedup_engine.settings import Scope
 
 MOST_REASONS = 6
@@ -43,6 +44,11 @@ class Outcome(TextChoices):
     SETTLED_DIFFERENT = (
         "settled-different",
         gettext_lazy("Not merged: people decided that they are different."),
+    )
+    RULED_SAME = "ruled-same", gettext_lazy("Merged by a rule of the dataset.")
+    RULED_DIFFERENT = (
+        "ruled-different",
+        gettext_lazy("Not merged: a rule of the dataset keeps them apart."),
     )
     WITHDRAWN = "withdrawn", gettext_lazy("Not merged: one of them is withdrawn.")
     NOT_MATCHED = (
@@ -93,13 +99,16 @@ def explain_pair(dataset: Dataset, left: Record, right: Record) -> Explanation:
         reasons = _by_values(dataset, left, right)
     else:
         reasons = [(in_words(reason), reason["supports"]) for reason in found]
+    if (rule := _deciding_rule(live, pair)) and found is None:
+        (reason,) = as_json([reason_of(rule)])
+        reasons.insert(0, (in_words(reason), reason["supports"]))
     rough = (
         _rough_score(live.run, left, right)
         if score is None and not live.amendments.changed(pair)
         else None
     )
     return Explanation(
-        _outcome(live, left, right, score),
+        _outcome(live, left, right, score, rule),
         rough if score is None else score,
         live.run.threshold if live.run else None,
         reasons_for=[text for text, supports in reasons if supports],
@@ -142,8 +151,21 @@ def in_words(reason: Mapping[str, Any]) -> str:
     return phrase(reason["message"], reason["column"], reason["label"], _)
 
 
+def _deciding_rule(live: Generation, pair: tuple[int, int]) -> Rule | None:
+    options = live.among(pair).options
+    if options.get("marks") is None:
+        return None
+    first, second = np.arange(2)[:, None]
+    (ruling,) = rulings(options["rules"], options["marks"], first, second).tolist()
+    return rule_of(options["rules"], ruling)
+
+
 def _outcome(
-    live: Generation, left: Record, right: Record, score: float | None
+    live: Generation,
+    left: Record,
+    right: Record,
+    score: float | None,
+    rule: Rule | None,
 ) -> Outcome:
     both = [left.pk, right.pk]
     if left.withdrawn or right.withdrawn:
@@ -155,8 +177,13 @@ def _outcome(
     if live.run is None or set(unseen) - live.amendments.changed(unseen):
         return Outcome.NOT_MATCHED
     is_edge = score is not None and score >= live.run.threshold
+    merges = rule is not None and rule.effect == Effect.always
     if len(set(live.ids_of(both).values())) == 1:
+        if merges:
+            return Outcome.RULED_SAME
         return Outcome.MERGED if is_edge else Outcome.LINKED
+    if rule and not merges:
+        return Outcome.RULED_DIFFERENT
     if score is not None:
         return Outcome.EDGE_CUT if is_edge else Outcome.SCORED_LOW
     ruled_out = (

@@ -6,19 +6,19 @@ import re
 
 from catalog.errors import Refusal
 from catalog.files import limits
+from catalog.files.header import names_columns
 from catalog.files.layout import Grid
 from catalog.files.sheet import excerpt
+from catalog.files.wording import _
 
 SNIFFED = 20_000  # characters
 ONE_COLUMN = "\0"  # decoding refuses it, so it never splits a line
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|"}
 DELIMITER_NAMES = DELIMITERS | {"\\t": "\t", "space": " ", "none": ONE_COLUMN}
-DELIMITER_HINT = (
-    "give --delimiter (comma, semicolon, tab, pipe, any one character, or none for a "
-    "single column)"
-)
 
 _SEP_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
+# Merchants' tab-separated feeds quote nothing, so a cell may just begin with a quote.
+_BARE_QUOTE = re.compile(r'(?m)(?:^|\t)"(?:[^"\t\n]|"")*+"[^\t\r\n]')
 
 # The default of 128 kB is less than some descriptions, and there is no limit per
 # reader.
@@ -45,26 +45,60 @@ def _sniff(text: str) -> str:
     scores = ConsistencyDetector(skip=False).compute_consistency_scores(
         text[:SNIFFED], dialects
     )
-    return str(max(dialects, key=lambda dialect: scores[dialect].Q or 0).delimiter)
+    best = str(max(dialects, key=lambda dialect: scores[dialect].Q or 0).delimiter)
+    return ONE_COLUMN if _is_one_column(text[:SNIFFED].splitlines(), best) else best
+
+
+def _is_one_column(lines: list[str], separator: str) -> bool:
+    """A column's name above values such as "Lee, Ada", and no header below it."""
+    first, *rest = lines or [""]
+    divided = [line for line in rest if separator in line and not line.startswith('"')]
+    return (
+        bool(divided and rest[0])
+        and separator not in first
+        and names_columns([first])
+        and not any(names_columns(line.split(separator)) for line in divided[:5])
+        and (
+            all(_is_padded(line, separator) for line in divided)
+            or 2 * len(divided) <= len(rest)
+        )
+    )
+
+
+def _is_padded(line: str, separator: str) -> bool:
+    """As in "id, title"."""
+    return separator in ",;|" and 0 < line.count(separator) == line.count(
+        f"{separator} "
+    )
 
 
 def _named(delimiter: str) -> str:
     separator = DELIMITER_NAMES.get(delimiter.lower(), delimiter)
     if len(separator) != 1 or separator in '"\r\n':
-        raise Refusal(f"{excerpt(delimiter)} cannot separate cells: {DELIMITER_HINT}.")
+        message = _(
+            "%(text)s cannot separate cells. The delimiter is comma, semicolon, tab, "
+            "pipe, any one character, or none for a single column."
+        )
+        raise Refusal(message % {"text": excerpt(delimiter)}, "delimiter")
     return separator
 
 
 def _parse(text: str, separator: str) -> Grid:
-    first = text[: text.find("\n") + 1 or None]
-    # As in "id, title"
-    padded = separator in ",;|" and 0 < first.count(separator) == first.count(
-        f"{separator} "
+    lines = text[:SNIFFED].splitlines()[:15] or [""]
+    header = next(
+        (
+            one
+            for one in lines
+            if separator in one and names_columns(one.split(separator))
+        ),
+        lines[0],
     )
+    is_bare = separator == "\t" and _BARE_QUOTE.search(text)
     reader = csv.reader(
         io.StringIO(text, newline=""),
         delimiter=separator,
-        skipinitialspace=padded,
+        skipinitialspace=_is_padded(header, separator),
+        quoting=csv.QUOTE_NONE if is_bare else csv.QUOTE_MINIMAL,
         strict=True,
     )
     grid: Grid = []
@@ -76,11 +110,12 @@ def _parse(text: str, separator: str) -> Grid:
                 limits.check_shape(len(grid) - 1)  # one is the header
             line = reader.line_num + 1
     except csv.Error as error:
-        row = len(grid) + 1
-        place = f"Row {row}" if row == line else f"Row {row} (line {line})"
+        message = _(
+            "Row %(row)s (line %(line)s) opens a quote that is not closed at the end "
+            "of its cell. Put the whole cell in quotes and double each quote inside "
+            "it, or choose the delimiter."
+        )
         raise Refusal(
-            f"{place} opens a quote that is not closed at the end of its cell. Put "
-            "the whole cell in quotes and "
-            f'double each quote inside it ("TV 32"" black"), or {DELIMITER_HINT}.'
+            message % {"row": len(grid) + 1, "line": line}, "delimiter"
         ) from error
     return grid

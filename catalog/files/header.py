@@ -1,10 +1,14 @@
 """Which row of a grid holds the column names."""
 
 import re
+from collections.abc import Iterator
 from statistics import median_high
 from typing import NamedTuple
 
 from catalog.errors import Refusal
+from catalog.files.wording import _
+from dedup_engine.schema import is_known_header
+from dedup_engine.values.headers import meaning_of
 
 ROWS_EXAMINED = 60
 _NUMBER_OR_DATE = re.compile(r"\s*[-+]?\d[\d\s.,:/-]*")
@@ -19,9 +23,9 @@ class Row(NamedTuple):
         return sum(bool(cell.strip()) for cell in self.cells)
 
 
-def find_header(rows: list[Row]) -> int:
+def find_header(rows: list[Row]) -> int | None:
     """The header's index among the non-empty rows: the first that is not a title or an
-    export's details.
+    export's details. None if all the rows are records.
     """
     rows = rows[:ROWS_EXAMINED]
     usual = median_high(row.filled for row in rows[len(rows) // 2 :])
@@ -31,17 +35,40 @@ def find_header(rows: list[Row]) -> int:
     if not _looks_like_data(rows[index:]):
         return index
     first, found = rows[0], rows[index]
-    if index:
-        raise Refusal(
-            f"Row {found.number} has {found.filled} values and looks like data, but "
-            f"row {first.number} names only {first.filled} of the columns. Check "
-            "--delimiter, or give --header-row with the number of the row that holds "
-            "the column names (0 if there is none)."
-        )
+    if not index or (
+        len(first.cells) == len(found.cells) and not names_columns(first.cells)
+    ):
+        return None
+    message = _(
+        "Row %(row)s looks like data, but row %(first)s names only %(named)s of its "
+        "%(filled)s values. Choose the delimiter (none for a single column), or the "
+        "header row (0 if there is none)."
+    )
+    facts = {"row": found.number, "first": first.number, "named": first.filled}
     raise Refusal(
-        f"Row {first.number} looks like data, not column names. Add a header, or give "
-        "--header-row 0 to read the file without one. If these are the names, give "
-        f"--header-row {first.number}."
+        message % (facts | {"filled": found.filled}), "delimiter", "header_row"
+    )
+
+
+def names_columns(cells: list[str]) -> bool:
+    """Whether half of the cells are brief, and have a word that headers use."""
+    filled = [cell for cell in cells if cell.strip()]
+    known = sum(
+        len(cell.split()) <= 3
+        and not re.search(r"@|/|^\W*\d", cell)
+        and bool(is_known_header(cell) or meaning_of(cell))
+        for cell in filled
+    )
+    return 2 * known >= len(filled) > 0
+
+
+def may_be_record(rows: list[Row]) -> bool:
+    """Whether nothing tells the first row from those below it."""
+    columns = list(_columns(rows[:ROWS_EXAMINED]))
+    return (
+        bool(columns)
+        and not names_columns(rows[0].cells)
+        and all(_shape(cell) in map(_shape, values) for cell, values in columns)
     )
 
 
@@ -101,19 +128,49 @@ def _looks_like_data(rows: list[Row]) -> bool:
     """One name above a column of numbers is enough to make a header."""
     if len(rows) == 1:
         return _has_number(rows[0])
-    cells = _cells_above_numbers(rows)
-    return bool(cells) and all(map(_NUMBER_OR_DATE.fullmatch, cells))
+    if cells := _cells_above_numbers(rows):
+        return all(map(_NUMBER_OR_DATE.fullmatch, cells))
+    # Joined files repeat their header, which is no value of the column.
+    rows = [rows[0], *(row for row in rows if row.cells != rows[0].cells)]
+    columns = list(_columns(rows))
+    alike = [
+        cell
+        for cell, values in columns
+        if cell in values or _shape(cell) in map(_shape, values)
+    ]
+    return (
+        not names_columns(rows[0].cells)
+        and 3 * len(alike) >= 2 * len(columns)
+        and any(_is_value(cell, values) for cell, values in columns if cell in alike)
+    )
+
+
+def _is_value(cell: str, values: list[str]) -> bool:
+    """It recurs, or it is more than the one plain word that any header could be."""
+    return cell in values or bool(re.search(r"\w\s+\w|@|://|\d", cell))
+
+
+def _shape(cell: str) -> tuple[object, ...]:
+    text = cell.strip()
+    signs = (bool(re.search(sign, text)) for sign in (r"\d", r"\s", "@", "://", "_"))
+    return *signs, text[:1].isupper(), text.isupper()
+
+
+def _columns(rows: list[Row]) -> Iterator[tuple[str, list[str]]]:
+    """Each filled cell of the first row, with the values below it."""
+    top, *body = rows
+    for position, cell in enumerate(top.cells):
+        below = (row.cells[position] for row in body if position < len(row.cells))
+        if cell.strip() and (values := [value for value in below if value.strip()]):
+            yield cell, values
 
 
 def _cells_above_numbers(rows: list[Row]) -> list[str]:
     """What the first row holds in the columns that, below it, hold only numbers or
     dates.
     """
-    top, *body = rows
-    cells = []
-    for position, cell in enumerate(top.cells):
-        below = (row.cells[position] for row in body if position < len(row.cells))
-        values = [value for value in below if value.strip()]
-        if cell.strip() and values and all(map(_NUMBER_OR_DATE.fullmatch, values)):
-            cells.append(cell)
-    return cells
+    return [
+        cell
+        for cell, values in _columns(rows)
+        if all(map(_NUMBER_OR_DATE.fullmatch, values))
+    ]

@@ -7,36 +7,39 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from catalog.errors import Refusal
 from catalog.files import limits
-from catalog.files.decoding import find_flaw
+from catalog.files.geojson import as_record
+from catalog.files.nested import Number, flatten, tabulate
 from catalog.files.sheet import Sheet, excerpt, name_columns
+from catalog.files.wording import _
 
 _VALUE_START = re.compile(r"\S")
 
 
-class _Number(str):
-    """A JSON number as it was spelled."""
+def sheet_from_objects(
+    objects: Iterable[Mapping[str, object]], columns: Iterable[str] = ()
+) -> Sheet:
+    """A row for each object, numbered from 1.
 
-
-def sheet_from_objects(objects: Iterable[Mapping[str, object]]) -> Sheet:
-    """A row for each object, numbered from 1, and a column for each key in order of
-    first appearance.
+    A key that is one of a dataset's `columns` is not flattened.
     """
-    return _tabulate(enumerate(objects, start=1), [])
+    whole = {name.casefold() for name in columns}
+    return tabulate(enumerate(map(as_record, objects), start=1), [], whole)
 
 
-def read_json(text: str, notes: list[str]) -> Sheet:
+def read_json(text: str, sheet: str | None, notes: list[str]) -> Sheet:
     """One array of objects, or objects one after another: people save either under
     either suffix.
     """
     values = list(_values(text.replace("\r\n", "\n").replace("\r", "\n")))
-    array = _as_array(values[0][1]) if len(values) == 1 else None
-    sheet = _tabulate(values if array is None else enumerate(array, start=1), notes)
-    if not sheet.columns:
-        raise Refusal("The file is empty: it holds no records.")
-    return sheet
+    array = _as_array(values[0][1], sheet, notes) if len(values) == 1 else None
+    numbered = values if array is None else enumerate(array, start=1)
+    found = tabulate(((line, as_record(one)) for line, one in numbered), notes)
+    if not found.columns:
+        raise Refusal(_("The file is empty: it holds no records."))
+    return found
 
 
-def read_object(text: str) -> dict[str, str]:
+def read_object(text: str, columns: Iterable[str] = ()) -> dict[str, str]:
     """The cells of a text that is one record, under the names that a file's columns
     would have.
     """
@@ -45,7 +48,7 @@ def read_object(text: str) -> dict[str, str]:
         raise Refusal(
             'It is not one JSON object, such as {"id": "1", "title": "Lamp"}.'
         )
-    record = _record(1, values[0])
+    record = flatten(1, as_record(values[0]), {name.casefold() for name in columns})
     return dict(
         zip(name_columns(dict(enumerate(record)), []), record.values(), strict=True)
     )
@@ -54,9 +57,9 @@ def read_object(text: str) -> dict[str, str]:
 def _values(text: str) -> Iterator[tuple[int, object]]:
     """Each top-level value, with the line that it starts on."""
     decoder = json.JSONDecoder(
-        parse_int=_Number,
-        parse_float=_Number,
-        parse_constant=_Number,
+        parse_int=Number,
+        parse_float=Number,
+        parse_constant=Number,
         object_pairs_hook=_without_repeated_keys,
     )
     line, start, end, count = 1, 0, 0, 0
@@ -66,16 +69,17 @@ def _values(text: str) -> Iterator[tuple[int, object]]:
         try:
             value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            raise Refusal(
-                f"The JSON that starts on line {line} is broken. {error}."
-            ) from error
+            message = _("The JSON that starts on line %(line)s is broken. %(cause)s.")
+            raise Refusal(message % {"line": line, "cause": error}) from error
         except RecursionError as error:
-            raise limits.too_deep(f"The JSON that starts on line {line}") from error
+            raise limits.too_deep(line) from error
         except KeyError as error:
-            key = excerpt(error.args[0])
+            message = _(
+                "The JSON that starts on line %(line)s has the key %(key)s twice in "
+                "one object."
+            )
             raise Refusal(
-                f"The JSON that starts on line {line} has the key {key} twice in one "
-                "object."
+                message % {"line": line, "key": excerpt(error.args[0])}
             ) from error
         limits.check_shape(count := count + 1)
         yield line, value
@@ -84,92 +88,41 @@ def _values(text: str) -> Iterator[tuple[int, object]]:
 def _without_repeated_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
     members = dict(pairs)
     if len(members) < len(pairs):
-        raise KeyError(Counter(key for key, _ in pairs).most_common(1)[0][0])
+        raise KeyError(Counter(key for key, _value in pairs).most_common(1)[0][0])
     return members
 
 
-def _as_array(value: object) -> list[object] | None:
+def _as_array(
+    value: object, sheet: str | None, notes: list[str]
+) -> list[object] | None:
     """The records of a file that is one JSON value, or None if that value is itself a
     record.
     """
     if not isinstance(value, dict):
         return value if isinstance(value, list) else None
-    arrays = [
-        key
-        for key, member in value.items()
-        if isinstance(member, list) and member and type(member[0]) is dict
-    ]
-    if not arrays or any(key.casefold() == "id" for key in value):
+    if value.get("type") == "FeatureCollection":
+        return _as_array(
+            [] if not value.get("features") else value["features"], sheet, notes
+        )
+    arrays = dict(_arrays(value, "", 0))
+    if not arrays or (not sheet and "id" in map(str.casefold, value)):
         return None
-    if len(value) > 1:
-        raise Refusal(
-            "The file is one object, and its records seem to be under "
-            f"{excerpt(arrays[0])}. Save that array alone or, if the object is itself "
-            "the only record, put it in square brackets."
+    path = sheet or max(arrays, key=lambda path: len(arrays[path]))
+    if path not in arrays:
+        message = _("There is no sheet %(name)s. Choose one of %(names)s.")
+        names = ", ".join(map(excerpt, arrays))
+        raise Refusal(message % {"name": excerpt(path), "names": names}, "sheet")
+    if not sheet and len(value) + len(arrays) > 2:
+        note = _(
+            "The records were taken from %(name)s. For others, name them as the sheet."
         )
-    return value[arrays[0]]
+        notes.append(note % {"name": excerpt(path)})
+    return arrays[path]
 
 
-def _tabulate(objects: Iterable[tuple[int, object]], notes: list[str]) -> Sheet:
-    records, lines = [], []
-    for number, value in objects:
-        record = _record(number, value)
-        if any(map(str.strip, record.values())):
-            records.append(record)
-            lines.append(number)
-    keys = list(dict.fromkeys(key for record in records for key in record))
-    limits.check_shape(len(records), len(keys))
-    columns = name_columns(dict(enumerate(keys)), notes)
-    return Sheet(
-        columns,
-        [[record.get(key, "") for key in keys] for record in records],
-        lines,
-        notes,
-    )
-
-
-def _record(number: int, value: object) -> dict[str, str]:
-    if not isinstance(value, Mapping):
-        raise Refusal(
-            f"Row {number} is not a JSON object. Write each record like "
-            f'{{"id": "1", "title": "Lamp"}}.'
-        )
-    try:
-        record = {str(key): _cell(member) for key, member in value.items()}
-    except RecursionError as error:
-        raise limits.too_deep(f"Row {number}") from error
-    for key, cell in record.items():
-        if len(cell) > limits.MAX_CELL_LENGTH:
-            raise limits.too_long(f"Row {number}")
-        if flaw := find_flaw(key + cell):
-            raise Refusal(
-                f"Row {number} holds {flaw[1]} under {excerpt(key)}. Remove it."
-            )
-    return record
-
-
-def _cell(value: object) -> str:
-    if value is None:
-        return ""
-    return (
-        json_text(value)
-        if isinstance(value, bool | Mapping | list | tuple)
-        else str(value)
-    )
-
-
-def json_text(value: object, depth: int = 1) -> str:
-    """Like json.dumps, which has no way to keep the spelling of a number."""
-    if isinstance(value, _Number):
-        return value
-    if not isinstance(value, Mapping | list | tuple):
-        return json.dumps(value, ensure_ascii=False, default=str)
-    if depth > limits.MAX_DEPTH:
-        raise RecursionError
-    if isinstance(value, Mapping):
-        members = (
-            f"{json_text(str(key))}: {json_text(member, depth + 1)}"
-            for key, member in value.items()
-        )
-        return "{" + ", ".join(members) + "}"
-    return "[" + ", ".join(json_text(member, depth + 1) for member in value) + "]"
+def _arrays(value: object, path: str, depth: int) -> Iterator[tuple[str, list[object]]]:
+    if isinstance(value, dict) and depth < limits.MAX_DEPTH:
+        for key, member in value.items():
+            yield from _arrays(member, f"{path}.{key}" if path else key, depth + 1)
+    elif isinstance(value, list) and value and isinstance(value[0], dict):
+        yield path, value

@@ -1,65 +1,69 @@
 """Parquet files."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import IO
 
 import pyarrow as pa
 from pyarrow import compute
-from pyarrow.parquet import ParquetFile
+from pyarrow.parquet import ParquetFile, ParquetWriter
 
 from catalog.errors import Refusal
 from catalog.files import limits
-from catalog.files.decoding import find_flaw
-from catalog.files.objects import json_text
-from catalog.files.sheet import Sheet, as_text, excerpt, name_columns
+from catalog.files.sheet import Sheet, excerpt
+from catalog.files.typed_rows import sheet_from_rows
+from catalog.files.wording import _
 
 # Few, because texts inside lists are measured only as they are read.
 ROWS_AT_ONCE = 256
+ROWS_PER_GROUP = 50_000
 # Pandas saves these after a table was filtered.
 _ROW_NUMBERS = re.compile(r"__index_level_\d+__")
 
 
-def read_parquet(raw: bytes, notes: list[str]) -> Sheet:
+def read_parquet(source: IO[bytes], notes: list[str]) -> Sheet:
     try:
-        file = ParquetFile(pa.BufferReader(raw))
+        file = ParquetFile(source, buffer_size=2**20, pre_buffer=False)
         facts = file.metadata
-        limits.check_shape(facts.num_rows, len(file.schema_arrow))
+        names = _flat(file.schema_arrow.empty_table()).column_names
+        limits.check_shape(facts.num_rows, len(names))
         limits.check_bytes(
             sum(
                 facts.row_group(at).total_byte_size
                 for at in range(facts.num_row_groups)
             )
         )
-        _check_repeated_texts(raw, file.schema_arrow)
+        _check_repeated_texts(source, file.schema_arrow)
         headers = {
             at: name
-            for at, name in enumerate(file.schema_arrow.names)
+            for at, name in enumerate(names)
             if not _ROW_NUMBERS.fullmatch(name)
         }
-        numbered = [
-            (number, row)
-            for number, row in enumerate(_rows(file, headers), 1)
-            if any(map(str.strip, row))
-        ]
+        return sheet_from_rows(headers, _rows(file, headers), notes)
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
-        raise Refusal(
-            f"The Parquet file cannot be read: {excerpt(str(error), 200)}."
-        ) from error
-    for number, row in [(0, list(headers.values())), *numbered]:
-        if flaw := find_flaw("".join(row)):
-            raise Refusal(
-                f"{f'Row {number}' if number else 'A column name'} holds {flaw[1]}. "
-                "Remove it."
-            )
-    return Sheet(
-        name_columns(headers, notes),
-        [row for _, row in numbered],
-        [line for line, _ in numbered],
-        notes,
-    )
+        message = _("The Parquet file cannot be read: %(cause)s.")
+        raise Refusal(message % {"cause": excerpt(str(error), 200)}) from error
 
 
-def _check_repeated_texts(raw: bytes, schema: pa.Schema) -> None:
+def write_parquet(
+    file: IO[bytes], columns: Sequence[str], rows: Iterable[Sequence[str]]
+) -> None:
+    """Every column is text, and an empty cell is null."""
+    schema, remaining = pa.schema(dict.fromkeys(columns, pa.string())), iter(rows)
+    with ParquetWriter(file, schema) as writer:
+        while some := list(islice(remaining, ROWS_PER_GROUP)):
+            cells = [[cell or None for cell in one] for one in zip(*some, strict=True)]
+            writer.write_table(pa.table(cells, schema=schema))
+
+
+def _flat(table: pa.Table) -> pa.Table:
+    while any(map(pa.types.is_struct, table.schema.types)):
+        table = table.flatten()
+    return table
+
+
+def _check_repeated_texts(source: IO[bytes], schema: pa.Schema) -> None:
     """A text that is stored once may stand in every row, so the texts are measured
     before they are spelt out.
     """
@@ -71,9 +75,11 @@ def _check_repeated_texts(raw: bytes, schema: pa.Schema) -> None:
         and not field.type.num_fields
     ]
     size = 0
-    for batch in ParquetFile(pa.BufferReader(raw), read_dictionary=names).iter_batches(
-        columns=names
-    ):
+    file = ParquetFile(
+        source, read_dictionary=names, buffer_size=2**20, pre_buffer=False
+    )
+    # A column at a time, since its dictionary may grow as large as the column.
+    for batch in (one for name in names for one in file.iter_batches(columns=[name])):
         for column in (
             one for one in batch.columns if pa.types.is_dictionary(one.type)
         ):
@@ -84,35 +90,17 @@ def _check_repeated_texts(raw: bytes, schema: pa.Schema) -> None:
         limits.check_bytes(size)
 
 
-def _rows(file: ParquetFile, headers: dict[int, str]) -> Iterator[list[str]]:
+def _rows(file: ParquetFile, headers: dict[int, str]) -> Iterator[Sequence[object]]:
     size = 0
-    for batch in file.iter_batches(ROWS_AT_ONCE):
-        limits.check_bytes(
-            size := size
-            + sum(one.nbytes for one in batch.columns if one.type.num_fields)
-        )
-        columns = [_texts(batch.column(at), name) for at, name in headers.items()]
-        yield from map(list, zip(*columns, strict=True))
+    for batch in file.iter_batches(ROWS_AT_ONCE, use_threads=False):
+        size += sum(one.nbytes for one in batch.columns if one.type.num_fields)
+        limits.check_bytes(size)
+        table = _flat(pa.table(batch))
+        yield from zip(*(_values(table.column(at)) for at in headers), strict=True)
 
 
-def _texts(column: pa.Array, name: str) -> list[str]:
+def _values(column: pa.ChunkedArray) -> list[object]:
     # Through its own shortest digits, or 0.1 would be 0.10000000149.
     if pa.types.is_float32(column.type):
         column = column.cast(pa.string()).cast(pa.float64())
-    try:
-        return [_text(value) for value in column.to_pylist()]
-    except UnicodeDecodeError as error:
-        raise Refusal(
-            f"The column {excerpt(name)} holds binary data, not text. Save the file "
-            "without it."
-        ) from error
-    except RecursionError as error:
-        raise limits.too_deep(f"The column {excerpt(name)}") from error
-
-
-def _text(value: object) -> str:
-    if value is None or value != value:  # NaN is how many tools write an empty number
-        return ""
-    if isinstance(value, bytes):
-        return value.decode()
-    return json_text(value) if isinstance(value, list | dict) else as_text(value)
+    return column.to_pylist()

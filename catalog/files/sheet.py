@@ -1,18 +1,20 @@
 """The table that every reader returns, and the rules for its column names."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime, time, timedelta
-from decimal import Decimal
+from functools import cached_property
 
 from catalog.errors import Refusal
 from catalog.files import limits
+from catalog.files.wording import _
+
+MOST_SAMPLED_ROWS, MOST_SAMPLED_CELLS = 50_000, 1_000_000
 
 
 @dataclass(frozen=True)
 class Sheet:
     columns: list[str]
-    rows: list[list[str]]
+    rows: Sequence[list[str]]
     """Text as typed, one cell for each column."""
     lines: list[int]
     """For each row, the number that a person sees beside it in their file."""
@@ -22,7 +24,14 @@ class Sheet:
     def __post_init__(self) -> None:
         for line, row in zip(self.lines, self.rows, strict=True):
             if max(map(len, row), default=0) > limits.MAX_CELL_LENGTH:
-                raise limits.too_long(f"Row {line}")
+                raise limits.too_long(line)
+
+    @cached_property
+    def sample(self) -> dict[str, list[str]]:
+        """By column: all the cells, or of a large sheet those of evenly spaced rows."""
+        most = min(MOST_SAMPLED_ROWS, MOST_SAMPLED_CELLS // max(len(self.columns), 1))
+        rows = self.rows[:: len(self.rows) // most + 1]
+        return {name: [row[at] for row in rows] for at, name in enumerate(self.columns)}
 
 
 def name_columns(headers: Mapping[int, str], notes: list[str]) -> list[str]:
@@ -36,10 +45,14 @@ def name_columns(headers: Mapping[int, str], notes: list[str]) -> list[str]:
     copies: dict[str, int] = {}
     for position, header in typed.items():
         if len(header) > limits.MAX_NAME_LENGTH:
+            message = _(
+                "The name of column %(number)s, %(name)s, has more than %(limit)s "
+                "characters. Shorten it or, if that row is data, choose the header row."
+            )
+            facts = {"number": position + 1, "name": excerpt(header)}
             raise Refusal(
-                f"The name of column {position + 1}, {excerpt(header)}, is longer "
-                f"than the limit of {limits.MAX_NAME_LENGTH:,} characters. Shorten it "
-                "or, if that row is data, give --header-row."
+                message % (facts | {"limit": f"{limits.MAX_NAME_LENGTH:,}"}),
+                "header_row",
             )
         name = stem = header or f"column_{position + 1}"
         while name.casefold() in names or (
@@ -49,8 +62,10 @@ def name_columns(headers: Mapping[int, str], notes: list[str]) -> list[str]:
             name = f"{stem}_{copies[stem]}"
         names[name.casefold()] = name
         if name != header:
-            cause = f"repeats the name “{header}”" if header else "has no name"
-            notes.append(f"Column {position + 1} {cause}, so it is called “{name}”.")
+            note = _(
+                "Column %(number)s has no name of its own, so it is called “%(name)s”."
+            )
+            notes.append(note % {"number": position + 1, "name": name})
     return list(names.values())
 
 
@@ -61,27 +76,3 @@ def excerpt(text: str, length: int = 40) -> str:
         for character in text.strip()[:length]
     )
     return f"“{shown}…”" if len(text.strip()) > length else f"“{shown}”"
-
-
-def as_text(value: object) -> str:
-    match value:
-        case str():
-            return value
-        case bool():
-            return str(value).upper()
-        # The shortest digits that give this number, with no exponent and no ".0"
-        case float():
-            return f"{Decimal(repr(value)):f}".removesuffix(".0")
-        case Decimal():
-            return f"{value:f}"
-        case datetime():
-            return (
-                value.date().isoformat()
-                if value.time() == time.min and not value.tzinfo
-                else value.isoformat()
-            )
-        case timedelta():
-            minutes, seconds = divmod(abs(round(value.total_seconds())), 60)
-            sign = "-" if value.days < 0 else ""
-            return f"{sign}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
-    return str(value)

@@ -1,4 +1,4 @@
-"""Writes a table of text as CSV, TSV, XLSX or JSON Lines."""
+"""Writes a table of text as CSV, TSV, XLSX, JSON Lines or Parquet."""
 
 import codecs
 import csv
@@ -14,6 +14,7 @@ from tempfile import TemporaryFile
 from typing import BinaryIO
 
 from catalog.errors import Refusal
+from catalog.files.parquet import write_parquet
 from catalog.files.xlsx import write_xlsx
 
 WRITABLE = {
@@ -21,6 +22,7 @@ WRITABLE = {
     ".tsv": "text/tab-separated-values; charset=utf-8",
     ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     ".jsonl": "application/x-ndjson",
+    ".parquet": "application/vnd.apache.parquet",
 }
 
 
@@ -39,6 +41,8 @@ def write_table(
     suffix = _known_suffix(suffix)
     if suffix == ".xlsx":
         write_xlsx(file, columns, rows)
+    elif suffix == ".parquet":
+        write_parquet(file, columns, rows)
     elif suffix == ".jsonl":
         for row in rows:
             file.write(

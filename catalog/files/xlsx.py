@@ -13,20 +13,18 @@ from xlsxwriter.worksheet import Worksheet
 
 from catalog.errors import Refusal
 from catalog.files.sheet import excerpt
+from catalog.files.wording import _
 
 MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384
 MAX_CELL_LENGTH = 32_767
-INSTEAD = "Choose .csv or .jsonl instead."
 
 
 def write_xlsx(
     file: BinaryIO, columns: Sequence[str], rows: Iterable[Sequence[str]]
 ) -> None:
     if len(columns) > MAX_COLUMNS:
-        raise Refusal(
-            f"An Excel sheet holds at most {MAX_COLUMNS:,} columns. {INSTEAD}"
-        )
+        raise _too_large()
     # Built aside, because closing a workbook after a refusal would leave a valid but
     # incomplete file.
     with TemporaryDirectory() as folder:
@@ -37,6 +35,14 @@ def write_xlsx(
             _fill(book, columns, rows)
         with path.open("rb") as built:
             shutil.copyfileobj(built, file)
+
+
+def _too_large() -> Refusal:
+    message = _(
+        "An Excel sheet holds at most %(rows)s rows and %(columns)s columns. Choose "
+        ".csv or .jsonl instead."
+    )
+    return Refusal(message % {"rows": f"{MAX_ROWS:,}", "columns": f"{MAX_COLUMNS:,}"})
 
 
 def _fill(
@@ -52,14 +58,16 @@ def _fill(
     sheet.freeze_panes(1, 0)
     for row, cells in enumerate(chain([columns], rows)):
         if row == MAX_ROWS:
-            raise Refusal(f"An Excel sheet holds at most {MAX_ROWS:,} rows. {INSTEAD}")
+            raise _too_large()
         for column, cell in enumerate(cells):
             # Excel counts an emoji as two.
             if len(cell.encode("utf-16-le")) // 2 > MAX_CELL_LENGTH:
+                message = _(
+                    "Row %(row)s, column %(name)s is longer than the 32,767 characters "
+                    "that an Excel cell holds. Choose .csv or .jsonl instead."
+                )
                 raise Refusal(
-                    f"Row {row + 1}, column {excerpt(columns[column])} is longer than "
-                    f"the {MAX_CELL_LENGTH:,} characters that an Excel cell holds. "
-                    f"{INSTEAD}"
+                    message % {"row": row + 1, "name": excerpt(columns[column])}
                 )
             if cell:
                 _write_text(sheet, row, column, cell, text if row else heading)

@@ -1,4 +1,6 @@
-"""A sheet's way into a dataset: `identity` names each record, `importing` stores it.
+"""A sheet's way into a dataset.
 
-Call `importing` through `annotation.record_changes`, so that the queue follows.
+`layout` lines its columns up, `identity` names its rows, `changes` compares them with
+the records, and `importing` stores them. Change records through
+`annotation.record_changes`, so that the queue follows.
 """

@@ -4,54 +4,61 @@ import hashlib
 import json
 import re
 from collections import Counter
-from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
 
 from django.utils.translation import gettext as _
 
-from catalog.datasets.columns import IMPORTED_CLUSTER_ID, Layout
+from catalog.datasets.columns import IMPORTED_CLUSTER_ID
 from catalog.errors import Refusal
-from catalog.files.sheet import Sheet
-from catalog.models.datasets import ID, SOURCE
+from catalog.imports.layout import Layout
+from catalog.models import Dataset, Record
+from catalog.models.datasets import ID
 
 # Both go into one database index, whose entries are limited in size.
 LONGEST_ID, LONGEST_SOURCE = 500, 100
 
 
-@dataclass(frozen=True, slots=True)
-class IncomingRecord:
-    source: str
-    key: str
-    values: dict[str, str]
-
-
-def identify(sheet: Sheet, layout: Layout) -> list[IncomingRecord]:
-    """The file's rows, ordered by source and id so that their order in the file changes
+def identify(layout: Layout) -> list[tuple[str, str, int]]:
+    """Each row's source, id and place, ordered so that the order in the file changes
     nothing.
     """
-    id_at, source_at = layout.position(ID), layout.position(SOURCE)
-    rows: list[IncomingRecord] = []
-    line_of: dict[tuple[str, str], int] = {}
-    occurrences: Counter[str] = Counter()
-    for line, cells in zip(sheet.lines, sheet.rows, strict=True):
-        values = dict(zip(layout.names, cells, strict=True))
-        source = "" if source_at is None else cells[source_at].strip()
-        if id_at is None:
-            digest = _digest(values)
+    lines, found, occurrences = layout.sheet.lines, [], Counter[str]()
+    places = {
+        source: [*map(layout.headers.index, layout.headers_of(ID, source))]
+        for source in layout.sources
+    }
+    had_ids = cache(lambda source: has_ids(layout.dataset, source))
+    for at, row in enumerate(layout.sheet.rows):
+        source = layout.source_of(row)
+        key = next(filter(None, (row[place].strip() for place in places[source])), "")
+        # An export has the id column also for the sources that came without one.
+        if not key and (not places[source] or had_ids(source) is False):
+            digest = _digest(layout.cells_of(row))
             occurrences[digest] += 1
             key = f"h{digest}-{occurrences[digest]}"
-        else:
-            key = cells[id_at].strip()
-        _check(line, source, key)
-        if (earlier := line_of.setdefault((source, key), line)) != line:
+        _check(lines[at], source, key)
+        found.append((source, key, at))
+    found.sort()
+    for earlier, (source, key, at) in pairwise(found):
+        if earlier[:2] == (source, key):
             raise Refusal(
                 _(
                     "Row %(line)s repeats the id “%(id)s” of row %(earlier)s. An id "
                     "may occur once in each source."
                 )
-                % {"line": line, "id": key, "earlier": earlier}
+                % {"line": lines[at], "id": key, "earlier": lines[earlier[2]]}
             )
-        rows.append(IncomingRecord(source, key, values))
-    return sorted(rows, key=lambda row: (row.source, row.key))
+    return found
+
+
+def has_ids(dataset: Dataset, source: str) -> bool | None:
+    """None for a source with no records."""
+    records = Record.objects.filter(dataset=dataset.pk or 0, source=source)
+    keys = records.filter(withdrawn=False, added_by_hand=False).values_list(
+        "key", flat=True
+    )
+    return next((not is_made_up(key) for key in keys[:1]), None)
 
 
 def is_made_up(key: str) -> bool:

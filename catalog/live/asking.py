@@ -10,14 +10,16 @@ from django.utils.translation import gettext as _
 
 from catalog.clusters import settled
 from catalog.clusters.generation import Generation
-from catalog.datasets import columns
 from catalog.display.explanations import in_words
 from catalog.errors import Refusal
 from catalog.files.objects import sheet_from_objects
 from catalog.files.sheet import Sheet
+from catalog.imports.layout import Layout
+from catalog.imports.options import Options
 from catalog.models import Dataset, MatchRequest, Record
-from catalog.models.datasets import ID, SOURCE
+from catalog.models.datasets import ID
 from dedup_engine.constraints import Constraints
+from dedup_engine.mapping.cells import mapped
 
 POLL_SECONDS = 0.004
 VERDICTS = {True: "same", False: "different", None: None}
@@ -49,13 +51,14 @@ class Question:
 
 
 def read(dataset: Dataset, fields: Mapping[str, Any], is_stored: bool) -> Question:
-    sheet = sheet_from_objects([dict(fields)])
+    sheet = sheet_from_objects([dict(fields)], dataset.kinds)
     if not sheet.rows:
         raise Refusal(_("The record has no values."))
-    layout, (cells,) = columns.lay_out(sheet, dataset.columns, {}), sheet.rows
+    layout, (row,) = Layout(dataset, sheet, Options(), guess=False), sheet.rows
+    source, cells = layout.source_of(row), layout.cells_of(row)
     values = {
         name: text
-        for name, text in zip(layout.names, cells, strict=True)
+        for name, text in mapped(cells, layout.mapping_of(source)).items()
         if text and name in dataset.kinds
     }
     if not values:
@@ -63,10 +66,7 @@ def read(dataset: Dataset, fields: Mapping[str, Any], is_stored: bool) -> Questi
             _("The record fills none of the dataset’s columns: %(names)s.")
             % {"names": ", ".join(dataset.kinds)}
         )
-    source, key = (
-        "" if (at := layout.position(role)) is None else cells[at].strip()
-        for role in (SOURCE, ID)
-    )
+    key = next((cells[header].strip() for header in layout.headers_of(ID, source)), "")
     if not dataset.generation:
         raise Refusal(_("This dataset has not been matched yet. Run it first."))
     if is_stored and not key:

@@ -2,6 +2,7 @@
 threshold.
 """
 
+import json
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -29,6 +30,7 @@ from dedup_engine.photos.album import Album
 from dedup_engine.pipeline import match
 from dedup_engine.presets.prepared import Prepared
 from dedup_engine.progress import silent
+from dedup_engine.rules import listed
 from dedup_engine.table import Table
 
 BATCH = 200
@@ -96,6 +98,7 @@ class LiveMatcher:
                 own = zip(
                     prepared.records.sources.tolist(),
                     prepared.records.apart.tolist(),
+                    map(json.dumps, prepared.marks.tolist()),
                     strict=True,
                 )
                 self._save(
@@ -178,11 +181,12 @@ class LiveMatcher:
     def _save(
         self,
         changes: list[tuple[int, int]],
-        own: dict[int, tuple[int, bool]],
+        own: dict[int, tuple[int, bool, str]],
         links: Links,
         judged: Judged,
     ) -> None:
-        """`own` has each present record's source, and if it is on the master list."""
+        """`own` has each present record's source, if it is on the master list, and its
+        marks."""
         run, records = self.run, [record for _change, record in changes]
         pairs = list(zip(links.left.tolist(), links.right.tolist(), strict=True))
         stored, replaced = (
@@ -203,11 +207,16 @@ class LiveMatcher:
         for ids in id_lists(outdated):
             LivePair.objects.filter(pk__in=ids).delete()
         run.live_records.filter(record__in=records).delete()
+        unknown = (
+            0,
+            False,
+            json.dumps([-1] * len(listed(self._known.matcher.fitted.settings.rules))),
+        )
         insert_rows(
             LiveRecord,
-            ["run_id", "record_id", "changed", "source", "apart"],
+            ["run_id", "record_id", "changed", "source", "apart", "marks"],
             (
-                (run.pk, record, change, *own.get(record, (0, False)))
+                (run.pk, record, change, *own.get(record, unknown))
                 for change, record in changes
             ),
         )

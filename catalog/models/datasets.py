@@ -38,6 +38,13 @@ class Dataset(models.Model):
     columns = models.JSONField(
         default=list, help_text="[name, kind] for each column, in export order."
     )
+    mappings = models.JSONField(
+        default=dict,
+        help_text=(
+            "For each source, [header, columns] where a header is not its column."
+        ),
+    )
+    rules = models.JSONField(default=dict, help_text="The columns for each effect.")
     preset = models.CharField(max_length=20, default=Preset.auto.value)
     scope = models.CharField(
         max_length=20, blank=True, help_text="Blank for the preset's own."
@@ -134,6 +141,25 @@ class Dataset(models.Model):
         }
 
     @property
+    def role_columns(self) -> dict[str, str]:
+        """The names of its id and source columns, where it has them."""
+        return {kind: name for name, kind in self.columns[::-1] if kind in (ID, SOURCE)}
+
+    def mapping_of(self, source: str) -> dict[str, list[str]]:
+        return dict(self.mappings.get(source, ()))
+
+    @property
+    def keeps_suppliers_apart(self) -> bool:
+        """By the preset's default, which people may not expect."""
+        return self.preset == Preset.products and not self.scope
+
+    @property
+    def notations(self) -> dict[str, dict[str, str]]:
+        """By column and source, how the live run found numbers and dates written."""
+        run = self.live_run
+        return run.summary["notes"].get("notations", {}) if run else {}
+
+    @property
     def matcher_settings(self) -> Settings:
         return Settings(
             kinds=self.kinds,
@@ -143,6 +169,7 @@ class Dataset(models.Model):
             neighbours=self.neighbours,
             always_index=self.always_index,
             options=self.options,
+            rules=self.rules,
         )
 
     @property

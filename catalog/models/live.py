@@ -26,6 +26,7 @@ class LiveRecord(models.Model):
         help_text="Its source, as the run numbers them."
     )
     apart = models.BooleanField(help_text="It is on the master list.")
+    marks = models.JSONField(default=list, help_text="For each of the run's rules.")
 
     class Meta:
         constraints = [

@@ -21,6 +21,13 @@ class Import(models.Model):
     unchanged = models.PositiveIntegerField(default=0)
     withdrawn = models.PositiveIntegerField(default=0)
     notes = models.JSONField(default=list)
+    change = models.PositiveBigIntegerField(
+        null=True, help_text="Its latest change, if it changed anything."
+    )
+    way_back = models.JSONField(
+        null=True, help_text="What undoing it takes; null if it cannot be undone."
+    )
+    is_undone = models.BooleanField(db_default=False, default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
 
@@ -75,6 +82,9 @@ class RecordVersion(models.Model):
     values = models.JSONField(
         help_text="Column to text as typed; empty cells are left out."
     )
+    typed = models.JSONField(
+        null=True, help_text="The same under the file's own headers, if they differ."
+    )
     search_text = models.TextField(
         help_text="Its words without case or accents; see catalog.search."
     )
@@ -101,3 +111,15 @@ class Upload(models.Model):
     @property
     def path(self) -> Path:
         return settings.HOME / "uploads" / self.id.hex
+
+
+class Example(models.Model):
+    """A labelled pair's features, kept for training after one of its records has gone."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="examples")
+    left = models.ForeignKey(Record, models.CASCADE, related_name="+")
+    right = models.ForeignKey(Record, models.CASCADE, related_name="+")
+    feature_version = models.PositiveIntegerField()
+    features = models.JSONField(help_text="By name; unknown ones are left out.")
+    prior = models.FloatField()
+    ruling = models.SmallIntegerField()

@@ -8,7 +8,6 @@ import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
-from django.db import connection
 from django.utils.translation import gettext as _
 from numpy.typing import NDArray
 
@@ -16,23 +15,12 @@ from catalog.bulk import batches
 from catalog.errors import Refusal
 from catalog.files.writing import unescape
 from catalog.models import Dataset, Record, RecordVersion
+from dedup_engine.mapping.identity import same_name
 from dedup_engine.schema import Kind
 from dedup_engine.table import Table
 
 LOADED_AT_ONCE = 10_000
 _LOADED = ("record__source", "record__key", "record_id", "values")
-# Each name is one step in the index, where DISTINCT would read every record.
-_SOURCES = """
-    WITH RECURSIVE sources (name) AS (
-        SELECT min(source) FROM catalog_record
-        WHERE dataset_id = %(dataset)s AND source > ''
-        UNION ALL
-        SELECT (SELECT min(source) FROM catalog_record
-                WHERE dataset_id = %(dataset)s AND source > name)
-        FROM sources WHERE name IS NOT NULL
-    )
-    SELECT name FROM sources WHERE name IS NOT NULL
-"""
 
 
 def current_versions(records: Iterable[int]) -> dict[int, RecordVersion]:
@@ -57,7 +45,7 @@ def version_numbers(records: Iterable[int]) -> dict[int, int]:
 
 def is_named(record: Record, key: str, source: str) -> bool:
     return record.key in _spellings(key) and (
-        not source or record.source in _spellings(source)
+        not source or bool(same_name(record.source, _spellings(source)))
     )
 
 
@@ -113,12 +101,6 @@ def find_pair(
     right_source: str = "",
 ) -> tuple[Record, Record]:
     return find(dataset, left_id, left_source), find(dataset, right_id, right_source)
-
-
-def source_names(dataset: Dataset) -> list[str]:
-    with connection.cursor() as cursor:
-        cursor.execute(_SOURCES, {"dataset": dataset.pk})
-        return [name for (name,) in cursor.fetchall()]
 
 
 def title_column(dataset: Dataset) -> str | None:

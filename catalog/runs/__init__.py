@@ -135,8 +135,8 @@ def _describe(run: Run) -> str:
         name: f"{run.summary[name]:,}" for name in ("records", "entities", "clusters")
     }
     message = _(
-        "Run %(number)s: %(records)s records are %(entities)s distinct entities; "
-        "%(clusters)s have duplicates."
+        "Run %(number)s is live. Records: %(records)s. Distinct entities: "
+        "%(entities)s. With duplicates: %(clusters)s."
     )
     message %= {"number": run.number, **counts}
     if run.model is None and run.dataset.active_model:

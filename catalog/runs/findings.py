@@ -16,6 +16,7 @@ COLUMN_WARNINGS = {
     "empty": gettext_lazy("Empty in every row"),
     "constant": gettext_lazy("The same in every row"),
     "unreadable": gettext_lazy("Its values do not read as this kind"),
+    "origin": gettext_lazy("Not compared, since its header says where a row came from"),
     "doubtful": gettext_lazy(
         "Some values read in two ways, as 1.234 or 03/04/2020 do. To be sure, write "
         "1234, 1.2340 or 2020-04-03."
@@ -76,6 +77,14 @@ def findings(run: Run) -> Iterator[Finding]:
                 f"{factor:g}",
                 setting=True,
             )
+    if not run.model_id and (
+        unused := [
+            one for one in notes.get("unused", ()) if one not in notes["columns"]
+        ]
+    ):
+        yield Finding(
+            _("Columns that count only once a model is trained"), ", ".join(unused)
+        )
     for column, warning in notes["columns"].items():
         yield Finding(
             _("Column %(name)s") % {"name": column}, str(COLUMN_WARNINGS[warning])

@@ -33,7 +33,7 @@ from dedup_engine.candidates.qdrant import QdrantIndex
 from dedup_engine.chunks import Chunks, table_arrays, table_from
 from dedup_engine.errors import IndexUnavailable
 from dedup_engine.evidence import FITTED, Evidence, fit_name
-from dedup_engine.features.notation import doubtful_columns
+from dedup_engine.features.notation import doubtful_columns, shown_notations
 from dedup_engine.matching import Matcher
 from dedup_engine.pipeline import ONE_PROCESS, embedded_index, fit, match_all
 from dedup_engine.schema import column_warnings
@@ -110,8 +110,11 @@ def _gather(
     job resumes it.
     """
     inputs.look_up()
+    inputs.notes["notations"] = shown = shown_notations(
+        inputs.table, inputs.settings.kinds
+    )
     doubtful = dict.fromkeys(
-        doubtful_columns(inputs.table, inputs.settings.kinds), "doubtful"
+        doubtful_columns(inputs.table, inputs.settings.kinds, shown), "doubtful"
     )
     inputs.notes["columns"] = doubtful | column_warnings(
         inputs.table.columns, inputs.settings.kinds

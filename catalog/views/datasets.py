@@ -5,9 +5,11 @@ from django.utils.translation import gettext as _
 
 from catalog import datasets, jobs
 from catalog.accounts.guards import signed_in
-from catalog.datasets import access
+from catalog.datasets import access, sources
+from catalog.errors import Refusal
 from catalog.exporting import FILE_TYPES, download, export_table
 from catalog.files.reading import READABLE
+from catalog.imports import undoing
 from catalog.models import Dataset, Job, Role
 from catalog.runs import overview
 from catalog.runs.findings import findings
@@ -16,7 +18,7 @@ from catalog.views.base import dataset_page, page_of
 from dedup_engine.presets.places.wording import DEFAULT_STOP_WORDS
 from dedup_engine.settings import Preset
 
-MOST_SOURCES = 12
+MOST_SOURCES, MOST_LISTED = 12, 200
 
 
 def dataset_list(request: HttpRequest) -> HttpResponse:
@@ -53,11 +55,11 @@ def dataset_overview(request: HttpRequest, dataset: Dataset) -> HttpResponse:
 @dataset_page
 def source_rates(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     """Apart from the overview, since it reads every record."""
-    sources = overview.rates_by_source(dataset)
+    rates = overview.rates_by_source(dataset)
     context = {
         "dataset": dataset,
-        "sources": sources[:MOST_SOURCES],
-        "more_sources": len(sources[MOST_SOURCES:]),
+        "sources": rates[:MOST_SOURCES],
+        "more_sources": len(rates[MOST_SOURCES:]),
     }
     return render(request, "catalog/source_rates.html", context)
 
@@ -71,18 +73,28 @@ def data(request: HttpRequest, dataset: Dataset) -> HttpResponse:
         ),
         "accept": ",".join(READABLE),
         "file_types": FILE_TYPES,
+        "undoable": undoing.last(dataset),
+        "sources": [
+            (source, dataset.mappings.get(source))
+            for source in sources.names(dataset, with_blank=True)[:MOST_LISTED]
+        ],
     }
     return render(request, "catalog/data.html", context)
 
 
 @dataset_page
 def export(request: HttpRequest, dataset: Dataset) -> HttpResponseBase:
+    shape, asked = request.GET.get("shape", "records"), request.GET
+    per_cluster = "per_cluster" in asked or shape == "clusters"
     table = export_table(
-        dataset, request.GET.get("flagged"), "per_cluster" in request.GET
+        dataset,
+        asked.get("flagged"),
+        per_cluster,
+        "records" if per_cluster else shape,
+        asked.get("source"),
     )
-    return download(
-        dataset.name, request.GET.get("type", "csv"), *table, raw="raw" in request.GET
-    )
+    stem = dataset.name if shape == "records" else f"{dataset.name}-{shape}"
+    return download(stem, asked.get("type", "csv"), *table, raw="raw" in asked)
 
 
 @dataset_page(needs=Role.LEAD)
@@ -95,18 +107,36 @@ def dataset_settings(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     form = (
         forms.PlacesSettingsForm if "stop_words" in initial else forms.SettingsForm
     )(request.POST or None, initial=initial)
+    kinds, rules = dataset.kinds | forms.chosen_kinds(request.POST), dataset.rules
+    if form.is_bound:
+        rules = {effect: request.POST.getlist(effect) for effect in forms.EFFECTS}
     if form.is_valid():
-        datasets.configure(
-            dataset, forms.chosen_kinds(request.POST), **form.cleaned_data
-        )
-        jobs.submit(dataset, Job.Kind.RUN, signed_in(request))
-        messages.success(request, _("Settings saved."))
-        return redirect(dataset)
+        try:
+            datasets.configure(
+                dataset, forms.chosen_kinds(request.POST), rules, **form.cleaned_data
+            )
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            jobs.submit(dataset, Job.Kind.RUN, signed_in(request))
+            messages.success(request, _("Settings saved."))
+            return redirect(dataset)
     context = {
         "dataset": dataset,
         "form": form,
         "kinds": forms.KINDS,
-        "roles": forms.ROLES,
+        "effects": forms.EFFECTS.values(),
+        "columns": [
+            (
+                name,
+                kinds[name],
+                [
+                    (one, label, name in rules.get(one, ()))
+                    for one, label in forms.EFFECTS.items()
+                ],
+            )
+            for name in dataset.kinds
+        ],
     }
     return render(
         request, "catalog/settings.html", context | {"erasure": forms.ErasureForm()}

@@ -1,11 +1,12 @@
+from collections.abc import Mapping
 from typing import Any
 
 from django import forms
-from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
 from catalog.datasets import split_words
 from catalog.models.datasets import ID, SOURCE
+from dedup_engine.rules import Effect
 from dedup_engine.schema import Kind
 
 PRESETS = {
@@ -19,14 +20,20 @@ SCOPES = {
     "all": _("Any two records"),
     "within-source": _("Only within a source"),
     "across-sources": _("Only across sources"),
+    "one-to-one": _("One to one across sources"),
 }
 METHODS = {"average": _("Average linkage"), "binomial": _("Binomial edge filter")}
+EFFECTS = {
+    Effect.never.value: _("Never merge if different"),
+    Effect.always.value: _("Always merge if equal"),
+    Effect.within.value: _("Compare only within"),
+}
 KINDS = [kind.value for kind in Kind]
 ROLES = [ID, SOURCE]
 KIND_PREFIX = "kind:"
 
 
-def chosen_kinds(data: QueryDict) -> dict[str, str]:
+def chosen_kinds(data: Mapping[str, Any]) -> dict[str, str]:
     return {
         key.removeprefix(KIND_PREFIX): str(data[key])
         for key in data
@@ -56,32 +63,16 @@ class ReadingForm(forms.Form):
 class MatchingForm(forms.Form):
     preset = forms.ChoiceField(label=_("Kind of data"), choices=PRESETS)
     scope = forms.ChoiceField(
-        label=_("Which records may match"), choices=SCOPES, required=False
+        label=_("Which records may match"),
+        choices=SCOPES,
+        required=False,
+        help_text=_("Supplier catalogues suit matching within each supplier"),
     )
     reference = forms.CharField(
         label=_("Master list"),
         required=False,
         help_text=_("A source whose records never merge with each other"),
     )
-
-
-class ImportForm(MatchingForm):
-    name = forms.CharField(label=_("Dataset name"), max_length=64)
-    source = forms.CharField(
-        label=_("Source"),
-        required=False,
-        help_text=_("For a file with no source column"),
-    )
-    replace_source = forms.BooleanField(
-        label=_("Withdraw records that its sources no longer list"), required=False
-    )
-    force = forms.BooleanField(
-        label=_(
-            "Force: go on although most of a source would be withdrawn, or added twice"
-        ),
-        required=False,
-    )
-    field_order = ["name"]
 
 
 class SettingsForm(MatchingForm):

@@ -10,7 +10,6 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from catalog import records
 from catalog.accounts.guards import signed_in
 from catalog.clusters import events, merged_records
 from catalog.clusters.merge_rules import (
@@ -23,6 +22,7 @@ from catalog.clusters.merge_rules import (
     fields_of,
 )
 from catalog.clusters.merged_records import MergedRecord
+from catalog.datasets import sources
 from catalog.errors import Refusal
 from catalog.models import Dataset, Pick, Role
 from catalog.views.base import cleaned, dataset_page
@@ -172,7 +172,7 @@ def merge_rules(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     context = {
         "dataset": dataset,
         "form": form,
-        "sources": records.source_names(dataset)[:MOST_SOURCES_NAMED],
+        "sources": sources.names(dataset)[:MOST_SOURCES_NAMED],
         "columns": [
             (RULE_PREFIX + name, ", ".join(parts), chosen.get(name))
             for name, parts in fields.items()

@@ -54,6 +54,19 @@ class Vectors:
     def take(self, rows: Ints | slice) -> Self:
         return type(self)(**{name: array[rows] for name, array in vars(self).items()})
 
+    def within(self, blocks: Ints) -> Self:
+        """Records of two blocks share no token, so that look-alikes in other blocks
+        cannot fill a record's list of neighbours.
+        """
+
+        def salted(matrix: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
+            sizes = np.diff(matrix.indptr)
+            tokens = (matrix.indices ^ np.repeat(blocks, sizes)) % WIDTH
+            return token_rows(sizes, tokens, matrix.data).sorted_indices()
+
+        sparse = map(salted, (self.text, self.queries, self.keys))
+        return type(self)(*sparse, self.dense, self.sources)  # type: ignore[call-arg]
+
 
 def make_vectors(
     records: Records, parts: dict[str, Floats], keys: Sequence[scipy.sparse.csr_array]

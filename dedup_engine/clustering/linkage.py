@@ -1,4 +1,4 @@
-"""Average linkage on arrays, under rules about which records must and must not meet."""
+"""Average linkage on arrays, under bounds on which records must and must not meet."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ class Ends(NamedTuple):
 
 
 @dataclass
-class Rules:
+class Bounds:
     """Constraints as arrays. A cluster is named by its first record."""
 
     bonded: Ints  # for each record, the first one that it must share a cluster with
@@ -54,28 +54,32 @@ class Rules:
     sides: Ints
 
     @classmethod
-    def of(cls, count: int, constraints: Constraints, apart: Bools | None) -> Rules:
+    def of(cls, count: int, constraints: Constraints) -> Bounds:
         bonded = np.arange(count)
         entries = []
         for bond in constraints.bonds:
             if members := [member for member in bond.members if member < count]:
                 bonded[members] = members[0]
-                entries += [
-                    (members[0], decision + 1, side)
-                    for decision, side in bond.sides.items()
-                ]
-        # The master list is decision 0, with a side for each of its records.
-        masters = (
-            np.unique(bonded[np.flatnonzero(apart)])
-            if apart is not None
-            else bonded[:0]
+                entries += [(members[0], *side) for side in bond.sides.items()]
+        nothing = bonded[:0]
+        return cls(bonded, nothing, nothing, nothing).parting(
+            *np.array(entries, dtype=np.int64).reshape(-1, 3).T
         )
-        table = np.r_[
-            np.array(entries, dtype=np.int64).reshape(-1, 3),
-            np.c_[masters, 0 * masters, masters],
-        ]
-        sides = np.unique(table[:, 1] << 32 | table[:, 2], return_inverse=True)[1]
-        return cls(bonded, table[:, 0], table[:, 1], sides)
+
+    def parting(self, records: Ints, decisions: Ints, sides: Ints) -> Bounds:
+        """With more decisions. Records that people bonded take the side of the first."""
+        decisions = np.unique(decisions, return_inverse=True)[1]
+        firsts = np.unique(decisions << 32 | self.bonded[records], return_index=True)[1]
+        sides = np.unique(sides, return_inverse=True)[1]
+        sides = np.unique(decisions << 32 | sides, return_inverse=True)[1]
+        return Bounds(
+            self.bonded,
+            np.r_[self.records, records[firsts]],
+            np.r_[
+                self.decisions, decisions[firsts] + self.decisions.max(initial=-1) + 1
+            ],
+            np.r_[self.sides, sides[firsts] + self.sides.max(initial=-1) + 1],
+        )
 
     def forbid(self, first: Ends, second: Ends) -> Bools:
         """Whether two clusters meet in more decisions than they side together in."""
@@ -105,15 +109,15 @@ class Linkage:
         left: Ints,
         right: Ints,
         scores: Floats,
-        rules: Rules,
+        bounds: Bounds,
         threshold: float,
         enough: int,
         sources: Ints | None,
     ) -> None:
-        self.left, self.right, self.rules, self.enough, self.sources = (
+        self.left, self.right, self.bounds, self.enough, self.sources = (
             left,
             right,
-            rules,
+            bounds,
             enough,
             sources,
         )
@@ -135,7 +139,7 @@ class Linkage:
             )
             strong = np.flatnonzero(averages >= self.least)
             strong = strong[
-                ~self.rules.forbid(
+                ~self.bounds.forbid(
                     Ends(labels, first[strong]), Ends(labels, second[strong])
                 )
             ]
@@ -172,7 +176,7 @@ class Linkage:
         two records of two groups.
         """
         alone = np.arange(len(labels))
-        free = np.bincount(self.rules.bonded)[self.rules.bonded] == 1
+        free = np.bincount(self.bounds.bonded)[self.bounds.bonded] == 1
         ends, others = np.r_[self.left, self.right], np.r_[self.right, self.left]
         margins = np.tile(self.sums[:, 0] - self.least, 2)
         for _ in range(MOST_ROUNDS_OF_MOVES):
@@ -192,7 +196,7 @@ class Linkage:
             gains = support - at_home[records]
             moves = np.flatnonzero(gains > EDGES_TO_MOVE * (SCALE - self.least))
             moves = moves[
-                ~self.rules.forbid(
+                ~self.bounds.forbid(
                     Ends(alone, records[moves]), Ends(labels, targets[moves])
                 )
             ]

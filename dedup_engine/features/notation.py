@@ -4,7 +4,7 @@ rest of their source's column.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 
@@ -95,14 +95,27 @@ def respell(cell: str, kind: Kind, notation: str = "") -> str:
     )
 
 
-def read_alone(cell: str, kind: Kind) -> float:
+def read_alone(cell: str, kind: Kind, notation: str = "") -> float:
     """A number, an amount or a date, where its column is not at hand."""
-    return READERS[kind](respell(cell, kind))
+    return READERS[kind](respell(cell, kind, notation))
 
 
-def _is_in_doubt(sources: Sequence[str], cells: Sequence[str], kind: Kind) -> bool:
+def shown_notations(
+    table: Table, kinds: Mapping[str, Kind]
+) -> dict[str, dict[str, str]]:
+    """By column and source."""
+    return {
+        column: shown
+        for column, cells in table.columns.items()
+        if (kind := kinds.get(column)) in READERS
+        and (shown := notations(table.sources, cells, kind))
+    }
+
+
+def _is_in_doubt(
+    sources: Sequence[str], cells: Sequence[str], kind: Kind, shown: Container[str]
+) -> bool:
     """Whether some source has cells that read two ways, and no one notation."""
-    shown = notations(sources, cells, kind)
     for cell in {
         cell for source, cell in zip(sources, cells, strict=True) if source not in shown
     }:
@@ -119,10 +132,12 @@ def _is_in_doubt(sources: Sequence[str], cells: Sequence[str], kind: Kind) -> bo
     return False
 
 
-def doubtful_columns(table: Table, kinds: Mapping[str, Kind]) -> list[str]:
+def doubtful_columns(
+    table: Table, kinds: Mapping[str, Kind], shown: Mapping[str, Container[str]]
+) -> list[str]:
     return [
         column
         for column, cells in table.columns.items()
         if (kind := kinds.get(column)) in READERS
-        and _is_in_doubt(table.sources, cells, kind)
+        and _is_in_doubt(table.sources, cells, kind, shown.get(column, ()))
     ]

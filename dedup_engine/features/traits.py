@@ -6,7 +6,7 @@ The first model learns what a difference in each is worth.
 import re
 from enum import StrEnum
 
-from dedup_engine.values.text import plain
+from dedup_engine.values.headers import header_words, is_origin
 
 
 class Trait(StrEnum):
@@ -25,10 +25,6 @@ class Trait(StrEnum):
 
 # Patterns for a whole folded header. The first that matches wins.
 _HEADERS = {
-    Trait.origin: (
-        r"(data )?(source|origin|источник|zdroj|quelle)( (file|list|system|name|table|"
-        r"id))?|file ?name"
-    ),
     Trait.given_name: (
         r".*\b((first|given|fore|christian) ?names?|fname|имя|jmeno|prenom|vorname)|"
         r"first"
@@ -67,7 +63,9 @@ _PATTERNS = {trait: re.compile(pattern) for trait, pattern in _HEADERS.items()}
 
 
 def trait_of(header: str) -> Trait:
-    folded = plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header))
+    if is_origin(header):
+        return Trait.origin
+    folded = header_words(header)
     return next(
         (trait for trait, pattern in _PATTERNS.items() if pattern.fullmatch(folded)),
         Trait.none,

@@ -31,6 +31,12 @@ class Domain:
     uses_first_model = True  # or else it has an `own_score`
 
     @classmethod
+    def scope_under(cls, settings: Settings) -> Scope:
+        """Which pairs are scored."""
+        scope = Scope(settings.scope or cls.default_scope)
+        return Scope.across_sources if scope == Scope.one_to_one else scope
+
+    @classmethod
     def prepare(cls, table: Table, settings: Settings) -> tuple[Table, Settings]:
         """The table as it should be compared: columns may be added, cleaned or given
         other kinds.

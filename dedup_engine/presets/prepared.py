@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from dedup_engine import rules
 from dedup_engine.arrays import Bools, Ints
 from dedup_engine.candidates.vectors import Vectors, dense_parts, make_vectors
 from dedup_engine.embeddings.columns import Embeddings
@@ -15,6 +16,7 @@ from dedup_engine.presets.listings.domain import Listings
 from dedup_engine.presets.places.domain import Places
 from dedup_engine.presets.products.domain import Products
 from dedup_engine.progress import Progress, reporting, silent
+from dedup_engine.rules import Effect
 from dedup_engine.settings import Preset, Scope, Settings
 from dedup_engine.statistics.table import Statistics
 from dedup_engine.statistics.tokens import TokenSets, as_keys, held_by_few
@@ -25,7 +27,7 @@ MOST_HOLDERS_OF_PHOTO = 20
 
 
 def scope_of(settings: Settings) -> Scope:
-    return Scope(settings.scope or DOMAINS[Preset(settings.preset)].default_scope)
+    return DOMAINS[Preset(settings.preset)].scope_under(settings)
 
 
 class Prepared:
@@ -40,6 +42,11 @@ class Prepared:
     ) -> None:
         preset = DOMAINS[Preset(settings.preset)]
         table = notation.settled(table, settings.kinds, statistics / "notation")
+        self.rules = rules.listed(settings.rules)
+        by_source = scope_of(settings) == Scope.within_source
+        self.rule_marks = list(
+            rules.marks_of(self.rules, table, settings.kinds, by_source).T
+        )
         self.records = records = Records(
             *preset.prepare(table, settings), statistics, progress
         )
@@ -53,11 +60,22 @@ class Prepared:
             held_by_few(photos, MOST_HOLDERS_OF_PHOTO),
             as_keys(self.vagueness.copies),
             *self.domain.keys(),
+            *map(as_keys, self.marks.T[rules.columns_of(self.rules, Effect.always)]),
         ]
         parts = self.domain.dense_parts(dense_parts(records))
         self.vectors: Vectors = reporting(
             progress, "preparing", 1, lambda: make_vectors(records, parts, keys)
         )
+        if rules.columns_of(self.rules, Effect.within):
+            self.vectors = self.vectors.within(rules.blocks_of(self.rules, self.marks))
+
+    @property
+    def marks(self) -> Ints:
+        shape = len(self.rules), self.records.count
+        return np.array(self.rule_marks, dtype=np.int64).reshape(shape).T
+
+    def rulings(self, left: Ints, right: Ints) -> Ints:
+        return rules.rulings(self.rules, self.marks, left, right)
 
     def compare(self, left: Ints, right: Ints) -> Measured:
         return (
@@ -71,9 +89,11 @@ class Prepared:
         two look.
         """
         copies = self.vagueness.copies
-        return (copies[left] == copies[right]) & (
-            copies[left] >= 0
-        ) | self.domain.are_keyed(left, right)
+        return (
+            (copies[left] == copies[right]) & (copies[left] >= 0)
+            | self.domain.are_keyed(left, right)
+            | (self.rulings(left, right) > 0)
+        )
 
     def flags(self) -> dict[str, Bools]:
         """Which records no model may merge, by reason.

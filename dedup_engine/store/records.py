@@ -110,10 +110,12 @@ class Store:
             ids, self._packer.names(self._packer.template.vectors)
         ).vectors
 
-    def sources(self, ids: Ints) -> Ints:
+    def bounds(self, ids: Ints) -> Prepared:
+        """With only what says whether two may be compared: sources and marks."""
+        template = self._packer.template
         return self.prepared(
-            ids, self._packer.names(self._packer.template.records.sources)
-        ).records.sources
+            ids, self._packer.names(template.records.sources, template.rule_marks)
+        )
 
     def _take(self, ids: Ints, names: Sequence[str]) -> Bundle:
         order = np.argsort(self.places[ids], kind="stable")

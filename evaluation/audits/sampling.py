@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from annotation import queue
 from annotation.models import Purpose, Task
@@ -65,7 +66,11 @@ def sample(
             if purpose == Purpose.RECORD_AUDIT
             else _("No pair is left to ask about.")
         )
-    return _("%(count)s questions queued (%(purpose)s).") % {
+    return ngettext(
+        "%(count)s question queued (%(purpose)s).",
+        "%(count)s questions queued (%(purpose)s).",
+        queued,
+    ) % {
         "count": queued,
         "purpose": Purpose(purpose).label.lower(),
     }

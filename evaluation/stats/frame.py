@@ -6,7 +6,7 @@ from the highest scores down.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
-Scope = Literal["all", "within-source", "across-sources"]
+Scope = str
 
 MERGED = 0
 OUTSIDE = -1

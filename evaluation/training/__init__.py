@@ -26,7 +26,7 @@ from dedup_engine.errors import EngineError
 from dedup_engine.evidence import Evidence
 from evaluation import audits
 from evaluation.models import Challenge
-from evaluation.training import challenges, gate
+from evaluation.training import challenges, examples, gate
 from evaluation.training.training_labels import release_replaced_audits, training_labels
 from evaluation.tuning import switches
 
@@ -55,6 +55,7 @@ def train(
         )
     labels = training_labels(dataset) if trial else _both_kinds(lease)
     release_replaced_audits(dataset)
+    examples.keep(lease)
     on_trial = _evidence_under(lease, trial) if trial else None
     present = current_evidence(lease)
     version = _train_version(lease, challenge, labels, on_trial or present, present)
@@ -80,8 +81,8 @@ def _describe(version: ModelVersion, challenge: Challenge, is_active: bool) -> s
         )
     elif is_active:
         message = _(
-            "Model %(number)s learnt from %(labels)s labels and is now active "
-            "(%(verdict)s)."
+            "Model %(number)s is now active (%(verdict)s). Labels learnt from: "
+            "%(labels)s."
         )
     elif challenges.broken_pins(challenge):
         message = _(
@@ -89,8 +90,8 @@ def _describe(version: ModelVersion, challenge: Challenge, is_active: bool) -> s
         )
     elif version.verdict == ModelVersion.Verdict.WORSE:
         message = _(
-            "Model %(number)s learnt from %(labels)s labels, but is worse than the "
-            "active one, which stays."
+            "Model %(number)s is worse than the active one, which stays. Labels "
+            "learnt from: %(labels)s."
         )
     else:
         message = _(
@@ -155,14 +156,21 @@ def _train_version(
         Positions(np.load(folder / RECORDS_FILE)).of(rows[:, :2]), axis=1
     )
     usable = positions[:, 0] != ABSENT
+    gone = {
+        (first, second): bool(same) for first, second, same in rows[~usable].tolist()
+    }
+    earlier = examples.recall(dataset, gone, evidence)
     rows, (left, right) = rows[usable], positions[usable].astype(np.int32).T
-    if challenge.settings and len(set(rows[:, 2])) < 2:
-        rows, model = rows[:0], training.self_train(evidence, progress=lease.progress)
+    answers = np.r_[rows[:, 2] == 1, earlier[1]]
+    if challenge.settings and len(set(answers)) < 2:
+        rows, answers = rows[:0], answers[:0]
+        model = training.self_train(evidence, progress=lease.progress)
     else:
         model = training.train(
             evidence,
             training.Labels(left, right, rows[:, 2] == 1),
             progress=lease.progress,
+            earlier=[earlier],
         )
     version = ModelVersion(
         dataset=dataset,
@@ -173,8 +181,8 @@ def _train_version(
         ),
         threshold=dataset.threshold,
         review_threshold=dataset.review_threshold,
-        same_labels=int(rows[:, 2].sum()),
-        different_labels=int((1 - rows[:, 2]).sum()),
+        same_labels=int(answers.sum()),
+        different_labels=int((~answers).sum()),
         importance=list(model.importance().items()),
     )
     challenge.trained_under = {

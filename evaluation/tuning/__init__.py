@@ -130,8 +130,8 @@ def _for_target(points: list[Point], target: float) -> Point:
         return choice.point
     if choice.more_labels:
         message = _(
-            "The audit cannot guarantee a precision of %(target)g%% yet. About "
-            "%(more)s more answers would."
+            "The audit cannot guarantee a precision of %(target)g%% yet. Further "
+            "answers needed: about %(more)s."
         )
     else:
         message = _(

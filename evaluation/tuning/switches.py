@@ -11,6 +11,7 @@ from catalog.accounts.models import User
 from catalog.errors import Refusal
 from catalog.models import Dataset
 from catalog.runs import model_versions
+from dedup_engine.rules import Effect
 from evaluation.models import Challenge, Switch
 
 ALWAYS_KEPT = ("threshold", "review_threshold", "method")
@@ -71,6 +72,8 @@ def _state(dataset: Dataset, settings: dict[str, Any]) -> dict[str, Any]:
         state["kinds"] = {
             name: kind for name, kind in dataset.columns if name in settings["kinds"]
         }
+    if "rules" in settings:
+        state["rules"] = {effect: dataset.rules.get(effect, []) for effect in Effect}
     return {
         "model": dataset.active_model.number if dataset.active_model else 0,
         **state,

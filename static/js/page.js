@@ -1,4 +1,4 @@
-// What every page has: the theme, one-key shortcuts, dialogs, and files that upload once chosen.
+// What every page has: the theme, one-key shortcuts, dialogs, and forms that survive a second click or a refusal.
 // Loaded before the page is drawn, so that the wrong theme never flashes.
 const root = document.documentElement;
 if (localStorage.theme) root.dataset.theme = localStorage.theme;
@@ -41,4 +41,29 @@ document.addEventListener("keydown", (event) => {
 
 document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-submit]") && target.value) target.form.requestSubmit();
+});
+
+// The server takes a form that it has seen for a repeat. One on a page that was gone back to is meant anew.
+let visit;
+addEventListener("pageshow", () => (visit = crypto.getRandomValues(new Uint32Array(2)).join("-")));
+document.addEventListener("submit", ({ target: form, defaultPrevented }) => {
+  if (defaultPrevented || form.getAttribute("method") !== "post") return;
+  const field = form.querySelector("[name=visit]") ?? form.appendChild(document.createElement("input"));
+  Object.assign(field, { type: "hidden", name: "visit", value: visit ?? "" });
+});
+
+// A form that was refused gets back what was typed in it.
+document.addEventListener("DOMContentLoaded", () => {
+  const { action, fields } = JSON.parse(document.getElementById("typed")?.textContent ?? "{}");
+  const isHidden = (field) => field.type === "hidden" && !["csrfmiddlewaretoken", "visit", "stamp"].includes(field.name);
+  const form = [...document.querySelectorAll("form[method=post]")].find(
+    (one) =>
+      new URL(one.getAttribute("action") ?? "", location).pathname === action &&
+      [...one.elements].filter(isHidden).every(({ name, value }) => fields[name]?.includes(value) ?? true),
+  );
+  for (const field of form?.elements ?? []) {
+    if (field.matches("[type=checkbox], [type=radio]")) field.checked = fields[field.name]?.includes(field.value);
+    else if (fields[field.name] && !field.matches("button, [type=hidden], [type=file]")) field.value = fields[field.name].shift();
+  }
+  form?.closest("details")?.setAttribute("open", "");
 });

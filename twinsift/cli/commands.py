@@ -19,10 +19,11 @@ from twinsift.operations import upgrading
 COMMANDS = {
     "demo": "serving.demo",
     "serve": "serving.serve",
-    "dedupe": "data.dedupe",
-    "import": "data.import_",
+    "dedupe": "transfers.dedupe",
+    "import": "transfers.import_",
+    "undo": "reshaping.undo",
     "run": "data.run",
-    "export": "data.export",
+    "export": "transfers.export",
     "explain": "data.explain",
     "sample": "labelling.sample",
     "tasks": "labelling.tasks",
@@ -40,6 +41,10 @@ COMMANDS = {
     "simulate": "quality.simulate",
     "datasets": "data.list_datasets",
     "configure": "data.configure",
+    "setup": "versions.setup",
+    "remove-source": "reshaping.remove_source",
+    "remove-column": "reshaping.remove_column",
+    "make-id": "reshaping.make_id",
     "erase": "removing.erase",
     "delete": "removing.delete",
     "user": "people.user",
@@ -69,7 +74,11 @@ class Twinsift(click.Group):
         try:
             return super().invoke(context)
         except (Refusal, EngineError) as refusal:
-            raise click.ClickException(printable(refusal)) from refusal
+            options = [
+                f"--{one}".replace("_", "-") for one in getattr(refusal, "options", ())
+            ]
+            hint = f" See {' and '.join(options)}." if options else ""
+            raise click.ClickException(printable(refusal) + hint) from refusal
         except Exception as error:
             if errors.is_full_disk(error):
                 raise click.ClickException(errors.describe_outage(error)) from error

@@ -1,45 +1,20 @@
-"""Commands that take records in, match them and give them back."""
+"""Commands that match a dataset's records, explain the result, and change its settings."""
 
-import secrets
-from pathlib import Path
 from typing import Any
 
 import click
-from django.db import transaction
 
-from annotation import record_changes
-from catalog import datasets, erasures, records
+from catalog import datasets, records
 from catalog.display.explanations import explain_pair
-from catalog.exporting import export_table
-from catalog.files.reading import READING_OPTIONS, read_table
-from catalog.files.writing import save_table
-from catalog.imports import importing
 from catalog.models import Dataset, Job
-from catalog.records import photos
 from catalog.runs import overview
-from catalog.runs.findings import FLAGS, findings
+from catalog.runs.findings import findings
 from dedup_engine.settings import Method
 from twinsift.cli import options
 from twinsift.cli.terminal import perform, printable, say
 
 
-def _import(name: str, file: Path, given: dict[str, Any]) -> Dataset:
-    sheet = read_table(
-        file, **{option: given.pop(option) for option in READING_OPTIONS}
-    )
-    pictures = given.pop("photos")
-    with transaction.atomic():
-        batch = record_changes.import_sheet(
-            name, sheet, file.name, importing.Options(**given)
-        )
-        if pictures:
-            say(f"Photos added: {photos.add(batch.dataset, pictures):,}.")
-    columns = ", ".join(f"{column} ({kind})" for column, kind in batch.dataset.columns)
-    say(*batch.notes, f"Columns: {columns}", importing.summary(batch))
-    return batch.dataset
-
-
-def _run(dataset: Dataset, full: bool = False) -> None:
+def match(dataset: Dataset, full: bool = False) -> None:
     perform(dataset, Job.Kind.RUN, full=full)
     say(
         *(
@@ -47,55 +22,6 @@ def _run(dataset: Dataset, full: bool = False) -> None:
             for found in findings(dataset.runs.get(number=dataset.generation))
         )
     )
-
-
-def _export(
-    dataset: Dataset,
-    out: Path,
-    raw: bool,
-    per_cluster: bool,
-    flagged: str | None = None,
-) -> None:
-    if overview.needs_run(dataset, dataset.live_run):
-        say(
-            "The clusters do not reflect the latest changes. To match again: "
-            f"twinsift run {dataset.name}"
-        )
-    save_table(out, *export_table(dataset, flagged, per_cluster), raw=raw)
-    say(f"Wrote {out}")
-
-
-@click.command()
-@options.file
-@options.out
-@click.option(
-    "--dataset",
-    "name",
-    help="Keep the result as this dataset, to review it in the browser.",
-)
-@options.raw
-@options.per_cluster
-@options.importing
-def dedupe(
-    file: Path, out: Path, name: str | None, raw: bool, per_cluster: bool, **given: Any
-) -> None:
-    """Import, match and export a file in one step."""
-    dataset = _import(name or f"dedupe-{secrets.token_hex(4)}", file, given)
-    try:
-        _run(dataset)
-        _export(dataset, out, raw, per_cluster)
-    finally:
-        if not name:
-            erasures.delete_dataset(dataset)
-
-
-@click.command("import")
-@click.argument("dataset")
-@options.file
-@options.importing
-def import_(dataset: str, file: Path, **given: Any) -> None:
-    """Create a dataset from a file, or add and update its records."""
-    _import(dataset, file, given)
 
 
 @click.command()
@@ -108,24 +34,7 @@ def run(dataset: Dataset, full: bool) -> None:
 
     After a small import, only what changed is matched.
     """
-    _run(dataset, full)
-
-
-@click.command()
-@options.dataset
-@options.out
-@options.raw
-@options.per_cluster
-@click.option(
-    "--flagged",
-    type=click.Choice(list(FLAGS)),
-    help="Only the records that the run flagged so.",
-)
-def export(
-    dataset: Dataset, out: Path, raw: bool, per_cluster: bool, flagged: str | None
-) -> None:
-    """Write every record with its cluster_id."""
-    _export(dataset, out, raw, per_cluster, flagged)
+    match(dataset, full)
 
 
 @click.command()
@@ -203,5 +112,7 @@ def list_datasets() -> None:
 )
 def configure(dataset: Dataset, **settings: Any) -> None:
     """Change a dataset's settings, from its next run on."""
+    if (settings := options.with_schema(settings)).pop("mapping", None):
+        say("The schema's [mapping] was left out: it takes effect with an import.")
     datasets.configure(dataset, **settings)
     say(f"Saved. To match with these settings: twinsift run {dataset.name}")

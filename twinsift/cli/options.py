@@ -48,18 +48,13 @@ out = click.option(
     required=True,
     type=click.Path(path_type=Path),
     callback=_destination,
-    help="The file to write: .csv, .tsv, .xlsx or .jsonl.",
-)
-per_cluster = click.option(
-    "--per-cluster", is_flag=True, help="One merged record for each cluster."
-)
-raw = click.option(
-    "--raw",
-    is_flag=True,
-    help="Put no apostrophe before text that a spreadsheet would run.",
+    help="The file to write: .csv, .tsv, .xlsx, .jsonl or .parquet.",
 )
 reading = together(
-    click.option("--sheet", help="The workbook's sheet to read."),
+    click.option(
+        "--sheet",
+        help="A workbook's sheet, XML's element of a record, or JSON's array.",
+    ),
     click.option("--encoding", help="The file's encoding, where it was guessed wrong."),
     click.option(
         "--delimiter", help="The character between cells, where it was guessed wrong."
@@ -86,34 +81,13 @@ matching = together(
     ),
     click.option(
         "--schema",
-        "kinds",
         type=click.Path(path_type=Path),
         callback=lambda _context, _option, path: read_schema(path) if path else {},
-        help=(
-            "A TOML file of column kinds: [columns] with lines such as notes = "
-            '"ignore".'
-        ),
+        help="A TOML file with [columns] for kinds, [mapping] and [rules].",
     ),
 )
-importing = together(
-    matching,
-    click.option(
-        "--source", help="The source of every row, for a file with no source column."
-    ),
-    click.option(
-        "--photos",
-        type=click.Path(exists=True, path_type=Path),
-        help="A folder or archive of the photos.",
-    ),
-    click.option(
-        "--replace-source",
-        is_flag=True,
-        help="Withdraw the records that the file's sources no longer list.",
-    ),
-    click.option(
-        "--force",
-        is_flag=True,
-        help="Go on although most of a source would be withdrawn, or added twice.",
-    ),
-    reading,
-)
+
+
+def with_schema(given: dict[str, Any]) -> dict[str, Any]:
+    """The options, with what the schema's tables give in place of it."""
+    return {name: given[name] for name in given if name != "schema"} | given["schema"]

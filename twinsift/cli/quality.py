@@ -249,7 +249,9 @@ def simulate(
 
     script = simulation.Script(**take(*simulation.Script.__annotations__))
     sheet = read_table(file, **take("sheet", "encoding", "delimiter", "header_row"))
-    with simulation.scratch(sheet, truth, importing.Options(**given), keep) as (
+    with simulation.scratch(
+        sheet, truth, importing.Options(**options.with_schema(given)), keep
+    ) as (
         dataset,
         entities,
     ):

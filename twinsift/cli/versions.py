@@ -1,14 +1,14 @@
 """Commands that train, compare and switch model versions."""
 
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import click
 
 from catalog import datasets, records
 from catalog.datasets.columns import read_schema
 from catalog.models import Dataset, Job
-from evaluation import limits
+from evaluation import limits, setups
 from evaluation.training import pins, trials
 from evaluation.tuning import switches
 from twinsift.cli import options
@@ -59,7 +59,7 @@ def try_(dataset: Dataset, schema: Path | None, **settings: Any) -> None:
         dataset,
         Job.Kind.TRAIN,
         trial=trials.changes(
-            dataset, read_schema(schema) if schema else {}, **settings
+            dataset, **(read_schema(schema, ["columns"]) if schema else {}), **settings
         ),
     )
     say(f"To use it: twinsift activate {dataset.name} {dataset.model_versions.count()}")
@@ -116,3 +116,27 @@ def pin(dataset: Dataset, verdict: str, **pair: str) -> None:
     else:
         pins.pin(dataset, *ends, verdict == "same")
     say(f"Pinned pairs: {dataset.pins.count()}.")
+
+
+@click.group()
+def setup() -> None:
+    """Move a dataset's settings, rules and model as one file."""
+
+
+@setup.command("export")
+@options.dataset
+@click.option(
+    "--out", required=True, type=click.File("wb", atomic=True), help="A JSON file."
+)
+def export_setup(dataset: Dataset, out: IO[bytes]) -> None:
+    """Write them. The file holds no record and no label."""
+    out.write(setups.export(dataset))
+
+
+@setup.command("import")
+@click.argument("name", metavar="DATASET")
+@click.argument("file", type=click.File("rb"))
+def import_setup(name: str, file: IO[bytes]) -> None:
+    """Use them from the next run on, creating the dataset if need be."""
+    setups.apply(name, file)
+    say(f"Saved. To match with this setup: twinsift run {name}")

@@ -230,11 +230,6 @@ def _take(
 
 def _import(dataset: Dataset, sheet: Sheet, name: str, options: dict[str, Any]) -> str:
     """The cause, if it is refused."""
-    known = {column.casefold() for column in dataset.kinds}
-    if known and not known & {column.casefold() for column in sheet.columns}:
-        return _(
-            "It has none of the dataset's columns, so it seems to be meant for another."
-        )
     chosen = importing.Options(
         **{
             option: value

@@ -46,7 +46,7 @@ def report(lease: Lease) -> str:
         dataset.daily_reports.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
         dataset.daily_reports.create(content=content)
     message = _(
-        "%(records)s records, %(entities)s distinct entities. Since the last report: "
+        "Records: %(records)s. Distinct entities: %(entities)s. Since the last report: "
         "%(added)s added, %(updated)s updated, %(withdrawn)s withdrawn. Open alerts: "
         "%(alerts)s."
     )

@@ -80,6 +80,7 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "twinsift.web.middleware.SignInRequired",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "catalog.accounts.submissions.ActOnce",
     "twinsift.web.failures.refuse_nul_in_address",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
@@ -96,6 +97,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "catalog.datasets.access.abilities",
+                "catalog.accounts.submissions.typed",
             ],
             "builtins": [
                 "django.templatetags.i18n",

@@ -11,20 +11,21 @@ from django.utils import timezone
 
 from annotation import record_changes
 from catalog.clusters import withdrawals
+from catalog.datasets import sources
 from catalog.errors import Refusal
 from catalog.files.limits import MAX_COLUMNS
 from catalog.files.sheet import excerpt
 from catalog.imports import importing
-from catalog.imports.identity import IncomingRecord
+from catalog.imports.versions import Identity
 from catalog.models import Dataset, Import
 from catalog.models.datasets import ID, SOURCE
 from catalog.streams import outbox
 from catalog.streams.models import Outgoing, Stream, Watermark
+from dedup_engine.mapping.cells import mapped
 from dedup_engine.schema import Kind
 from twinsift.streaming import messages, streams
 from twinsift.streaming.messages import Change, DeadLetter, Message
 
-Identity = tuple[str, str]  # source and id
 RESERVED = "cluster_id"
 
 
@@ -40,9 +41,7 @@ def store(dataset: Dataset, batch: Sequence[Message]) -> None:
 class Intake:
     def __init__(self, stream: Stream) -> None:
         self.stream, self.dataset = stream, stream.dataset
-        self.identifying = {
-            kind: name for name, kind in self.dataset.columns if kind in (ID, SOURCE)
-        }
+        self.identifying = self.dataset.role_columns
         self.columns = {name.casefold(): name for name, _kind in self.dataset.columns}
         self.dead_letters: list[DeadLetter] = []
         self.latest: dict[Identity, Change] = {}
@@ -53,9 +52,12 @@ class Intake:
     def take(self, batch: Sequence[Message]) -> None:
         changes = list(self._read(batch))
         self._load({change.key for _message, change in changes})
+        written = {self.stream.source, *(change.source for _message, change in changes)}
+        spelt = sources.spellings(written, sources.names(self.dataset))
         for message, change in changes:
             try:
-                self._apply(message, replace(change, source=self._source_of(change)))
+                source = self._source_of(change)
+                self._apply(message, replace(change, source=spelt.get(source, source)))
             except Refusal as refusal:
                 self._reject(message, refusal)
 
@@ -65,7 +67,7 @@ class Intake:
                 self.stream.ignored += 1
                 continue
             try:
-                yield message, messages.read(message, self.identifying)
+                yield message, messages.read(message, self.identifying, self.columns)
             except Refusal as refusal:
                 self._reject(message, refusal)
 
@@ -144,6 +146,7 @@ class Intake:
         """A field that the dataset lacks becomes a column that is kept and not
         compared.
         """
+        values = mapped(values, self.dataset.mapping_of(change.source))
         new = {
             name.casefold(): name
             for name in values
@@ -189,16 +192,12 @@ class Intake:
         if new := list(self.columns.values())[len(dataset.columns) :]:
             dataset.columns += [[name, Kind.ignore.value] for name in new]
             dataset.save(update_fields=["columns"])
-        # Import keeps the value of a column that a row lacks. A message is the whole
-        # record.
-        empty = dict.fromkeys(self.columns.values(), "")
-        rows = [
-            IncomingRecord(one.source, one.key, empty | one.values)
-            for one in self.latest.values()
+        if rows := {
+            identity: one.values
+            for identity, one in self.latest.items()
             if one.values is not None
-        ]
-        if rows:
-            importing.store(dataset, batch, rows, importing.Options())
+        }:
+            importing.store(dataset, batch, rows)
         gone = (
             self.records.get(identity)
             for identity, change in self.latest.items()

@@ -2,7 +2,7 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -65,14 +65,18 @@ class DeadLetter:
         )
 
 
-def read(message: Message, identifying: Mapping[str, str]) -> Change:
+def read(
+    message: Message, identifying: Mapping[str, str], columns: Iterable[str] = ()
+) -> Change:
     """`identifying` names the dataset's id column and, if it has one, its source
     column.
 
     Raises `Refusal`.
     """
     values = (
-        None if message.value is None else read_object(_text(message.value, "value"))
+        None
+        if message.value is None
+        else read_object(_text(message.value, "value"), columns)
     )
     names = {column.casefold(): role for role, column in identifying.items()}
     named = {

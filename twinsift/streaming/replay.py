@@ -70,8 +70,8 @@ def replay(lease: Lease, model: int) -> str:
     _queue(lease, Outgoing.Kind.REPLAYED_SCORES, scores, mark)
     return (
         _(
-            "Replay %(id)s of model %(model)s: %(groups)s groups and %(pairs)s pairs "
-            "are in the outbox."
+            "Replay %(id)s of model %(model)s is in the outbox. Groups: %(groups)s. "
+            "Pairs: %(pairs)s."
         )
         % mark
     )

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
-from catalog.accounts import tokens
+from catalog.accounts import submissions, tokens
 from catalog.accounts.guards import signed_in
 from catalog.accounts.models import User
 from catalog.accounts.passwords import sign_in_tokens
@@ -78,8 +78,11 @@ def show_new_token(request: HttpRequest, owner: User, then: str) -> HttpResponse
         field, errors = next(iter(form.errors.items()))
         messages.error(request, f"{form[field].label}: {errors[0]}")
         return redirect(then)
-    secret = tokens.issue(owner, **form.cleaned_data)
-    return render(request, "accounts/new_token.html", {"secret": secret, "then": then})
+    seed = submissions.secret_seed(request)
+    if not submissions.is_repeat(request):
+        tokens.issue(owner, **form.cleaned_data, seed=seed)
+    context = {"secret": tokens.secret_from(seed), "then": then}
+    return render(request, "accounts/new_token.html", context)
 
 
 @require_POST

@@ -1,7 +1,6 @@
 """A file's way in: upload, preview, import."""
 
 from itertools import islice
-from pathlib import PurePath
 from typing import Any
 from uuid import UUID
 
@@ -10,24 +9,35 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
 from annotation import record_changes
 from catalog import datasets, jobs
 from catalog.accounts.guards import require_admin, signed_in
-from catalog.datasets import access, columns
+from catalog.datasets import access
 from catalog.errors import Refusal
 from catalog.files.reading import read_table
 from catalog.files.sheet import Sheet
 from catalog.imports import importing, uploads
+from catalog.imports.layout import Layout
+from catalog.imports.options import Options
 from catalog.models import Dataset, Job, Role, Upload
 from catalog.records import photos
 from catalog.runs.findings import COLUMN_WARNINGS
 from catalog.views import forms
 from catalog.views.base import chosen_file, cleaned, dataset_page
 from dedup_engine.schema import Kind, column_warnings
+from dedup_engine.settings import Preset
+from twinsift.web.import_form import ImportForm
 
 EXAMPLES = 3
+STATES = {
+    "added": gettext_lazy("Added"),
+    "updated": gettext_lazy("Updated"),
+    "unchanged": gettext_lazy("Unchanged"),
+    "withdrawn": gettext_lazy("Withdrawn"),
+}
 
 
 def _destination(request: HttpRequest, name: str | None) -> Dataset | None:
@@ -77,83 +87,100 @@ def preview(request: HttpRequest, upload_id: UUID) -> HttpResponse:
     # The role may have gone since the upload.
     _destination(request, upload.dataset.name if upload.dataset else None)
     reading = forms.ReadingForm(request.GET)
-    form = forms.ImportForm(request.POST or None, initial=_initial(upload))
-    if upload.dataset:
-        form.fields["name"].disabled = True
-    else:
-        del form.fields["replace_source"], form.fields["force"]
-    context: dict[str, Any] = {
-        "upload": upload,
-        "reading": reading,
-        "form": form,
-        "kinds": forms.ROLES + forms.KINDS,
-    }
+    context: dict[str, Any] = {"upload": upload, "reading": reading}
+    is_confirmed = request.method == "POST" and not request.headers.get("HX-Request")
     try:
         sheet = read_table(upload.path, name=upload.file_name, **cleaned(reading))
-        context |= {
-            "sheet": sheet,
-            "columns": _describe(upload, sheet, forms.chosen_kinds(request.POST)),
-        }
-        if form.is_valid():
-            return _import(request, upload, sheet, form.cleaned_data)
+        form = ImportForm(request.POST or None, upload, sheet)
+        context |= {"sheet": sheet, "form": form, "kinds": forms.ROLES + forms.KINDS}
+        options = form.options()
+        if is_confirmed and form.is_valid():
+            name = form.cleaned_data.get("name", form.dataset.name)
+            try:
+                return _import(request, upload, sheet, name, options)
+            except Refusal as refusal:
+                context["refusal"] = str(refusal)
+        _show(context, upload, sheet, form, options)
     except Refusal as refusal:
         context["refusal"] = str(refusal)
+    is_refused = "refusal" in context and not request.headers.get("HX-Request")
     return render(
-        request,
-        "catalog/preview.html",
-        context,
-        status=400 if "refusal" in context else 200,
+        request, "catalog/preview.html", context, status=400 if is_refused else 200
     )
 
 
-def _initial(upload: Upload) -> dict[str, Any]:
-    if upload.dataset:
-        return {
-            name: getattr(upload.dataset, name)
-            for name in ("name", "preset", "scope", "reference")
-        }
-    return {"name": datasets.free_name(PurePath(upload.file_name).stem)}
+def _show(
+    context: dict[str, Any],
+    upload: Upload,
+    sheet: Sheet,
+    form: ImportForm,
+    options: Options,
+) -> None:
+    """The columns stay on the page even if the choices about them are refused."""
+    dataset = form.dataset
+    try:
+        layout = importing.lay_out(dataset, sheet, upload.file_name, options)
+    except Refusal:
+        if sheet.rows:
+            context["columns"] = _describe(
+                Layout(dataset, sheet, Options()), form, options
+            )
+        raise
+    context["columns"] = _describe(layout, form, options)
+    context["preview"] = found = importing.preview(layout, options)
+    context["states"] = [
+        (label, getattr(found, state), found.examples[state])
+        for state, label in STATES.items()
+    ]
+    context["keeps_suppliers_apart"] = (
+        options.preset == Preset.products and not options.scope
+    )
 
 
 def _describe(
-    upload: Upload, sheet: Sheet, chosen: dict[str, str]
+    layout: Layout, form: ImportForm, options: Options
 ) -> list[dict[str, Any]]:
-    layout = columns.lay_out(
-        sheet, upload.dataset.columns if upload.dataset else [], {}
-    )
-    kinds = dict(zip(sheet.columns, layout.kinds, strict=True)) | chosen
-    cells = {
-        name: [row[at] for row in sheet.rows] for at, name in enumerate(sheet.columns)
+    cells, stated = layout.sample, form.stated()
+    kinds = {
+        header: layout.kind_of.get(layout.mapping[header][0], "") for header in cells
     }
-    content = {name: Kind(kinds[name]) for name in cells if kinds[name] in forms.KINDS}
-    warnings = column_warnings({name: cells[name] for name in content}, content)
+    content = {
+        header: Kind(kind)
+        for header, kind in kinds.items()
+        if kind in forms.KINDS and not layout.mapping[header][1:]
+    }
+    warnings = column_warnings({header: cells[header] for header in content}, content)
     return [
         {
             "name": name,
-            "kind": kinds[name],
+            "kind": options.kinds.get(name, kinds[header]),
+            "is_own": layout.mapping[header] == [header] or name in options.kinds,
+            "is_new": layout.mapping[header][0] not in dict(layout.dataset.columns),
+            "goes_to": " + ".join(layout.mapping[header]),
+            "stated": stated.get(name),
             "examples": list(
-                islice(filter(None, dict.fromkeys(cells[name])), EXAMPLES)
+                islice(filter(None, dict.fromkeys(cells[header])), EXAMPLES)
             ),
-            "warning": COLUMN_WARNINGS.get(warnings.get(name, "")),
+            "warning": COLUMN_WARNINGS.get(warnings.get(header, "")),
         }
-        for name in cells
+        for name, header in zip(layout.sheet.columns, layout.headers, strict=True)
     ]
 
 
 def _import(
-    request: HttpRequest, upload: Upload, sheet: Sheet, given: dict[str, Any]
+    request: HttpRequest, upload: Upload, sheet: Sheet, name: str, options: Options
 ) -> HttpResponse:
-    user, name = signed_in(request), given.pop("name")
-    options = importing.Options(kinds=forms.chosen_kinds(request.POST), **given)
+    user = signed_in(request)
     with transaction.atomic():
+        # Another tab may be importing the same upload.
+        if not Upload.objects.filter(pk=upload.pk).delete()[0]:
+            return redirect("preview", upload.pk)
         if upload.dataset is None:
             datasets.create(name)
         batch = record_changes.import_sheet(
             name, sheet, upload.file_name, options, user
         )
         jobs.submit(batch.dataset, Job.Kind.RUN, user)
-    uploads.discard(upload)
+    upload.path.unlink(missing_ok=True)
     messages.success(request, importing.summary(batch))
-    for note in batch.notes[len(sheet.notes) :]:
-        messages.warning(request, note)
     return redirect(batch.dataset)

@@ -7,6 +7,7 @@ from typing import Any
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.core.exceptions import ValidationError
+from django.db import IntegrityError, transaction
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -15,7 +16,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from catalog.accounts import passwords
+from catalog.accounts import passwords, submissions
 from catalog.accounts.guards import require_admin, signed_in
 from catalog.accounts.models import User
 from catalog.accounts.people import NewPersonForm, set_standing
@@ -45,8 +46,15 @@ def admin_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]
 def people(request: HttpRequest) -> HttpResponse:
     form = NewPersonForm(request.POST or None)
     form.fields["username"].widget.attrs["autocomplete"] = "off"
+    if submissions.is_repeat(request):
+        name = form.fields["username"].clean(request.POST["username"])
+        return _show_new_password(request, get_object_or_404(User, username=name))
     if form.is_valid():
-        return _show_new_password(request, form.save(commit=False))
+        try:
+            with transaction.atomic():
+                return _show_new_password(request, form.save(commit=False))
+        except IntegrityError:  # another admin was quicker
+            form.add_error("username", _("Someone has that name already."))
     everyone = User.objects.annotate(token_count=Count("tokens")).prefetch_related(
         "grants__dataset"
     )
@@ -86,12 +94,13 @@ def reset_password(request: HttpRequest, person: User) -> HttpResponse:
 
 
 def _show_new_password(request: HttpRequest, person: User) -> HttpResponse:
-    password = passwords.reset_password(person)
-    # Keeps an admin signed in who resets their own.
-    update_session_auth_hash(request, person)
-    return render(
-        request, "accounts/new_password.html", {"person": person, "password": password}
-    )
+    seed = submissions.secret_seed(request)
+    if not submissions.is_repeat(request):
+        passwords.reset_password(person, seed)
+        if person == request.user:  # keeps an admin signed in who resets their own
+            update_session_auth_hash(request, person)
+    context = {"person": person, "password": passwords.password_from(seed)}
+    return render(request, "accounts/new_password.html", context)
 
 
 @require_POST

@@ -1,12 +1,19 @@
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import path
 
-from twinsift.web import accounts, erasing, imports, languages, people
+from twinsift.web import accounts, erasing, imports, languages, people, reshaping
 
 urlpatterns = [
     path("uploads/", imports.upload, name="upload"),
     path("uploads/<uuid:upload_id>/", imports.preview, name="preview"),
     path("datasets/<str:name>/photos/", imports.upload_photos, name="upload-photos"),
+    path(
+        "datasets/<str:name>/imports/<int:import_id>/undo/",
+        reshaping.undo,
+        name="undo-import",
+    ),
+    path("datasets/<str:name>/reshape/", reshaping.reshape, name="reshape"),
+    path("datasets/<str:name>/settings/setup/", reshaping.setup, name="setup"),
     path("datasets/<str:name>/erase/", erasing.erase, name="erase"),
     path("datasets/<str:name>/delete/", erasing.delete, name="delete"),
     path(

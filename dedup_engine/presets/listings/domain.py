@@ -19,6 +19,7 @@ from dedup_engine.presets.listings.rivals import rival_penalty
 from dedup_engine.presets.listings.vector import listing_vector
 from dedup_engine.presets.listings.whereabouts import Whereabouts
 from dedup_engine.progress import Progress
+from dedup_engine.schema import Kind
 
 LEAST_SHARED_PHRASES = 4
 
@@ -67,7 +68,13 @@ class Listings(Domain):
         )
 
     def notes(self, flagged: Bools) -> dict[str, Any]:
-        return {"roles": self._facts.roles}
+        read = (Kind.position, Kind.photos, Kind.list, Kind.phone, Kind.url)
+        unused = [
+            field.column
+            for field in self.records.fields
+            if field.kind not in read and field.column not in self._facts.roles.values()
+        ]
+        return {"roles": self._facts.roles, "unused": unused}
 
     def _named(self, measures: dict[str, Floats]) -> Measured:
         return {

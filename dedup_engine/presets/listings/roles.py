@@ -1,12 +1,15 @@
 """Which column says what about a home, judged from headers in English, Russian, Czech
-and French.
+and French, and from values.
 """
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 
+from dedup_engine.presets.listings import wording
 from dedup_engine.schema import Kind
-from dedup_engine.values.text import plain
+from dedup_engine.values.headers import header_words
+from dedup_engine.values.text import fold, is_missing
 
 LEAST_PROSE = 40
 _AREA = r"(area|surface|superficie|size|площадь|plocha|vymera|rozloha)"
@@ -17,14 +20,14 @@ _COUNT = r"((number|num|no|nb|nombre|pocet|количество|число|ко�
 # matches takes the column.
 _PATTERNS = {
     "kitchen": (
-        rf"(kitchen {_AREA}|{_AREA} (de la )?(кухни|kuchyne|cuisine)|kitchen|кухня|"
-        rf"kuchyne?){_UNIT}"
+        rf"(kitchen ({_AREA}|space)|{_AREA} (de la )?(кухни|kuchyne|cuisine)|kitchen|"
+        rf"кухня|kuchyne?){_UNIT}"
     ),
     "plot": (
         rf"((land|plot|lot) {_AREA}|{_AREA} (du )?(участка|pozemku|terrain)|plot|"
         rf"участок|pozemek|terrain){_UNIT}"
     ),
-    "living": rf"(living {_AREA}|жилая площадь|obytna plocha){_UNIT}",
+    "living": rf"(living ({_AREA}|space)|жилая площадь|obytna plocha){_UNIT}",
     "area": (
         rf"((total|floor|usable|общая|uzitna|celkova|podlahova) )?{_AREA}( (total\w?|"
         rf"habitable|общая))?{_UNIT}"
@@ -86,7 +89,10 @@ _PATTERNS = {
         r"district|neighbou?rhood|borough|(микро)?раион|округ|ctvrt|mestska cast|"
         r"quartier|arrondissement"
     ),
-    "city": r"city|town|locality|город|населенныи пункт|mesto|obec|ville|commune",
+    "city": (
+        r"city|town|(address )?locality( name)?|город|населенныи пункт|mesto|obec|"
+        r"ville|commune"
+    ),
     "seller": (
         r"(seller|dealer|agent|agency|advertiser|builder|developer)( (name|id))?|"
         r"продавец|агент(ство)?|застроищик"
@@ -100,7 +106,10 @@ _PATTERNS = {
 }
 _ROLES = {role: re.compile(pattern) for role, pattern in _PATTERNS.items()}
 # Where no header names a role, the first free column of this kind takes it.
-_FALLBACKS = {"title": Kind("name"), "address": Kind.address}
+_FALLBACKS = {"title": Kind("name"), "address": Kind.address, "price": Kind.money}
+# Or else one whose values, or whose header with a figure before it, read as the role's.
+_READERS = {"deal": wording.deal, "area": wording.area, "rooms": wording.rooms}
+BRIEF, MOST_READ = 20, 200
 
 
 def find_roles(
@@ -118,14 +127,23 @@ def find_roles(
         for role, column in chosen.items()
         if role in _ROLES and column in usable
     }
+    named = {column: role_by_header(column) for column in usable}
     for column in usable:
-        header = plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column))
-        role = next(
-            (role for role, pattern in _ROLES.items() if pattern.fullmatch(header)),
-            None,
-        )
+        # A "type" that holds "sale" and "rent" is no category.
+        if named[column] == "category" and _reads_as("deal", column, columns[column]):
+            named[column] = "deal"
+    for column, role in named.items():
         if role and column not in roles.values():
             roles.setdefault(role, column)
+    for role in _READERS:
+        for column in usable:
+            is_free = not named[column] and column not in roles.values()
+            if (
+                role not in roles
+                and is_free
+                and _reads_as(role, column, columns[column])
+            ):
+                roles[role] = column
     for role, kind in _FALLBACKS.items():
         if free := [
             column
@@ -147,3 +165,19 @@ def find_roles(
     if "area" not in roles and "living" in roles:
         roles["area"] = roles.pop("living")
     return roles
+
+
+def role_by_header(header: str) -> str:
+    words = header_words(header)
+    return next((role for role in _ROLES if _ROLES[role].fullmatch(words)), "")
+
+
+def _reads_as(role: str, header: str, cells: Sequence[str]) -> bool:
+    unit = " ".join(header_words(header).split()[-1:])
+    some = sorted({fold(cell) for cell in set(cells) if not is_missing(cell)})
+    some = some[:: len(some) // MOST_READ + 1]
+    read = sum(
+        len(cell) < BRIEF and not math.isnan(_READERS[role](f"{cell} {unit}"))
+        for cell in some
+    )
+    return 2 * read > len(some)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from dedup_engine.schema import Kind
 from dedup_engine.table import Table
-from dedup_engine.values.text import plain
+from dedup_engine.values.headers import header_words
 
 ACCURACY_COLUMN = "geo_accuracy"
 _ACCURACY = re.compile(r"accuracy|точность|presnost")
@@ -41,7 +41,7 @@ class PlaceColumns:
         names = [column for column in used if kinds[column] == "name"]
         name = _most_varied(
             table,
-            [column for column in names if not _OTHER_NAME.search(plain(column))]
+            [column for column in names if not _OTHER_NAME.search(header_words(column))]
             or names,
         )
         return cls(
@@ -67,7 +67,9 @@ def cells(table: Table, column: str) -> list[str]:
 
 
 def _headed(columns: list[str], pattern: re.Pattern[str]) -> str:
-    return next((column for column in columns if pattern.search(plain(column))), "")
+    return next(
+        (column for column in columns if pattern.search(header_words(column))), ""
+    )
 
 
 def _most_varied(table: Table, columns: list[str]) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from dedup_engine.schema import Kind
 from dedup_engine.table import Table
-from dedup_engine.values.text import plain
+from dedup_engine.values.headers import header_words
 
 _GTIN = re.compile(r"\b(gtin|ean|upc|isbn)\d*\b|bar ?code|штрих ?код|carovy kod")
 _SKU = re.compile(
@@ -49,7 +49,7 @@ class ProductColumns:
         ]
 
         def headed(pattern: re.Pattern[str]) -> list[str]:
-            return [column for column in used if pattern.search(_header(column))]
+            return [column for column in used if pattern.search(header_words(column))]
 
         def most_varied(columns: list[str]) -> str:
             return max(
@@ -74,9 +74,5 @@ def url_columns(kinds: Mapping[str, Kind | str]) -> list[str]:
     return [
         column
         for column in sorted(kinds)
-        if kinds[column] == Kind.url and not _PICTURE.search(_header(column))
+        if kinds[column] == Kind.url and not _PICTURE.search(header_words(column))
     ]
-
-
-def _header(column: str) -> str:
-    return plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column))

@@ -98,7 +98,7 @@ class Products(Domain):
     def __init__(self, records: Records, progress: Progress) -> None:
         super().__init__(records, progress)
         self._offers = offers = Offers(records)
-        self._scope = Scope(records.settings.scope or self.default_scope)
+        self._scope = self.scope_under(records.settings)
         titles, statistics = (
             parse_each(comparable, offers.title_texts),
             offers.statistics,

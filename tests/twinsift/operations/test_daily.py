@@ -141,7 +141,7 @@ def test_the_command_and_celery_beat_each_do_a_day(twinsift, tmp_path):
     twinsift.call("import", "shop", write_csv(tmp_path / "in.csv", SHOP[:4]))
     inbox.mkdir(parents=True)
     write_csv(inbox / "monday.csv", SHOP)
-    assert "8 records, 5 distinct entities" in twinsift.call("daily", "shop").stderr
+    assert "Records: 8. Distinct entities: 5." in twinsift.call("daily", "shop").stderr
 
     write_csv(inbox / "tuesday.csv", DRILL)
     with (

@@ -1,5 +1,8 @@
 """Listing, importing and erasing records."""
 
+from collections.abc import Callable
+from typing import Any
+
 from django.db.models import OuterRef, Subquery
 from drf_spectacular.utils import extend_schema
 from rest_framework import status
@@ -8,17 +11,20 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation import record_changes
-from catalog import records
+from catalog import datasets, records
 from catalog.accounts.guards import signed_in
 from catalog.api import serializers as shapes
 from catalog.api.base import DatasetView
 from catalog.datasets import access
 from catalog.files.objects import sheet_from_objects
 from catalog.files.reading import READING_OPTIONS
-from catalog.imports import importing, uploads
-from catalog.models import Job, Membership
+from catalog.files.sheet import Sheet
+from catalog.imports import importing, reshaping, undoing, uploads
+from catalog.models import Dataset, Import, Job, Membership
 from catalog.records import photos
 from catalog.records.search import search
+
+IMPORTED = {200: shapes.PreviewSerializer, 201: shapes.ImportSerializer}
 
 
 class ImportingView(DatasetView):
@@ -26,6 +32,20 @@ class ImportingView(DatasetView):
         # An admin's import may be what creates the dataset.
         if not (request.method == "POST" and access.may_create(request)):
             super().admit(request, name)
+
+    def take(
+        self, dataset: Dataset, sheet: Sheet, file_name: str, given: dict[str, Any]
+    ) -> Response:
+        dry_run, options = given.pop("dry_run"), importing.Options(**given)
+        if dry_run:
+            layout = importing.lay_out(dataset, sheet, file_name, options)
+            return Response(
+                shapes.PreviewSerializer(importing.preview(layout, options)).data
+            )
+        batch = record_changes.import_sheet(
+            dataset.name, sheet, file_name, options, signed_in(self.request)
+        )
+        return Response(shapes.ImportSerializer(batch).data, status.HTTP_201_CREATED)
 
 
 @extend_schema(tags=["records"])
@@ -38,9 +58,7 @@ class Imports(ImportingView):
             self.dataset.imports.order_by("-pk"), shapes.ImportSerializer
         )
 
-    @extend_schema(
-        request=shapes.FileImportSerializer, responses={201: shapes.ImportSerializer}
-    )
+    @extend_schema(request=shapes.FileImportSerializer, responses=IMPORTED)
     def post(self, request: Request, name: str) -> Response:
         """Add and update records from a file.
 
@@ -53,10 +71,50 @@ class Imports(ImportingView):
             if option in given
         }
         sheet = uploads.read_now(user=user, **reading)
-        batch = record_changes.import_sheet(
-            name, sheet, reading["file"].name, importing.Options(**given), user
-        )
-        return Response(shapes.ImportSerializer(batch).data, status.HTTP_201_CREATED)
+        return self.take(datasets.find_or_new(name), sheet, reading["file"].name, given)
+
+
+class ReshapingView(DatasetView):
+    def reshape(self, change: Callable[..., Import], *arguments: object) -> Response:
+        batch = record_changes.reshape(self.dataset, change, *arguments)
+        return Response(shapes.ImportSerializer(batch).data)
+
+    def by_name(self, change: Callable[..., Import]) -> Response:
+        name = self.given(shapes.NameSerializer)["name"]
+        return self.reshape(change, name, signed_in(self.request))
+
+
+by_name = extend_schema(
+    tags=["records"], request=shapes.NameSerializer, responses=shapes.ImportSerializer
+)
+
+
+class UndoImport(ReshapingView):
+    @extend_schema(tags=["records"], request=None, responses=shapes.ImportSerializer)
+    def post(self, request: Request, name: str, id: int) -> Response:
+        """Take back the last import. Answers stay."""
+        return self.reshape(undoing.undo, id)
+
+
+class RemoveSource(ReshapingView):
+    @by_name
+    def post(self, request: Request, name: str) -> Response:
+        """Withdraw all of a source's records. It is undone like an import."""
+        return self.by_name(reshaping.remove_source)
+
+
+class RemoveColumn(ReshapingView):
+    @by_name
+    def post(self, request: Request, name: str) -> Response:
+        """Take a column out of every record. It is undone like an import."""
+        return self.by_name(reshaping.remove_column)
+
+
+class MakeId(ReshapingView):
+    @by_name
+    def post(self, request: Request, name: str) -> Response:
+        """Name the records by another column. They keep their answers."""
+        return self.by_name(reshaping.make_id)
 
 
 @extend_schema(tags=["records"])
@@ -79,20 +137,16 @@ class Records(ImportingView):
         )
         return self.listed(listed.order_by("record_id"), shapes.ListedRecordSerializer)
 
-    @extend_schema(
-        request=shapes.RecordsImportSerializer, responses={201: shapes.ImportSerializer}
-    )
+    @extend_schema(request=shapes.RecordsImportSerializer, responses=IMPORTED)
     def post(self, request: Request, name: str) -> Response:
         """Add and update records, as with a file.
 
         Send values as strings to keep their spelling.
         """
         given = self.given(shapes.RecordsImportSerializer)
-        sheet = sheet_from_objects(given.pop("records"))
-        batch = record_changes.import_sheet(
-            name, sheet, "API", importing.Options(**given), signed_in(request)
-        )
-        return Response(shapes.ImportSerializer(batch).data, status.HTTP_201_CREATED)
+        dataset = datasets.find_or_new(name)
+        sheet = sheet_from_objects(given.pop("records"), dataset.kinds)
+        return self.take(dataset, sheet, "API", given)
 
 
 @extend_schema(tags=["records"])

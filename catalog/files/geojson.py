@@ -1,0 +1,47 @@
+"""GeoJSON features as plain records."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from catalog.files.nested import Number
+
+
+def as_record(value: Any) -> Any:
+    """A feature's id, properties and position. Any other value as it is.
+
+    A line or an area lies at the middle of its bounds.
+    """
+    if not (
+        isinstance(value, Mapping)
+        and value.get("type") == "Feature"
+        and "geometry" in value
+    ):
+        return value
+    record = {"id": value["id"]} if value.get("id") is not None else {}
+    properties = value.get("properties") or {}
+    for key, member in (
+        properties if isinstance(properties, Mapping) else {"": properties}
+    ).items():
+        if record.setdefault(key, member) != member:
+            record[f"properties.{key}"] = member
+    points = list(_points(value["geometry"]))
+    for name, axis in (("latitude", 1), ("longitude", 0)):
+        if degrees := [point[axis] for point in points]:
+            middle = (min(map(float, degrees)) + max(map(float, degrees))) / 2
+            record[name] = record.get(name) or (
+                round(middle, 7) if degrees[1:] else degrees[0]
+            )
+    return record
+
+
+def _points(shape: Any) -> Iterator[list[Any]]:
+    if isinstance(shape, Mapping):
+        yield from _points(shape.get("coordinates") or shape.get("geometries"))
+    elif isinstance(shape, list):
+        if len(shape) > 1 and all(
+            isinstance(one, Number | float | int) for one in shape
+        ):
+            yield shape
+        else:
+            for part in shape:
+                yield from _points(part)

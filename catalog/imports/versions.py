@@ -1,0 +1,117 @@
+"""Giving records new versions. Writing needs the dataset's lock."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from django.db.models import F
+
+from catalog.bulk import batches, insert_rows
+from catalog.clusters import withdrawals
+from catalog.clusters.generation import Generation
+from catalog.models import Dataset, Import, Record, RecordVersion
+from catalog.records.search import searchable
+
+Identity = tuple[str, str]  # source and id
+
+
+@dataclass(slots=True)
+class Change:
+    """What a record is to say, with no empty cells."""
+
+    source: str
+    key: str
+    old: RecordVersion | None
+    values: dict[str, str]
+    typed: dict[str, str] | None = None
+
+    @classmethod
+    def of(
+        cls,
+        old: RecordVersion,
+        values: dict[str, str],
+        typed: dict[str, str] | None = None,
+    ) -> "Change":
+        return cls(old.record.source, old.record.key, old, values, typed)
+
+    @property
+    def state(self) -> str:
+        """Named as the counts of an `Import` are."""
+        if self.old is None or (self.old.record.withdrawn and not self.old.values):
+            return "added"
+        is_same = (self.values, self.typed) == (self.old.values, self.old.typed)
+        return "unchanged" if is_same and not self.old.record.withdrawn else "updated"
+
+
+def filled(cells: Mapping[str, str]) -> dict[str, str]:
+    return {name: text for name, text in cells.items() if text}
+
+
+def known_versions(
+    dataset: Dataset, identities: Iterable[Identity]
+) -> dict[Identity, RecordVersion]:
+    listed = set(identities)
+    versions = (
+        RecordVersion.objects.current().select_related("record").defer("search_text")
+    )
+    return {
+        identity: version
+        for keys in batches({key for _source, key in listed})
+        for version in versions.filter(record__dataset=dataset, record__key__in=keys)
+        if (identity := (version.record.source, version.record.key)) in listed
+    }
+
+
+def write(dataset: Dataset, batch: Import, changes: Sequence[Change]) -> None:
+    """Add, update and bring back records, as the dataset's latest change."""
+    change = dataset.last_change
+    fresh = [one for one in changes if one.old is None]
+    edited = [(one.old, one) for one in changes if one.old and one.state != "unchanged"]
+    if not fresh and not edited:
+        return
+    for ids in batches(old.record_id for old, _one in edited):
+        Record.objects.filter(pk__in=ids).update(
+            version=F("version") + 1, withdrawn=False, changed=change
+        )
+    added = _add_records(dataset, fresh, change)
+    numbered = [(record, 1, one) for record, one in zip(added, fresh, strict=True)]
+    numbered += [(old.record_id, old.number + 1, one) for old, one in edited]
+    insert_rows(
+        RecordVersion,
+        ["record_id", "number", "origin_id", "values", "typed", "search_text"],
+        (
+            (
+                record,
+                number,
+                batch.pk,
+                json.dumps(one.values, ensure_ascii=False),
+                one.typed and json.dumps(one.typed, ensure_ascii=False),
+                searchable(one.values.values()),
+            )
+            for record, number, one in numbered
+        ),
+    )
+    live, clusters = Generation.live(dataset), dataset.new_cluster_ids(len(added))
+    live.add_members(zip(added, clusters, strict=True))
+    live.announce(clusters, awaiting=change)
+    withdrawals.readmit(
+        dataset, [old.record for old, _one in edited if old.record.withdrawn]
+    )
+    batch.change = dataset.records_changed = change
+    dataset.save(update_fields=["records_changed"])
+
+
+def _add_records(dataset: Dataset, fresh: list[Change], change: int) -> list[int]:
+    insert_rows(
+        Record,
+        ["dataset_id", "source", "key", "version", "withdrawn", "changed"],
+        ((dataset.pk, one.source, one.key, 1, False, change) for one in fresh),
+    )
+    # The insert returns no ids.
+    found = dataset.records.values_list("source", "key", "pk")
+    ids = {
+        (source, key): record
+        for keys in batches({one.key for one in fresh})
+        for source, key, record in found.filter(key__in=keys)
+    }
+    return [ids[one.source, one.key] for one in fresh]

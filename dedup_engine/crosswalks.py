@@ -1,0 +1,16 @@
+"""The pairs that clusters imply."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import combinations, product
+
+
+def linked_pairs(sources: Sequence[int]) -> Iterator[tuple[int, int]]:
+    """The pairs of a cluster's members that are in two sources, the lesser source on
+    the left.
+    """
+    members = defaultdict(list)
+    for member, source in enumerate(sources):
+        members[source].append(member)
+    for left, right in combinations(sorted(members), 2):
+        yield from product(members[left], members[right])
