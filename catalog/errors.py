@@ -5,6 +5,8 @@ import re
 from django.db import InterfaceError, OperationalError
 from django.utils.translation import gettext as _
 
+from dedup_engine.errors import EngineError
+
 
 class Refusal(Exception):
     """A request that cannot be carried out.
@@ -16,6 +18,13 @@ class Refusal(Exception):
     def __init__(self, message: str, *options: str) -> None:
         super().__init__(message)
         self.options = options
+
+
+def in_words(error: Refusal | EngineError) -> str:
+    """In the active language."""
+    if isinstance(error, Refusal):
+        return str(error)
+    return _(error.phrase) % error.facts if error.facts else _(error.phrase)
 
 
 DATABASE_ERRORS = (OperationalError, InterfaceError)

@@ -22,7 +22,6 @@ from catalog.datasets import columns
 from catalog.errors import Refusal
 from catalog.files.decoding import find_flaw
 from catalog.models import Dataset, ModelVersion
-from dedup_engine.errors import EngineError
 from dedup_engine.model import Model
 from dedup_engine.schema import Kind
 from dedup_engine.setups import Setup
@@ -71,11 +70,8 @@ def download(dataset: Dataset) -> FileResponse:
 
 
 def apply(name: str, file: IO[bytes], user: User | None = None) -> Dataset:
-    """Creates the dataset if need be. It can be rolled back like any change of model."""
-    try:
-        setup = Setup.from_json(file.read(MOST_BYTES))
-    except EngineError as error:
-        raise Refusal(_(str(error))) from error
+    """Creates the dataset if need be. It rolls back like any change of model."""
+    setup = Setup.from_json(file.read(MOST_BYTES))
     settings = _checked(setup.settings)
     datasets.check_name(name)
     with transaction.atomic():

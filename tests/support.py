@@ -9,6 +9,7 @@ from annotation.answers import judgements
 from annotation.corrections import stamps
 from annotation.models import Judgement
 from catalog import jobs, records
+from catalog.exporting import export_table
 from catalog.files.objects import sheet_from_objects
 from catalog.imports import importing
 from catalog.models import Job
@@ -29,6 +30,21 @@ c1,north,Oak dining table Marnix,310
 d1,south,Wool blanket in plaid,45
 e1,west,Cordless drill Brontek D18,88
 """)
+
+
+# Another shop's file, with headers of its own.
+THEIRS = rows("""\
+Nr,Cost,Product Title,Colour
+1,39.50,Kettle Vortex KX-2040 steel,silver
+2,305,Marnix oak dining table,brown
+3,12,Garden hose Aqua 20 m,green
+""")
+
+
+def exported(dataset, **options):
+    dataset.refresh_from_db()
+    header, table = export_table(dataset, **options)
+    return [dict(zip(header, row, strict=True)) for row in table]
 
 
 def load(objects, name="shop", **options):

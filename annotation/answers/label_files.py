@@ -79,18 +79,18 @@ class Outcome:
         ) % vars(self)
         if self.unfinished:
             unfinished = _(
-                "%(unfinished)s record audits have rows with no label, so they stay "
-                "open and are not stored."
+                "Record audits that stay open, since some of their rows have no "
+                "label: %(unfinished)s."
             )
             message += " " + unfinished % vars(self)
         if self.undone:
             message += " " + _(
-                "%(undone)s were undone after this file was last imported, and stay so."
+                "Undone since this file was last imported, and left so: %(undone)s."
             ) % vars(self)
         if self.contradictions:
             held = _(
-                "%(count)s contradict earlier decisions, and wait on the Answers page "
-                "for someone to choose."
+                "Contradicting earlier decisions, and waiting on the Answers page: "
+                "%(count)s."
             )
             message += " " + held % {"count": len(self.contradictions)}
         return message

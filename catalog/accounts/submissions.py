@@ -80,7 +80,7 @@ def secret_seed(request: HttpRequest) -> bytes:
 
 
 def typed(request: HttpRequest) -> dict[str, Any]:
-    """A context processor: what a refused form held, for the page's script to put back."""
+    """A context processor: what a refused form held, for a script to put back."""
     return {"typed": lambda: request.session.pop(TYPED, None)}
 
 

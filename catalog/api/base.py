@@ -13,14 +13,14 @@ from catalog.accounts.guards import signed_in
 from catalog.api.conventions import refuse_unknown
 from catalog.api.serializers import JobSerializer
 from catalog.datasets import access
-from catalog.errors import Refusal
+from catalog.errors import Refusal, in_words
 from catalog.models import Dataset, Job
 from dedup_engine.errors import EngineError
 
 
 def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, Refusal | EngineError):
-        return Response({"detail": str(error)}, status.HTTP_400_BAD_REQUEST)
+        return Response({"detail": in_words(error)}, status.HTTP_400_BAD_REQUEST)
     if isinstance(error, RequestDataTooBig):
         detail = "The request is too large. Send fewer items at a time, or a file."
         return Response({"detail": detail}, status.HTTP_413_REQUEST_ENTITY_TOO_LARGE)

@@ -71,7 +71,7 @@ class Export(DatasetView):
         responses={(200, "*/*"): OpenApiTypes.BINARY},
     )
     def get(self, request: Request, name: str) -> HttpResponseBase:
-        """Every record that is not withdrawn, with its `cluster_id`; or pairs of ids."""
+        """The records with their `cluster_id`, or the result as pairs of ids."""
         asked = self.given(shapes.ExportQuerySerializer)
         file_type, raw = asked.pop("type"), asked.pop("raw")
         return download(name, file_type, *export_table(self.dataset, **asked), raw=raw)

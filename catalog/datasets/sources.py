@@ -10,7 +10,8 @@ from dedup_engine.mapping.identity import folded
 # Each name is one step in the index, where DISTINCT would read every record.
 _NEXT = """
     SELECT source FROM catalog_record
-    WHERE dataset_id = %(dataset)s AND NOT withdrawn AND source > {} ORDER BY source LIMIT 1
+    WHERE dataset_id = %(dataset)s AND NOT withdrawn AND source > {}
+    ORDER BY source LIMIT 1
 """
 _SOURCES = f"""
     WITH RECURSIVE sources (name) AS (

@@ -1,4 +1,4 @@
-"""Records as they were typed, under their files' own headers, with their cluster ids."""
+"""Records as they were typed, under their own headers, with their cluster ids."""
 
 from collections.abc import Iterable, Sequence
 from tempfile import TemporaryFile

@@ -131,7 +131,7 @@ def _clusters(dataset: Dataset) -> Iterator[tuple[list[Member], Scores]]:
 
 
 def _score(scores: Scores, first: Member, second: Member) -> str:
-    """Blank for a pair that was merged by people or through others, and never scored."""
+    """Blank for a pair that was never scored, but merged by people or a chain."""
     return scores.get(
         (min(first.record, second.record), max(first.record, second.record)), ""
     )

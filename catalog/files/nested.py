@@ -45,7 +45,7 @@ def tabulate(
 
 
 def flatten(number: int, value: object, whole: Container[str] = ()) -> dict[str, str]:
-    """{"a": {"b": 1}} gives the column "a.b", unless "a" is to stay `whole`, as JSON."""
+    """{"a": {"b": 1}} gives the column "a.b", unless "a" is to stay `whole`."""
     if not isinstance(value, Mapping):
         message = _("Row %(row)s is not a JSON object, with names for its values.")
         raise Refusal(message % {"row": number})

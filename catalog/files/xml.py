@@ -33,7 +33,8 @@ def read_xml(file: IO[bytes], sheet: str | None, notes: list[str]) -> Sheet:
             )
         tag = sheet or RECORDS.get(_local(root.tag))
         found = tabulate(_records(file, tag), notes) if tag else None
-        if not sheet and not (found and found.rows):
+        # Any feed may call its root "feed".
+        if not found or (tag == "entry" and not sheet and not found.rows):
             tag = _likeliest_record(file)
             note = _(
                 "Each element %(name)s was read as a record. For another, name it as "
@@ -45,7 +46,7 @@ def read_xml(file: IO[bytes], sheet: str | None, notes: list[str]) -> Sheet:
         raise Refusal(
             _("The XML is broken. %(cause)s.") % {"cause": error.msg}
         ) from error
-    if not (found and found.rows):
+    if not found.rows:
         raise Refusal(_("The file is empty: it holds no records."))
     return found
 
@@ -77,6 +78,8 @@ def _records(file: IO[bytes], tag: str) -> Iterator[tuple[int, dict[str, Any]]]:
         record = record if isinstance(record, dict) else {tag: record}
         if "" in record:
             record[tag] = record.pop("")
+        if "internal-id" in record and "id" not in record:  # Yandex Realty's
+            record = {"id": record.pop("internal-id"), **record}
         _complete_offer(record, categories)
         yield (number := number + 1), record
         _release(element)
@@ -122,7 +125,7 @@ def _is_in_prose(child: Any) -> bool:
 
 
 def _likeliest_record(file: IO[bytes]) -> str:
-    """Of the elements that repeat, and lie in none that does, that with the most in it."""
+    """Of the outermost elements that repeat, the one with the most in it."""
     repeated, sizes = set(), Counter[tuple[str, ...]]()
     for element in _parse(file):
         path: tuple[str, ...] = tuple(
@@ -135,7 +138,7 @@ def _likeliest_record(file: IO[bytes]) -> str:
         if any(one.tag == element.tag for one in element.itersiblings(preceding=True)):
             repeated.add(path)
             _release(element)
-    outer = [path for path in sizes if len(path) == 2] or list(sizes)
+    outer = [path for path in sizes if path[1:] and not path[2:]] or list(sizes)
     chosen = [
         path
         for path in sorted(repeated)

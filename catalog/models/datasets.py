@@ -156,7 +156,7 @@ class Dataset(models.Model):
     @property
     def notations(self) -> dict[str, dict[str, str]]:
         """By column and source, how the live run found numbers and dates written."""
-        run = self.live_run
+        run = self.live_run if self.generation else None
         return run.summary["notes"].get("notations", {}) if run else {}
 
     @property

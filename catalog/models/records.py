@@ -114,7 +114,7 @@ class Upload(models.Model):
 
 
 class Example(models.Model):
-    """A labelled pair's features, kept for training after one of its records has gone."""
+    """A labelled pair's features, kept for training after a record has gone."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="examples")
     left = models.ForeignKey(Record, models.CASCADE, related_name="+")

@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 
 from catalog.accounts.guards import signed_in
 from catalog.datasets import access
-from catalog.errors import Refusal
+from catalog.errors import Refusal, in_words
 from catalog.models import Dataset, Job
 from dedup_engine.errors import EngineError
 
@@ -47,7 +47,7 @@ def dataset_page(view: View | None = None, *, needs: access.Needs | None = None)
         try:
             return view(request, dataset, **kwargs)
         except (Refusal, EngineError) as refusal:
-            messages.error(request, str(refusal))
+            messages.error(request, in_words(refusal))
             return back(request, dataset)
 
     return page

@@ -67,7 +67,7 @@ class Bounds:
         )
 
     def parting(self, records: Ints, decisions: Ints, sides: Ints) -> Bounds:
-        """With more decisions. Records that people bonded take the side of the first."""
+        """With more decisions. Bonded records take the side of their first."""
         decisions = np.unique(decisions, return_inverse=True)[1]
         firsts = np.unique(decisions << 32 | self.bonded[records], return_index=True)[1]
         sides = np.unique(sides, return_inverse=True)[1]

@@ -138,7 +138,7 @@ class Likeness:
         return _products(*([*map(bag, side)] for side in self._sides)).toarray()
 
     def _agreement(self, *rows: Ints) -> tuple[Floats, Floats]:
-        """The sum of the cosines of two columns' cells, and how many pairs fill both."""
+        """The summed cosines of two columns' cells, and how many pairs fill both."""
         shared: list[list[Bag]] = [[], []]
         filled: list[list[Bag]] = [[], []]
         for side, columns in enumerate(self._sides):

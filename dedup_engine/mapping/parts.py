@@ -34,7 +34,7 @@ def parts_by_header(
 def parts_by_values(
     whole: Column, others: Mapping[str, Column], pairs: Pairs, to_split: bool
 ) -> list[str]:
-    """`pairs` are rows of the whole's table and of the others' that describe one thing."""
+    """`pairs` are a row of the whole and one of the others, about one thing."""
     rows = [(set(whole.words[one]), other) for one, other in pairs if whole.words[one]]
     if len(rows) < LEAST_PAIRS:
         return []

@@ -15,6 +15,7 @@ from typing import IO, NamedTuple
 
 from dedup_engine.errors import EngineError
 from dedup_engine.photos.store import MOST_BYTES
+from dedup_engine.phrases import _
 
 SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".avif"}
 # Pictures hardly compress, so an archive that grows more than this holds something
@@ -57,10 +58,14 @@ def copy_photos(source: Path, folder: Path, name: str | None = None) -> int:
                 (folder / path).parent.mkdir(parents=True, exist_ok=True)
                 Path(staging, path).replace(folder / path)
     except _DAMAGE as error:
-        raise EngineError(f"{name} is damaged or encrypted: {error}") from error
+        raise EngineError(
+            _("%(name)s is damaged or encrypted: %(cause)s"), name=name, cause=error
+        ) from error
     except OSError as error:
         raise EngineError(
-            f"The photos of {name} could not be copied: {error.strerror or error}"
+            _("The photos of %(name)s could not be copied: %(cause)s"),
+            name=name,
+            cause=error.strerror or error,
         ) from error
     return len(paths)
 
@@ -71,14 +76,20 @@ def _unpack(source: Path, staging: Path, name: str) -> set[PurePosixPath]:
         room -= entry.size
         if (room < 0 and not source.is_dir()) or count >= MOST_FILES:
             raise EngineError(
-                f"{name} unpacks to far more than its own size, or more than the disk "
-                "has free."
+                _(
+                    "%(name)s unpacks to far more than its own size, or more than the "
+                    "disk has free."
+                ),
+                name=name,
             )
         if (path := _picture_path(entry.name, name)) is None:
             continue
         if entry.size > MOST_BYTES:
             raise EngineError(
-                f"{entry.name} in {name} is larger than {MOST_BYTES // 2**20} MB."
+                _("%(photo)s in %(name)s is larger than %(limit)s MB."),
+                photo=entry.name,
+                name=name,
+                limit=MOST_BYTES // 2**20,
             )
         if stream := entry.open():
             (staging / path).parent.mkdir(parents=True, exist_ok=True)
@@ -86,7 +97,11 @@ def _unpack(source: Path, staging: Path, name: str) -> set[PurePosixPath]:
                 (staging / path).write_bytes(stream.read(entry.size))
             paths.add(path)
     if not paths:
-        raise EngineError(f"{name} holds no pictures ({', '.join(sorted(SUFFIXES))}).")
+        raise EngineError(
+            _("%(name)s holds no pictures (%(types)s)."),
+            name=name,
+            types=", ".join(sorted(SUFFIXES)),
+        )
     return paths
 
 
@@ -104,7 +119,11 @@ def _picture_path(entry: str, name: str) -> PurePosixPath | None:
         or ".." in path.parts
         or any(PureWindowsPath(part).drive for part in path.parts)
     ):
-        raise EngineError(f"{name} has a path that leads outside it: {entry}")
+        raise EngineError(
+            _("%(name)s has a path that leads outside it: %(path)s"),
+            name=name,
+            path=entry,
+        )
     hidden = any(part.startswith((".", "__MACOSX")) for part in path.parts)
     return path if path.suffix.lower() in SUFFIXES and not hidden else None
 
@@ -134,4 +153,6 @@ def _entries(source: Path, name: str) -> Iterator[_Entry]:
                         item.filename, item.file_size, partial(archive.open, item)
                     )
     else:
-        raise EngineError(f"{name} is neither a folder nor a zip or tar archive.")
+        raise EngineError(
+            _("%(name)s is neither a folder nor a zip or tar archive."), name=name
+        )

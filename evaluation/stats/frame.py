@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
-Scope = str
 
 MERGED = 0
 OUTSIDE = -1
@@ -33,7 +32,7 @@ class PairIndex:
     positions.
     """
 
-    def __init__(self, clusters: Ints, sources: Ints, scope: Scope) -> None:
+    def __init__(self, clusters: Ints, sources: Ints, scope: str) -> None:
         present = np.flatnonzero(clusters >= 0)
         self._records = present[np.lexsort((sources[present], clusters[present]))]
         cluster_ends = _run_ends(clusters[self._records])
@@ -67,7 +66,7 @@ class Frame:
     right: Ints
     scores: Floats
     sources: Ints | None = None
-    scope: Scope = "all"
+    scope: str = "all"
     # False puts all unmerged candidates in one stratum: the uniform audit.
     banded: bool = True
 

@@ -52,8 +52,9 @@ def test_a_cell_is_read_like_its_neighbours_or_else_reported(
     kind, cell, beside, expected, in_doubt
 ):
     assert read(kind, table(cell, beside))[0] == expected
+    both, kinds = table(cell, beside), {"value": kind}
     assert (
-        notation.doubtful_columns(table(cell, beside), {"value": kind})
+        notation.doubtful_columns(both, kinds, notation.shown_notations(both, kinds))
         == ["value"] * in_doubt
     )
 

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from annotation import queue
 from annotation.models import Purpose
-from catalog import datasets, records
+from catalog import datasets
 from catalog.models import Job
 from evaluation import alerts
 from evaluation.alerts import vitals
@@ -74,7 +74,7 @@ def test_a_large_source_is_sampled_for_missing_values_and_a_small_one_read_whole
     assert missing["small"]["address"] == 8
     assert missing["large"]["address"] == pytest.approx(92, abs=25)
     assert missing[""]["address"] == 8 + missing["large"]["address"]
-    assert records.source_names(dataset) == ["large", "small"]
+    assert sources.names(dataset) == ["large", "small"]
 
 
 def test_ordinary_days_raise_nothing_and_a_corrupted_source_one_alert(

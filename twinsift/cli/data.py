@@ -1,4 +1,4 @@
-"""Commands that match a dataset's records, explain the result, and change its settings."""
+"""Commands that match a dataset, explain the result, and change its settings."""
 
 from typing import Any
 

@@ -25,9 +25,9 @@ from catalog.runs import overview
 from catalog.runs.findings import FLAGS
 from dedup_engine.mapping.identity import same_name
 from evaluation import setups
-from twinsift.cli import options, places
+from twinsift.cli import endpoints, options
 from twinsift.cli.data import match
-from twinsift.cli.places import Destination
+from twinsift.cli.endpoints import Destination
 from twinsift.cli.terminal import say
 
 _importing = options.together(
@@ -104,9 +104,9 @@ def _read(files: Sequence[str], given: dict[str, Any]) -> list[tuple[str, Sheet]
         name: given.pop(name)
         for name in ("file_type", "table", "query", *READING_OPTIONS)
     }
-    if (reading["table"] or reading["query"]) and not any(map(places.is_url, files)):
+    if (reading["table"] or reading["query"]) and not any(map(endpoints.is_url, files)):
         raise Refusal("--table and --query need a database's URL in place of a file.")
-    return [places.read(file, **reading) for file in files]
+    return [endpoints.read(file, **reading) for file in files]
 
 
 def _import(name: str, file_name: str, sheet: Sheet, chosen: Options) -> Dataset:

@@ -30,7 +30,7 @@ def read(folder, **columns):
         ),
         ([datetime(2026, 3, 1, tzinfo=UTC)], ["2026-03-01T00:00:00+00:00"]),
         ([["a.jpg", "б.jpg"]], ['["a.jpg", "б.jpg"]']),
-        ([{"floor": 3}], ['{"floor": 3}']),
+        ([{"floor": 3}], ["3"]),
         (["Тверь".encode()], ["Тверь"]),
         (pa.array(["flat", "flat"]).dictionary_encode(), ["flat", "flat"]),
     ],

@@ -77,7 +77,7 @@ def test_empty_and_hidden_sheets_are_passed_over(tmp_path: Path) -> None:
 def test_several_sheets_need_a_choice(tmp_path: Path) -> None:
     path = workbook(tmp_path, North=[["id"], [1]], South=[["id"], [2]])
     assert read_table(path, sheet="south").rows == [["2"]]
-    with pytest.raises(Refusal, match=r"“North”, “South”.*--sheet"):
+    with pytest.raises(Refusal, match=r"“North”, “South”.*Choose one"):
         read_table(path)
     with pytest.raises(Refusal, match=r"no sheet “East”.*“North”"):
         read_table(path, sheet="East")
@@ -98,3 +98,22 @@ def test_a_damaged_workbook_is_refused(tmp_path: Path) -> None:
     path.write_bytes(path.read_bytes()[:900])
     with pytest.raises(Refusal, match="damaged"):
         read_table(path)
+
+
+def test_a_code_keeps_the_zeros_that_its_format_shows(tmp_path):
+    shown = {
+        ("00000", 501): "00501",
+        ("00000", 1234567): "1234567",
+        (r"00000\-0000", 5010001): "00501-0001",
+        ('"K-"000', 7): "K-007",
+        ("#,##0.00", 1200): "1200",
+        ("00000", 1.5): "1.5",
+    }
+    with Workbook(tmp_path / "in.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write(2, 1, "zip")
+        for row, (form, number) in enumerate(shown, start=3):
+            sheet.write(row, 1, number, book.add_format({"num_format": form}))
+    assert [cell for (cell,) in read_table(tmp_path / "in.xlsx").rows] == [
+        *shown.values()
+    ]

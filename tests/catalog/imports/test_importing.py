@@ -6,15 +6,9 @@ from catalog.errors import Refusal
 from catalog.exporting import export_table
 from catalog.files.writing import escape
 from catalog.models import Dataset, RecordVersion
-from tests.support import SHOP, cluster_ids, groups, load, pks, rows, run, say
+from tests.support import SHOP, cluster_ids, exported, groups, load, pks, rows, run, say
 
 pytestmark = pytest.mark.django_db
-
-
-def exported(dataset):
-    dataset.refresh_from_db()
-    header, table = export_table(dataset)
-    return [dict(zip(header, row, strict=True)) for row in table]
 
 
 def counts(dataset):
@@ -125,12 +119,12 @@ def test_any_column_can_be_the_id():
         (
             "id,source,title\na1,north,Kettle\n",
             {"replace_source": True},
-            "withdraw 2 of the 3 records",
+            "withdraw most records of “north” .2 of 3",
         ),
         (
             "id,source,title\n1,north,A\n2,north,B\n3,north,C\n",
             {"replace_source": True},
-            "withdraw 3 of the 3",
+            "withdraw most .*3 of 3",
         ),
     ],
 )
@@ -217,3 +211,56 @@ def test_a_datasets_own_export_changes_nothing_but_what_was_edited_in_it():
         [row | {"cluster_id": f"9{row['cluster_id']}"} for row in exported[1:]]
     )
     assert "imported_cluster_id" in theirs.kinds
+
+
+@pytest.mark.parametrize("name", ["shop", "copy"])
+@pytest.mark.parametrize("cut", [0, 1])
+def test_an_exports_apostrophes_never_come_back_in(name, cut):
+    records = [{"id": "-a", "phone": "+44 20 7946 0001"}, {"id": "=b", "phone": "@"}]
+    escaped = [
+        {column: escape(cell) for column, cell in list(row.items())[: 3 - cut]}
+        for row in exported(load(records))
+    ]
+    keys = {row["id"] for row in exported(load(escaped, name=name))}
+    # With neither cluster ids nor the dataset, nothing shows that it is an export.
+    assert keys == ({"'-a", "'=b"} if cut and name == "copy" else {"-a", "=b"})
+
+
+def test_sources_that_differ_in_case_or_spacing_are_one():
+    dataset = load(rows("id,title\n1,Lamp\n"), source="Abt Inc")
+    load(rows("id,title\n1,Lamp\n"), source="abt  INC ", reference="ABT inc")
+    assert counts(dataset) == (0, 0, 1, 0)
+    load(rows("id,source,title\n2,abt inc,Desk\n1,Buy,Jug\n2,buy,Mug\n"))
+    assert {row["source"] for row in exported(dataset)} == {"Abt Inc", "Buy"}
+    assert dataset.reference == "Abt Inc"
+
+
+FIRST = rows("id,title\n1,Steel kettle\n2,Oak desk\n3,Wool blanket\n4,Iron pan\n")
+
+
+@pytest.mark.parametrize("header", ["title", "Product Name"])
+@pytest.mark.parametrize("size", [2, 3])
+def test_another_suppliers_file_does_not_overwrite_the_first(header, size):
+    dataset = load(FIRST[: size + 1])
+    theirs = rows(f"id,{header}\n1,Garden hose\n2,Oak bench\n3,Cordless drill\n")[:size]
+    with pytest.raises(Refusal, match="“Steel kettle” would become “Garden hose”"):
+        load(theirs)
+    assert [row["title"] for row in exported(dataset)] == [
+        r["title"] for r in FIRST[: size + 1]
+    ]
+    load(theirs, force=True)
+    assert counts(dataset) == (0, size, 0, 0)
+
+
+def test_reworded_titles_and_new_prices_are_not_held():
+    dataset = load(FIRST)
+    load([row | {"title": f"{row['title']}, new!", "price": "5"} for row in FIRST])
+    assert counts(dataset) == (0, 4, 0, 0)
+
+
+def test_withdrawing_never_reaches_another_supplier_even_with_no_sources():
+    dataset = load(FIRST)
+    load(rows("id,title\nx,Garden hose\ny,Cordless drill\n"))
+    with pytest.raises(Refusal, match="may be another supplier’s"):
+        load(FIRST, replace_source=True)
+    assert not dataset.records.filter(withdrawn=True).exists()

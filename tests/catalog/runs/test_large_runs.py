@@ -87,6 +87,6 @@ def test_another_worker_takes_chunks_and_one_that_fails_there_goes_back_to_the_j
             chunks.take_free(job.pk)
 
     monkeypatch.setattr("catalog.jobs.leases.REPORT_SECONDS", 0)
-    assert "300 records" in run(flats, help_out)
+    assert "Records: 300." in run(flats, help_out)
     assert by_helper.count(by_helper[0]) == 1
     assert {work for work, _number in by_helper} == set(STAGES)

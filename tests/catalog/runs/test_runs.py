@@ -177,7 +177,7 @@ def test_a_job_that_lost_its_lease_cannot_write(shop):
     successor = leases.claim(stalled.job.pk)
     with pytest.raises(leases.LeaseLost):
         runs.publish(stalled, runs.read(stalled))
-    assert runs.publish(successor, runs.read(successor)).startswith("Run 2:")
+    assert runs.publish(successor, runs.read(successor)).startswith("Run 2 is live")
 
 
 def test_a_job_whose_process_died_is_tried_again_but_not_for_ever(shop):
@@ -202,7 +202,7 @@ def test_a_queued_job_can_be_cancelled(shop):
 
 def test_a_dataset_with_no_records_runs():
     dataset = datasets.create("empty")
-    assert "0 records" in run(dataset)
+    assert "Records: 0." in run(dataset)
 
 
 def test_deleting_a_dataset_removes_its_files(shop):

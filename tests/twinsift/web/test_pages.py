@@ -70,7 +70,7 @@ def test_an_upload_is_previewed_and_imported_with_the_kinds_that_a_person_chose(
     assert Dataset.objects.get().kinds == {"Название": "name", "Цена": "ignore"}
     assert not Upload.objects.exists()
     work()
-    assert "Run 1: 2 records" in notices(pages.get(response.url))
+    assert "Run 1 is live. Records: 2." in notices(pages.get(response.url))
 
 
 def test_a_bad_upload_shows_the_row_and_keeps_the_choices(pages):

@@ -37,7 +37,8 @@ def read(
         return table or "query", read_database(place, table, query)
     name = "input" if place == STANDARD else PurePath(place).name
     if file_type or place == STANDARD:
-        name = f"{name.removesuffix('.gz')}.{file_type or 'csv'}{'.gz' * name.endswith('.gz')}"
+        packed = ".gz" if name.endswith(".gz") else ""
+        name = f"{name.removesuffix(packed)}.{file_type or 'csv'}{packed}"
     if place != STANDARD:
         return name, read_table(Path(place), name=name, **reading)
     with TemporaryDirectory(dir=settings.HOME) as folder:
