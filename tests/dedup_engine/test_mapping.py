@@ -118,6 +118,7 @@ def test_the_column_that_names_the_rows(columns, found):
 
 def test_a_listings_columns_are_known_by_their_values_and_paths():
     columns = {
+        "title": ["Квартира у парка", "Студия"],
         "type": ["продажа", "аренда"],
         "Метры": ["54,2 м²", "31 м²"],
         "Сколько": ["5 200 000 руб.", "30 000 руб."],
@@ -131,4 +132,4 @@ def test_a_listings_columns_are_known_by_their_values_and_paths():
         "price": "Сколько",
         "address": "location.address",
     }
-    assert roles == wanted
+    assert roles == wanted | {"title": "title"}

@@ -10,6 +10,7 @@ from django.utils import timezone
 from annotation import queue
 from annotation.models import Purpose
 from catalog import datasets
+from catalog.datasets import sources
 from catalog.models import Job
 from evaluation import alerts
 from evaluation.alerts import vitals

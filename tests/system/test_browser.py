@@ -56,7 +56,7 @@ def test_the_whole_loop(twinsift, page, tmp_path):
         expect(page.get_by_label("Kind of price")).to_have_value("money")
         page.get_by_label("Kind of posted").select_option("ignore")
         press(page, "Import and find duplicates")
-        expect(page.get_by_text("Run 1: 400 records")).to_be_visible()
+        expect(page.get_by_text("Run 1 is live. Records: 400")).to_be_visible()
         expect(page.get_by_text("Not measured yet")).to_be_visible()
 
         # Label by keyboard, starting with a slip that is undone.
@@ -100,12 +100,12 @@ def test_the_whole_loop(twinsift, page, tmp_path):
         open_tab(page, "Settings")
         page.get_by_label("Merge from score").fill("0.99")
         press(page, "Save and match again")
-        expect(page.get_by_text("Run 2: 400 records")).to_be_visible()
+        expect(page.get_by_text("Run 2 is live. Records: 400")).to_be_visible()
         open_tab(page, "Quality")
         page.get_by_role("link", name="Tuning").click()
         press(page, "Propose a threshold")
         press(page, "Apply and match again")
-        expect(page.get_by_text("Run 3: 400 records")).to_be_visible()
+        expect(page.get_by_text("Run 3 is live. Records: 400")).to_be_visible()
         expect(page.get_by_text("This threshold is in use")).to_be_visible()
         open_tab(page, "Quality")
         expect(page.get_by_text("run 3 is live now")).to_be_visible()
@@ -116,12 +116,12 @@ def test_the_whole_loop(twinsift, page, tmp_path):
         # The audit is random, and by a few of its draws the gate holds this version
         # back.
         held_back = page.get_by_text(re.compile("Model 1 .* the active one.* stays"))
-        expect(page.get_by_text("Run 4: 400 records").or_(held_back)).to_be_visible()
+        expect(page.get_by_text("Run 4 is live. Records: 400").or_(held_back)).to_be_visible()
         if held_back.count():
             page.get_by_role("row", name="Model 1").get_by_role(
                 "button", name="Use this"
             ).click()
-        expect(page.get_by_text("Run 4: 400 records")).to_be_visible()
+        expect(page.get_by_text("Run 4 is live. Records: 400")).to_be_visible()
         expect(page.get_by_role("row", name="Model 1")).to_contain_text("Active")
 
         # Export: every value as typed, and the split still stands.

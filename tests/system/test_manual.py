@@ -1,12 +1,18 @@
 """The manual's examples, run as they are written."""
 
-import os
 import re
 import shlex
 import subprocess
 from pathlib import Path
 
-from tests.system.installation import COMMAND, PATIENCE, read_csv, write_csv
+from tests.support import rows
+from tests.system.installation import (
+    COMMAND,
+    PATIENCE,
+    Installation,
+    read_csv,
+    write_csv,
+)
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -20,28 +26,34 @@ def blocks(page, language):
     )
 
 
-def test_the_tutorial_ends_with_a_cleaned_file_and_an_audited_report(tmp_path):
-    def follow(steps):
-        script = f'twinsift() {{ {shlex.join(COMMAND)} "$@"; }}\n{"".join(steps)}'
-        environment = {
-            **os.environ,
-            "TWINSIFT_HOME": str(tmp_path / "data"),
-            "DATABASE_URL": "",
-            "REDIS_URL": "",
-        }
-        done = subprocess.run(
-            ["bash", "-ec", script],
-            cwd=tmp_path,
-            env=environment,
-            capture_output=True,
-            text=True,
-            timeout=PATIENCE,
-        )
-        assert done.returncode == 0, done.stderr
-        return done.stdout
+def follow(steps, folder):
+    script = f'twinsift() {{ {shlex.join(COMMAND)} "$@"; }}\n{"".join(steps)}'
+    done = subprocess.run(
+        ["bash", "-ec", script],
+        cwd=folder,
+        env=Installation(folder / "data").environment,
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
 
+
+def test_the_guide_to_linking_gives_the_crosswalk_that_it_shows(tmp_path):
+    printed = rows(follow(blocks("linking.md", "sh"), tmp_path))
+    [shown] = map(rows, blocks("linking.md", "csv"))
+    assert [row | {"score": ""} for row in printed] == [
+        row | {"score": ""} for row in shown
+    ]
+    linked = {row["Item no"]: row for row in read_csv(tmp_path / "supplier-linked.csv")}
+    assert linked["S-2"]["Product Title"] == "Kettle Vortex KX-2040, steel"
+    assert len(read_csv(tmp_path / "links.csv")) == len(shown)
+
+
+def test_the_tutorial_ends_with_a_cleaned_file_and_an_audited_report(tmp_path):
     _install, *steps = blocks("tutorial.md", "sh")
-    follow(steps[:3])
+    follow(steps[:3], tmp_path)
     same = re.search(
         r"the same products: (.*)", (ROOT / "docs/tutorial.md").read_text()
     )[1].split(";")
@@ -53,7 +65,7 @@ def test_the_tutorial_ends_with_a_cleaned_file_and_an_audited_report(tmp_path):
         )
         task["label"] = "same" if is_same else "different"
     write_csv(tmp_path / "tasks.csv", tasks)
-    printed = follow(steps[3:])
+    printed = follow(steps[3:], tmp_path)
 
     assert re.search(r"Precision\W+\d", printed) and re.search(
         r"Recall, end to end\W+\d", printed
@@ -71,9 +83,10 @@ def test_the_tutorial_ends_with_a_cleaned_file_and_an_audited_report(tmp_path):
     )
 
 
-def test_the_librarys_example():
-    [example] = blocks("library.md", "python")
-    exec(example, {})
+def test_the_librarys_examples():
+    first, notebook = blocks("library.md", "python")
+    exec(first, {})
+    exec(notebook, {})
 
 
 def test_every_link_between_pages_leads_to_a_heading():

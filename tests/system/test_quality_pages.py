@@ -85,10 +85,10 @@ def test_plan_audit_tune_and_roll_back(twinsift, page, tmp_path):
         press(page, "Preview this threshold")
         expect(page.get_by_role("heading", name="Would split")).to_be_visible()
         press(page, "Apply and match again")
-        expect(page.get_by_text("Run 2: 400 records")).to_be_visible()
+        expect(page.get_by_text("Run 2 is live. Records: 400")).to_be_visible()
         expect(page.get_by_text("merge from a score of 0.98")).to_be_visible()
         press(page, "Roll back")
-        expect(page.get_by_text("Run 3: 400 records")).to_be_visible()
+        expect(page.get_by_text("Run 3 is live. Records: 400")).to_be_visible()
         expect(
             page.get_by_text("merge from a score of 0.5, and go to review from 0.25")
         ).to_be_visible()

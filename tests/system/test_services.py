@@ -11,7 +11,7 @@ import psycopg
 import pytest
 import redis
 
-from tests.support import SHOP
+from tests.support import SHOP, rows
 from tests.system.installation import wait_for, write_csv
 from twinsift.demo.listings import generate_listings
 
@@ -25,6 +25,19 @@ def on_services(twinsift):
         server.execute(f"CREATE DATABASE {name}")
         yield twinsift
         server.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.mark.services
+def test_a_postgresql_table_is_written_and_read(on_services, tmp_path):
+    url, odd = on_services.environment["DATABASE_URL"], '50% "off" (x)'
+    file = write_csv(tmp_path / "in.csv", [row | {odd: "1"} for row in SHOP])
+    on_services.call("dedupe", file, "--out", url, "--out-table", "public.Linked")
+    for source in (
+        ("--table", "Linked"),
+        ("--query", "SELECT * FROM \"Linked\" WHERE id LIKE '%'"),
+    ):
+        found = rows(on_services.call("dedupe", url, *source, "--out", "-").stdout)
+        assert [row[odd] for row in found] == ["1"] * len(SHOP)
 
 
 @pytest.mark.services

@@ -108,7 +108,8 @@ def test_flagged_addresses_are_listed_until_they_are_fetched_anew(api, tea):
 def test_a_crawl_can_be_forgotten(api, tea):
     ask(api, PAGES)
     ask(api, PAGES, crawl="tuesday")
-    assert ask(api, [], action="forget") == {"addresses": 4}
+    forgotten = api.post(f"{API}/forget/", {"source": "east", "crawl": "monday"})
+    assert forgotten.json() == {"addresses": 4}
     assert set(tea.admissions.values_list("crawl", flat=True)) == {"tuesday"}
 
 

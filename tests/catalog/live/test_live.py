@@ -26,7 +26,7 @@ from dedup_engine.errors import IndexUnavailable
 from dedup_engine.evidence import FITTED
 from dedup_engine.matching import Matcher
 from tests.racing import race
-from tests.support import SHOP, cluster_ids, groups, load, pks, run, say, work
+from tests.support import SHOP, cluster_ids, exported, groups, load, pks, run, say, work
 
 pytestmark = pytest.mark.django_db
 MATCH = "/api/v1/datasets/shop/match/"
@@ -396,3 +396,37 @@ def test_with_no_matcher_a_record_is_kept_and_the_reply_says_why(shop, api, sett
         ({"record": LAMP, "store": True}, "needs an id"),
     ):
         assert cause in api.post(MATCH, body, format="json").json()["detail"]
+
+
+def test_rules_hold_in_live_matching_and_explain_it():
+    rules = {"never_merge_if_different": ["size"], "always_merge_if_equal": ["lot"]}
+    marks = {"a1": {"size": "S"}, "c1": {"lot": "7"}}
+    records = [row | marks.get(row["id"], {}) for row in SHOP]
+    run(shop := load(records, rules=rules, kinds={"size": "ignore", "lot": "ignore"}))
+    late = [SHOP[0] | {"id": "a4", "size": "L"}, BICYCLE | LAMP | {"lot": "7"}]
+    catch_up(load(late))
+    ids = cluster_ids(shop)
+    assert (ids["a1"] != ids["a4"], ids["b3"] == ids["c1"], shop.generation) == (
+        True,
+        True,
+        1,
+    )
+
+    def explained(keys):
+        return explain_pair(shop, *shop.records.filter(key__in=keys.split()))
+
+    assert explained("a1 a4").outcome == Outcome.RULED_DIFFERENT
+    assert "records with different size" in explained("a1 a4").reasons_against[0]
+    assert explained("b3 c1").outcome == Outcome.RULED_SAME
+    assert "records with equal lot" in explained("b3 c1").reasons_for[0]
+    pairs = {
+        frozenset((row["left_id"], row["right_id"]))
+        for row in exported(shop, shape="pairs")
+    }
+    assert {"b3", "c1"} in pairs
+    say(shop, "a1 a4", "same")
+    say(shop, "b3 c1", "different")
+    for _ in range(2):
+        ids = cluster_ids(shop)
+        assert (ids["a1"] == ids["a4"], ids["b3"] != ids["c1"]) == (True, True)
+        run(shop)

@@ -8,6 +8,7 @@ from catalog.models import Chunk, Job
 from catalog.runs import chunks, gathering
 from dedup_engine.chunks import STAGES
 from dedup_engine.evidence import FITTED
+from tests import support
 from tests.support import cluster_ids, load, run
 from twinsift.demo.listings import generate_listings
 
@@ -90,3 +91,18 @@ def test_another_worker_takes_chunks_and_one_that_fails_there_goes_back_to_the_j
     assert "Records: 300." in run(flats, help_out)
     assert by_helper.count(by_helper[0]) == 1
     assert {work for work, _number in by_helper} == set(STAGES)
+
+
+@pytest.mark.parametrize("way", ["update", "chunks"])
+def test_rules_hold_in_an_incremental_and_in_a_chunked_run(
+    db, monkeypatch, settings, way
+):
+    monkeypatch.setattr("catalog.runs.gathering.LEAST_FOR_UPDATE", 0)
+    monkeypatch.setattr("catalog.runs.gathering.MOST_CHANGED", way == "update")
+    settings.CHUNKED_FROM, settings.CHUNK_PROCESSES = (1 if way == "chunks" else 100), 1
+    rules = {"compare_only_within": ["shelf"], "always_merge_if_equal": ["lot"]}
+    records = [row | {"shelf": "x", "lot": row["id"]} for row in support.SHOP]
+    run(load(records, rules=rules, kinds={"shelf": "ignore", "lot": "ignore"}))
+    run(shop := load([records[2] | {"shelf": "y"}, records[7] | {"lot": "d1"}]))
+    assert support.groups(shop) == {"a1 a2", "b1 b2", "d1 e1"}
+    assert ("matched" in shop.live_run.summary["notes"]) == (way == "update")
