@@ -11,7 +11,7 @@ from catalog.imports.identity import has_ids, is_made_up
 from catalog.imports.versions import filled, known_versions
 from catalog.models import RecordVersion
 
-LEAST_REWRITTEN, MOST_EXAMINED = 3, 1000
+MOST_EXAMINED = 1000
 
 
 def before_storing(changes: Changes) -> Iterator[str]:
@@ -58,7 +58,8 @@ def after_comparing(changes: Changes) -> Iterator[str]:
     """Before anything is withdrawn."""
     for source, count in changes.unrelated.items():
         is_most = 2 * count > changes.compared[source]
-        if is_most and (count >= LEAST_REWRITTEN or _is_all(changes, source, count)):
+        # One record at a time may become anything.
+        if is_most and count > 1:
             sample = changes.first_unrelated[source]
             before, after = next(iter(sample.changes.values()))
             yield _(
@@ -83,12 +84,6 @@ def after_comparing(changes: Changes) -> Iterator[str]:
                 "This would withdraw records that came from %(file)s, which may be "
                 "another supplier’s. Give each supplier a source."
             ) % {"file": file}
-
-
-def _is_all(changes: Changes, source: str, count: int) -> bool:
-    """One record at a time may become anything."""
-    held = changes.dataset.records.filter(source=source, withdrawn=False)
-    return count > 1 and held.count() < 2 * count + changes.counts["added"]
 
 
 def _other_supplier(changes: Changes) -> str | None:

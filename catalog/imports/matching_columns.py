@@ -47,7 +47,7 @@ def find(
     ]
     names = [name for name in kinds if kinds[name] == "name"]
     verdicts = [is_unrelated(old, new, names) for old, new in updates]
-    if 2 * verdicts.count(True) > len(verdicts):
+    if 2 * verdicts.count(True) > max(len(verdicts), 2):
         return found  # other records under the same ids, so the import will be held
     return {
         header: targets

@@ -21,6 +21,7 @@ from dedup_engine.arrays import Floats, Ints
 from dedup_engine.features.notation import read_alone
 from dedup_engine.schema import Kind, kind_by_values
 from dedup_engine.values.numbers import looks_numeric
+from dedup_engine.values.phones import parse_phones
 from dedup_engine.values.text import plain, words
 
 Columns = Mapping[str, Sequence[str]]
@@ -29,15 +30,15 @@ Bag = Mapping[Hashable, float]
 LONGEST_CELL, MOST_DESCRIBED, MOST_PAIRS = 300, 500, 200
 MOST_HOLDERS, LEAST_ALIKE = 200, 0.3
 # Log odds that two columns are one, fitted by benchmarks.mapping.
-INTERCEPT = -3.35
+INTERCEPT = -3.71
 SLOPES = {
-    "agreement": 0.39,
-    "disagreement": -1.2,
-    "vocabulary": 1.22,
-    "shape": 1.96,
-    "lead": 6.15,
-    "variety gap": -2.16,
-    "same kind": 0.79,
+    "disagreement": -1.03,
+    "vocabulary": 1.38,
+    "shape": 2.57,
+    "lead": 5.21,
+    "lead in agreement": 1.53,
+    "variety gap": -2.22,
+    "same kind": 0.66,
 }
 _DATE = re.compile(
     r"\d{1,4}([-./]) ?\d\d?\1 ?\d{2,4}([T ].*)?|(\d\d?\W+\D{3,10}|"
@@ -52,7 +53,7 @@ class Column:
         self.words = [read[cell] for cell in self.cells]
         filled = [cell for cell in self.cells if read[cell]]
         self.some = filled[:: len(filled) // MOST_DESCRIBED + 1]
-        self.form = Kind.text
+        self.kind, self.form = kind_by_values(self.some), Kind.text
         for form, test in ((Kind.number, looks_numeric), (Kind.date, _DATE.fullmatch)):
             if sum(map(bool, map(test, self.some))) > 0.7 * len(self.some):
                 self.form = form
@@ -60,6 +61,8 @@ class Column:
     @cached_property
     def tokens(self) -> list[list[str]]:
         """A number at several precisions, so that near ones share some."""
+        if self.kind == Kind.phone:
+            return [[number[-7:] for number in parse_phones(one)] for one in self.cells]
         if self.form == Kind.text:
             return self.words
         read = {cell: _figures(cell, self.form) for cell in set(self.cells)}
@@ -107,19 +110,17 @@ class Likeness:
             lambda column: (one for cell in column.some for one in _shape(cell))
         )
         return {
-            "agreement": agreement,
             "disagreement": (compared - agreeing) / (compared + 2),
             "vocabulary": np.sqrt(vocabulary),
             "shape": shape,
-            "lead": _lead(agreement + vocabulary + shape),
+            "lead": _lead(2 * agreement + vocabulary + shape, 0.5),
+            "lead in agreement": _lead(agreement, 0.1),
             "variety gap": self._gaps(
                 lambda column: (
                     math.log1p(len(set(column.some))) / math.log(len(column.some) + 2)
                 )
             ),
-            "same kind": np.equal(
-                *self._facts(lambda column: kind_by_values(column.some).value)
-            ),
+            "same kind": np.equal(*self._facts(lambda column: column.kind.value)),
         }
 
     def _facts(self, fact: Callable[[Column], object]) -> tuple[np.ndarray, np.ndarray]:
@@ -155,11 +156,11 @@ class Likeness:
         return _products(*shared).toarray(), _products(*filled).toarray()
 
 
-def _lead(merits: Floats) -> Floats:
+def _lead(merits: Floats, least: float) -> Floats:
     """How far each pair is ahead of the best other pair of either of its columns."""
     rivals = []
     for axis in (0, 1):
-        ordered = np.sort(np.insert(merits, 0, 0.5, axis), axis)
+        ordered = np.sort(np.insert(merits, 0, least, axis), axis)
         second, best = np.split(np.take(ordered, [-2, -1], axis), 2, axis)
         rivals.append(np.where(merits >= best, second, best))
     return np.clip(merits - np.maximum(*rivals), -0.5, 0.5)

@@ -43,6 +43,13 @@ _WORDS = {
     r"strasse|direccion|indirizzo|endereco|rue|地址",
     "brand": r"brand|manufacturer|maker?|vendor|бренд|производитель|марка|znacka|"
     r"vyrobce|marke|hersteller|marque|fabricant|marca|producent|品牌",
+    "seller": (
+        r"seller|owner|agent|dealer|merchant|supplier|продавец|поставщик|prodejce"
+    ),
+    "author": (
+        r"authors?|artist|performer|creator|автор|исполнитель|auto?e?ur|autor|interpret"
+    ),
+    "duration": r"duration|length|runtime|длительность|dauer|duree|duracion",
     "price": r"price|cost|цена|стоимость|cena|preis|prix|precio|prezzo|preco|价格",
     "colour": r"colou?r|цвет|barva|farbe|couleur|colore|kolor|颜色",
     "weight": r"\w*weight|вес|масса|hmotnost|vaha|gewicht|poids|peso|重量",

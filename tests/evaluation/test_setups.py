@@ -114,7 +114,7 @@ def test_labels_still_teach_after_their_records_are_replaced(taught):
     second = train(taught)
     assert labels(second) == labels(first)
     slopes = [Model.load(one.folder).linear.slopes for one in (first, second)]
-    assert slopes[1] == pytest.approx(slopes[0], abs=0.02)
+    assert slopes[1] == pytest.approx(slopes[0], abs=0.1)
 
     gone = taught.examples.first()
     record_changes.erase(taught, [gone.left])

@@ -116,7 +116,9 @@ def test_the_whole_loop(twinsift, page, tmp_path):
         # The audit is random, and by a few of its draws the gate holds this version
         # back.
         held_back = page.get_by_text(re.compile("Model 1 .* the active one.* stays"))
-        expect(page.get_by_text("Run 4 is live. Records: 400").or_(held_back)).to_be_visible()
+        expect(
+            page.get_by_text("Run 4 is live. Records: 400").or_(held_back)
+        ).to_be_visible()
         if held_back.count():
             page.get_by_role("row", name="Model 1").get_by_role(
                 "button", name="Use this"

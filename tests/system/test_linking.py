@@ -29,7 +29,7 @@ def test_two_files_are_linked_in_the_browser(twinsift, page, tmp_path):
         )
 
     with twinsift.serving("serve") as server:
-        page.goto(server.printed("Sign in:"))
+        page.goto(server.printed("link:"))
         choose("ours.csv", OURS)
         page.get_by_label("Source", exact=True).fill("ours")
         page.get_by_role("button", name="Import and find duplicates").dblclick()

@@ -154,3 +154,8 @@ def test_an_unknown_id_header_is_no_evidence_against_a_match():
     run(dataset := load(records))
     assert groups(dataset) == {"K077 K177 K277", "K377 K477"}
     assert "“unique_id” was taken for the id" in dataset.imports.get().notes[0]
+
+
+def test_a_new_field_of_one_known_record_does_not_replace_its_name(shop):
+    load([{"id": "a1", "source": "north", "Buyer name": "Ada Lee"}], force=True)
+    assert values(shop, "a1") == SHOP[0] | {"Buyer name": "Ada Lee"}
