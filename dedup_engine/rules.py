@@ -54,6 +54,8 @@ def listed(rules: Mapping[str, Sequence[str]]) -> list[Rule]:
         raise EngineError(
             f"There is no rule “{unknown[0]}”. Rules: {', '.join(Effect)}."
         )
+    if any(isinstance(columns, str) for columns in rules.values()):
+        raise EngineError("A rule takes a list of columns.")
     found = [Rule(one, column) for one in Effect for column in rules.get(one, ())]
     if len(found) > MOST_RULES:
         raise EngineError(f"There may be up to {MOST_RULES} rules.")

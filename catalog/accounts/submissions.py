@@ -20,7 +20,7 @@ from catalog.accounts.models import Submission
 
 KEPT_FOR, POLL_SECONDS = timedelta(days=14), 0.1
 # After this long, the first request is taken to have died with its process.
-LONGEST = timedelta(minutes=15)
+LONGEST = timedelta(minutes=2)
 TYPED, MOST_TYPED = "typed", 50_000
 
 

@@ -1,9 +1,10 @@
 """GeoJSON features as plain records."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from catalog.files.nested import Number
+_DEGREES = re.compile(r"-?\d+(\.\d+)?([eE][-+]?\d+)?")
 
 
 def as_record(value: Any) -> Any:
@@ -11,13 +12,13 @@ def as_record(value: Any) -> Any:
 
     A line or an area lies at the middle of its bounds.
     """
-    if not (
-        isinstance(value, Mapping)
-        and value.get("type") == "Feature"
-        and "geometry" in value
-    ):
+    if not (isinstance(value, Mapping) and value.keys() >= {"geometry", "properties"}):
         return value
-    record = {"id": value["id"]} if value.get("id") is not None else {}
+    record = {
+        key: member
+        for key, member in value.items()
+        if key not in ("type", "geometry", "properties", "bbox") and member is not None
+    }
     properties = value.get("properties") or {}
     for key, member in (
         properties if isinstance(properties, Mapping) else {"": properties}
@@ -39,7 +40,7 @@ def _points(shape: Any) -> Iterator[list[Any]]:
         yield from _points(shape.get("coordinates") or shape.get("geometries"))
     elif isinstance(shape, list):
         if len(shape) > 1 and all(
-            isinstance(one, Number | float | int) for one in shape
+            not isinstance(one, list) and _DEGREES.fullmatch(str(one)) for one in shape
         ):
             yield shape
         else:

@@ -50,7 +50,7 @@ def read_table(
     notes: list[str] = []
     with _opened(path, name, suffix) as file:
         if suffix in XML:
-            return read_xml(file, sheet, notes)
+            return read_xml(file, sheet, encoding, notes)
         if suffix in PARQUET:
             return read_parquet(file, notes)
         raw = file.read()
@@ -59,10 +59,9 @@ def read_table(
     if suffix in WORKBOOKS:
         grid = read_workbook(raw, sheet, notes)
     else:
-        grid = read_delimited(
-            decode(raw, encoding, notes),
-            delimiter or ("tab" if suffix == ".tsv" else None),
-        )
+        text = decode(raw, encoding, notes)
+        has_tabs = suffix == ".tsv" and "\t" in text
+        grid = read_delimited(text, delimiter or ("tab" if has_tabs else None))
     return with_whole_variants(sheet_from_grid(grid, header_row, notes))
 
 

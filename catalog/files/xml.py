@@ -1,8 +1,8 @@
 """XML feeds, read a record at a time. No entity is expanded, and no DTD is fetched."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 from typing import IO, Any
 
 from lxml import etree
@@ -19,32 +19,36 @@ RECORDS = {
     "yml_catalog": "offer",
     "realty-feed": "offer",
 }
+Parse = Callable[..., Iterator[Any]]
 _HTML = {"p", "div", "br", "ul", "ol", "h2", "h3", "table", "span", "b", "strong"}
 
 
-def read_xml(file: IO[bytes], sheet: str | None, notes: list[str]) -> Sheet:
+def read_xml(
+    file: IO[bytes], sheet: str | None, encoding: str | None, notes: list[str]
+) -> Sheet:
     """`sheet` names the element of a record."""
+    parse = partial(_parse, file, encoding=encoding)
     try:
-        root = next(_parse(file, events=("start",)))
+        root = next(parse(events=("start",)))
         declared = root.getroottree().docinfo.internalDTD
         if declared is not None and declared.entities():
             raise Refusal(
                 _("The XML declares entities, which are not expanded. Write them out.")
             )
         tag = sheet or RECORDS.get(_local(root.tag))
-        found = tabulate(_records(file, tag), notes) if tag else None
+        found = tabulate(_records(parse, tag), notes) if tag else None
         # Any feed may call its root "feed".
         if not found or (tag == "entry" and not sheet and not found.rows):
-            tag = _likeliest_record(file)
+            tag = _likeliest_record(parse)
             note = _(
                 "Each element %(name)s was read as a record. For another, name it as "
                 "the sheet."
             )
             notes.append(note % {"name": excerpt(tag)})
-            found = tabulate(_records(file, tag), notes)
-    except etree.XMLSyntaxError as error:
+            found = tabulate(_records(parse, tag), notes)
+    except (etree.XMLSyntaxError, LookupError) as error:
         raise Refusal(
-            _("The XML is broken. %(cause)s.") % {"cause": error.msg}
+            _("The XML is broken. %(cause)s.") % {"cause": getattr(error, "msg", error)}
         ) from error
     if not found.rows:
         raise Refusal(_("The file is empty: it holds no records."))
@@ -65,10 +69,10 @@ def _parse(file: IO[bytes], **options: Any) -> Iterator[Any]:
     return (element for _event, element in parsed)
 
 
-def _records(file: IO[bytes], tag: str) -> Iterator[tuple[int, dict[str, Any]]]:
+def _records(parse: Parse, tag: str) -> Iterator[tuple[int, dict[str, Any]]]:
     categories: dict[str, str] = {}
     number, tags = 0, [f"{{*}}{tag}", "{*}categories"]
-    for element in _parse(file, tag=tags):
+    for element in parse(tag=tags):
         if next(element.iterancestors(tags[0]), None) is not None:
             continue
         if _local(element.tag) != tag:
@@ -124,10 +128,10 @@ def _is_in_prose(child: Any) -> bool:
     return child.tag in _HTML and "desc" in child.getparent().tag.lower()
 
 
-def _likeliest_record(file: IO[bytes]) -> str:
+def _likeliest_record(parse: Parse) -> str:
     """Of the outermost elements that repeat, the one with the most in it."""
     repeated, sizes = set(), Counter[tuple[str, ...]]()
-    for element in _parse(file):
+    for element in parse():
         path: tuple[str, ...] = tuple(
             _local(one.tag) for one in (*element.iterancestors(),)[::-1]
         )

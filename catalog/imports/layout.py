@@ -116,6 +116,8 @@ class Layout:
                     self._give_role(header, kind)
                 elif kind == Kind.ignore:
                     self.mapping[header] = [header]
+        kept = (one for one in self.free_headers if one.startswith(IMPORTED_CLUSTER_ID))
+        self.mapping |= {header: [header] for header in kept}
         for role, column in self.roles.items():
             holders = [
                 one for one in self.headers if self.mapping.get(one, [one]) == [column]

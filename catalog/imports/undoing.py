@@ -41,7 +41,6 @@ def undoable(dataset: Dataset, file_name: str, user: User | None) -> Iterator[Im
         if before[name] != after[name]
     }
     if changed or dataset.records_changed == change:
-        dataset.imports.exclude(way_back__isnull=True).update(way_back=None)
         batch.change = change
         batch.way_back = {"returned": [], **(batch.way_back or {}), "settings": changed}
     else:

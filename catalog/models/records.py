@@ -30,6 +30,9 @@ class Import(models.Model):
     is_undone = models.BooleanField(db_default=False, default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
+    class Meta:
+        indexes = [models.Index(fields=["dataset", "change"])]
+
 
 class Record(models.Model):
     """A record's identity. Its content lives only in its versions."""

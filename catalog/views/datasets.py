@@ -125,6 +125,7 @@ def dataset_settings(request: HttpRequest, dataset: Dataset) -> HttpResponse:
         "dataset": dataset,
         "form": form,
         "kinds": forms.KINDS,
+        "sources": sources.names(dataset)[:MOST_LISTED],
         "effects": forms.EFFECTS.values(),
         "columns": [
             (

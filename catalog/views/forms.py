@@ -71,6 +71,7 @@ class MatchingForm(forms.Form):
     reference = forms.CharField(
         label=_("Master list"),
         required=False,
+        widget=forms.TextInput({"list": "sources"}),
         help_text=_("A source whose records never merge with each other"),
     )
 
@@ -131,7 +132,11 @@ class PlacesSettingsForm(SettingsForm):
 
 class ErasureForm(forms.Form):
     id = forms.CharField(label=_("The record’s id"))
-    source = forms.CharField(label=_("Its source"), required=False)
+    source = forms.CharField(
+        label=_("Its source"),
+        required=False,
+        widget=forms.TextInput({"list": "sources"}),
+    )
     confirmed = forms.BooleanField(label=_("I know that this cannot be undone"))
 
 

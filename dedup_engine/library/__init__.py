@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -107,7 +108,14 @@ def _match(
     tables = [
         rows if (one := as_frame(rows)) is None else one.to_native() for rows in tables
     ]
-    parts, mapping = _lined_up(list(map(text_rows, tables)), list(known), stated)
+    compared = {
+        *known,
+        *chosen.get("kinds", ()),
+        *chain(*chosen.get("rules", {}).values()),
+    }
+    parts, mapping = _lined_up(
+        list(map(text_rows, tables)), list(known), stated, compared
+    )
     table, order = make_table([row for part in parts for row in part])
     table.columns |= {name: [""] * len(table) for name in known.keys() - table.columns}
     places, offset = np.argsort(order), len(parts[0]) * (len(parts) - 1)
@@ -150,9 +158,15 @@ def _match(
 
 
 def _lined_up(
-    parts: list[list[dict[str, str]]], known: list[str], stated: dict[str, list[str]]
+    parts: list[list[dict[str, str]]],
+    known: list[str],
+    stated: dict[str, list[str]],
+    compared: set[str],
 ) -> tuple[list[list[dict[str, str]]], dict[str, list[str]]]:
-    """Each table under the columns of a setup and of the table before it."""
+    """Each table under the columns of a setup and of the table before it.
+
+    None of the `compared` columns is taken for an id.
+    """
     before: dict[str, list[str]] = {name: [] for name in known}
     done, found = list[list[dict[str, str]]](), dict[str, list[str]]()
     for side, rows in zip(("left", "right"), parts, strict=False):
@@ -164,7 +178,11 @@ def _lined_up(
                     f"`mapping` names “{min(unknown)}”, which is no column."
                 )
         has_id = any("id" in row for row in rows) or ["id"] in mapping.values()
-        if not has_id and (name := id_header(cells)) and name not in mapping:
+        if (
+            not has_id
+            and (name := id_header(cells))
+            and name not in {*mapping, *compared}
+        ):
             mapping[name] = ["id"]
         for header in cells:
             if header not in mapping and (column := same_name(header, before)):

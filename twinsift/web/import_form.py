@@ -15,6 +15,7 @@ from catalog.imports.layout import Layout
 from catalog.imports.likely_source import likely_source
 from catalog.imports.options import Options
 from catalog.models import Dataset, Upload
+from catalog.models.datasets import SOURCE
 from catalog.views.forms import MatchingForm, chosen_kinds
 from dedup_engine.mapping.parts import PARTS
 from dedup_engine.values.headers import meaning_of
@@ -51,6 +52,7 @@ class ImportForm(MatchingForm):
             for name in ("name", "preset", "scope", "reference")
         }
         plain = Layout(dataset, sheet, Options(), guess=False)
+        self.known_sources = plain.known_sources
         unused = {"name"} if upload.dataset else {"replace_source", "force"}
         if plain.has_source_column:
             unused |= {"source", "new_source"}
@@ -88,6 +90,11 @@ class ImportForm(MatchingForm):
             if not mapping.get(name)
         }
         source = new_source if source == NEW else source.strip()
+        if (
+            SOURCE in kinds.values()
+            or [self.dataset.role_columns.get(SOURCE)] in mapping.values()
+        ):
+            source = ""
         return Options(**given, source=source, kinds=kinds, mapping=mapping)
 
     def stated(self) -> dict[str, list[str]]:

@@ -73,6 +73,14 @@ def test_yandex_feeds(tmp_path):
     ]
 
 
+def test_an_encoding_that_the_xml_does_not_declare_can_be_given(tmp_path):
+    content = REALTY.encode("cp1251")
+    assert read(tmp_path, content, "in.xml", encoding="cp1251")[0]["type"] == "аренда"
+    for encoding in (None, "hex"):
+        with pytest.raises(Refusal, match=r"(?i)encoding"):
+            read(tmp_path, content, "in.xml", encoding=encoding)
+
+
 def test_in_any_other_xml_the_records_are_found_or_named(tmp_path):
     hotel = '<hotel id="{0}"><name>H{0}</name><p>1</p><p>2</p><p>3</p></hotel>'
     text = f"<x><tags><tag>a</tag><tag>b</tag></tags><list>{hotel.format(1)}{hotel.format(2)}</list></x>"
@@ -113,7 +121,7 @@ def test_an_outside_dtd_is_not_read(tmp_path):
 @pytest.mark.parametrize("form", ["collection", "lines", "sequence"])
 def test_geojson(tmp_path, form):
     shapes = [
-        {"type": "Point", "coordinates": [14.42, 50.08, 200]},
+        {"type": "Point", "coordinates": ["14.42", 50.08, 200]},
         {"type": "Polygon", "coordinates": [[[1, 4], [3, 4], [3, 6], [1, 4]]]},
         None,
     ]

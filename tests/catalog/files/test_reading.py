@@ -72,6 +72,7 @@ def test_reads_like_the_clean_file(tmp_path: Path, form: str) -> None:
     [
         (gzip.compress(saved().encode(), mtime=0), "IN.CSV.GZ"),
         (saved("\t"), "in.tsv"),
+        (saved(";"), "in.tsv"),
         (saved(), "in.txt"),
     ],
 )

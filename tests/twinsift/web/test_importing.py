@@ -175,3 +175,15 @@ def test_search_finds_ids_and_lone_records_obey_the_filters_and_page(pages):
     shop.refresh_from_db()
     number = shop.memberships.get(generation=shop.generation, record__key="b2").cluster
     assert "b1" in found(f"q={number}") and found("q=b2") == ["b1"]
+
+
+def test_a_column_can_be_made_the_source_in_place_of_the_one_offered(pages, shop):
+    preview = upload(pages, b"id,shop,title\n1,east,Jug\n", dataset="shop")
+    chosen = {
+        "preset": "auto",
+        "source": " new",
+        "new_source": "x",
+        "kind:shop": "source",
+    }
+    pages.post(preview, chosen)
+    assert shop.records.get(key="1").source == "east"

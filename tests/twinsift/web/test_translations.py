@@ -67,3 +67,13 @@ def test_plurals_follow_the_language(language, words):
         for size in (1, 3, 5, 11, 21)
     ]
     assert [text.split()[1] for text in counted] == words.split()
+
+
+def test_no_message_for_pages_names_a_command_line_flag():
+    flagged = [
+        one.msgid
+        for one in polib.pofile(CATALOGUES[0])
+        if re.search(r"--\w", one.msgid)
+    ]
+    # That one is in the report that a command prints.
+    assert [text for text in flagged if "twinsift sample" not in text] == []
