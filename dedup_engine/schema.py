@@ -213,13 +213,17 @@ def _length(sample: list[str]) -> float:
 
 
 def _kind_by_header(header: str, sample: list[str]) -> Kind | None:
+    # "chain.name" names a part of the record, unless nothing else can name the whole.
+    is_of_part = bool(
+        re.fullmatch(r"\S+\.(name|title)", header)
+    ) and " " in header_words(header)
     header = header_words(header)
     for kind, pattern in _HEADERS.items():
         tests = [known[kind] for known in (_READS, _SHAPES) if kind in known]
         if pattern.search(header) and all(
             _share(test, sample) >= 0.5 for test in tests
         ):
-            return kind
+            return Kind.text if is_of_part and kind == "name" else kind
     return None
 
 

@@ -1,13 +1,12 @@
 """Parquet files."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterator, Sequence
 from typing import IO
 
 import pyarrow as pa
 from pyarrow import compute
-from pyarrow.parquet import ParquetFile, ParquetWriter
+from pyarrow.parquet import ParquetFile
 
 from catalog.errors import Refusal
 from catalog.files import limits
@@ -17,7 +16,6 @@ from catalog.files.wording import _
 
 # Few, because texts inside lists are measured only as they are read.
 ROWS_AT_ONCE = 256
-ROWS_PER_GROUP = 50_000
 # Pandas saves these after a table was filtered.
 _ROW_NUMBERS = re.compile(r"__index_level_\d+__")
 
@@ -44,17 +42,6 @@ def read_parquet(source: IO[bytes], notes: list[str]) -> Sheet:
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
         message = _("The Parquet file cannot be read: %(cause)s.")
         raise Refusal(message % {"cause": excerpt(str(error), 200)}) from error
-
-
-def write_parquet(
-    file: IO[bytes], columns: Sequence[str], rows: Iterable[Sequence[str]]
-) -> None:
-    """Every column is text, and an empty cell is null."""
-    schema, remaining = pa.schema(dict.fromkeys(columns, pa.string())), iter(rows)
-    with ParquetWriter(file, schema) as writer:
-        while some := list(islice(remaining, ROWS_PER_GROUP)):
-            cells = [[cell or None for cell in one] for one in zip(*some, strict=True)]
-            writer.write_table(pa.table(cells, schema=schema))
 
 
 def _flat(table: pa.Table) -> pa.Table:

@@ -8,15 +8,18 @@ import re
 import secrets
 import shutil
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import BinaryIO
 
+import pyarrow as pa
+from pyarrow.parquet import ParquetWriter
+
 from catalog.errors import Refusal
-from catalog.files.parquet import write_parquet
 from catalog.files.xlsx import write_xlsx
 
+ROWS_PER_GROUP = 50_000
 WRITABLE = {
     ".csv": "text/csv; charset=utf-8",
     ".tsv": "text/tab-separated-values; charset=utf-8",
@@ -42,7 +45,7 @@ def write_table(
     if suffix == ".xlsx":
         write_xlsx(file, columns, rows)
     elif suffix == ".parquet":
-        write_parquet(file, columns, rows)
+        _write_parquet(file, columns, rows)
     elif suffix == ".jsonl":
         for row in rows:
             file.write(
@@ -58,6 +61,17 @@ def write_table(
         writer.writerows(
             row if raw else map(escape, row) for row in chain([columns], rows)
         )
+
+
+def _write_parquet(
+    file: BinaryIO, columns: Sequence[str], rows: Iterable[Sequence[str]]
+) -> None:
+    """Every column is text, and an empty cell is null."""
+    schema, remaining = pa.schema(dict.fromkeys(columns, pa.string())), iter(rows)
+    with ParquetWriter(file, schema) as writer:
+        while some := list(islice(remaining, ROWS_PER_GROUP)):
+            cells = [[cell or None for cell in one] for one in zip(*some, strict=True)]
+            writer.write_table(pa.table(cells, schema=schema))
 
 
 def save_table(

@@ -133,3 +133,11 @@ def test_a_listings_columns_are_known_by_their_values_and_paths():
         "address": "location.address",
     }
     assert roles == wanted | {"title": "title"}
+
+
+def test_a_nested_name_names_the_record_only_where_nothing_else_does():
+    nested = {
+        "chain.name": ["Nord", "Nord"],
+        "hotel.name": ["Marlow Court", "Larkin Arms"],
+    }
+    assert infer_kinds(nested) == {"chain.name": "text", "hotel.name": "name"}

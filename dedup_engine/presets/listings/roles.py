@@ -40,7 +40,7 @@ _PATTERNS = {
         r"этажеи( в доме)?|всего этажеи"
         r"|(number of|num) floors|pocet (podlazi|pater)|(nb|nombre)( d)? etages"
     ),
-    "floor": r"floor( (number|no|level))?|storey|level|этаж|patro|podlazi|etage",
+    "floor": r"floor( (number|no|level))?|storey|level|эт(аж)?|patro|podlazi|etage",
     "ceiling": (
         r"(ceilings?( height)?|высота потолк\w+|потолки|vyska strop\w+|"
         rf"hauteur (sous |de )?plafond){_UNIT}"
@@ -94,9 +94,9 @@ _PATTERNS = {
         r"ville|commune"
     ),
     "seller": (
-        r"(seller|dealer|agent|agency|advertiser|builder|developer)( (name|id))?|"
-        r"продавец|агент(ство)?|застроищик"
-        r"|prodejce|makler|realitni kancelar|inzerent|vendeur|agence|annonceur"
+        r"(seller|dealer|(sales )?agent|agency|advertiser|builder|developer)( (name|"
+        r"id))?|продавец|агент(ство)?|застроищик|prodejce|makler|realitni kancelar|"
+        r"inzerent|vendeur|agence|annonceur"
     ),
     "title": r"title|headline|name|заголовок|название|nazev|titulek|nadpis|titre",
     "description": (

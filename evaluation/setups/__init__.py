@@ -11,16 +11,11 @@ import numpy as np
 from django.db import transaction
 from django.http import FileResponse
 from django.utils.translation import gettext as _
-from rest_framework import serializers
 
 from catalog import datasets
 from catalog.accounts.models import User
-from catalog.api.conventions import NamesField, refuse_unknown
-from catalog.api.merged_records import RulesSerializer
-from catalog.api.serializers import SettingsSerializer
 from catalog.datasets import columns
 from catalog.errors import Refusal
-from catalog.files.decoding import find_flaw
 from catalog.models import Dataset, ModelVersion
 from dedup_engine.model import Model
 from dedup_engine.schema import Kind
@@ -32,27 +27,10 @@ from evaluation.tuning import switches
 MOST_BYTES = 2**26
 
 
-class _Options(serializers.Serializer):
-    stop_words = serializers.ListField(child=serializers.CharField(), required=False)
-    keep_units = serializers.BooleanField(required=False)
-    weights = serializers.DictField(
-        child=serializers.FloatField(min_value=0), required=False
-    )
-    roles = serializers.DictField(child=serializers.CharField(), required=False)
-
-
-class _Settings(SettingsSerializer):
-    kinds = stop_words = keep_units = fetch_photos = geocode = None  # type: ignore[assignment]
-    columns = serializers.ListField(child=NamesField(min_length=2, max_length=2))
-    mappings = serializers.DictField(
-        child=serializers.DictField(child=NamesField(min_length=1))
-    )
-    options = _Options()
-    merge_rules = RulesSerializer(required=False)
-
-
 def export(dataset: Dataset) -> bytes:
-    settings = {name: getattr(dataset, name) for name in _Settings().get_fields()}
+    from evaluation.setups.shapes import NAMES
+
+    settings = {name: getattr(dataset, name) for name in NAMES}
     settings["mappings"] = {
         source: dataset.mapping_of(source) for source in dataset.mappings
     }
@@ -71,8 +49,10 @@ def download(dataset: Dataset) -> FileResponse:
 
 def apply(name: str, file: IO[bytes], user: User | None = None) -> Dataset:
     """Creates the dataset if need be. It rolls back like any change of model."""
+    from evaluation.setups.shapes import checked
+
     setup = Setup.from_json(file.read(MOST_BYTES))
-    settings = _checked(setup.settings)
+    settings = checked(setup.settings)
     datasets.check_name(name)
     with transaction.atomic():
         dataset = Dataset.objects.get_or_create(name=name)[0].lock()
@@ -92,19 +72,6 @@ def apply(name: str, file: IO[bytes], user: User | None = None) -> Dataset:
         )
         switches.switch(dataset, user, number, kinds=kinds, **{"scope": ""} | settings)
     return dataset
-
-
-def _checked(settings: dict[str, Any]) -> dict[str, Any]:
-    shape = _Settings(data=settings)
-    try:
-        refuse_unknown(shape, settings)
-        shape.is_valid(raise_exception=True)
-    except serializers.ValidationError as error:
-        message = _("The setup has a setting that cannot be used: %(names)s.")
-        raise Refusal(message % {"names": ", ".join(map(str, error.detail))}) from error
-    if any(map(find_flaw, settings["mappings"])):
-        raise Refusal(_("This is not a setup that Twinsift exported."))
-    return shape.validated_data
 
 
 def _take_columns(dataset: Dataset, wanted: list[list[str]]) -> dict[str, str]:
