@@ -27,3 +27,15 @@ class Table:
             taken(self.sources),
             {name: taken(cells) for name, cells in self.columns.items()},
         )
+
+    def joined(self, other: "Table") -> "Table":
+        """With the other's rows after its own, under its own columns."""
+        blank = [""] * len(other)
+        return Table(
+            self.ids + other.ids,
+            self.sources + other.sources,
+            {
+                name: cells + other.columns.get(name, blank)
+                for name, cells in self.columns.items()
+            },
+        )

@@ -76,12 +76,14 @@ def export_table(
         "record__memberships__cluster", "record_id"
     ).values_list("record_id", "values", "typed", "record__memberships__cluster")
 
+    keys = list(map(folded, names))
+
     def cells(values: dict[str, str], typed: dict[str, str] | None) -> list[str]:
         if typed is None:
             return [values.get(name, "") for name in names]
         own = {folded(one): values.get(one, "") for one in roles}
         own |= {folded(header): text for header, text in typed.items()}
-        return [own.get(folded(name), "") for name in names]
+        return [own.get(key, "") for key in keys]
 
     rows = (
         [*cells(values, typed), str(cluster)]

@@ -104,7 +104,8 @@ class Changes:
         wanted = [
             source
             for source, mapping in self.mappings.items()
-            if self._replaces or mapping != self.dataset.mapping_of(source)
+            if self._replaces
+            or [*mapping.items()] != [*self.dataset.mapping_of(source).items()]
         ]
         present = self.dataset.records.filter(withdrawn=False, added_by_hand=False)
         return {

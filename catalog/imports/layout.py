@@ -54,7 +54,8 @@ class Layout:
 
     def mapping_of(self, source: str) -> Map:
         """For every header that the file has, or that the source had before."""
-        own = self.dataset.mapping_of(source) | self._stated
+        before = self.dataset.mapping_of(source).items()
+        own = {one: to for one, to in before if one not in self._stated} | self._stated
         return own | {one: to for one, to in self.mapping.items() if one not in own}
 
     def headers_of(self, role: str, source: str) -> list[str]:

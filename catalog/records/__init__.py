@@ -123,12 +123,12 @@ def title(version: RecordVersion, column: str | None) -> str:
 
 
 def load_table(
-    dataset: Dataset, records: Iterable[int] | None = None
+    dataset: Dataset, records: Iterable[int] | None = None, withdrawn: bool = False
 ) -> tuple[NDArray[np.int64], Table]:
-    """The records that are not withdrawn, or those of `records`, in the matcher's
-    order; and their database ids.
+    """The records that are not withdrawn (or that are), or those of `records`, in the
+    matcher's order; and their database ids.
     """
-    versions = RecordVersion.objects.current().filter(record__withdrawn=False)
+    versions = RecordVersion.objects.current().filter(record__withdrawn=withdrawn)
     versions = (
         versions.filter(record__dataset=dataset)
         if records is None

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from django.conf import settings as installation
 
+from catalog.bulk import batches
 from catalog.clusters import settled
 from catalog.clusters.positions import Positions
 from catalog.models import Dataset
@@ -45,16 +46,19 @@ class Inputs:
         self._looked_up = False
 
     def learn_aliases(self) -> object:
-        bonds = (
-            Positions(self.ids)
-            .constraints(settled.teaching(self.dataset).values())
-            .bonds
-        )
-        groups = [
-            [member for member in bond.members if member < len(self.ids)]
-            for bond in bonds
+        """Also from withdrawn records, so that replacing a source loses none."""
+        decided, table = settled.teaching(self.dataset).values(), self.table
+        named = [
+            one for groups in decided for group in groups if group[1:] for one in group
         ]
-        aliases = learn_aliases(self.table, self.settings, groups)
+        ids = [self.ids]
+        for some in batches(np.setdiff1d(named, self.ids).astype(int).tolist()):
+            gone, more = load_table(self.dataset, some, withdrawn=True)
+            ids.append(gone)
+            table = table.joined(more)
+        bonds = Positions(np.concatenate(ids)).constraints(decided).bonds
+        groups = [[one for one in bond.members if one < len(table)] for bond in bonds]
+        aliases = learn_aliases(table, self.settings, groups)
         self.settings = replace(
             self.settings, options={**self.settings.options, "aliases": aliases}
         )

@@ -14,6 +14,7 @@ from dedup_engine.presets.listings.roles import role_by_header
 from dedup_engine.values.headers import header_words, meaning_of
 
 MOST_CELLS = 100_000  # of each table
+MOST_TRIALS = 200_000
 # Log odds: of headers that mean the same or not, or are spelt alike; and of a pair of
 # columns with no values to compare.
 SAME_MEANING, OTHER_MEANING, SAME_SPELLING, NO_VALUES = 4.0, -3.0, 2.0, -3.0
@@ -78,6 +79,8 @@ def _wholes(
     Those are its partner, if it has one, and columns that have none.
     """
     found, used = [], {*closed[1], *partner.values()}
+    # Each whole is tried with each free column, in each pair.
+    pairs = pairs[: MOST_TRIALS // max(len(own) * len(others.keys() - used), 1)]
     for name, whole in own.items():
         if name not in closed[0]:
             mate = partner.get(name)

@@ -129,7 +129,7 @@ def test_ctrl_c_cancels_a_run_and_the_next_one_works(twinsift, tmp_path):
         run.send_signal(signal.SIGINT)
         assert "Cancelled" in run.stderr.read()
     assert run.returncode != 0
-    assert "Run 1:" in twinsift.call("run", "flats").stderr
+    assert "Run 1 is live" in twinsift.call("run", "flats").stderr
 
 
 def test_the_users_own_modules_in_the_working_folder_are_never_imported(

@@ -203,6 +203,10 @@ def test_a_confirmed_match_teaches_an_alias_but_an_audits_answer_does_not_yet():
     assert dataset.live_run.evidence != untaught
     assert "m2 r1 r2" in groups(dataset)
 
+    replacement = [{"id": "r3", "source": "tours", **renamed}]
+    run(load(replacement, replace_source=True, force=True))
+    assert "m2 r2 r3" in groups(dataset)
+
 
 def test_stop_words_are_edited_on_the_settings_page(pages):
     dataset = load(HOTELS, preset="places")
