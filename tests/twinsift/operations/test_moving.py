@@ -109,4 +109,4 @@ def test_a_backup_of_an_earlier_version_is_upgraded(twinsift, tmp_path):
     assert "tables/operations_report.jsonl" not in contents(file)
     new = Installation(tmp_path / "new")
     new.call("restore", file)
-    assert "20 records" in new.call("daily", "flats").stderr
+    assert "Records: 20." in new.call("daily", "flats").stderr
