@@ -23,7 +23,8 @@ from annotation import record_changes
 from catalog.errors import Refusal
 from catalog.files.reading import READING_OPTIONS, read_table
 from catalog.files.sheet import Sheet
-from catalog.imports import importing
+from catalog.imports.layout import Layout
+from catalog.imports.options import Options
 from catalog.jobs.leases import Lease
 from catalog.models import Dataset
 from evaluation import alerts
@@ -230,7 +231,7 @@ def _take(
 
 def _import(dataset: Dataset, sheet: Sheet, name: str, options: dict[str, Any]) -> str:
     """The cause, if it is refused."""
-    chosen = importing.Options(
+    chosen = Options(
         **{
             option: value
             for option, value in options.items()
@@ -239,10 +240,23 @@ def _import(dataset: Dataset, sheet: Sheet, name: str, options: dict[str, Any]) 
     )
     try:
         with transaction.atomic():
+            _require_known_column(dataset.lock(), sheet, chosen)
             record_changes.import_sheet(dataset.name, sheet, name, chosen)
     except Refusal as refusal:
         return str(refusal)
     return ""
+
+
+def _require_known_column(dataset: Dataset, sheet: Sheet, chosen: Options) -> None:
+    """By name or from an earlier import, since nobody is there to check a guess."""
+    mapping, known = Layout(dataset, sheet, chosen, guess=False).mapping, dataset.kinds
+    if known and all(known.keys().isdisjoint(to) for to in mapping.values()):
+        raise Refusal(
+            _(
+                "It has none of the dataset's columns, so it seems to be meant for "
+                "another."
+            )
+        )
 
 
 def _require_finished(file: Found) -> None:

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from catalog import jobs
+from catalog import datasets, jobs
 from catalog.errors import Refusal
 from catalog.models import Job, RecordVersion
 from evaluation import alerts
@@ -164,3 +164,23 @@ def test_a_load_that_stops_halfway_through_a_file_takes_it_again(
         load(shop)
     assert shop.records.count() == 8
     assert load(shop).startswith("Files loaded: 1.")
+
+
+@pytest.mark.parametrize("scope", ["all", "within-source"])
+def test_a_file_meant_for_another_dataset_is_refused_in_any_scope(shop, inbox, scope):
+    datasets.configure(shop, scope=scope)
+    columns, count = shop.columns, shop.records.count()
+    put(inbox / "staff.csv", "id,source,age,height\np1,hr,31,180\np2,hr,45,165\n")
+    assert load(shop) == "Files loaded: 0. Bad: 1. Still being written: 0."
+    shop.refresh_from_db()
+    assert (shop.columns, shop.records.count()) == (columns, count)
+
+
+def test_other_headers_are_loaded_once_their_mapping_is_known(shop, inbox):
+    text = "id,source,Название\nw1,far,Desk lamp\nw2,far,Oak stool\n"
+    put(inbox / "first.csv", text)
+    assert load(shop) == "Files loaded: 0. Bad: 1. Still being written: 0."
+    support.load(support.rows(text), shop.name)
+    put(inbox / "second.csv", text.replace("Desk", "Brass desk"), 2000)
+    assert load(shop).startswith("Files loaded: 1.")
+    assert title("w1") == "Brass desk lamp"
