@@ -11,6 +11,7 @@ from dedup_engine.arrays import Floats
 from dedup_engine.mapping.likeness import Column, Columns, Likeness
 from dedup_engine.mapping.parts import parts_by_header, parts_by_values
 from dedup_engine.presets.listings.roles import role_by_header
+from dedup_engine.schema import Kind
 from dedup_engine.values.headers import header_words, meaning_of
 
 MOST_CELLS = 100_000  # of each table
@@ -34,15 +35,27 @@ def find_mapping(
     if not headers or not known:
         return {}
     likeness = Likeness(_sampled(new), _sampled(known))
-    odds = np.nan_to_num(likeness.log_odds(), nan=NO_VALUES)[
-        np.ix_([*map(list(new).index, headers)], [*map(list(known).index, free)])
-    ] + _header_odds(headers, free)
+    by_header = _header_odds(headers, free)
+    by_values = np.nan_to_num(likeness.log_odds(), nan=NO_VALUES)
+    odds = (
+        by_header
+        + by_values[
+            np.ix_([*map(list(new).index, headers)], [*map(list(known).index, free)])
+        ]
+    )
     best = scipy.optimize.linear_sum_assignment(np.maximum(odds, 0), maximize=True)
-    partner = {
-        headers[row]: free[column]
-        for row, column in zip(*best, strict=True)
-        if odds[row, column] > 0
-    }
+    chosen = [pair for pair in zip(*best, strict=True) if odds[pair] > 0]
+    # Ages look like prices, so like numbers cannot be all that links two tables.
+    if (
+        taken.isdisjoint(known)
+        and not all(map(_is_quantity, likeness.known.values()))
+        and all(
+            by_header[pair] <= 0 and _is_quantity(likeness.new[headers[pair[0]]])
+            for pair in chosen
+        )
+    ):
+        chosen = []
+    partner = {headers[row]: free[column] for row, column in chosen}
     partner |= {header: header for header in new if settled.get(header) == [header]}
     mapping: dict[str, list[str]] = {}
     closed = settled.keys() - partner.keys(), taken - set(partner.values())
@@ -96,6 +109,10 @@ def _wholes(
                     used.update(parts)
                     break
     return found
+
+
+def _is_quantity(column: Column) -> bool:
+    return column.form == Kind.number and column.kind not in (Kind.code, Kind.phone)
 
 
 def _sampled(columns: Columns) -> Columns:

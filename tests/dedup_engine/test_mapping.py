@@ -141,3 +141,13 @@ def test_a_nested_name_names_the_record_only_where_nothing_else_does():
         "hotel.name": ["Marlow Court", "Larkin Arms"],
     }
     assert infer_kinds(nested) == {"chain.name": "text", "hotel.name": "name"}
+
+
+def test_like_numbers_alone_do_not_line_up_two_tables():
+    known = {"title": ["Jug", "Mug", "Cup"], "price": ["31", "45", "52"]}
+    assert find_mapping({"age": ["31", "45", "52"]}, known, {}) == {}
+    assert find_mapping({"cost": known["price"]}, known, {}) == {"cost": ["price"]}
+    beside = {"title": known["title"], "x": known["price"]}
+    assert find_mapping(beside, known, {"title": ["title"]}) == {"x": ["price"]}
+    numbers = {"price": known["price"]}
+    assert find_mapping({"x": known["price"]}, numbers, {}) == {"x": ["price"]}

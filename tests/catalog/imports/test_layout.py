@@ -126,6 +126,8 @@ def test_sources_that_share_no_column_are_refused_in_two_files_or_one(shop):
         Refusal, match=r"share no comparable column: “east” has opened.*price, title"
     ):
         load(rows("id,opened\n1,2020-01-05\n2,2021-03-09\n"), source="east")
+    with pytest.raises(Refusal, match="“east” has age, height"):
+        load(rows("id,age,height\n1,31,180\n2,45,165\n"), source="east")
     both = rows("source,name,label\na,Oak desk,\na,Jug,\nb,,Oak desk\nb,,Mug\n")
     with pytest.raises(Refusal, match="share no comparable column"):
         load(both, name="both")
