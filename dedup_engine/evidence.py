@@ -39,9 +39,8 @@ class Judged:
     features: list[Feature]
     values: Floats  # NaN is unknown
     prior: Floats  # the probability of "same" with no labels
-    rulings: (
-        Ints  # positive for "same", negative for "different"; no model overrides one
-    )
+    # Positive for "same", negative for "different". No model overrides one.
+    rulings: Ints
 
     @property
     def feature_names(self) -> list[str]:

@@ -85,8 +85,7 @@ def read_schema(path: Path, tables: Iterable[str] = TABLES) -> dict[str, Any]:
             if not all(isinstance(part, str) for part in parts):
                 raise Refusal(
                     f"In [{name}] of {path}, “{key}” needs text in quotes as its "
-                    "value. A "
-                    "name with a dot in it needs quotes too."
+                    "value. A name with a dot in it needs quotes too."
                 )
     return {TABLES[name]: table for name, table in found.items()}
 

@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 
 from django.db import connection
+from django.utils.translation import gettext as _
 
+from catalog.errors import Refusal
 from catalog.models import Dataset
-from dedup_engine.mapping.identity import folded
+from dedup_engine.mapping.identity import folded, same_name
 
 # Each name is one step in the index, where DISTINCT would read every record.
 _NEXT = """
@@ -32,6 +34,13 @@ def names(dataset: Dataset, with_blank: bool = False) -> list[str]:
         with_blank and dataset.records.filter(source="", withdrawn=False).exists()
     )
     return [""] * has_blank + found
+
+
+def find(dataset: Dataset, name: str) -> str:
+    """As the dataset spells it."""
+    if (source := same_name(name, names(dataset, with_blank=True))) is None:
+        raise Refusal(_("No record has the source “%(source)s”.") % {"source": name})
+    return source
 
 
 def spellings(written: Iterable[str], known: Iterable[str]) -> dict[str, str]:

@@ -57,18 +57,11 @@ def export_table(
         record__memberships__generation=dataset.generation,
     )
     roles = list(dataset.role_columns.values())
-    for header, _to in (
-        one for own in sorted(dataset.mappings.items()) for one in own[1]
-    ):
+    for header in dataset.mapped_headers:
         names += [] if same_name(header, names) else [header]
     if source is not None:
-        if (
-            known := same_name(source, sources.names(dataset, with_blank=True))
-        ) is None:
-            raise Refusal(
-                _("No record has the source “%(source)s”.") % {"source": source}
-            )
-        versions, used = versions.filter(record__source=known), set[str]()
+        versions = versions.filter(record__source=sources.find(dataset, source))
+        used = set[str]()
         for values, typed in versions.values_list("values", "typed").iterator():
             used.update(map(folded, typed or values))
         names = [name for name in names if folded(name) in used]

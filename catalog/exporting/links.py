@@ -1,7 +1,7 @@
 """The result as pairs of ids: a crosswalk, scored pairs, or each offer's master."""
 
 from collections.abc import Iterator
-from itertools import combinations, groupby
+from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -42,11 +42,8 @@ def crosswalk(dataset: Dataset) -> Export:
 
     def rows() -> Iterator[list[str]]:
         for members, scores in _clusters(dataset):
-            for first, second in (
-                linked_pairs([ranks[one.source] for one in members])
-                if len(ranks) > 1
-                else combinations(range(len(members)), 2)
-            ):
+            order = [ranks[one.source] for one in members]
+            for first, second in linked_pairs(order, across=len(ranks) > 1):
                 left, right = members[first], members[second]
                 yield [
                     *left[2:],

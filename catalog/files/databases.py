@@ -5,11 +5,11 @@ Only commands use it: a page must not make the server connect to any address.
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 
 import sqlalchemy as sql
 
+from catalog.bulk import batches
 from catalog.errors import Refusal
 from catalog.files.sheet import Sheet, excerpt
 from catalog.files.typed_rows import sheet_from_rows
@@ -46,7 +46,7 @@ def write_database(
     """A new table of text, or new rows for one with just these columns, in one
     transaction.
     """
-    table, remaining = _table(name, columns), iter(rows)
+    table = _table(name, columns)
     with _connected(url) as connection:
         inspector = sql.inspect(connection)
         if inspector.has_table(table.name, table.schema):
@@ -54,14 +54,13 @@ def write_database(
             if [one["name"] for one in present] != list(columns):
                 raise Refusal(
                     f"The table {excerpt(name)} exists with other columns, so it was "
-                    "left "
-                    "alone. Name another, or drop it."
+                    "left alone. Name another, or drop it."
                 )
             connection.execute(table.delete())
         else:
             table.create(connection)
         keys = table.columns.keys()
-        while some := list(islice(remaining, ROWS_AT_ONCE)):
+        for some in batches(rows, ROWS_AT_ONCE):
             values = [
                 {key: cell or None for key, cell in zip(keys, row, strict=True)}
                 for row in some

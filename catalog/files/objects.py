@@ -101,9 +101,7 @@ def _as_array(
     if not isinstance(value, dict):
         return value if isinstance(value, list) else None
     if value.get("type") == "FeatureCollection":
-        return _as_array(
-            [] if not value.get("features") else value["features"], sheet, notes
-        )
+        return _as_array(value.get("features") or [], sheet, notes)
     arrays = dict(_arrays(value, "", 0))
     if not arrays or (not sheet and "id" in map(str.casefold, value)):
         return None

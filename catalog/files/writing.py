@@ -8,7 +8,7 @@ import re
 import secrets
 import shutil
 from collections.abc import Iterable, Sequence
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import BinaryIO
@@ -16,6 +16,7 @@ from typing import BinaryIO
 import pyarrow as pa
 from pyarrow.parquet import ParquetWriter
 
+from catalog.bulk import batches
 from catalog.errors import Refusal
 from catalog.files.xlsx import write_xlsx
 
@@ -67,9 +68,9 @@ def _write_parquet(
     file: BinaryIO, columns: Sequence[str], rows: Iterable[Sequence[str]]
 ) -> None:
     """Every column is text, and an empty cell is null."""
-    schema, remaining = pa.schema(dict.fromkeys(columns, pa.string())), iter(rows)
+    schema = pa.schema(dict.fromkeys(columns, pa.string()))
     with ParquetWriter(file, schema) as writer:
-        while some := list(islice(remaining, ROWS_PER_GROUP)):
+        for some in batches(rows, ROWS_PER_GROUP):
             cells = [[cell or None for cell in one] for one in zip(*some, strict=True)]
             writer.write_table(pa.table(cells, schema=schema))
 

@@ -33,21 +33,16 @@ class Changes:
     """The counts are complete once it has been iterated."""
 
     def __init__(self, layout: Layout, replace_source: bool) -> None:
-        self.layout, self.dataset, self._replaces = (
-            layout,
-            layout.dataset,
-            replace_source,
-        )
+        self.layout, self.dataset = layout, layout.dataset
+        self._replaces = replace_source
         self.rows = identify(layout)
         self.counts = dict.fromkeys(STATES, 0)
         self.examples: dict[str, list[Sample]] = {state: [] for state in STATES}
         # By source: of the listed records that it has, how many there are, how many
         # the file names anew, and the first of those that it names in unrelated words.
-        self.known, self.compared, self.unrelated = (
-            Counter[str](),
-            Counter[str](),
-            Counter[str](),
-        )
+        self.known = Counter[str]()
+        self.compared = Counter[str]()
+        self.unrelated = Counter[str]()
         self.first_unrelated: dict[str, Sample] = {}
         self.leaving: dict[int, str] = {}  # with their sources
         self.returning: list[int] = []

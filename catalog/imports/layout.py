@@ -102,7 +102,7 @@ class Layout:
         """A header, or else a column of the dataset."""
         if header := same_name(name, self.sheet.columns):
             return self.headers[self.sheet.columns.index(header)]
-        elsewhere = (one for own in self.dataset.mappings.values() for one, _to in own)
+        elsewhere = self.dataset.mapped_headers
         return columns.find(name, [*self.sheet.columns, *self.kind_of, *elsewhere])
 
     def _state(self, stated: columns.Names) -> None:
@@ -242,10 +242,8 @@ class Layout:
                 one: to for one, to in self.mapping.items() if one not in found
             }
         # A first column that is left over, where records are known to have ids.
-        first, is_new = (
-            self.headers[0],
-            set(self.sources).isdisjoint(self.known_sources),
-        )
+        first = self.headers[0]
+        is_new = set(self.sources).isdisjoint(self.known_sources)
         is_headerless = all(re.fullmatch(r"column_\d+", one) for one in self.headers)
         if (
             (is_headerless or (is_new and ID in self.roles))

@@ -66,10 +66,8 @@ def _is_own(dataset: Dataset, sheet: Sheet) -> bool:
     """It has cluster ids, most of which its records have in the dataset."""
     if not dataset.columns or CLUSTER_ID not in sheet.columns:
         return False
-    at, rows = (
-        sheet.columns.index(CLUSTER_ID),
-        sheet.rows[:: len(sheet.rows) // SAMPLE + 1],
-    )
+    at = sheet.columns.index(CLUSTER_ID)
+    rows = sheet.rows[:: len(sheet.rows) // SAMPLE + 1]
     numbers = [row[at] for row in rows if row[at].isdecimal() and len(row[at]) < 18]
     live = dataset.memberships.filter(
         generation=dataset.generation, cluster__in=numbers
@@ -78,7 +76,7 @@ def _is_own(dataset: Dataset, sheet: Sheet) -> bool:
     for cluster, key in live.values_list("cluster", "record__key"):
         members[str(cluster)].add(key)
     headers = {name for name, _kind in dataset.columns} | {CLUSTER_ID}
-    headers.update(header for own in dataset.mappings.values() for header, _to in own)
+    headers.update(dataset.mapped_headers)
     is_ours = headers.issuperset(sheet.columns)
     known = sum(
         any(

@@ -18,15 +18,12 @@ from catalog.imports.identity import LONGEST_ID
 from catalog.imports.versions import Change
 from catalog.models import Dataset, Import, Record, RecordVersion
 from catalog.models.datasets import ID
-from dedup_engine.mapping.identity import same_name
 from dedup_engine.schema import Kind
 
 
 def remove_source(dataset: Dataset, name: str, user: User | None = None) -> Import:
     """Its records are withdrawn, so the answers about them stay."""
-    source = same_name(name, sources.names(dataset, with_blank=True))
-    if source is None:
-        raise Refusal(_("No record has the source “%(source)s”.") % {"source": name})
+    source = sources.find(dataset, name)
     title = _("Source “%(name)s” removed") % {"name": source or _("no source")}
     with undoing.undoable(dataset, title, user) as batch:
         leaving = dataset.records.filter(source=source, withdrawn=False)

@@ -62,11 +62,8 @@ def undo(dataset: Dataset, expected: int | None = None) -> Import:
     touched = list(
         dataset.records.filter(changed=batch.change or 0).values_list("pk", flat=True)
     )
-    returned, way_back, change = (
-        set(batch.way_back["returned"]),
-        batch.way_back,
-        dataset.next_change(),
-    )
+    way_back, change = batch.way_back, dataset.next_change()
+    returned = set(way_back["returned"])
     for ids in batches(touched):
         now = records.current_versions(ids).values()
         earlier = RecordVersion.objects.filter(

@@ -145,6 +145,13 @@ class Dataset(models.Model):
         """The names of its id and source columns, where it has them."""
         return {kind: name for name, kind in self.columns[::-1] if kind in (ID, SOURCE)}
 
+    @property
+    def mapped_headers(self) -> list[str]:
+        """Those of any source that are not their column's name."""
+        return [
+            one for _source, own in sorted(self.mappings.items()) for one, _to in own
+        ]
+
     def mapping_of(self, source: str) -> dict[str, list[str]]:
         return dict(self.mappings.get(source, ()))
 

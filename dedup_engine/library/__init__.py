@@ -20,6 +20,7 @@ from dedup_engine.library.tables import (
     as_frame,
     columns_of,
     make_table,
+    table_of,
     text_rows,
 )
 from dedup_engine.mapping import find_mapping
@@ -116,7 +117,7 @@ def _match(
     parts, mapping = _lined_up(
         list(map(text_rows, tables)), list(known), stated, compared
     )
-    table, order = make_table([row for part in parts for row in part])
+    table, order = table_of([row for part in parts for row in part])
     table.columns |= {name: [""] * len(table) for name in known.keys() - table.columns}
     places, offset = np.argsort(order), len(parts[0]) * (len(parts) - 1)
     answers = _place_labels([(a, b + offset, same) for a, b, same in labels], places)

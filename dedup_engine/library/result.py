@@ -3,7 +3,6 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -77,16 +76,11 @@ class Result:
         """
         scored, found = self._scored, list[Ints]()
         sources = scored.evidence.sources
+        across = bool(sources.any())
         for rows in self.groups:
             members = self._places[rows]
-            found += [
-                members[[*pair]]
-                for pair in (
-                    linked_pairs(sources[members].tolist())
-                    if sources.any()
-                    else combinations(range(len(members)), 2)
-                )
-            ]
+            pairs = linked_pairs(sources[members].tolist(), across)
+            found += [members[[*pair]] for pair in pairs]
         left, right = np.array(found, dtype=np.int64).reshape(-1, 2).T
         scores = np.r_[scored.scores, np.nan][scored.evidence.find(left, right)]
         return self._frame(left, right, score=scores)

@@ -63,7 +63,10 @@ def make_table(rows: Rows) -> tuple[Table, list[int]]:
     """The rows as text, sorted by source, id and content; and which row each record
     came from.
     """
-    texts = text_rows(rows)
+    return table_of(text_rows(rows))
+
+
+def table_of(texts: Sequence[Mapping[str, str]]) -> tuple[Table, list[int]]:
     ids, sources = ([row.get(name, "") for row in texts] for name in ("id", "source"))
     columns = dict(sorted(columns_of(texts).items()))
     keys = list(zip(sources, ids, *columns.values(), strict=True))

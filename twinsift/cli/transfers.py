@@ -213,9 +213,8 @@ def dedupe(
         else:
             dataset = _import(name, *sheets[0], chosen)
         _finish_import(dataset, pictures)
-        export_table(
-            dataset, per_cluster=per_cluster, shape=shape
-        )  # refuses before the run
+        # An export that cannot be made is refused before the run.
+        export_table(dataset, per_cluster=per_cluster, shape=shape)
     sheets.clear()
     try:
         match(dataset)
