@@ -1,4 +1,5 @@
 import secrets
+from itertools import islice
 from typing import Self
 
 from django.conf import settings
@@ -48,6 +49,7 @@ INDEFINITE = (Verdict.UNSURE.value, *PASSES)
 ABOUT_ONE = (Verdict.MATCHES.value, Verdict.TAKE_OUT.value, Verdict.MOVE.value)
 
 LONGEST_COMMENT = 2000
+MOST_TEST_SHARE = 0.5
 
 
 def new_token() -> str:
@@ -97,9 +99,10 @@ class Task(models.Model):
         CLOSE = "close", _("A close call")
         CUT = "cut", _("Alike, but their clusters do not fit")
         BRIDGE = "bridge", _("A link that holds a cluster together alone")
-        LARGE = "large", _("From a suspiciously large cluster")
+        LARGE = "large", _("Many alike records, in parts")
         CHANGED = "changed", _("A record has changed since this was decided")
         DOUBTED = "doubted", _("A second look")
+        LIVE = "live", _("A record that has just arrived is waiting for this answer")
 
     dataset = models.ForeignKey(
         Dataset, models.CASCADE, related_name="tasks", db_index=False
@@ -124,6 +127,10 @@ class Task(models.Model):
     listed = models.JSONField(
         default=list,
         help_text="The rest of a group, or the records offered beside `left`.",
+    )
+    parts = models.JSONField(
+        default=list,
+        help_text="If a group is shown in parts, the number of records in each.",
     )
     members = models.ManyToManyField(
         Record, related_name="+", help_text="A group's records, to find it by."
@@ -171,6 +178,12 @@ class Task(models.Model):
         return [self.left_id, *([self.right_id] if self.right_id else self.listed)]
 
     @property
+    def divided(self) -> list[list[int]]:
+        """Its records, part by part."""
+        records = iter(self.record_ids)
+        return [list(islice(records, size)) for size in self.parts]
+
+    @property
     def pair(self) -> tuple[int, int]:
         return min(self.record_ids), max(self.record_ids)
 
@@ -189,12 +202,20 @@ class JudgementQuerySet(models.QuerySet["Judgement"]):
         return self.in_force().filter(held=True)
 
     def shown_to(self, user: object) -> Self:
-        """Without colleagues' answers that wait for a second person, who must not have
-        seen them.
+        """Without the colleagues' answers that a second opinion must be blind to: until
+        it is given, and for whoever gave one until a lead has ruled.
         """
-        return self.filter(
-            ~models.Q(task__state=Task.State.SECOND) | models.Q(user=user)
+        own = Judgement.objects.filter(user=user, task__isnull=False)  # type: ignore[misc]
+        checked = own.filter(task__earlier__isnull=False).values("task__earlier")
+        shared = models.Q(task__in=own.values("task")) | models.Q(pk__in=checked)
+        blind = models.Q(task__state=Task.State.SECOND) | models.Q(
+            shared, superseded_by=None, is_ruling=False
         )
+        return self.filter(~blind | models.Q(user=user))
+
+    def contradictions(self) -> Self:
+        """The held answers whose authors are told so."""
+        return self.for_lead().filter(held=True, disputed=False)
 
     def for_lead(self) -> Self:
         return self.in_force().filter(models.Q(held=True) | models.Q(referred=True))
@@ -203,7 +224,7 @@ class JudgementQuerySet(models.QuerySet["Judgement"]):
 class Judgement(models.Model):
     """One action of a person: an answer to a question, or a correction of clusters.
 
-    What was said never changes, and no row is deleted: undo only marks it as retracted.
+    Only its comment ever changes, and no row is deleted: undo marks it as retracted.
     """
 
     class Channel(models.TextChoices):
@@ -254,6 +275,11 @@ class Judgement(models.Model):
     )
     referred = models.BooleanField(
         default=False, help_text="It leaves its question to a lead."
+    )
+    disputed = models.BooleanField(
+        default=False,
+        db_default=False,
+        help_text="A colleague answered its question otherwise. Only leads are told.",
     )
     superseded_by = models.ForeignKey(
         "self", models.SET_NULL, null=True, related_name="superseded"
@@ -317,11 +343,65 @@ class Judgement(models.Model):
     def is_held(self) -> bool:
         return self.held and not (self.retracted_at or self.superseded_by_id)
 
+    @property
+    def is_contradiction(self) -> bool:
+        """Whether its author is told that it is held."""
+        return self.is_held and not self.disputed
+
     def agrees_with(self, other: "Judgement") -> bool:
         """Of two definite answers to one question."""
         if self.verdict == Verdict.MATCHES:
             return self.groups[0] == other.groups[0]
         return self.groups == other.groups
+
+
+class Receipt(models.Model):
+    """What the labelling page sent: a person's answer to a task, or its withdrawal.
+
+    It waits here for the dataset's lock, and then stays a while so that a retry of the
+    request does nothing.
+    """
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="receipts")
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, related_name="+", db_index=False
+    )
+    task = models.ForeignKey(Task, models.CASCADE, related_name="+")
+    request_id = models.CharField(max_length=100)
+    is_undo = models.BooleanField()
+    answer = models.JSONField(null=True, help_text="Null once it has taken effect.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["user", "task", "request_id", "is_undo"], name="received_once"
+            )
+        ]
+        indexes = [
+            models.Index(
+                fields=["dataset", "id"],
+                condition=models.Q(answer__isnull=False),
+                name="waiting_receipts",
+            )
+        ]
+
+
+class LiveReview(models.Model):
+    """A record that live matching was unsure about, as the feed last reported it."""
+
+    record = models.OneToOneField(
+        Record, models.CASCADE, primary_key=True, related_name="live_review"
+    )
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="live_reviews")
+    task = models.ForeignKey(
+        Task,
+        models.CASCADE,
+        null=True,
+        related_name="+",
+        help_text="What it waits for; null once it is decided.",
+    )
+    cluster = models.PositiveBigIntegerField()
 
 
 class Sighting(models.Model):

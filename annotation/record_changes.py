@@ -9,7 +9,7 @@ from typing import Any
 
 from django.db import transaction
 
-from annotation.queue import renewals, task_states
+from annotation.queue import live_review, renewals
 from catalog import erasures
 from catalog.accounts.models import User
 from catalog.files.sheet import Sheet
@@ -32,10 +32,12 @@ def import_sheet(
     return batch
 
 
-def store_for_matching(dataset: Dataset, sheet: Sheet, user: User) -> None:
+def store_for_matching(dataset: Dataset, sheets: Iterable[Sheet], user: User) -> None:
     """Import records that should be matched now, without waiting for a run."""
     with transaction.atomic():
-        import_sheet(dataset.name, sheet, "API", importing.Options(force=True), user)
+        for sheet in sheets:
+            options = importing.Options(force=True)
+            import_sheet(dataset.name, sheet, "API", options, user)
         dataset.lock().want_matching()
 
 
@@ -54,7 +56,7 @@ def erase(dataset: Dataset, records: Iterable[Record]) -> str:
     erasures.delete_photos(dataset, ids)  # first, while the records still name them
     with transaction.atomic():
         message = erasures.erase(dataset.lock(), ids)
-        task_states.follow_withdrawals(dataset)
+        live_review.follow_withdrawals(dataset)
     return message
 
 
@@ -65,5 +67,5 @@ def follow(dataset: Dataset, since: int) -> None:
     changed = dataset.records.filter(changed__gt=since)
     # Only a record that is withdrawn, or once was, remembers a cluster.
     if changed.exclude(last_cluster=None).exists():
-        task_states.follow_withdrawals(dataset)
+        live_review.follow_withdrawals(dataset)
     renewals.follow_edits(dataset, changed.filter(withdrawn=False, version__gt=1))

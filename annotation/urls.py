@@ -3,6 +3,7 @@ from django.urls import path
 from annotation.views import (
     adjudication,
     answers,
+    cards,
     clusters,
     corrections,
     labelling,
@@ -11,12 +12,11 @@ from annotation.views import (
 
 urlpatterns = [
     path("label/", labelling.label, name="label"),
-    path("label/next/", labelling.next_pairs, name="next-pairs"),
     path("label/earlier/", labelling.earlier_answers, name="earlier-answers"),
     path("label/release/", labelling.release, name="release"),
     path("label/find-more/", labelling.find_more, name="find-more"),
     path("label/tasks/", labelling.download_tasks, name="download-tasks"),
-    path("label/tasks/<str:token>/reasons/", labelling.reasons, name="reasons"),
+    path("label/tasks/<str:token>/reasons/", cards.reasons, name="reasons"),
     path("answers/", answers.answers, name="answers"),
     path("answers/upload/", answers.upload_labels, name="upload-labels"),
     path("answers/<int:judgement_id>/undo/", answers.undo, name="undo"),
@@ -24,6 +24,7 @@ urlpatterns = [
     path("adjudicate/doubted/", adjudication.doubted, name="doubted"),
     path("adjudicate/<int:judgement_id>/", adjudication.case, name="case"),
     path("adjudicate/<int:judgement_id>/rule/", adjudication.rule, name="rule"),
+    path("adjudicate/<int:judgement_id>/undo/", adjudication.undo, name="undo-ruling"),
     path("team/", team.team_page, name="team"),
     path("team/retract/", team.retract, name="retract"),
     path(

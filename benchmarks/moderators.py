@@ -6,11 +6,13 @@ published.
 
 Generated listings are matched once and kept in FOLDER, and each measurement works on a
 copy. It prints latencies, and fails if an acknowledged answer is lost, a task is handed
-out beyond its overlap, or a request fails.
+out beyond its overlap, or a request fails. `--beside CHECKOUT` first runs the same
+benchmark of another version, such as a `git worktree` of release 0.1.0.
 """
 
 import argparse
 import os
+import subprocess
 import sys
 import time
 from collections import Counter, defaultdict
@@ -25,9 +27,11 @@ import numpy as np
 from benchmarks import team_installation
 from benchmarks.simulated_moderator import API, NEXT_TASK, Browser, Moderator, Notes
 
+Span = tuple[float, float]
 OVERLAP_SHARE, TEST_SHARE = 0.2, 0.05
 # The run has a threshold of its own, so that it moves clusters under the moderators.
 THRESHOLD_STEP = 0.1
+SETTLING_SECONDS = 3
 RUN_AFTER, LONGEST_RUN = 0.2, 900  # a share of the time; seconds
 
 
@@ -55,11 +59,11 @@ def add_team(count: int) -> list[str]:
 
 
 def work(
-    lead: Browser, team: list[Moderator], seconds: float, pace: float
-) -> tuple[float, float]:
+    lead: Browser, team: list[Moderator], seconds: float, pace: float, repeating: bool
+) -> list[Span]:
     """For that long, and until the run is published.
 
-    Returns when the run began and ended.
+    Returns when each run began and ended.
     """
     clusters = [
         one["id"]
@@ -72,27 +76,36 @@ def work(
         ]
         try:
             time.sleep(RUN_AFTER * seconds)
-            run_began, job = time.monotonic(), lead.send("", f"{API}runs/", {})
-            while not job["finished_at"] and time.monotonic() < run_began + LONGEST_RUN:
-                time.sleep(1)
-                job = lead.send("", f"{API}jobs/{job['id']}/")
-            run_ended = time.monotonic()
-            print(f"The run took {run_ended - run_began:.0f} s. {job['message']}")
-            if job["state"] != "done":
-                lead.notes.failures.append(f"The run is {job['state']}.")
-            time.sleep(max(began + seconds - run_ended, 5 * pace))
+            runs = [run(lead)]
+            while repeating and time.monotonic() < began + seconds:
+                threshold = lead.send("", API)["threshold"]
+                step = THRESHOLD_STEP * (-1) ** len(runs)
+                lead.send("", API, {"threshold": threshold + step}, "PATCH")
+                runs.append(run(lead))
+            time.sleep(max(began + seconds - time.monotonic(), 5 * pace))
         finally:
             stop.set()
     for shift in shifts:
         shift.result()
-    return run_began, run_ended
+    return runs
+
+
+def run(lead: Browser) -> Span:
+    began, job = time.monotonic(), lead.send("", f"{API}runs/", {})
+    while not job["finished_at"] and time.monotonic() < began + LONGEST_RUN:
+        time.sleep(0.5)
+        job = lead.send("", f"{API}jobs/{job['id']}/")
+    if job["state"] != "done":
+        lead.notes.failures.append(f"The run is {job['state']}.")
+    return began, time.monotonic()
 
 
 def lost_answers(notes: list[Notes]) -> list[str]:
     from annotation.models import Judgement
 
     stored = {
-        one.pk: (one.verdict, bool(one.retracted_at)) for one in Judgement.objects.all()
+        one.request_id or str(one.pk): (one.verdict, bool(one.retracted_at))
+        for one in Judgement.objects.all()
     }
     told = {
         label: (verdict, label in one.undone)
@@ -162,22 +175,44 @@ def beyond_overlap(notes: list[Notes]) -> list[str]:
     return [f"{task} {kind}" for kind, tasks in kinds.items() for task in tasks]
 
 
-def print_latencies(notes: list[Notes], run: tuple[float, float]) -> None:
-    seconds = defaultdict(list)
+def publishing() -> list[Span]:
+    """Each run's last stage, in which it writes the clusters and renews the queue."""
+    from catalog.models import Job
+
+    offset = time.monotonic() - time.time()
+    return [
+        (ended - job.timings.get("publishing", 0), ended)
+        for job in Job.objects.filter(kind=Job.Kind.RUN)
+        if job.finished_at and (ended := job.finished_at.timestamp() + offset)
+    ]
+
+
+def delays_of_effect() -> list[float]:
+    """From saving an answer to storing its judgement, under the dataset's lock."""
+    from annotation.models import Judgement, Receipt
+
+    stored = dict(Judgement.objects.values_list("request_id", "created_at"))
+    return [
+        (stored[receipt.request_id] - receipt.created_at).total_seconds()
+        for receipt in Receipt.objects.filter(is_undo=False)
+        if receipt.request_id in stored
+    ]
+
+
+def print_latencies(notes: list[Notes], spans: dict[str, list[Span]]) -> None:
+    seconds = defaultdict(list, {"answer to its effect": delays_of_effect()})
     for what, began, taken in (timing for one in notes for timing in one.timings):
         seconds[what].append(taken)
-        if what == NEXT_TASK:
-            seconds[
-                f"{what}, "
-                f"{'during the run' if run[0] <= began <= run[1] else 'with no run'}"
-            ].append(taken)
+        for name, some in spans.items() if what == NEXT_TASK else ():
+            if any(first <= began <= last for first, last in some):
+                seconds[f"{what}, {name}"].append(taken)
     print(
-        f"{'milliseconds':38}{'count':>7}{'median':>8}{'p95':>8}{'p99':>8}{'most':>8}"
+        f"{'milliseconds':42}{'count':>7}{'median':>8}{'p95':>8}{'p99':>8}{'most':>8}"
     )
     for what in sorted(seconds):
         figures = 1000 * np.percentile(seconds[what], [50, 95, 99, 100])
         print(
-            f"{what:38}{len(seconds[what]):7}",
+            f"{what:42}{len(seconds[what]):7}",
             *(f"{figure:7.0f}" for figure in figures),
         )
 
@@ -186,6 +221,8 @@ def measure(
     folder: Path, truth: dict[str, str], options: argparse.Namespace
 ) -> dict[str, list[str]]:
     from django.db import connection
+
+    from annotation.answers import receipts
 
     lead_link, *links = add_team(options.moderators)
     log = folder / "server.log"
@@ -201,9 +238,11 @@ def measure(
             f"{len(team)} moderators, {len(truth):,} records, "
             f"{connection.display_name}, {os.cpu_count()} cores"
         )
-        run = work(lead, team, options.seconds, options.pace)
+        runs = work(lead, team, options.seconds, options.pace, options.repeat_runs)
+        time.sleep(SETTLING_SECONDS)
+    print(f"Runs: {len(runs)}, in {sum(last - first for first, last in runs):.0f} s.")
     notes = [one.notes for one in (lead, *team)]
-    print_latencies(notes, run)
+    print_latencies(notes, {"during a run": runs, "while it publishes": publishing()})
     print(
         f"Acknowledged: {sum(len(one.acknowledged) for one in notes):,}.",
         f"Undone: {sum(len(one.undone) for one in notes)}.",
@@ -212,6 +251,9 @@ def measure(
     )
     return {
         "Acknowledged answers lost": lost_answers(notes),
+        "Answers that never took effect": [
+            one.request_id for one in receipts.waiting()
+        ],
         "Decisions that the clusters break": broken_decisions(),
         "Tasks beyond their overlap": beyond_overlap(notes),
         "Failed requests": [failure for one in notes for failure in one.failures],
@@ -219,6 +261,21 @@ def measure(
             line for line in log.read_text().splitlines() if " ERROR " in line
         ],
     }
+
+
+def measure_other(options: argparse.Namespace) -> None:
+    """In its own environment, and on a data folder that it has made itself."""
+    names = ("records", "moderators", "seconds", "pace")
+    print(f"== {options.beside}", flush=True)
+    subprocess.run(
+        [
+            *("uv", "run", "--locked", "--quiet", "python", "-m", __spec__.name),
+            options.folder.resolve() / "earlier",
+            *(f"--{name}={getattr(options, name)}" for name in names),
+        ],
+        cwd=options.beside,
+    )
+    print("== this version", flush=True)
 
 
 def main() -> None:
@@ -232,7 +289,13 @@ def main() -> None:
     parser.add_argument(
         "--pace", type=float, default=2, help="seconds between one moderator's answers"
     )
+    parser.add_argument(
+        "--repeat-runs", action="store_true", help="start a run as soon as one ends"
+    )
+    parser.add_argument("--beside", type=Path, metavar="CHECKOUT")
     options = parser.parse_args()
+    if options.beside:
+        measure_other(options)
     folder = options.folder.resolve() / str(options.records)
     truth = team_installation.prepare(folder, options.records)
     with team_installation.copy_of(folder):

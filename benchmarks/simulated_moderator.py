@@ -10,7 +10,6 @@ from random import Random
 from threading import Event
 from typing import Any
 from urllib.error import HTTPError
-from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 
 from benchmarks.team_installation import DATASET
@@ -29,9 +28,9 @@ class Failure(Exception):
 class Notes:
     # What, when it began, seconds.
     timings: list[tuple[str, float, float]] = field(default_factory=list)
-    # A label's id to its verdict.
-    acknowledged: dict[int, str] = field(default_factory=dict)
-    undone: set[int] = field(default_factory=set)
+    # A label's request id, or else its id, to its verdict.
+    acknowledged: dict[str, str] = field(default_factory=dict)
+    undone: set[str] = field(default_factory=set)
     # A task, and a time when it was surely ours.
     held: list[tuple[str, float, float]] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
@@ -44,25 +43,25 @@ class Browser:
         self.address, self.cookies, self.notes = address, CookieJar(), Notes()
         self.opener = build_opener(ProxyHandler({}), HTTPCookieProcessor(self.cookies))
         self.send("", sign_in_path)
-        self.send("", PAGES + "label/")
+        page = self.send("", PAGES + "label/")
+        self.facts = dict(re.findall(r'data-(user|turns|dataset)="([^"]+)"', page))
 
-    def send(self, what: str, path: str, body: object = None) -> Any:
-        """A dict is posted as JSON, and a list of pairs as a form."""
+    def send(
+        self, what: str, path: str, body: object = None, method: str | None = None
+    ) -> Any:
+        """A body is posted as JSON."""
         headers = {
             "X-CSRFToken": next(
                 (one.value or "" for one in self.cookies if "csrf" in one.name), ""
-            )
+            ),
+            "Content-Type": "application/json",
         }
-        data = urlencode(body).encode() if isinstance(body, list) else None
-        if isinstance(body, dict):
-            data, headers["Content-Type"] = (
-                json.dumps(body).encode(),
-                "application/json",
-            )
+        data = None if body is None else json.dumps(body).encode()
         began = time.monotonic()
         try:
             with self.opener.open(
-                Request(self.address + path, data, headers), timeout=TIMEOUT
+                Request(self.address + path, data, headers, method=method),
+                timeout=TIMEOUT,
             ) as reply:
                 text = reply.read().decode()
         except OSError as error:
@@ -94,18 +93,20 @@ class Moderator(Browser):
             due = max(due + pace * self.random.uniform(0.5, 1.5), time.monotonic())
             try:
                 if not self.cards:
-                    self._refill()
+                    self._turn()
                 self._answer()
                 if self.random.random() < CORRECTING:
                     self._correct(self.random.choice(clusters))
             except Failure as failure:
                 self.notes.failures.append(str(failure))
 
-    def _refill(self) -> None:
-        asked = time.monotonic()
-        have = [("have", task) for task in self.cards]
+    def _turn(self, what: str = "next tasks", **sent: object) -> None:
+        asked, facts = time.monotonic(), self.facts
         reply = self.send(
-            "next tasks", f"{PAGES}label/next/?purpose={self.purpose}", have
+            what,
+            f"{facts['turns']}{facts['dataset']}/",
+            sent
+            | {"author": facts["user"], "purpose": self.purpose, "have": [*self.cards]},
         )
         self.cards = {
             task: (self.cards | reply["cards"])[task] for task in reply["order"]
@@ -120,7 +121,7 @@ class Moderator(Browser):
         ]
         if self.purpose and not self.cards:
             self.purpose = ""
-            self._refill()
+            self._turn()
 
     def _answer(self) -> None:
         if not self.cards:
@@ -139,21 +140,20 @@ class Moderator(Browser):
             "versions": card["versions"],
             "request_id": f"{self.random.getrandbits(64):x}",
         }
-        if len(entities) > 2:
+        if len(set(entities)) not in (1, len(entities)):
             answer |= {
                 "label": "split",
                 "grouping": [entities.index(entity) + 1 for entity in entities],
             }
         else:
-            is_same = (entities[0] == entities[1]) != (self.random.random() < MISTAKEN)
+            slips = len(entities) == 2 and self.random.random() < MISTAKEN
+            is_same = (entities[0] == entities[1]) != slips
             answer["label"] = "same" if is_same else "different"
-        began = time.monotonic()
-        label = self._store("answer", "labels/", answer)
-        self._refill()
-        self.notes.timings.append((NEXT_TASK, began, time.monotonic() - began))
+        self._turn(NEXT_TASK, answer=answer)
+        self.notes.acknowledged[answer["request_id"]] = answer["label"]
         if self.random.random() < UNDOING:
-            self.send("undo", f"{API}labels/{label}/undo/", {})
-            self.notes.undone.add(label)
+            self._turn("undo", answer=answer, undo=True)
+            self.notes.undone.add(answer["request_id"])
 
     def _correct(self, number: str) -> None:
         self.send("cluster page", f"{PAGES}clusters/{number}/")
@@ -185,7 +185,6 @@ class Moderator(Browser):
                 raise
             self.notes.stale += 1
 
-    def _store(self, what: str, path: str, body: dict[str, Any]) -> int:
+    def _store(self, what: str, path: str, body: dict[str, Any]) -> None:
         label = self.send(what, API + path, body)
-        self.notes.acknowledged[int(label["id"])] = label["label"]
-        return int(label["id"])
+        self.notes.acknowledged[label["id"]] = label["label"]

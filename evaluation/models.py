@@ -2,6 +2,7 @@ from pathlib import Path
 
 from django.conf import settings
 from django.db import models
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from annotation.models import Task
@@ -187,10 +188,23 @@ class Watch(models.Model):
     queue_days = models.PositiveSmallIntegerField(null=True, blank=True)
     emails = models.TextField(blank=True)
     webhook = models.CharField(max_length=2000, blank=True)
+    decision_webhook = models.CharField(max_length=2000, blank=True)
 
     @classmethod
     def of(cls, dataset: Dataset) -> "Watch":
         return cls.objects.filter(dataset=dataset).first() or cls(dataset=dataset)
+
+
+class DecisionHook(models.Model):
+    """How far the feed has been posted to a dataset's `decision_webhook`."""
+
+    dataset = models.OneToOneField(
+        Dataset, models.CASCADE, primary_key=True, related_name="+"
+    )
+    cursor = models.PositiveBigIntegerField()
+    due_at = models.DateTimeField(default=timezone.now)
+    failures = models.PositiveIntegerField(default=0, help_text="In a row.")
+    error = models.TextField(blank=True)
 
 
 class Vitals(models.Model):

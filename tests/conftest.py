@@ -2,6 +2,10 @@
 `shop` is a matched dataset.
 """
 
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
 import pytest
 from django.utils import translation
 from rest_framework.test import APIClient
@@ -79,3 +83,26 @@ def dataset(db):
 @pytest.fixture
 def carol(django_user_model):
     return django_user_model.objects.create_user("carol")
+
+
+@pytest.fixture
+def webhook():
+    """Our own server, which keeps what is posted to it."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            server.posted.append(
+                json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            )
+            self.send_response(server.status)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.posted, server.status, server.url = (
+            [],
+            204,
+            f"http://127.0.0.1:{server.server_port}/hook",
+        )
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()

@@ -98,3 +98,9 @@ def say(dataset, keys, verdict, user=None):
 
 def answer(dataset, by, *given, **details):
     return judgements.answer(dataset, by, judgements.Answer(*given, **details))
+
+
+def turn(client, dataset, **sent):
+    """What the labelling page sends; by default as whoever is signed in."""
+    body = {"author": client.session["_auth_user_id"], "have": [], **sent}
+    return client.post(f"/api/v1/turns/{dataset.uid}/", body, "application/json")

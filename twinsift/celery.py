@@ -12,11 +12,13 @@ from celery import Celery
 from django.conf import settings
 from kombu.transport import sqlalchemy
 
+from annotation.answers import receipts
 from catalog import jobs
 from catalog.accounts import submissions
 from catalog.imports import uploads
 from catalog.models import Dataset
 from catalog.runs import chunks
+from evaluation.alerts import decision_hooks
 from evaluation.alerts.watching import look_after
 from twinsift.operations.daily import advance_all
 
@@ -59,12 +61,19 @@ def take_chunks(job_id: int) -> None:
 @app.task
 def recover_jobs() -> None:
     jobs.recover()
+    receipts.apply_all()
 
 
 @app.task
 def discard_old_uploads() -> None:
     uploads.discard_old()
     submissions.discard_old()
+    receipts.discard_old()
+
+
+@app.task
+def post_decisions() -> None:
+    decision_hooks.post_all()
 
 
 @app.task

@@ -3,6 +3,7 @@ from django.contrib.auth.decorators import login_required
 from django.urls import URLPattern, URLResolver, include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
+from annotation.api.turns import Turn
 from twinsift.web.api import matching, records, setups
 
 # Swagger UI styles its elements inline. This page shows nothing that users typed.
@@ -18,6 +19,7 @@ record_calls = [
     path("columns/make-id/", records.MakeId.as_view()),
     path("setup/", setups.Setup.as_view()),
     path("records/", records.Records.as_view()),
+    path("records/withdraw/", records.Withdraw.as_view()),
     path("erasures/", records.Erasures.as_view()),
     path("photos/", records.Photos.as_view()),
     path("match/", matching.Match.as_view()),
@@ -29,6 +31,7 @@ api: list[URLPattern | URLResolver] = [
     path("datasets/<str:name>/", include("evaluation.api.urls")),
     path("datasets/<str:name>/", include("twinsift.streaming.api")),
     path("datasets/<str:name>/", include("twinsift.operations.api")),
+    path("turns/<uuid:uid>/", Turn.as_view(), name="turn"),
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     path("", login_required(api_page), name="api"),
 ]

@@ -10,7 +10,7 @@ from django.db.models import TextChoices
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from annotation.answers import binding, judgements
+from annotation.answers import binding, judgements, referrals
 from annotation.models import INDEFINITE, Judgement, Task, Verdict
 from catalog.errors import Refusal
 from catalog.models import Dataset
@@ -48,6 +48,21 @@ class Case:
             if self.judgement.verdict in INDEFINITE
             else Trouble.DISAGREEMENT
         )
+
+    @property
+    def recanted(self) -> list[Judgement]:
+        """The sides of a disagreement that their authors have taken back."""
+        records = set(self.judgement.record_ids)
+        task = self.judgement.task
+        near = Judgement.objects.filter(
+            records=task.left_id if task else min(records), disputed=True
+        )
+        return [
+            one
+            for one in near.select_related("user", "retracted_by").order_by("pk")
+            if referrals.is_recanted(one)
+            and (set(one.record_ids) == records or (task and one.task_id == task.pk))
+        ]
 
     @property
     def is_search(self) -> bool:

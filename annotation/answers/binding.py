@@ -1,10 +1,10 @@
 """Turning judgements into decisions, and back. All of it needs the dataset's lock."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from annotation.models import BLIND, INDEFINITE, Judgement, Task
-from annotation.queue import task_states
-from catalog.bulk import update_rows
+from annotation.models import BLIND, INDEFINITE, Judgement, Sighting, Task, Verdict
+from annotation.queue import live_review, task_states
+from catalog.bulk import batches, update_rows
 from catalog.clusters import decisions
 from catalog.models import Dataset
 
@@ -33,11 +33,9 @@ def bind(dataset: Dataset, judgements: Sequence[Judgement]) -> None:
         ["decision_id", "held"],
         ((one.decision_id, one.held, one.pk) for one in definite),
     )
-    task_states.refresh_settled(
-        record
-        for one in (*definite, *replaced)
-        if one.decision
-        for record in one.record_ids
+    _follow(
+        dataset,
+        [one for one in (*judgements, *replaced) if one.decision or one.is_ruling],
     )
     if any(earlier.decision for earlier in replaced):
         free_held(dataset)
@@ -54,15 +52,47 @@ def free_held(dataset: Dataset) -> None:
 
 def may_replace(judgement: Judgement) -> bool:
     """A ruling replaces the earlier answers to its question, and so does a definite
-    answer after a record changed.
+    answer after a record changed. A split may replace its author's earlier ones.
     """
     asked_again = (
         judgement.task is not None and judgement.task.cause == Task.Cause.CHANGED
     )
-    return judgement.is_ruling or (asked_again and judgement.verdict not in INDEFINITE)
+    return (
+        judgement.is_ruling
+        or _is_cluster_split(judgement)
+        or (asked_again and judgement.verdict not in INDEFINITE)
+    )
+
+
+def _is_cluster_split(judgement: Judgement) -> bool:
+    return judgement.verdict == Verdict.SPLIT and not (
+        judgement.task_id or judgement.is_ruling
+    )
+
+
+def own_splits(user: int | None, records: Iterable[int]) -> list[Judgement]:
+    """Those that bind any of these records, oldest first, without rulings."""
+    splits = Judgement.objects.binding().filter(
+        user=user, verdict=Verdict.SPLIT, is_ruling=False
+    )
+    found = {
+        one
+        for ids in batches(records)
+        for one in splits.filter(
+            pk__in=Sighting.objects.filter(record__in=ids).values("judgement")
+        ).select_related("decision")
+    }
+    return sorted(found, key=lambda one: one.pk)
 
 
 def replaced_by(judgement: Judgement) -> list[Judgement]:
+    if _is_cluster_split(judgement):
+        records = set(judgement.record_ids)
+        return [
+            earlier
+            for earlier in own_splits(judgement.user_id, records)
+            if earlier != judgement and records.issuperset(earlier.record_ids)
+        ]
     others = same_question(judgement) if may_replace(judgement) else []
     if judgement.task and not judgement.is_ruling:
         return [
@@ -143,9 +173,12 @@ def unbind(dataset: Dataset, retracted: Sequence[Judgement]) -> None:
         bind(dataset, [earlier])
     if made:
         free_held(dataset)
-    task_states.refresh_settled(
-        record for judgement in retracted for record in judgement.record_ids
-    )
+    _follow(dataset, retracted)
+
+
+def _follow(dataset: Dataset, judgements: Sequence[Judgement]) -> None:
+    records = (record for one in judgements for record in one.record_ids)
+    live_review.follow(dataset, task_states.refresh_settled(records))
 
 
 def _superseding(dataset: Dataset, judgements: Sequence[Judgement]) -> list[Judgement]:

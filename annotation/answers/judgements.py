@@ -1,13 +1,14 @@
-"""Storing what people say, and taking it back."""
+"""Storing what people say."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any, Self
 
 from django.db import transaction
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotation.answers import binding
+from annotation.answers import binding, referrals, undoing
 from annotation.models import (
     INDEFINITE,
     PASSES,
@@ -21,7 +22,6 @@ from annotation.models import (
 from annotation.queue import renewals, second_looks, task_states
 from catalog.accounts.models import User
 from catalog.bulk import batches, insert_rows
-from catalog.clusters import withdrawals
 from catalog.clusters.generation import Generation
 from catalog.errors import Refusal
 from catalog.models import Dataset
@@ -50,6 +50,29 @@ class Answer:
     comment: str = ""
     seconds: float | None = None
     is_ruling: bool = False
+
+    @classmethod
+    def sent(cls, question: Task | Sequence[int], body: Mapping[str, Any]) -> Self:
+        """From a request, whose lists follow the order of the question's records."""
+        about = question.record_ids if isinstance(question, Task) else question
+        versions, grouping = body.get("versions", ()), body["grouping"]
+        if {len(versions), len(grouping)} - {0, len(about)}:
+            raise Refusal(
+                f"`versions` and `grouping` need a number for each of the {len(about)} "
+                "records."
+            )
+        groups = defaultdict(list)
+        for record, group in zip(about, grouping, strict=False):
+            groups[group].append(record)
+        return cls(
+            question,
+            body["label"],
+            body["request_id"],
+            versions=dict(zip(about, versions, strict=False)),
+            groups=list(groups.values()),
+            comment=body["comment"],
+            seconds=body["seconds"],
+        )
 
     def as_judgement(self) -> Judgement:
         task = self.question if isinstance(self.question, Task) else None
@@ -134,14 +157,13 @@ def answer_all(
         }
         # Simulated moderators have no accounts, yet each is another person.
         repeatable = () if author.channel == Judgement.Channel.SIMULATED else earlier
-        standing = {_content(one): one for one in repeatable if _still_says_it(one)}
+        standing = {content(one): one for one in repeatable if _still_says_it(one)}
         kept = [
-            requests.get(draft.request_id)
-            or standing.setdefault(_content(draft), draft)
+            requests.get(draft.request_id) or standing.setdefault(content(draft), draft)
             for draft in drafts
         ]
         if any(
-            _content(judgement) != _content(draft)
+            content(judgement) != content(draft)
             for judgement, draft in zip(kept, drafts, strict=True)
         ):
             raise Refusal(_("That request id was used for another answer."))
@@ -150,26 +172,24 @@ def answer_all(
             for judgement, draft in zip(kept, drafts, strict=True)
         ]
         new = [judgement for judgement, is_new in outcomes if is_new]
-        _keep_parted(
-            dataset,
-            [judgement for judgement in new if judgement.verdict == Verdict.MATCHES],
-        )
-        _refer(author, new)
-        store(
-            dataset,
-            author,
-            new,
-            {
-                record: seen
-                for given in answers
-                for record, seen in given.versions.items()
-            },
-        )
-        if on_tasks := [
-            judgement for judgement in new if judgement.task and not judgement.is_test
-        ]:
-            second_looks.follow_answers(dataset, on_tasks)
+        seen = {
+            record: version
+            for given in answers
+            for record, version in given.versions.items()
+        }
+        store_answers(dataset, author, new, seen)
     return outcomes
+
+
+def store_answers(
+    dataset: Dataset, author: Author, new: list[Judgement], seen: Mapping[int, int]
+) -> None:
+    """Under the lock: keep answers that are known not to be repeats."""
+    _keep_parted(dataset, [one for one in new if one.verdict == Verdict.MATCHES])
+    referrals.mark(author.user, new)
+    store(dataset, author, new, seen)
+    if on_tasks := [one for one in new if one.task and not one.is_test]:
+        second_looks.follow_answers(dataset, on_tasks)
 
 
 def change(dataset: Dataset, author: Author, given: Answer) -> tuple[Judgement, bool]:
@@ -185,7 +205,7 @@ def change(dataset: Dataset, author: Author, given: Answer) -> tuple[Judgement, 
             replaced = [
                 one
                 for one in own.standing()
-                if _content(one) != _content(draft) or one.comment != draft.comment
+                if content(one) != content(draft) or one.comment != draft.comment
             ]
             if any(one.superseded_by_id for one in replaced):
                 raise Refusal(
@@ -194,11 +214,12 @@ def change(dataset: Dataset, author: Author, given: Answer) -> tuple[Judgement, 
                         "to it no longer counts."
                     )
                 )
-            undo_all(dataset, [one.pk for one in replaced], author.user)
+            undoing.undo_all(dataset, [one.pk for one in replaced], author.user)
         return answer(dataset, author, given)
 
 
-def _content(judgement: Judgement) -> tuple[object, ...]:
+def content(judgement: Judgement) -> tuple[object, ...]:
+    """Equal for answers that say the same to the same question."""
     groups = (
         [judgement.groups[0], judgement.doubtful]
         if judgement.verdict == Verdict.MATCHES
@@ -261,41 +282,6 @@ def _earlier(
     }
 
 
-def _refer(author: Author, new: list[Judgement]) -> None:
-    """Mark those that leave their question to a lead.
-
-    One that contradicts another is held, and gets there too.
-    """
-    compared = (
-        judgement
-        for judgement in new
-        if judgement.verdict in (Verdict.SKIP, Verdict.MATCHES)
-    )
-    given = task_states.judgements_on(
-        judgement.task_id for judgement in compared if judgement.task_id
-    )
-    for judgement in new:
-        others = given[judgement.task_id or 0]
-        if judgement.verdict == Verdict.SKIP:
-            skipped = [
-                one
-                for one in others
-                if one.verdict == Verdict.SKIP and one.user != author.user
-            ]
-            judgement.referred = (
-                task_states.people(skipped) + 1 >= task_states.MOST_SKIPS
-            )
-        else:
-            judgement.referred = (
-                judgement.verdict in INDEFINITE and not judgement.is_ruling
-            )
-        if judgement.verdict == Verdict.MATCHES and not judgement.is_ruling:
-            judgement.referred = any(
-                one.verdict == Verdict.MATCHES and not one.agrees_with(judgement)
-                for one in others
-            )
-
-
 def store(
     dataset: Dataset,
     author: Author,
@@ -345,43 +331,6 @@ def _pick_for_overlap(dataset: Dataset, tasks: Iterable[Task]) -> None:
         task.pk for task in tasks if int(task.token[-6:], 16) < share * 16**6
     ):
         Task.objects.filter(pk__in=ids, overlap=1).update(overlap=2)
-
-
-def undo(dataset: Dataset, judgement: Judgement, user: User | None) -> None:
-    """Retract one whole action.
-
-    Its question returns to the queue, and answers that it blocked take effect.
-    """
-    undo_all(dataset, [judgement.pk], user)
-    judgement.refresh_from_db()
-
-
-def undo_all(dataset: Dataset, judgement_ids: Iterable[int], user: User | None) -> int:
-    """Retract actions in one step, and count those that had not been yet."""
-    with transaction.atomic():
-        dataset.lock()
-        standing = dataset.judgements.standing().select_related("decision")
-        going = [
-            judgement
-            for ids in batches(judgement_ids)
-            for judgement in standing.filter(pk__in=ids)
-        ]
-        for ids in batches(judgement.pk for judgement in going):
-            Judgement.objects.filter(pk__in=ids).update(
-                retracted_at=timezone.now(), retracted_by=user
-            )
-        binding.unbind(dataset, going)
-        if added := [
-            judgement.added_record_id
-            for judgement in going
-            if judgement.added_record_id
-        ]:
-            withdrawals.withdraw(dataset, added, dataset.next_change())
-            task_states.follow_withdrawals(dataset)
-        task_states.follow_answers(
-            dataset, [judgement.task_id for judgement in going if judgement.task_id]
-        )
-    return len(going)
 
 
 def final_answers(tasks: Iterable[int]) -> dict[int, Judgement]:

@@ -154,7 +154,7 @@ def import_labels(dataset: Dataset, sheet: Sheet, user: User | None = None) -> O
         outcome.stored += is_new
         outcome.repeated += not is_new
         outcome.undone += bool(judgement.retracted_at)
-        if is_new and judgement.is_held:
+        if is_new and judgement.is_contradiction:
             outcome.contradictions.append(described)
     return outcome
 

@@ -7,12 +7,14 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from annotation.answers import binding, judgements
+from annotation.answers import binding, receipts, undoing
 from annotation.models import Judgement, Retraction
 from annotation.queue import task_states
+from catalog import jobs
 from catalog.accounts.models import User
 from catalog.bulk import batches
-from catalog.models import Dataset
+from catalog.models import Dataset, Job
+from catalog.runs import enrichment
 
 
 def answers_of(
@@ -27,20 +29,29 @@ def answers_of(
 
 
 def retract(
-    dataset: Dataset, lead: User, person: User, first: date, last: date, newest: int
+    dataset: Dataset,
+    lead: User,
+    person: User,
+    first: date,
+    last: date,
+    newest: int | None = None,
 ) -> Retraction:
     """`newest` is the last judgement that the lead was shown.
 
     A retraction of nothing is not saved.
     """
+    receipts.apply_all()
     with transaction.atomic():
-        going = answers_of(dataset.lock(), person, first, last).filter(pk__lte=newest)
+        going = answers_of(dataset.lock(), person, first, last)
+        going = going if newest is None else going.filter(pk__lte=newest)
         retraction = Retraction(
             dataset=dataset, person=person, first=first, last=last, lead=lead
         )
         retraction.judgement_ids = list(going.values_list("pk", flat=True))
-        if judgements.undo_all(dataset, retraction.judgement_ids, lead):
+        if undoing.undo_all(dataset, retraction.judgement_ids, lead):
             retraction.save()
+    if retraction.pk:
+        _relearn(dataset, lead)
     return retraction
 
 
@@ -83,4 +94,11 @@ def undo(dataset: Dataset, retraction: Retraction, lead: User) -> int:
         ):
             for together in ([one] for one in some) if replacing else [list(some)]:
                 binding.bind(dataset, together)
+    _relearn(dataset, lead)
     return len(back)
+
+
+def _relearn(dataset: Dataset, lead: User) -> None:
+    """Aliases that a run learnt from answers reach records far from those."""
+    if dataset.generation and enrichment.learns_aliases(dataset):
+        jobs.submit(dataset, Job.Kind.RUN, lead)

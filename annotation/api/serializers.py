@@ -15,7 +15,10 @@ from annotation.models import (
     Verdict,
 )
 from catalog.api.serializers import RecordNameSerializer, RecordSerializer
+from catalog.datasets import access
 from catalog.display.browsing import ORDERS, ClusterView
+from catalog.exporting import FILE_TYPES
+from catalog.models import Role
 
 _STAMP = (
     "The cluster's `stamp` as you saw it. If its records have changed since, nothing "
@@ -40,7 +43,7 @@ class ClusterSerializer(serializers.Serializer):
         return stamps.stamp(cluster.members)
 
 
-class ClusterQuerySerializer(serializers.Serializer):
+class PlaceQuerySerializer(serializers.Serializer):
     q = serializers.CharField(
         source="query",
         required=False,
@@ -48,10 +51,20 @@ class ClusterQuerySerializer(serializers.Serializer):
         help_text="Words that one of its records must hold.",
     )
     source = serializers.CharField(required=False, allow_blank=True)  # type: ignore[assignment]
-    confirmed = serializers.BooleanField(required=False)
     least_size = serializers.IntegerField(required=False, min_value=0, max_value=10**9)
+
+
+class ClusterQuerySerializer(PlaceQuerySerializer):
+    confirmed = serializers.BooleanField(required=False)
     least_risk = serializers.FloatField(required=False, min_value=0)
     order = serializers.ChoiceField(list(ORDERS), default="id")
+
+
+class PartSerializer(serializers.Serializer):
+    records = RecordNameSerializer(many=True)
+    score = serializers.FloatField(
+        allow_null=True, help_text="The mean of its scored pairs with the last part."
+    )
 
 
 class ConfirmSerializer(serializers.Serializer):
@@ -85,10 +98,14 @@ class TaskSerializer(serializers.ModelSerializer):
 
     id = serializers.CharField(source="token")
     records = serializers.SerializerMethodField()
+    parts = serializers.ListField(
+        child=serializers.IntegerField(),
+        help_text="If a cluster comes in parts, how many of `records` each has.",
+    )
 
     class Meta:
         model = Task
-        fields = ["id", "purpose", "kind", "records"]
+        fields = ["id", "purpose", "kind", "records", "parts"]
 
     @extend_schema_field(RecordSerializer(many=True))
     def get_records(self, task: Task) -> Any:
@@ -101,19 +118,22 @@ class TaskQuerySerializer(serializers.Serializer):
     purpose = serializers.ChoiceField(Purpose.choices, required=False)
 
 
+class TaskFileSerializer(serializers.Serializer):
+    type = serializers.ChoiceField(FILE_TYPES, default="csv")
+
+
+class QueuedSerializer(serializers.Serializer):
+    queued = serializers.IntegerField()
+
+
 class LeaseSerializer(TaskQuerySerializer):
     count = serializers.IntegerField(min_value=1, max_value=100, default=1)
 
 
-class NewLabelSerializer(serializers.Serializer):
+class AnswerSerializer(serializers.Serializer):
     label = serializers.ChoiceField(
         [*ANSWERS, *PASSES, Verdict.SPLIT.value, Verdict.MATCHES.value]
     )  # type: ignore[assignment]
-    task = serializers.CharField(
-        required=False, help_text="A task's id. Without one, give `left` and `right`."
-    )
-    left = RecordNameSerializer(required=False)
-    right = RecordNameSerializer(required=False)
     request_id = serializers.CharField(
         default="", max_length=100, help_text="A retry with the same one counts once."
     )
@@ -127,11 +147,6 @@ class NewLabelSerializer(serializers.Serializer):
         default=list,
         help_text="For `split`: a group number for each record.",
     )
-    matches = RecordNameSerializer(
-        many=True,
-        default=list,
-        help_text="For `matches`: the first record's duplicates.",
-    )
     comment = serializers.CharField(
         default="", allow_blank=True, max_length=LONGEST_COMMENT
     )
@@ -141,14 +156,27 @@ class NewLabelSerializer(serializers.Serializer):
     change = serializers.BooleanField(
         default=False, help_text="It replaces your own answer to the task."
     )
-    ruling = serializers.BooleanField(
-        default=False, help_text="For leads: it replaces everyone's answers."
-    )
 
     def validate_seconds(self, seconds: float | None) -> float | None:
         if seconds is not None and not math.isfinite(seconds):
             raise serializers.ValidationError("Give a finite number.")
         return seconds
+
+
+class NewLabelSerializer(AnswerSerializer):
+    task = serializers.CharField(
+        required=False, help_text="A task's id. Without one, give `left` and `right`."
+    )
+    left = RecordNameSerializer(required=False)
+    right = RecordNameSerializer(required=False)
+    matches = RecordNameSerializer(
+        many=True,
+        default=list,
+        help_text="For `matches`: the first record's duplicates.",
+    )
+    ruling = serializers.BooleanField(
+        default=False, help_text="For leads: it replaces everyone's answers."
+    )
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if attrs.keys() & {"task", "left", "right"} not in (
@@ -179,9 +207,11 @@ class LabelSerializer(serializers.ModelSerializer):
     task = serializers.CharField(source="task.token", allow_null=True)
     user = serializers.CharField(source="user.username", allow_null=True)
     groups = serializers.SerializerMethodField()
-    held = serializers.BooleanField(
-        source="is_held",
-        help_text="It contradicts earlier decisions, and binds nothing.",
+    held = serializers.SerializerMethodField(
+        help_text=(
+            "It contradicts earlier decisions, and binds nothing. Only leads are told "
+            "that two people answered one task differently."
+        )
     )
     ruling = serializers.BooleanField(source="is_ruling")
     superseded_by = serializers.CharField(source="superseded_by_id", allow_null=True)
@@ -204,6 +234,10 @@ class LabelSerializer(serializers.ModelSerializer):
             "created_at",
             "retracted_at",
         ]
+
+    def get_held(self, judgement: Judgement) -> bool:
+        is_lead = access.has_role(self.context["request"], Role.LEAD)
+        return judgement.is_held if is_lead else judgement.is_contradiction
 
     @extend_schema_field(serializers.ListField(child=RecordNameSerializer(many=True)))
     def get_groups(self, judgement: Judgement) -> Any:

@@ -1,10 +1,12 @@
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
 from django.http import Http404, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import status
 from rest_framework.parsers import MultiPartParser
@@ -12,35 +14,38 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation import corrections, queue
-from annotation.answers import judgements
-from annotation.answers.label_files import import_labels
+from annotation.answers import judgements, undoing
+from annotation.answers.label_files import import_labels, task_table
 from annotation.api import serializers as shapes
 from annotation.corrections import master_list
 from annotation.models import Judgement, Task
+from annotation.queue import leases, review
 from annotation.views.base import require_own, visible_judgements
+from annotation.views.clusters import live_cluster
 from catalog import records
 from catalog.accounts.guards import signed_in
 from catalog.api.base import DatasetView
 from catalog.api.serializers import FileSerializer
-from catalog.clusters import events
+from catalog.clusters import events, parts
+from catalog.clusters.generation import Generation
 from catalog.datasets import access
 from catalog.display import browsing
 from catalog.errors import Refusal
+from catalog.exporting import download
 from catalog.imports import uploads
 from catalog.models import Role
 
 
 def _author(request: Request) -> judgements.Author:
-    # The labelling page calls this API too, with its session rather than a token.
     return judgements.Author(
         signed_in(request),
         Judgement.Channel.API if request.auth else Judgement.Channel.PAGE,
     )
 
 
-def _stored(judgement: Judgement, is_new: bool = True) -> Response:
+def _stored(request: Request, judgement: Judgement, is_new: bool = True) -> Response:
     return Response(
-        shapes.LabelSerializer(judgement).data,
+        shapes.LabelSerializer(judgement, context={"request": request}).data,
         status.HTTP_201_CREATED if is_new else status.HTTP_200_OK,
     )
 
@@ -60,13 +65,43 @@ class Clusters(DatasetView):
     )
     def get(self, request: Request, name: str) -> Response:
         """The clusters with two or more records."""
-        numbers = browsing.cluster_numbers(
-            self.dataset, **self.given(shapes.ClusterQuerySerializer)
-        )
-        page = browsing.views(self.dataset, self.paginate_queryset(numbers) or [])
-        return self.get_paginated_response(
-            shapes.ClusterSerializer(page, many=True).data
-        )
+        asked = self.given(shapes.ClusterQuerySerializer)
+        return _cluster_page(self, browsing.cluster_numbers(self.dataset, **asked))
+
+
+@extend_schema(tags=["clusters"])
+class NewPlaces(DatasetView):
+    @extend_schema(
+        parameters=[shapes.PlaceQuerySerializer],
+        responses=shapes.ClusterSerializer(many=True),
+    )
+    def get(self, request: Request, name: str) -> Response:
+        """The clusters, lone records too, with no record of the master list."""
+        if not self.dataset.reference:
+            raise Refusal("This dataset has no master list: set its `reference`.")
+        asked = self.given(shapes.PlaceQuerySerializer)
+        return _cluster_page(self, browsing.new_places(self.dataset, **asked))
+
+
+def _cluster_page(view: DatasetView, numbers: Any) -> Response:
+    page = browsing.views(view.dataset, view.paginate_queryset(numbers) or [])
+    return view.get_paginated_response(shapes.ClusterSerializer(page, many=True).data)
+
+
+@extend_schema(tags=["clusters"])
+class Parts(DatasetView):
+    pagination_class = None
+
+    @extend_schema(responses=shapes.PartSerializer(many=True))
+    def get(self, request: Request, name: str, id: int) -> Response:
+        """A cluster's records in parts that are alike, the most doubtful first."""
+        cluster = live_cluster(self.dataset, id)
+        record = {member.record_id: member.record for member in cluster.members}
+        found = [
+            {"records": [record[pk] for pk in part.records], "score": part.score}
+            for part in parts.divide(Generation.live(self.dataset), cluster.record_ids)
+        ]
+        return Response(shapes.PartSerializer(found, many=True).data)
 
 
 @extend_schema(tags=["clusters"])
@@ -94,7 +129,9 @@ class Confirm(DatasetView):
     )
     def post(self, request: Request, name: str, id: int) -> Response:
         stamp = self.given(shapes.ConfirmSerializer)["stamp"]
-        return _stored(corrections.confirm(self.dataset, _author(request), id, stamp))
+        return _stored(
+            request, corrections.confirm(self.dataset, _author(request), id, stamp)
+        )
 
 
 @extend_schema(tags=["clusters"])
@@ -111,9 +148,10 @@ class Split(DatasetView):
             for group in given["groups"]
         ]
         return _stored(
+            request,
             corrections.split(
                 self.dataset, _author(request), id, groups, given["stamp"]
-            )
+            ),
         )
 
 
@@ -128,9 +166,10 @@ class Merge(DatasetView):
         given = self.given(shapes.MergeSerializer)
         stamps = given["stamp"], given["other_stamp"]
         return _stored(
+            request,
             corrections.merge(
                 self.dataset, _author(request), id, int(given["other"]), *stamps
-            )
+            ),
         )
 
 
@@ -145,9 +184,10 @@ class TakeOut(DatasetView):
         given = self.given(shapes.TakeOutSerializer)
         record = records.find(self.dataset, **given["record"]).pk
         return _stored(
+            request,
             corrections.take_out(
                 self.dataset, _author(request), id, record, given["stamp"]
-            )
+            ),
         )
 
 
@@ -165,9 +205,10 @@ class Move(DatasetView):
             (given["stamp"], given["other_stamp"]),
         )
         return _stored(
+            request,
             corrections.move(
                 self.dataset, _author(request), id, record, int(given["other"]), *stamps
-            )
+            ),
         )
 
 
@@ -179,7 +220,9 @@ class AddToMasterList(DatasetView):
     def post(self, request: Request, name: str, id: int) -> Response:
         """Copy the cluster's fullest record into the master list, as a new place."""
         stamp = self.given(shapes.ConfirmSerializer)["stamp"]
-        return _stored(master_list.add(self.dataset, _author(request), id, stamp))
+        return _stored(
+            request, master_list.add(self.dataset, _author(request), id, stamp)
+        )
 
 
 @extend_schema(tags=["tasks"])
@@ -199,6 +242,41 @@ class Tasks(DatasetView):
 
 
 @extend_schema(tags=["tasks"])
+class TaskFile(DatasetView):
+    needs = {"GET": Role.MODERATOR}
+
+    @extend_schema(
+        parameters=[shapes.TaskFileSerializer],
+        responses={(200, "*/*"): OpenApiTypes.BINARY},
+    )
+    def get(self, request: Request, name: str) -> HttpResponseBase:
+        """The open pairs as a spreadsheet, to fill in and post to labels/import/."""
+        file_type = self.given(shapes.TaskFileSerializer)["type"]
+        return download(f"{name}-tasks", file_type, *task_table(self.dataset))
+
+
+@extend_schema(tags=["tasks"])
+class ReviewTasks(DatasetView):
+    needs = {"POST": Role.MODERATOR}
+
+    @extend_schema(request=None, responses=shapes.QueuedSerializer)
+    def post(self, request: Request, name: str) -> Response:
+        """Queue for review what is most in doubt now, as each run does."""
+        return Response({"queued": review.renew(self.dataset)})
+
+
+@extend_schema(tags=["tasks"])
+class ReleaseTasks(DatasetView):
+    needs = {"POST": Role.MODERATOR}
+
+    @extend_schema(request=None, responses={204: None})
+    def post(self, request: Request, name: str) -> Response:
+        """Give up the tasks that you hold."""
+        leases.release(self.dataset, signed_in(request))
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+@extend_schema(tags=["tasks"])
 class LeaseTasks(DatasetView):
     needs = {"POST": Role.MODERATOR}
     pagination_class = None
@@ -208,7 +286,7 @@ class LeaseTasks(DatasetView):
     )
     def post(self, request: Request, name: str) -> Response:
         """Your next tasks. Nobody else is given them for ten minutes."""
-        tasks = queue.lease(
+        tasks = leases.lease(
             self.dataset, signed_in(request), **self.given(shapes.LeaseSerializer)
         )
         return Response(_with_records(tasks))
@@ -251,37 +329,15 @@ class Labels(DatasetView):
         )
         if given["ruling"]:
             access.require(request._request, Role.LEAD)
-        answer = judgements.Answer(
-            task or about,
-            given["label"],
-            given["request_id"],
-            versions=_for_each(about, given.get("versions", [])),
-            groups=_groups(_for_each(about, given["grouping"])),
+        answer = replace(
+            judgements.Answer.sent(task or about, given),
             matches=[
                 records.find(self.dataset, **match).pk for match in given["matches"]
             ],
-            comment=given["comment"],
-            seconds=given["seconds"],
             is_ruling=given["ruling"],
         )
         give = judgements.change if given["change"] else judgements.answer
-        return _stored(*give(self.dataset, _author(request), answer))
-
-
-def _for_each(about: Sequence[int], numbers: Sequence[int]) -> dict[int, int]:
-    if numbers and len(numbers) != len(about):
-        raise Refusal(
-            f"`versions` and `grouping` need a number for each of the {len(about)} "
-            "records."
-        )
-    return dict(zip(about, numbers, strict=False))
-
-
-def _groups(group_of: dict[int, int]) -> list[list[int]]:
-    return [
-        [record for record in group_of if group_of[record] == group]
-        for group in set(group_of.values())
-    ]
+        return _stored(request, *give(self.dataset, _author(request), answer))
 
 
 @extend_schema(tags=["labels"])
@@ -328,7 +384,7 @@ class Undo(DatasetView):
         require_own(request._request, judgement)
         keep_task = self.given(shapes.UndoSerializer)["keep_task"]
         with transaction.atomic():
-            judgements.undo(self.dataset, judgement, signed_in(request))
+            undoing.undo(self.dataset, judgement, signed_in(request))
             if keep_task and judgement.task:
-                queue.keep(judgement.task, signed_in(request))
-        return _stored(judgement, is_new=False)
+                leases.keep(judgement.task, signed_in(request))
+        return _stored(request, judgement, is_new=False)

@@ -8,10 +8,11 @@ from collections.abc import Sequence
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from annotation.answers import binding
 from annotation.answers.judgements import Author, store
 from annotation.corrections import stamps
 from annotation.models import Judgement, Purpose, Verdict
-from catalog.clusters import events
+from catalog.clusters import decisions, events
 from catalog.clusters.generation import Generation
 from catalog.errors import Refusal
 from catalog.models import Dataset
@@ -132,8 +133,37 @@ def correct(
     judgement = Judgement(
         verdict=verdict, groups=groups, purpose=Purpose.REVIEW, **details
     )
+    if verdict in (Verdict.SPLIT, Verdict.TAKE_OUT, Verdict.MOVE):
+        _continue_split(judgement, author)
     store(dataset, author, [judgement])
     return judgement
+
+
+def _continue_split(judgement: Judgement, author: Author) -> None:
+    """Whoever divides a group that they split off has not finished splitting. So the
+    two steps become one split, which replaces the first and can be undone alone.
+    """
+    named = set(judgement.record_ids)
+    own = binding.own_splits(author.user.pk if author.user else None, named)
+    chain = decisions.chain_against(judgement.statements) if own else []
+    earlier = [one for one in own if one.decision_id in chain]
+    if not earlier:
+        return
+    before = [group for one in earlier for group in one.groups]
+    groups = [set(group) for group in judgement.groups]
+    if judgement.verdict != Verdict.SPLIT:
+        # Taking one record away says nothing about those that have joined since.
+        groups[1] &= {record for group in before for record in group}
+    for group in map(set, before):
+        rest = group - named
+        named |= rest
+        if rest == group:
+            groups.append(rest)
+        else:
+            # Withdrawn records, or those that another of the splits has placed.
+            max(groups[::-1], key=lambda part: len(part & group)).update(rest)
+    judgement.verdict = Verdict.SPLIT
+    judgement.groups = sorted(sorted(group) for group in groups if group)
 
 
 def members_of(dataset: Dataset, cluster: int, seen: str | None) -> list[int]:

@@ -1,37 +1,21 @@
-"""The queue of questions: adding them and handing them out.
+"""The queue of questions: adding them here, and handing them out in `leases`.
 
-It reads judgements and never writes one. Adding takes the dataset's lock. Handing out
-does not, so a task's holder is a courtesy: an answer counts whoever holds it.
+It reads judgements and never writes one. Adding takes the dataset's lock.
 """
 
 from collections import Counter
-from collections.abc import Container, Iterable, Sequence
-from datetime import timedelta
+from collections.abc import Iterable, Sequence
 
-from django.db import transaction
-from django.db.models import BooleanField, Count, Max, Q, QuerySet
-from django.db.models.expressions import RawSQL
-from django.utils import timezone
+from django.db.models import Max, QuerySet
 
 from annotation.models import BLIND, Purpose, Task
-from annotation.queue import known_answers, task_states
-from catalog.accounts.models import User
+from annotation.queue import task_states
 from catalog.bulk import batches
 from catalog.models import Dataset
 
-LEASE = timedelta(minutes=10)
 LARGEST_GROUP = 12
+URGENT = 0  # the rank of review tasks that go before every other purpose
 WAITING = (Task.State.SECOND, Task.State.OPEN)
-# In SQL, because each turn of a moderator needs it four times, and building it would
-# take longer than running it.
-_BY_THEM = (
-    "SELECT 1 FROM annotation_judgement said WHERE said.user_id = %s AND "
-    "said.retracted_at IS NULL"
-)
-_UNSEEN = f"""
-NOT EXISTS ({_BY_THEM} AND said.task_id = annotation_task.id)
-AND NOT EXISTS ({_BY_THEM} AND said.id = annotation_task.earlier_id)
-"""
 
 Pair = tuple[int, int]
 
@@ -44,26 +28,6 @@ def open_tasks(dataset: Dataset, purpose: str = "") -> QuerySet[Task]:
     """Those that nobody has answered, in serving order."""
     tasks = dataset.tasks.filter(state=Task.State.OPEN).order_by("stage", "rank")
     return tasks.filter(stage=stage_of(purpose)) if purpose else tasks
-
-
-def open_counts(dataset: Dataset, user: User | None = None) -> dict[str, int]:
-    """By purpose, with those that wait for a second person.
-
-    Given a person, only those that they may be asked.
-    """
-    tasks = dataset.tasks.filter(state__in=WAITING)
-    counts = dict(
-        (_new_to(user, tasks) if user else tasks)
-        .values_list("stage")
-        .annotate(Count("pk"))
-    )
-    return {
-        purpose: counts.get(stage, 0) for stage, purpose in enumerate(Purpose.values)
-    }
-
-
-def _new_to(user: User, tasks: QuerySet[Task]) -> QuerySet[Task]:
-    return tasks.filter(RawSQL(_UNSEEN, [user.pk, user.pk], BooleanField()))
 
 
 def asked_already(dataset: Dataset, waiting: Iterable[Purpose]) -> set[Pair]:
@@ -98,7 +62,7 @@ def add(
     reviews = (
         open_tasks(dataset, Purpose.REVIEW)
         .filter(kind=Task.Kind.PAIR)
-        .exclude(cause__in=task_states.ASKED_AGAIN)
+        .exclude(cause__in=task_states.KEPT)
     )
     retire([task.pk for task in reviews if task.pair in wanted])
     asked = fold(pairs) if folded and purpose not in BLIND else pairs
@@ -151,18 +115,13 @@ def fold(pairs: Sequence[Pair]) -> list[Sequence[int]]:
 
 def enqueue(dataset: Dataset, purpose: Purpose, tasks: list[Task]) -> list[Task]:
     """Under the lock: save tasks at the end of their purpose's queue."""
-    first = (
-        dataset.tasks.filter(purpose=purpose).aggregate(last=Max("rank", default=0))[
-            "last"
-        ]
-        + 1
-    )
-    for rank, task in enumerate(tasks, first):
+    ranks = dataset.tasks.filter(purpose=purpose).aggregate(last=Max("rank", default=0))
+    for rank, task in enumerate(tasks, ranks["last"] + 1):
         task.dataset, task.purpose, task.stage, task.rank = (
             dataset,
             purpose,
             stage_of(purpose),
-            rank,
+            URGENT if task.cause == Task.Cause.LIVE else rank,
         )
     Task.objects.bulk_create(tasks)
     member = Task.members.through
@@ -195,55 +154,3 @@ def ask_again(task: Task) -> None:
         overlap=2, cause=Task.Cause.DOUBTED
     ):
         task_states.follow_answers(task.dataset, [task.pk])
-
-
-def lease(dataset: Dataset, user: User, count: int, purpose: str = "") -> list[Task]:
-    """The tasks that this person holds, topped up with the next free ones, all kept
-    from others for a while.
-
-    Record tasks have a screen of their own, so they come only when asked for.
-    """
-    now = timezone.now()
-    tasks = (
-        Task.objects.filter(stage=stage_of(purpose))
-        if purpose
-        else Task.objects.exclude(kind=Task.Kind.RECORD)
-    )
-    # Row locks that are never waited for: on PostgreSQL, handing out stalls behind no
-    # answer and no run.
-    tasks = _new_to(user, tasks.filter(dataset=dataset)).order_by("stage", "rank")
-    tasks = tasks.select_for_update(skip_locked=True, no_key=True)
-    with transaction.atomic():
-        own = list(
-            tasks.filter(holder=user, state__in=(*WAITING, Task.State.TEST))[:count]
-        )
-        free = tasks.filter(Q(holder=None) | Q(lease_ends__lt=now)).exclude(
-            pk__in=[task.pk for task in own]
-        )
-        new: list[Task] = []
-        for state in WAITING:
-            new += free.filter(state=state)[: count - len(own) - len(new)]
-        Task.objects.filter(pk__in=[task.pk for task in own + new]).update(
-            holder=user, lease_ends=now + LEASE
-        )
-        return (own + known_answers.mix_in(dataset, user, new))[:count]
-
-
-def keep(task: Task, user: User) -> None:
-    """Lease this very task, if it is free."""
-    now = timezone.now()
-    free = Task.objects.filter(
-        Q(holder=None) | Q(lease_ends__lt=now), pk=task.pk, state__in=WAITING
-    )
-    free.update(holder=user, lease_ends=now + LEASE)
-
-
-def release(dataset: Dataset, user: User, but: Container[str] = ()) -> None:
-    """End a person's leases, but for the tasks with these tokens."""
-    with transaction.atomic():
-        held = dataset.tasks.filter(state__in=WAITING, holder=user).select_for_update(
-            skip_locked=True, no_key=True
-        )
-        Task.objects.filter(
-            pk__in=[task.pk for task in held if task.token not in but]
-        ).update(holder=None)

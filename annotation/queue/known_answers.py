@@ -4,29 +4,20 @@ import random
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
-from annotation.models import Judgement, Policy, Sighting, Task
+from annotation.models import Judgement, Sighting, Task
 from catalog.accounts.models import User
 from catalog.models import Dataset
 
 LATEST = 50
 
 
-def mix_in(dataset: Dataset, user: User, tasks: list[Task]) -> list[Task]:
-    """The tasks that a person has just been given, with a test before some of them."""
-    share = Policy.of(dataset).test_share if tasks else 0
-    mixed = []
-    for task in tasks:
-        if (
-            task.kind == Task.Kind.PAIR
-            and random.random() < share
-            and (test := _new_test(task, user))
-        ):
-            mixed.append(test)
-        mixed.append(task)
-    return mixed
+def before(task: Task, user: User, share: float | None) -> list[Task]:
+    """By chance, a test to ask before a task that this person has just been given."""
+    is_due = task.kind == Task.Kind.PAIR and random.random() < (share or 0)
+    return [test] if is_due and (test := _new_test(task, user)) else []
 
 
-def known(dataset: Dataset) -> QuerySet[Judgement]:
+def known(dataset: Dataset | int) -> QuerySet[Judgement]:
     """The answers on pairs that a lead ruled, or that two people gave apart, and whose
     records are as they were.
     """
@@ -49,7 +40,7 @@ def _new_test(beside: Task, user: User) -> Task | None:
         earlier__task=OuterRef("task"), holder=user, is_test=True
     )
     unseen = list(
-        known(beside.dataset)
+        known(beside.dataset_id)
         .exclude(Exists(answered))
         .exclude(Exists(tested))
         .order_by("-pk")[:LATEST]
@@ -65,7 +56,7 @@ def _new_test(beside: Task, user: User) -> Task | None:
     left, right = expected.record_ids
     looks = {
         name: getattr(beside, name)
-        for name in ("dataset", "purpose", "cause", "stage", "rank")
+        for name in ("dataset_id", "purpose", "cause", "stage", "rank")
     }
     return Task.objects.create(
         left_id=left,

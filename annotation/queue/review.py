@@ -4,7 +4,7 @@ from django.db import transaction
 
 from annotation import queue
 from annotation.models import Purpose, Task
-from annotation.queue import task_states
+from annotation.queue import live_review, task_states
 from annotation.queue.review_choice import worth_asking
 from catalog.bulk import update_rows
 from catalog.models import Dataset
@@ -12,8 +12,11 @@ from catalog.models import Dataset
 
 def renew(dataset: Dataset) -> int:
     """Make the review queue fit the live clusters, and count its new tasks."""
+    with transaction.atomic():
+        pending = dataset.lock().live_reviews.exclude(task=None)
+        live_review.follow(dataset, pending.values_list("record", flat=True))
     reviews = queue.open_tasks(dataset, Purpose.REVIEW).exclude(
-        cause__in=task_states.ASKED_AGAIN
+        cause__in=task_states.KEPT
     )
     elsewhere = dataset.tasks.filter(state__in=queue.WAITING).exclude(
         pk__in=reviews.values("pk")
@@ -34,7 +37,8 @@ def renew(dataset: Dataset) -> int:
             waiting[records].pk for records in waiting.keys() - wanted.keys() - asked
         )
         tasks = [
-            waiting.get(records) or queue.question(one.records, cause=one.cause)
+            waiting.get(records)
+            or queue.question(one.records, cause=one.cause, parts=one.parts)
             for records, one in wanted.items()
         ]
         new = queue.enqueue(

@@ -19,6 +19,8 @@ State = Task.State
 MOST_SKIPS = 2
 # These ask again about something that is settled.
 ASKED_AGAIN = (Task.Cause.CHANGED, Task.Cause.DOUBTED)
+# These stay in the review queue when it is renewed.
+KEPT = (*ASKED_AGAIN, Task.Cause.LIVE)
 # In SQL, because every answer runs it under the lock, where building it would take
 # longer than running it.
 _ABOUT = """
@@ -134,17 +136,12 @@ def _withdraw(dataset: Dataset, among: Q) -> None:
     )
 
 
-def refresh_settled(records: Iterable[int]) -> None:
+def refresh_settled(records: Iterable[int]) -> set[int]:
     """Near these records, drop the questions that other answers settle, and restore
-    those they no longer do.
+    those they no longer do. Returns the records that are near.
     """
     records = set(records)
-    records |= {
-        record
-        for groups in settled.around(records).values()
-        for group in groups
-        for record in group
-    }
+    records |= settled.records_of(settled.around(records))
     tasks = {
         task
         for ids in batches(records)
@@ -161,6 +158,7 @@ def refresh_settled(records: Iterable[int]) -> None:
         return State.SETTLED if is_settled(task.record_ids, constraints) else State.OPEN
 
     _move([task for task in tasks if due(task) != task.state], due)
+    return records
 
 
 def is_settled(records: Iterable[int], constraints: Constraints) -> bool:

@@ -10,6 +10,7 @@ from django.db.models import Count, F, Q, QuerySet
 from django.utils import timezone
 
 from annotation.models import PASSES, Judgement, Task, Verdict
+from annotation.queue import known_answers
 from catalog.accounts.models import User
 from catalog.models import Dataset
 
@@ -57,6 +58,8 @@ class Report:
     people: list[Person]
     alpha: float | None
     answered_twice: int
+    pace: float | None
+    fit_for_tests: int
 
 
 def report(dataset: Dataset) -> Report:
@@ -85,7 +88,11 @@ def report(dataset: Dataset) -> Report:
         given.filter(this_week).exclude(seconds=None).values_list("user", "seconds")
     ):
         seconds[user].append(taken or 0)
-    twice = _answered_twice(given)
+    # Giving way to a colleague is no agreement.
+    recanted = Q(disputed=True, retracted_by=F("user"))
+    twice = _answered_twice(
+        dataset.judgements.filter(Q(retracted_at=None) | recanted).exclude(user=None)
+    )
     agreed = Counter(
         (user, verdict == theirs)
         for answers in twice
@@ -111,7 +118,11 @@ def report(dataset: Dataset) -> Report:
         for row in [by_user[user.pk]]
     ]
     return Report(
-        people, krippendorff_alpha([*answers.values()] for answers in twice), len(twice)
+        people,
+        krippendorff_alpha([*answers.values()] for answers in twice),
+        len(twice),
+        pace(dataset),
+        known_answers.known(dataset).values("task").distinct().count(),
     )
 
 

@@ -1,7 +1,7 @@
 from django import template
 
-from annotation import queue
 from annotation.models import Policy, Purpose
+from annotation.queue import leases
 from catalog.models import Dataset
 
 register = template.Library()
@@ -12,7 +12,7 @@ def waiting_work(context: template.Context, dataset: Dataset) -> dict[str, int]:
     """The tasks that the reader may be asked, by purpose and for the labelling page;
     and a lead's cases.
     """
-    counts = queue.open_counts(dataset, context.get("user"))
+    counts = leases.work_for(dataset, context.get("user")).open
     cases = dataset.judgements.for_lead().count() if context.get("can_lead") else 0
     return {
         **counts,

@@ -1,24 +1,30 @@
 """The lead's queue, one case at a time."""
 
+from datetime import timedelta
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.timezone import now
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
-from annotation.answers import adjudication
+from annotation.answers import adjudication, undoing
 from annotation.team import doubts
 from annotation.views.base import author, posted_groups
 from annotation.views.entries import entries
 from annotation.views.forms import RulingForm
 from catalog import records
+from catalog.accounts.guards import signed_in
 from catalog.display import side_by_side
 from catalog.models import Dataset, Role
 from catalog.views.base import back, cleaned, dataset_page
 
 MOST_SHOWN = 40
 SHOWN_DOUBTS = 30
+# By its key. An older ruling is undone from the list of answers, in plain sight.
+UNDOABLE_FOR = timedelta(hours=1)
 
 
 @dataset_page(needs=Role.LEAD)
@@ -28,18 +34,23 @@ def case(request: HttpRequest, dataset: Dataset, judgement_id: int = 0) -> HttpR
         dataset.judgements.for_lead().select_related("user", "task").order_by("pk")
     )
     judgement = waiting.filter(pk__gte=judgement_id).first() or waiting.first()
+    rulings = dataset.judgements.in_force().filter(
+        user=signed_in(request), is_ruling=True, created_at__gt=now() - UNDOABLE_FOR
+    )
+    context: dict[str, object] = {
+        "dataset": dataset,
+        "undoable": rulings.order_by("pk").last(),
+    }
     if judgement is None:
-        return render(request, "annotation/case.html", {"dataset": dataset})
+        return render(request, "annotation/case.html", context)
     found = adjudication.case_of(judgement)
     shown = found.record_ids if found.takes_ruling else found.record_ids[:MOST_SHOWN]
     versions = records.current_versions(shown)
     others = waiting.exclude(pk__in=[answer.pk for answer in found.answers])
-    context = {
-        "dataset": dataset,
+    said = sorted([*found.answers, *found.recanted], key=lambda answer: answer.pk)
+    context |= {
         "case": found,
-        "entries": entries(
-            dataset, found.answers if found.takes_ruling else [judgement]
-        ),
+        "entries": entries(dataset, said if found.takes_ruling else [judgement]),
         "chain": entries(dataset, found.chain),
         "groups": found.takes_ruling and len(shown) > 2,
         "next": others.filter(pk__gt=judgement.pk).first() or others.first(),
@@ -76,6 +87,18 @@ def rule(request: HttpRequest, dataset: Dataset, judgement_id: int) -> HttpRespo
         request, _("Ruled: %(verdict)s.") % {"verdict": ruling.get_verdict_display()}
     )
     return redirect("case", dataset.name, judgement_id)
+
+
+@require_POST
+@dataset_page(needs=Role.LEAD)
+def undo(request: HttpRequest, dataset: Dataset, judgement_id: int) -> HttpResponse:
+    """Take a ruling back, and return to its case."""
+    ruling = get_object_or_404(dataset.judgements, pk=judgement_id, is_ruling=True)
+    replaced = list(ruling.superseded.values_list("pk", flat=True))
+    undoing.undo(dataset, ruling, signed_in(request))
+    messages.success(request, _("Undone."))
+    again = dataset.judgements.for_lead().filter(pk__in=replaced).first()
+    return redirect("case", dataset.name, again.pk if again else 0)
 
 
 @dataset_page(needs=Role.LEAD)

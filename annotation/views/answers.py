@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from annotation.answers import binding, judgements
+from annotation.answers import binding, undoing
 from annotation.answers.label_files import import_labels
 from annotation.views.base import require_own, visible_judgements
 from annotation.views.entries import entries
@@ -23,9 +23,7 @@ def answers(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     listed = visible_judgements(request, dataset).order_by("-pk")
     by = request.GET.get("by", "").replace("\0", "")
     page = page_of(request, listed.filter(user__username=by) if by else listed)
-    own_held = listed.for_lead().filter(held=True, user=signed_in(request))[
-        :SHOWN_CONTRADICTIONS
-    ]
+    own_held = listed.contradictions().filter(user=signed_in(request))
     context = {
         "dataset": dataset,
         "by": by,
@@ -33,7 +31,7 @@ def answers(request: HttpRequest, dataset: Dataset) -> HttpResponse:
         "entries": entries(dataset, page),
         "contradictions": [
             entries(dataset, [held, *binding.standing_against(held)])
-            for held in own_held
+            for held in own_held[:SHOWN_CONTRADICTIONS]
         ],
     }
     return render(request, "annotation/answers.html", context)
@@ -44,7 +42,7 @@ def answers(request: HttpRequest, dataset: Dataset) -> HttpResponse:
 def undo(request: HttpRequest, dataset: Dataset, judgement_id: int) -> HttpResponse:
     judgement = get_object_or_404(dataset.judgements, pk=judgement_id)
     require_own(request, judgement)
-    judgements.undo(dataset, judgement, signed_in(request))
+    undoing.undo(dataset, judgement, signed_in(request))
     messages.success(request, _("Undone."))
     return back(request, dataset)
 

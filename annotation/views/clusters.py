@@ -1,23 +1,26 @@
 """One cluster's page, and those that prepare a merge or a move."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
-from django.db.models import Q
+from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 
 from annotation.corrections.stamps import stamp
 from annotation.models import Sighting
+from annotation.views import cards
 from annotation.views.base import visible_judgements
 from annotation.views.entries import entries
-from catalog.clusters import events
+from catalog.clusters import events, parts
 from catalog.clusters.generation import Generation
 from catalog.display import browsing, cluster_graph, cluster_links, side_by_side
 from catalog.display.browsing import ClusterView
 from catalog.models import Dataset, RecordVersion, Role
 from catalog.views.base import dataset_page
 
-MOST_FOUND = 8
+FOUND_PER_PAGE = 8
 SHOWN_HISTORY = 15
 
 
@@ -33,10 +36,10 @@ def cluster_page(request: HttpRequest, dataset: Dataset, number: int) -> HttpRes
     cluster = live_cluster(dataset, number)
     if cluster.number != number:
         return redirect("cluster", dataset.name, cluster.number)
-    context = {
+    context: dict[str, Any] = {
         "dataset": dataset,
         "cluster": cluster,
-        "others": _others(request, dataset, cluster),
+        **_others(request, dataset, cluster),
     }
     if request.headers.get("HX-Request"):
         return render(request, "annotation/other_clusters.html", context)
@@ -49,7 +52,6 @@ def cluster_page(request: HttpRequest, dataset: Dataset, number: int) -> HttpRes
         .filter(pk__in=about)
         .order_by("-pk")[:SHOWN_HISTORY]
     )
-    moves = dataset.events.filter(Q(origin=number) | Q(target=number)).order_by("-pk")
     last = next(
         (judgement for judgement in history if not judgement.retracted_at), None
     )
@@ -57,20 +59,34 @@ def cluster_page(request: HttpRequest, dataset: Dataset, number: int) -> HttpRes
         "stamp": stamp(cluster.members),
         "links": cluster_links.weakest_links(dataset, cluster),
         "entries": entries(dataset, history),
-        "events": moves[:SHOWN_HISTORY],
+        "events": events.moves_of(dataset, number)[:SHOWN_HISTORY],
         "undoable": last if last and last.user == request.user else None,
         "next": browsing.next_unchecked(dataset, cluster),
     }
-    return render(
-        request,
-        "annotation/cluster.html",
-        context | side_by_side.lay_out(dataset, cluster.members),
-    )
+    found, shown = _in_parts(dataset, cluster)
+    context |= side_by_side.lay_out(dataset, shown, [len(one.records) for one in found])
+    for block, opinion in zip(
+        context["blocks"], cards.opinions_on(dataset, found), strict=True
+    ):
+        block.opinion = opinion
+    return render(request, "annotation/cluster.html", context)
+
+
+def _in_parts(
+    dataset: Dataset, cluster: ClusterView
+) -> tuple[list[parts.Part], list[RecordVersion]]:
+    """The parts of a large cluster, and the members in the order they are shown."""
+    if cluster.size < parts.LEAST_RECORDS:
+        return [], cluster.members
+    found = parts.divide(Generation.live(dataset), cluster.record_ids)
+    member = {one.record_id: one for one in cluster.members}
+    return found, [member[record] for part in found for record in part.records]
 
 
 @dataset_page
 def graph(request: HttpRequest, dataset: Dataset, number: int) -> HttpResponse:
     cluster = live_cluster(dataset, number)
+    cluster = replace(cluster, members=_in_parts(dataset, cluster)[1])
     return JsonResponse(
         {"stamp": stamp(cluster.members), **cluster_graph.draw(dataset, cluster)}
     )
@@ -84,12 +100,11 @@ def choose_target(
     moving = _member(cluster, record)
     if moving is None:
         return redirect("cluster", dataset.name, cluster.number)
-    others = _others(request, dataset, cluster, [record])
     context = {
         "dataset": dataset,
         "cluster": cluster,
         "moving": moving,
-        "others": others,
+        **_others(request, dataset, cluster, [record]),
     }
     page = "other_clusters" if request.headers.get("HX-Request") else "move"
     return render(
@@ -134,15 +149,13 @@ def _others(
     dataset: Dataset,
     cluster: ClusterView,
     records: Sequence[int] = (),
-) -> Sequence[tuple[ClusterView, cluster_links.Link | None]]:
+) -> dict[str, Any]:
     """The clusters that a search finds, or else those that came close, each with its
     best pair.
     """
-    if query := request.GET.get("q", "").strip():
-        found = [
-            other
-            for other in browsing.search_all(dataset, query, MOST_FOUND)
-            if other != cluster.number
-        ]
-        return [(view, None) for view in browsing.views(dataset, found)]
-    return cluster_links.nearby(dataset, cluster, records)
+    if not (query := request.GET.get("q", "").strip()):
+        return {"others": cluster_links.nearby(dataset, cluster, records)}
+    found = browsing.search_all(dataset, query).exclude(cluster=cluster.number)
+    page = Paginator(found, FOUND_PER_PAGE).get_page(request.GET.get("page"))
+    others = [(view, None) for view in browsing.views(dataset, page)]
+    return {"others": others, "found": page}

@@ -46,7 +46,8 @@ def split(request: HttpRequest, dataset: Dataset, number: int) -> HttpResponse:
     done = ngettext(
         "Split into %(count)s cluster.", "Split into %(count)s clusters.", len(groups)
     )
-    return _show_outcome(request, dataset, judgement, done % {"count": len(groups)})
+    done %= {"count": len(groups)}
+    return _show_outcome(request, dataset, judgement, done, max(groups, key=len))
 
 
 @require_POST
@@ -54,11 +55,13 @@ def split(request: HttpRequest, dataset: Dataset, number: int) -> HttpResponse:
 def take_out(
     request: HttpRequest, dataset: Dataset, number: int, record: int
 ) -> HttpResponse:
+    members = live_cluster(dataset, number).record_ids
     judgement = corrections.take_out(
         dataset, author(request), number, record, _seen(request)
     )
     done = _("Taken out: %(record)s.") % {"record": dataset.records.get(pk=record)}
-    return _show_outcome(request, dataset, judgement, done, judgement.groups[1])
+    left_behind = [other for other in members if other != record]
+    return _show_outcome(request, dataset, judgement, done, left_behind)
 
 
 @dataset_page(needs=Role.MODERATOR)

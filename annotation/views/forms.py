@@ -4,7 +4,7 @@ from django import forms
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from annotation.models import ANSWERS, LONGEST_COMMENT, Policy, Verdict
+from annotation.models import ANSWERS, LONGEST_COMMENT, MOST_TEST_SHARE, Policy, Verdict
 from catalog.accounts.models import User
 from catalog.models import Dataset
 
@@ -32,7 +32,7 @@ class PolicyForm(forms.ModelForm):
     test_share = ShareField(
         label=_("Tests, %"),
         min_value=0,
-        max_value=50,
+        max_value=round(100 * MOST_TEST_SHARE),
         help_text=_(
             "Questions with a known answer, mixed in for every hundred tasks. They "
             "look like any other."

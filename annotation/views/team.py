@@ -10,7 +10,6 @@ from django.views.decorators.http import require_POST
 from annotation import team
 from annotation.answers import retractions
 from annotation.models import Policy
-from annotation.queue import known_answers
 from annotation.views.entries import entries
 from annotation.views.forms import PolicyForm, RetractionForm
 from catalog.accounts.guards import signed_in
@@ -34,8 +33,6 @@ def team_page(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     context = {
         "dataset": dataset,
         "report": team.report(dataset),
-        "pace": team.pace(dataset),
-        "known": known_answers.known(dataset).values("task").distinct().count(),
         "policy": form,
         "retraction": RetractionForm(dataset),
         "retractions": made[:SHOWN_RETRACTIONS],

@@ -13,6 +13,7 @@ from typing import Any, cast
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
@@ -21,7 +22,7 @@ from catalog.accounts.models import Submission
 KEPT_FOR, POLL_SECONDS = timedelta(days=14), 0.1
 # After this long, the first request is taken to have died with its process.
 LONGEST = timedelta(minutes=2)
-TYPED, MOST_TYPED = "typed", 50_000
+TYPED, MOST_TYPED = "typed", 500_000
 
 
 class ActOnce:
@@ -33,7 +34,7 @@ class ActOnce:
         is_redirect = response.status_code == 302
         is_refused = is_redirect and request.method == "POST" and _has_error(request)
         if is_refused:
-            _keep_typed(request)
+            _keep_typed(request, str(request.user.pk))
         if digest := getattr(request, "submission", None):
             row = Submission.objects.filter(digest=digest)
             if (is_redirect and not is_refused) or getattr(
@@ -80,8 +81,24 @@ def secret_seed(request: HttpRequest) -> bytes:
 
 
 def typed(request: HttpRequest) -> dict[str, Any]:
-    """A context processor: what a refused form held, for a script to put back."""
-    return {"typed": lambda: request.session.pop(TYPED, None)}
+    """A context processor: what a refused or unsent form held, to be put back."""
+
+    def taken() -> dict[str, Any] | None:
+        kept = (
+            request.session.pop(TYPED, None) if request.user.is_authenticated else None
+        )
+        return kept if kept and kept.get("author") == str(request.user.pk) else None
+
+    return {"typed": taken}
+
+
+def keep_unsent(request: HttpRequest) -> None:
+    """For a form whose author must sign in again. Their page then offers to send it."""
+    if (author := request.POST.get("author")) and request.path != reverse("sign-out"):
+        is_whole = not request.FILES and not any(
+            "password" in one for one in request.POST
+        )
+        _keep_typed(request, author, request.get_full_path() if is_whole else "")
 
 
 def discard_old() -> None:
@@ -119,11 +136,17 @@ def _has_error(request: HttpRequest) -> bool:
     return found[-1:] == [messages.ERROR]
 
 
-def _keep_typed(request: HttpRequest) -> None:
+def _keep_typed(request: HttpRequest, author: str, unsent_to: str = "") -> None:
     fields = {
         name: values
         for name, values in request.POST.lists()
-        if name != "csrfmiddlewaretoken" and "password" not in name
+        if name not in ("csrfmiddlewaretoken", "visit", "author")
+        and "password" not in name
     }
-    if fields and len(json.dumps(fields)) <= MOST_TYPED:
-        request.session[TYPED] = {"action": request.path, "fields": fields}
+    if (fields or unsent_to) and len(json.dumps(fields)) <= MOST_TYPED:
+        request.session[TYPED] = {
+            "author": author,
+            "action": request.path,
+            "fields": fields,
+            "unsent_to": unsent_to,
+        }

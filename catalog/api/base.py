@@ -40,8 +40,9 @@ class ApiView(generics.GenericAPIView):
     def listed(
         self, items: Any, serializer: type[serializers.BaseSerializer]
     ) -> Response:
+        page, context = self.paginate_queryset(items), {"request": self.request}
         return self.get_paginated_response(
-            serializer(self.paginate_queryset(items), many=True).data
+            serializer(page, many=True, context=context).data
         )
 
 

@@ -1,4 +1,4 @@
-"""One record for each cluster, and the feed of merges and splits."""
+"""One record for each cluster."""
 
 from dataclasses import asdict
 
@@ -12,12 +12,11 @@ from rest_framework.response import Response
 from catalog import records
 from catalog.accounts.guards import signed_in
 from catalog.api.base import DatasetView
-from catalog.api.conventions import Pages
 from catalog.api.serializers import RecordNameSerializer
 from catalog.clusters import events, merged_records
 from catalog.clusters.merge_rules import REPRESENTATIVE, RecordRule, Rules, ValueRule
 from catalog.clusters.merged_records import MergedRecord
-from catalog.models import ClusterEvent, Role
+from catalog.models import Role
 
 
 class MergedRecordSerializer(serializers.Serializer):
@@ -81,40 +80,6 @@ class RulesSerializer(serializers.Serializer):
     )
 
 
-class FeedQuerySerializer(serializers.Serializer):
-    cursor = serializers.RegexField(
-        r"^([0-9]{1,18}|now)$",
-        default="0",
-        help_text="From the last reply; `now` skips what has happened so far.",
-    )
-    page_size = serializers.IntegerField(
-        min_value=1, max_value=Pages.max_page_size, default=Pages.page_size
-    )
-
-
-class EventSerializer(serializers.ModelSerializer):
-    cursor = serializers.CharField(source="pk")
-    origin = serializers.CharField(
-        help_text="The cluster that records left. After a merge, it redirects."
-    )
-    target = serializers.CharField(help_text="The cluster that they joined.")
-    run = serializers.IntegerField(
-        source="generation", help_text="The live run; 0 before the first."
-    )
-
-    class Meta:
-        model = ClusterEvent
-        fields = ["cursor", "kind", "origin", "target", "run", "created_at"]
-
-
-class FeedSerializer(serializers.Serializer):
-    events = EventSerializer(many=True)
-    cursor = serializers.CharField(
-        help_text="Keep it, and send it with the next request."
-    )
-    more = serializers.BooleanField()
-
-
 @extend_schema(tags=["merged records"])
 class MergedRecords(DatasetView):
     @extend_schema(
@@ -171,15 +136,3 @@ class MergeRules(DatasetView):
         """Replace the rules. They apply at once."""
         merged_records.set_rules(self.dataset, Rules(**self.given(RulesSerializer)))
         return self.get(request, name)
-
-
-@extend_schema(tags=["clusters"])
-class Feed(DatasetView):
-    @extend_schema(parameters=[FeedQuerySerializer], responses=FeedSerializer)
-    def get(self, request: Request, name: str) -> Response:
-        """Merges and splits in the order they happened, by runs, people and undo."""
-        asked = self.given(FeedQuerySerializer)
-        cursor = None if asked["cursor"] == "now" else int(asked["cursor"])
-        return Response(
-            FeedSerializer(events.feed(self.dataset, cursor, asked["page_size"])).data
-        )

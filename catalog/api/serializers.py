@@ -198,6 +198,7 @@ class RecordSerializer(serializers.Serializer):
 class ListedRecordSerializer(RecordSerializer):
     withdrawn = serializers.BooleanField(source="record.withdrawn")
     cluster_id = serializers.CharField(allow_null=True)
+    pending = serializers.BooleanField(help_text="It waits for live review.")
 
 
 class RecordQuerySerializer(serializers.Serializer):
@@ -208,7 +209,17 @@ class RecordQuerySerializer(serializers.Serializer):
     )
 
 
-class ErasureSerializer(serializers.Serializer):
+class SourceSerializer(serializers.Serializer):
+    source = serializers.CharField()  # type: ignore[assignment]
+    records = serializers.IntegerField()
+    duplicated = serializers.IntegerField(help_text="Those that have a duplicate.")
+
+
+class PhotoQuerySerializer(serializers.Serializer):
+    of = serializers.CharField(help_text="Its file name or address, as in the record.")
+
+
+class RecordIdsSerializer(serializers.Serializer):
     ids = serializers.ListField(
         child=serializers.CharField(), min_length=1, max_length=1000
     )

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from catalog.api import crawls, merged_records, views
+from catalog.api import crawls, feed, members, merged_records, views
 
 urlpatterns = [
     path("datasets/", views.Datasets.as_view()),
@@ -13,8 +13,12 @@ urlpatterns = [
         name="api-merged-record",
     ),
     path("datasets/<str:name>/merge-rules/", merged_records.MergeRules.as_view()),
-    path("datasets/<str:name>/feed/", merged_records.Feed.as_view()),
+    path("datasets/<str:name>/feed/", feed.Feed.as_view()),
     path("datasets/<str:name>/explanation/", views.Explanation.as_view()),
+    path("datasets/<str:name>/sources/", views.Sources.as_view()),
+    path("datasets/<str:name>/members/", members.Members.as_view()),
+    path("datasets/<str:name>/members/<str:username>/", members.OneMember.as_view()),
+    path("datasets/<str:name>/photo/", views.Photo.as_view()),
     path("datasets/<str:name>/runs/", views.Runs.as_view()),
     path("datasets/<str:name>/jobs/", views.Jobs.as_view()),
     path("datasets/<str:name>/jobs/<int:id>/", views.OneJob.as_view()),

@@ -14,6 +14,8 @@ from catalog.datasets import access
 from catalog.display.explanations import explain_pair
 from catalog.exporting import download, export_table
 from catalog.models import Job
+from catalog.runs import overview
+from catalog.views.clusters import picture
 
 
 @extend_schema(tags=["datasets"])
@@ -75,6 +77,26 @@ class Export(DatasetView):
         asked = self.given(shapes.ExportQuerySerializer)
         file_type, raw = asked.pop("type"), asked.pop("raw")
         return download(name, file_type, *export_table(self.dataset, **asked), raw=raw)
+
+
+@extend_schema(tags=["records"])
+class Sources(DatasetView):
+    @extend_schema(responses=shapes.SourceSerializer(many=True))
+    def get(self, request: Request, name: str) -> Response:
+        """Largest first."""
+        rates = overview.rates_by_source(self.dataset)
+        return self.listed(rates, shapes.SourceSerializer)
+
+
+@extend_schema(tags=["records"])
+class Photo(DatasetView):
+    @extend_schema(
+        parameters=[shapes.PhotoQuerySerializer],
+        responses={(200, "image/jpeg"): OpenApiTypes.BINARY},
+    )
+    def get(self, request: Request, name: str) -> HttpResponseBase:
+        """A record's photo, as moderators see it."""
+        return picture(self.dataset, self.given(shapes.PhotoQuerySerializer)["of"])
 
 
 @extend_schema(tags=["clusters"])

@@ -163,7 +163,8 @@ def retract(dataset: Dataset, decisions: Sequence[Decision]) -> None:
         live.reassign(present, present | earlier)
         _log(live, present, present | earlier, cause)
     else:
-        regroup(live, [*records, *earlier], cause, earlier)
+        # A run under these decisions may have put their former mates anywhere near.
+        regroup(live, live.reach([*records, *earlier]), cause, earlier)
 
 
 def _is_as_left(

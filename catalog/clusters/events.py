@@ -1,10 +1,10 @@
-"""Merges and splits, and where an absorbed id leads."""
+"""The feed: what befell clusters and records, and where an absorbed id leads."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from django.db import connection
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from catalog.bulk import insert_rows
@@ -45,24 +45,37 @@ def log(
                 target,
             )
         )
-    now = connection.ops.adapt_datetimefield_value(timezone.now())
-    insert_rows(
-        ClusterEvent,
-        [
-            "dataset_id",
-            "generation",
-            "decision_id",
-            "created_at",
-            "kind",
-            "origin",
-            "target",
-        ],
+    cause = decision and decision.pk
+    _insert(dataset, ["decision_id"], ((*event, cause) for event in events))
+    return {"merges": len(absorbed), "splits": len(events) - len(absorbed)}
+
+
+def log_records(
+    dataset: Dataset,
+    kind: ClusterEvent.Kind,
+    clusters: Mapping[int, int],
+    masters: Mapping[int, int] | None = None,
+) -> None:
+    """`clusters` has each record's cluster, and `masters` a cluster's master record."""
+    master = (masters or {}).get
+    _insert(
+        dataset,
+        ["record_id", "master_id"],
         (
-            (dataset.pk, dataset.generation, decision and decision.pk, now, *event)
-            for event in events
+            (kind.value, cluster, cluster, record, master(cluster))
+            for record, cluster in sorted(clusters.items())
         ),
     )
-    return {"merges": len(absorbed), "splits": len(events) - len(absorbed)}
+
+
+def _insert(dataset: Dataset, columns: list[str], events: Iterable[Sequence]) -> None:
+    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    shared = ["dataset_id", "generation", "created_at", "kind", "origin", "target"]
+    insert_rows(
+        ClusterEvent,
+        shared + columns,
+        ((dataset.pk, dataset.generation, now, *event) for event in events),
+    )
 
 
 def feed(dataset: Dataset, cursor: int | None, most: int) -> FeedPage:
@@ -71,13 +84,22 @@ def feed(dataset: Dataset, cursor: int | None, most: int) -> FeedPage:
     Events are logged under the dataset's lock, so none can appear later behind a cursor
     that was given out.
     """
-    events = dataset.events.order_by("pk")
+    events = dataset.events.select_related("record", "master").order_by("pk")
     if cursor is None:
         return FeedPage([], events.values_list("pk", flat=True).last() or 0, more=False)
     found = list(events.filter(pk__gt=cursor)[: most + 1])
     return FeedPage(
         found[:most], found[:most][-1].pk if found else cursor, more=len(found) > most
     )
+
+
+def moves_of(dataset: Dataset, number: int) -> QuerySet[ClusterEvent]:
+    """A cluster's merges and splits, newest first."""
+    # Each side names all that its partial index needs.
+    moves = Q(dataset=dataset, record=None)
+    return ClusterEvent.objects.filter(
+        Q(moves, origin=number) | Q(moves, target=number)
+    ).order_by("-pk")
 
 
 def resolve(dataset: Dataset, number: int) -> int | None:
@@ -88,11 +110,10 @@ def resolve(dataset: Dataset, number: int) -> int | None:
             return number
         # An id that took records after it was absorbed had been brought back by an
         # undo, and then died out.
-        absorbed = Q(dataset=dataset, origin=number, kind=ClusterEvent.Kind.MERGE)
         last = (
-            ClusterEvent.objects.filter(absorbed | Q(dataset=dataset, target=number))
-            .order_by("pk")
-            .last()
+            moves_of(dataset, number)
+            .exclude(origin=number, kind=ClusterEvent.Kind.SPLIT)
+            .first()
         )
         number = last.target if last and last.origin == number else 0
     return None

@@ -18,6 +18,7 @@ from catalog.models import Cluster, Dataset, Membership, Run
 from catalog.streams import outbox
 from dedup_engine.arrays import within_groups
 from dedup_engine.constraints import Constraints
+from dedup_engine.links import Links
 
 Ids = dict[int, int]
 Summary = tuple[int, int, float | None, bool]
@@ -57,6 +58,36 @@ class Generation:
         scored them.
         """
         return self.amendments.applied(self.pairs.among(records))
+
+    def near(self, records: Iterable[int]) -> Links:
+        """The pairs of some records that come anywhere near merging."""
+        ids = np.array(sorted(records), dtype=np.int64)
+        return self.amendments.touching(self.pairs.near, self.pairs.positions, ids)
+
+    def reach(self, records: Iterable[int]) -> list[int]:
+        """The records whose clusters may depend on these: all that clusters, decisions
+        and pairs above the threshold lead to.
+        """
+        threshold = np.float32((self.run or self.dataset).threshold)
+        reached, new = set[int](), set(records)
+        while new:
+            reached |= new
+            links = self.near(new)
+            linked = links.take(links.score >= threshold).records.tolist()
+            mates = self.members(self.ids_of(new).values())
+            new = {*linked, *mates, *settled.records_of(settled.around(new))} - reached
+        return list(reached)
+
+    def masters(self, clusters: Iterable[int]) -> Ids:
+        """The master list's first record in each of these clusters that has one."""
+        listed = self.memberships.filter(record__source=self.dataset.reference)
+        return {
+            cluster: record
+            for ids in batches(set(clusters) if self.dataset.reference else ())
+            for cluster, record in listed.filter(cluster__in=ids)
+            .order_by("-record")
+            .values_list("cluster", "record")
+        }
 
     def score(self, left: int, right: int) -> float | None:
         found = self.among([left, right]).scores
@@ -103,12 +134,7 @@ class Generation:
         before and after.
         """
         # A decision may tie them to other clusters, also through withdrawn records.
-        linked = {
-            record
-            for groups in settled.around(records).values()
-            for group in groups
-            for record in group
-        }
+        linked = settled.records_of(settled.around(records))
         before = self.members(self.ids_of({*records, *linked}).values())
         pairs, constraints = self._neighbourhood(before)
         rule = self.run or self.dataset

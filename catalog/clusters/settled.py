@@ -64,6 +64,12 @@ def around(records: Iterable[int]) -> Decisions:
     return _grouped(rows)
 
 
+def records_of(decisions: Decisions) -> set[int]:
+    return {
+        record for groups in decisions.values() for group in groups for record in group
+    }
+
+
 def _grouped(rows: Iterable[tuple[int, int, int]]) -> Decisions:
     decisions: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     for decision, group, record in sorted(rows):

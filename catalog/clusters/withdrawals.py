@@ -5,7 +5,7 @@ from django.db.models import OuterRef, Subquery
 from catalog.bulk import batches
 from catalog.clusters import decisions, events, settled
 from catalog.clusters.generation import Generation
-from catalog.models import Dataset, Membership, Record
+from catalog.models import ClusterEvent, Dataset, Membership, Record
 
 
 def withdraw(dataset: Dataset, records: list[int], change: int) -> None:
@@ -15,6 +15,7 @@ def withdraw(dataset: Dataset, records: list[int], change: int) -> None:
         record=OuterRef("pk"), generation=live.number
     ).values("cluster")
     for ids in batches(records):
+        events.log_records(dataset, ClusterEvent.Kind.WITHDRAWN, live.ids_of(ids))
         leaving = Record.objects.filter(pk__in=ids, withdrawn=False)
         leaving.update(withdrawn=True, changed=change, last_cluster=Subquery(cluster))
         live.remove(ids)
@@ -39,6 +40,7 @@ def readmit(dataset: Dataset, records: list[Record]) -> None:
     others = [record.pk for record in records if record.pk not in ids]
     ids.update(zip(others, dataset.new_cluster_ids(len(others)), strict=True))
     live.add_members(ids.items())
+    events.log_records(dataset, ClusterEvent.Kind.ADDED, ids)
     live.announce(ids.values(), awaiting=dataset.last_change)
     tied = settled.around(record.pk for record in records).values()
     decisions.regroup(

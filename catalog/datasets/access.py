@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from typing import Any, cast
+from uuid import UUID
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.http import Http404, HttpRequest
 from django.utils.translation import gettext as _
 
@@ -17,12 +18,14 @@ Needs = Role | Mapping[str, Role]
 
 
 def role_of(user: User, dataset: Dataset) -> Role | None:
+    granted = dataset.grants.filter(user=user).values_list("role", flat=True)
+    return _role(user, granted.first())
+
+
+def _role(user: User, granted: int | None) -> Role | None:
     if not user.is_active:
         return None
-    if user.is_superuser:
-        return Role.LEAD
-    role = dataset.grants.filter(user=user).values_list("role", flat=True).first()
-    return Role(role) if role else None
+    return Role.LEAD if user.is_superuser else Role(granted) if granted else None
 
 
 def members(dataset: Dataset, at_least: Role = Role.VIEWER) -> QuerySet[User]:
@@ -65,17 +68,17 @@ def grant(dataset: Dataset, user: User, role: Role | None) -> None:
         )
 
 
-def admit(request: HttpRequest, name: str, needs: Needs) -> Dataset:
+def admit(request: HttpRequest, name: str | UUID, needs: Needs) -> Dataset:
     """The dataset of a request, whose role is left on `request.role`.
 
     Unless `needs` says otherwise, reading takes a viewer and anything else a lead. To a
     person with no role, or a token for another dataset, the dataset does not exist.
     """
-    dataset = Dataset.objects.filter(name=name.replace("\0", " ")).first()
-    role, token = (
-        role_of(signed_in(request), dataset) if dataset else None,
-        token_of(request),
-    )
+    named = Q(uid=name) if isinstance(name, UUID) else Q(name=name.replace("\0", " "))
+    user, token = signed_in(request), token_of(request)
+    granted = Grant.objects.filter(dataset=OuterRef("pk"), user=user).values("role")
+    dataset = Dataset.objects.filter(named).annotate(granted=Subquery(granted)).first()
+    role = _role(user, dataset.granted) if dataset else None
     if dataset is None or role is None or token.dataset not in ("", dataset.name):
         raise Http404
     cast(Any, request).role = min(role, Role(token.role or role))

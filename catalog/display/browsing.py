@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from django.db.models import Case, Count, F, FloatField, Q, QuerySet, When
+from django.db.models import Case, Count, F, FloatField, Min, Q, QuerySet, When
 from django.db.models.functions import Coalesce
 
 from catalog import records
@@ -98,10 +98,12 @@ def cluster_numbers(
     )
 
 
-def search_all(dataset: Dataset, query: str, most: int) -> list[int]:
-    """The ids of clusters of any size that `query` finds."""
-    found = _holding(dataset, query).order_by("cluster")
-    return list(found.values_list("cluster", flat=True).distinct()[:most])
+def search_all(dataset: Dataset, query: str) -> QuerySet[Membership, int]:
+    """The ids of clusters of any size that `query` finds; first, where it is an id."""
+    found = _holding(dataset, query).values("cluster")
+    is_named = Case(When(record__in=_named(dataset, query), then=0), default=1)
+    ranked = found.annotate(place=Min(is_named)).order_by("place", "cluster")
+    return ranked.values_list("cluster", flat=True)
 
 
 def lone_records(
@@ -116,16 +118,24 @@ def lone_records(
 
 def _holding(dataset: Dataset, query: str) -> QuerySet[Membership]:
     """By words, by a record's id, or by a cluster's."""
-    text, live = query.strip(), Membership.objects.filter(generation=dataset.generation)
-    named = list(
-        dataset.records.filter(key=text.replace("\0", " ")).values_list("pk", flat=True)
-    )
-    if number := re.fullmatch(r"#?([0-9]{1,18})", text):
-        cluster = events.resolve(dataset, int(number[1]))
-        members = live.filter(dataset=dataset, cluster=cluster or 0)
-        named += members.values_list("record", flat=True)[:1]
+    named = _named(dataset, query)
     found = Q(record__in=search(dataset, query).values("record"))
+    live = Membership.objects.filter(generation=dataset.generation)
     return live.filter(found | Q(record__in=named) if named else found)
+
+
+def _named(dataset: Dataset, query: str) -> list[int]:
+    """The records with this id, as pages write it, and one of the cluster with it."""
+    text = query.replace("\0", " ").strip()
+    has_id = Q(key=text)
+    if sourced := re.fullmatch(r"(.+) \((.+)\)", text):
+        has_id |= Q(key=sourced[1], source=sourced[2])
+    named = list(dataset.records.filter(has_id).values_list("pk", flat=True))
+    if number := re.fullmatch(r"#?([0-9]{1,18})", text):
+        cluster = events.resolve(dataset, int(number[1])) or 0
+        members = Generation.live(dataset).memberships.filter(cluster=cluster)
+        named += members.values_list("record", flat=True)[:1]
+    return named
 
 
 def views(dataset: Dataset, numbers: Iterable[int]) -> list[ClusterView]:

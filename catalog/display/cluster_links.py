@@ -39,9 +39,7 @@ class Exit:
 def exits(live: Generation, cluster: int, records: Sequence[int]) -> list[Exit]:
     """From some records of a cluster to other clusters, best first."""
     inside = set(records)
-    near = live.amendments.touching(
-        live.pairs.near, live.pairs.positions, np.array(sorted(inside), dtype=np.int64)
-    )
+    near = live.near(inside)
     near = near.take(np.argsort(-near.score, kind="stable"))
     leaving = [
         (*((left, right) if left in inside else (right, left)), score)

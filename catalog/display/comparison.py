@@ -5,11 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
+from datetime import date
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
 import numpy as np
+from dateutil.relativedelta import relativedelta
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -237,16 +239,35 @@ def gap_text(kind: Kind, numbers: list[Any]) -> str:
         return _("%(gap)s apart") % {"gap": distance_text(metres)}
     low, high = min(numbers), max(numbers)
     if kind == Kind.date:
-        days = round(high - low)
-        return ngettext("%(days)s day apart", "%(days)s days apart", days) % {
-            "days": f"{days:,}"
-        }
+        return _time_gap(low, high)
     gap = f"{high - low:,.4f}".rstrip("0").rstrip(".")
     # A share says little about a count of rooms or floors.
     share = (
         f" ({(high - low) / high:.0%})" if low > 20 and high - low >= high / 200 else ""
     )
     return _("%(gap)s apart") % {"gap": gap} + share
+
+
+def _time_gap(first: float, last: float) -> str:
+    """A year alone is read as its first day, and a month likewise."""
+    gap = relativedelta(date.fromordinal(int(last)), date.fromordinal(int(first)))
+    if gap.years and not gap.days and not gap.months:
+        count = gap.years
+        text = ngettext("%(count)s year apart", "%(count)s years apart", count)
+    elif gap.years or (gap.months and not gap.days):
+        count = 12 * gap.years + gap.months
+        text = ngettext("%(count)s month apart", "%(count)s months apart", count)
+        if gap.years > 1:
+            count = gap.years
+            text = ngettext(
+                "over %(count)s year apart", "over %(count)s years apart", count
+            )
+    else:
+        days = round(last - first)
+        return ngettext("%(days)s day apart", "%(days)s days apart", days) % {
+            "days": days
+        }
+    return text % {"count": count}
 
 
 def distance_text(metres: float) -> str:

@@ -146,6 +146,19 @@ def reasons_for(
     }
 
 
+def worded_reasons(
+    dataset: Dataset, pairs: Sequence[tuple[int, int] | None], most: int = 5
+) -> list[list[tuple[str, bool]]]:
+    """For each pair: each reason's text, and whether it speaks for "same"."""
+    found = (
+        reasons_for(dataset, wanted, most) if (wanted := [*filter(None, pairs)]) else {}
+    )
+    return [
+        [(in_words(one), one["supports"]) for one in found.get(pair or (0, 0), [])]
+        for pair in pairs
+    ]
+
+
 def in_words(reason: Mapping[str, Any]) -> str:
     """One of `reasons_for`'s reasons, in the active language."""
     return phrase(reason["message"], reason["column"], reason["label"], _)

@@ -1,4 +1,8 @@
+import re
+
 from django import template
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import mark_safe
 
 from catalog.display.comparison import original_of
 
@@ -28,3 +32,11 @@ def signed(number: int) -> str:
 def points(share: float) -> str:
     """A difference between two shares, in percentage points."""
     return f"{100 * share:+.1f}".replace("-", "−")
+
+
+@register.filter
+def column(name: str) -> str:
+    """A name that wraps between its words however they are joined, and never in one."""
+    words = re.split(r"(?<=[_./])(?=[^\W_])|(?<=[a-z])(?=[A-Z][a-z])", name)
+    joined = format_html_join(mark_safe("<wbr>"), "{}", zip(words))
+    return format_html('<span class="column" title="{}">{}</span>', name, joined)

@@ -1,22 +1,26 @@
-"""Removing a source or a column, and making another column the id.
+"""Withdrawing records, removing a source or a column, and making another column the id.
 
 Each needs the dataset's lock, and is listed among its imports.
 """
 
+from collections.abc import Sequence
+
 from django.db.models import F, TextField, Value
 from django.db.models.functions import Cast, Concat
+from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from catalog import records
 from catalog.accounts.models import User
 from catalog.bulk import batches, update_rows
-from catalog.clusters import withdrawals
+from catalog.clusters import events, withdrawals
+from catalog.clusters.generation import Generation
 from catalog.datasets import columns, sources
 from catalog.errors import Refusal
 from catalog.imports import undoing, versions
 from catalog.imports.identity import LONGEST_ID
 from catalog.imports.versions import Change
-from catalog.models import Dataset, Import, Record, RecordVersion
+from catalog.models import ClusterEvent, Dataset, Import, Record, RecordVersion
 from catalog.models.datasets import ID
 from dedup_engine.schema import Kind
 
@@ -33,6 +37,18 @@ def remove_source(dataset: Dataset, name: str, user: User | None = None) -> Impo
         dataset.mappings.pop(source, None)
         dataset.reference = "" if dataset.reference == source else dataset.reference
         dataset.save()
+    return batch
+
+
+def withdraw(dataset: Dataset, found: Sequence[Record], user: User | None) -> Import:
+    """The answers about them stay, and importing them again brings them back."""
+    title = _("Withdrawn: %(records)s") % {
+        "records": Truncator(", ".join(map(str, found))).chars(100)
+    }
+    with undoing.undoable(dataset, title, user) as batch:
+        ids = list(Generation.live(dataset).ids_of(record.pk for record in found))
+        withdrawals.withdraw(dataset, ids, dataset.last_change)
+        batch.withdrawn = len(ids)
     return batch
 
 
@@ -104,6 +120,8 @@ def make_id(dataset: Dataset, name: str, user: User | None = None) -> Import:
     dataset.records.update(key=Concat(Value(" "), Cast(F("pk"), TextField())))
     change = dataset.next_change()
     update_rows(Record, ["key"], ((key, record) for record, key in keys.items()))
+    present = Generation.live(dataset).ids_of(keys)
+    events.log_records(dataset, ClusterEvent.Kind.EDITED, present)
     dataset.columns = [
         [one, ID if one == column else Kind.ignore.value if kind == ID else kind]
         for one, kind in dataset.columns

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from django.db.models import F
 
 from catalog.bulk import batches, insert_rows
-from catalog.clusters import withdrawals
+from catalog.clusters import events, withdrawals
 from catalog.clusters.generation import Generation
-from catalog.models import Dataset, Import, Record, RecordVersion
+from catalog.models import ClusterEvent, Dataset, Import, Record, RecordVersion
 from catalog.records.search import searchable
 
 Identity = tuple[str, str]  # source and id
@@ -92,7 +92,11 @@ def write(dataset: Dataset, batch: Import, changes: Sequence[Change]) -> None:
         ),
     )
     live, clusters = Generation.live(dataset), dataset.new_cluster_ids(len(added))
-    live.add_members(zip(added, clusters, strict=True))
+    new = dict(zip(added, clusters, strict=True))
+    live.add_members(new.items())
+    events.log_records(dataset, ClusterEvent.Kind.ADDED, new)
+    present = live.ids_of(old.record_id for old, _one in edited)
+    events.log_records(dataset, ClusterEvent.Kind.EDITED, present)
     live.announce(clusters, awaiting=change)
     withdrawals.readmit(
         dataset, [old.record for old, _one in edited if old.record.withdrawn]

@@ -1,8 +1,9 @@
-"""Asking the index's owner for one record's best matches."""
+"""Asking the index's owner for records' best matches."""
 
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from itertools import groupby
 from typing import Any
 
 from django.conf import settings
@@ -17,9 +18,10 @@ from catalog.files.sheet import Sheet
 from catalog.imports.layout import Layout
 from catalog.imports.options import Options
 from catalog.models import Dataset, MatchRequest, Record
-from catalog.models.datasets import ID
+from catalog.models.datasets import ID, SOURCE
 from dedup_engine.constraints import Constraints
 from dedup_engine.mapping.cells import mapped
+from dedup_engine.schema import Kind
 
 POLL_SECONDS = 0.004
 VERDICTS = {True: "same", False: "different", None: None}
@@ -41,68 +43,106 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Question:
-    """One record as it was sent, and under the dataset's column names."""
+    """One record, under the dataset's column names."""
 
-    sheet: Sheet
     values: dict[str, str]
     source: str
     key: str
-    is_stored: bool  # whoever asks stores it first
 
 
-def read(dataset: Dataset, fields: Mapping[str, Any], is_stored: bool) -> Question:
-    sheet = sheet_from_objects([dict(fields)], dataset.kinds)
-    if not sheet.rows:
-        raise Refusal(_("The record has no values."))
-    layout, (row,) = Layout(dataset, sheet, Options(), guess=False), sheet.rows
-    source, cells = layout.source_of(row), layout.cells_of(row)
+def read(
+    dataset: Dataset, sent: Sequence[Mapping[str, Any]], is_stored: bool
+) -> tuple[list[Sheet], list[Question]]:
+    """Also as the sheets that would store them. A record leaves alone the columns that
+    it does not name, so only neighbours with the same fields share a sheet.
+    """
+    sheets, questions = [], list[Question]()
+    for _fields, alike in groupby(map(dict, sent), key=set):
+        records = list(alike)
+        sheets.append(sheet := sheet_from_objects(records, dataset.kinds))
+        if len(sheet.rows) < len(records):
+            raise Refusal(_("The record has no values."))
+        layout = Layout(dataset, sheet, Options(), guess=False)
+        questions += [_question(layout, row) for row in sheet.rows]
+    if not dataset.generation:
+        raise Refusal(_("This dataset has not been matched yet. Run it first."))
+    if is_stored and not all(one.key for one in questions):
+        raise Refusal(_("A record needs an id to be stored."))
+    return sheets, questions
+
+
+def _question(layout: Layout, row: Sequence[str]) -> Question:
+    dataset, source = layout.dataset, layout.source_of(row)
+    cells, mapping = layout.cells_of(row), layout.mapping_of(source)
+    unknown = [
+        header
+        for header in layout.headers
+        for column in mapping[header]
+        if column not in dataset.kinds
+        and layout.kind_of[column] not in (ID, SOURCE, Kind.ignore)
+    ]
+    names = {"names": ", ".join(dataset.kinds), "unknown": ", ".join(unknown)}
+    if unknown:
+        raise Refusal(
+            _("The dataset has no such column: %(unknown)s. Its columns: %(names)s.")
+            % names
+        )
     values = {
         name: text
-        for name, text in mapped(cells, layout.mapping_of(source)).items()
+        for name, text in mapped(cells, mapping).items()
         if text and name in dataset.kinds
     }
     if not values:
         raise Refusal(
-            _("The record fills none of the dataset’s columns: %(names)s.")
-            % {"names": ", ".join(dataset.kinds)}
+            _("The record fills none of the dataset’s columns: %(names)s.") % names
         )
     key = next((cells[header].strip() for header in layout.headers_of(ID, source)), "")
-    if not dataset.generation:
-        raise Refusal(_("This dataset has not been matched yet. Run it first."))
-    if is_stored and not key:
-        raise Refusal(_("A record needs an id to be stored."))
-    return Question(sheet, values, source, key, is_stored)
+    return Question(values, source, key)
 
 
-def match(dataset: Dataset, question: Question, most: int) -> Outcome:
-    source, key = question.source, question.key
-    record = dataset.records.filter(key=key, source=source).first() if key else None
-    about: dict[str, Any] = {"source": source, "key": key, "values": question.values}
-    if question.is_stored and record:
-        about = {"change": record.changed}
-    request = dataset.match_requests.create(
-        question={"record": record and record.pk, "most": most, **about}
+def match(
+    dataset: Dataset, questions: Sequence[Question], is_stored: bool, most: int
+) -> list[Outcome]:
+    """If `is_stored`, whoever asks has stored them first."""
+    named = dataset.records.filter(key__in=[one.key for one in questions if one.key])
+    known = {(record.source, record.key): record for record in named}
+    records = [known.get((one.source, one.key)) for one in questions]
+    requests = MatchRequest.objects.bulk_create(
+        MatchRequest(
+            dataset=dataset,
+            question={"record": record and record.pk, "most": most}
+            | ({"change": record.changed} if is_stored and record else asdict(one)),
+        )
+        for one, record in zip(questions, records, strict=True)
     )
-    answer = _wait(request)
+    answers = _wait([request.pk for request in requests])
     dataset.refresh_from_db()
-    return _outcome(dataset, record, question.is_stored, answer)
+    return [
+        _outcome(dataset, record, is_stored, answer)
+        for record, answer in zip(records, answers, strict=True)
+    ]
 
 
-def _wait(request: MatchRequest) -> dict[str, Any]:
-    deadline = time.monotonic() + settings.MATCH_WAIT_SECONDS
-    answers = MatchRequest.objects.filter(pk=request.pk).values_list(
-        "answer", flat=True
-    )
+def _wait(requests: list[int]) -> list[dict[str, Any]]:
+    """For as long as answers keep coming."""
+    asked = MatchRequest.objects.filter(pk__in=requests)
+    unanswered, deadline = len(requests) + 1, 0.0
     try:
-        while not (answer := answers.first()) and time.monotonic() < deadline:
+        while left := asked.filter(answer__isnull=True).count():
+            if left < unanswered:
+                unanswered = left
+                deadline = time.monotonic() + settings.MATCH_WAIT_SECONDS
+            if time.monotonic() >= deadline:
+                break
             time.sleep(POLL_SECONDS)
+        answers = dict(asked.values_list("pk", "answer"))
     finally:
-        request.delete()
+        asked.delete()
     late = _(
         "The matcher did not answer in time. It may be building its index, waiting "
         "for a run, or not running."
     )
-    return answer or {"error": late}
+    return [answers.get(request) or {"error": late} for request in requests]
 
 
 def _outcome(
@@ -112,14 +152,19 @@ def _outcome(
     ids = [other for other, _score, _reasons in matches] + (
         [record.pk] if record else []
     )
-    found, clusters = Record.objects.in_bulk(ids), Generation.live(dataset).ids_of(ids)
+    live = Generation.live(dataset)
+    clusters = live.ids_of(ids)
+    masters = live.masters(clusters.values())
+    found = Record.objects.in_bulk([*ids, *masters.values()])
     people = Constraints(settled.around(ids).values()) if record else Constraints()
 
     def named(pk: int) -> dict[str, Any]:
         return {
+            "pk": pk,
             "id": found[pk].key,
             "source": found[pk].source,
             "cluster_id": clusters.get(pk),
+            "master": found.get(masters.get(clusters.get(pk, 0), 0)),
         }
 
     stored = named(record.pk) if record and is_stored else None

@@ -8,7 +8,9 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from django.conf import settings
 from django.db import transaction
+from django.utils.module_loading import import_string
 
 from catalog.bulk import batches, id_lists, insert_rows
 from catalog.clusters import decisions
@@ -105,6 +107,7 @@ class LiveMatcher:
                     changes, dict(zip(ids.tolist(), own, strict=True)), links, judged
                 )
                 self._regroup(changed, links, old)
+                import_string(settings.AFTER_MATCHING)(self.dataset, changed.tolist())
                 self.dataset.matched_change = self._cursor[0] - (not is_last)
                 self.dataset.wanted_change = max(
                     self.dataset.wanted_change, self._cursor[0]

@@ -106,14 +106,19 @@ class DecisionMember(models.Model):
 
 
 class ClusterEvent(models.Model):
-    """Records went from `origin` to `target`.
+    """Records went from `origin` to `target`, or something befell one `record`.
 
-    After a merge, `origin` is gone and redirects.
+    After a merge, `origin` is gone and redirects. For a record, both are its cluster.
     """
 
     class Kind(models.TextChoices):
         MERGE = "merge", _("Merge")
         SPLIT = "split", _("Split")
+        ADDED = "added"
+        EDITED = "edited"
+        WITHDRAWN = "withdrawn"
+        PENDING = "pending"
+        DECIDED = "decided"
 
     dataset = models.ForeignKey(
         Dataset, models.CASCADE, related_name="events", db_index=False
@@ -128,12 +133,38 @@ class ClusterEvent(models.Model):
         null=True,
         help_text="The cause, when that was one decision.",
     )
+    # They go with the dataset. A constraint would need an index that nothing else uses.
+    record = models.ForeignKey(
+        Record,
+        models.DO_NOTHING,
+        null=True,
+        related_name="+",
+        db_index=False,
+        db_constraint=False,
+    )
+    master = models.ForeignKey(
+        Record,
+        models.DO_NOTHING,
+        null=True,
+        related_name="+",
+        db_index=False,
+        db_constraint=False,
+        help_text="Of a decided record: the master list's record in its cluster.",
+    )
     created_at = models.DateTimeField()
 
     class Meta:
         indexes = [
-            models.Index(fields=["dataset", "origin"]),
-            models.Index(fields=["dataset", "target"]),
+            models.Index(
+                fields=["dataset", "origin"],
+                condition=models.Q(record=None),
+                name="moves_by_origin",
+            ),
+            models.Index(
+                fields=["dataset", "target"],
+                condition=models.Q(record=None),
+                name="moves_by_target",
+            ),
             models.Index(fields=["dataset", "id"]),
         ]
 

@@ -1,7 +1,7 @@
 """A dataset, who may use it, and the models and runs that it points to."""
 
 import uuid
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -163,8 +163,7 @@ class Dataset(models.Model):
     @property
     def notations(self) -> dict[str, dict[str, str]]:
         """By column and source, how the live run found numbers and dates written."""
-        run = self.live_run if self.generation else None
-        return run.summary["notes"].get("notations", {}) if run else {}
+        return _notations(self.uid, self.generation) if self.generation else {}
 
     @property
     def matcher_settings(self) -> Settings:
@@ -336,3 +335,10 @@ class Run(models.Model):
             if self.published_at
             else None
         )
+
+
+@lru_cache(maxsize=32)
+def _notations(dataset: uuid.UUID, number: int) -> dict[str, dict[str, str]]:
+    """A published run's notes never change, and every card on a screen reads them."""
+    run = Run.objects.filter(dataset__uid=dataset, number=number).first()
+    return run.summary["notes"].get("notations", {}) if run else {}

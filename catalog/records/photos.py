@@ -5,9 +5,10 @@ and of fetched ones.
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import islice
 from pathlib import Path
 
+import numpy as np
 from django.conf import settings
 from django.db import transaction
 
@@ -19,7 +20,7 @@ from dedup_engine.photos.references import is_url
 from dedup_engine.photos.search import MOST_DISTANCE
 from dedup_engine.photos.store import PhotoError, PhotoStore
 
-MOST_PAIRED = 60
+MOST_PAIRED = 600
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def albums(dataset: Dataset, listed: Sequence[Sequence[str]]) -> list[list[Photo
         [reference for reference in references if can_show(dataset, reference)]
         for references in listed
     ]
-    twins = _twins(store(dataset), shown) if sum(map(len, shown)) <= MOST_PAIRED else {}
+    twins = _twins(store(dataset), shown)
     found = [
         [Photo(one, twins.get((at, one), 0)) for one in album]
         for at, album in enumerate(shown)
@@ -76,20 +77,24 @@ def _twins(
     """A number for each (album, photo) that another album has a copy of, as far as a
     run has read them.
     """
+    listed = ((at, one) for at, album in enumerate(albums) for one in album)
     hashes = {}
-    for at, album in enumerate(albums):
-        for reference in filter(photos.picture, album):
-            with suppress(PhotoError):
-                if (views := read_hashes(photos, reference)).any():
-                    hashes[at, reference] = views
+    for at, reference in islice(listed, MOST_PAIRED):
+        with suppress(PhotoError):
+            if (
+                photos.picture(reference)
+                and (views := read_hashes(photos, reference)).any()
+            ):
+                hashes[at, reference] = views
     twins: dict[tuple[int, str], int] = {}
-    for (first, one), (second, other) in combinations(hashes.items(), 2):
-        # Either may be a crop of the other.
-        if (
-            first[0] != second[0]
-            and min(distance(one, other[0]).min(), distance(other, one[0]).min())
-            <= MOST_DISTANCE
-        ):
+    if not hashes:
+        return twins
+    keys, stacked = list(hashes), np.array(list(hashes.values()))
+    apart = np.array([distance(stacked, own[0]).min(axis=1) for own in stacked])
+    # Either may be a crop of the other.
+    for one, other in np.argwhere(np.triu(np.minimum(apart, apart.T) <= MOST_DISTANCE)):
+        first, second = keys[one], keys[other]
+        if first[0] != second[0]:
             number = (
                 twins.get(first)
                 or twins.get(second)

@@ -30,7 +30,7 @@ TASK = "catalog.tasks.take_chunks"
 MOST_HELPERS = 32
 WAIT_SECONDS = 0.1
 HELPER = (
-    "import django, sys; django.setup(); from catalog.chunks import take_free; "
+    f"import django, sys; django.setup(); from {__name__} import take_free; "
     "take_free(int(sys.argv[1]))"
 )
 
@@ -147,7 +147,7 @@ def _helpers(job: Job, wanted: int) -> Iterator[None]:
     own = min(wanted, (settings.CHUNK_PROCESSES or THREADS) - 1)
     command = [sys.executable, "-P", "-c", HELPER, str(job.pk)]
     started = [
-        subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
+        subprocess.Popen(command, stdin=subprocess.DEVNULL, process_group=0)
         for _ in range(own)
     ]
     try:

@@ -98,7 +98,11 @@ def why(request: HttpRequest, dataset: Dataset) -> HttpResponse:
 
 @dataset_page
 def photo(request: HttpRequest, dataset: Dataset) -> HttpResponseBase:
-    path = photos.picture(dataset, request.GET.get("of", ""))
+    return picture(dataset, request.GET.get("of", ""))
+
+
+def picture(dataset: Dataset, reference: str) -> HttpResponseBase:
+    path = photos.picture(dataset, reference)
     if path is None:
         raise Http404
     return FileResponse(

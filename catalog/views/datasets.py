@@ -139,6 +139,6 @@ def dataset_settings(request: HttpRequest, dataset: Dataset) -> HttpResponse:
             for name in dataset.kinds
         ],
     }
-    return render(
-        request, "catalog/settings.html", context | {"erasure": forms.ErasureForm()}
-    )
+    context["withdrawal"] = forms.RecordForm(auto_id="withdraw_%s")
+    context["erasure"] = forms.ErasureForm()
+    return render(request, "catalog/settings.html", context)

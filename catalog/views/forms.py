@@ -130,13 +130,16 @@ class PlacesSettingsForm(SettingsForm):
         return split_words(self.cleaned_data["stop_words"])
 
 
-class ErasureForm(forms.Form):
+class RecordForm(forms.Form):
     id = forms.CharField(label=_("The record’s id"))
     source = forms.CharField(
         label=_("Its source"),
         required=False,
         widget=forms.TextInput({"list": "sources"}),
     )
+
+
+class ErasureForm(RecordForm):
     confirmed = forms.BooleanField(label=_("I know that this cannot be undone"))
 
 

@@ -36,7 +36,7 @@ def activity(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     return render(
         request,
         "parts/activity.html",
-        {"dataset": dataset, "keep": "keep" in request.GET, "last": last},
+        {"dataset": dataset, "keep": "keep" in request.GET, "ended_job": last},
     )
 
 

@@ -49,8 +49,6 @@ def _mail(alert: Alert, watch: Watch) -> None:
 
 
 def _post(alert: Alert, watch: Watch) -> None:
-    from dedup_engine import http
-
     body = {
         "id": str(alert.pk),
         "dataset": alert.dataset.name,
@@ -60,8 +58,12 @@ def _post(alert: Alert, watch: Watch) -> None:
         "findings": [{"name": name, **facts} for name, facts in alert.findings],
     }
     if watch.webhook:
-        http.post(
-            watch.webhook,
-            body,
-            lambda ip: settings.ALLOW_PRIVATE_WEBHOOKS or http.is_public(ip),
-        )
+        post(watch.webhook, body)
+
+
+def post(address: str, body: object) -> None:
+    from dedup_engine import http
+
+    http.post(
+        address, body, lambda ip: settings.ALLOW_PRIVATE_WEBHOOKS or http.is_public(ip)
+    )

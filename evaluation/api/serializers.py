@@ -9,6 +9,7 @@ from dedup_engine.settings import Method, Preset
 from evaluation import alerts, limits
 from evaluation.limits import LEAST_TARGET, MOST_QUESTIONS, MOST_TARGET, SAMPLED
 from evaluation.models import Alert, Proposal, Watch
+from evaluation.training.training_labels import retracted_from
 from evaluation.views.forms import WatchForm
 
 
@@ -96,6 +97,9 @@ class ReportSerializer(serializers.Serializer):
 
 class ModelVersionSerializer(serializers.ModelSerializer):
     comparison = serializers.DictField(allow_null=True)
+    retracted_labels = serializers.SerializerMethodField(
+        help_text="Those that it learnt from, and that have been taken back since."
+    )
 
     class Meta:
         model = ModelVersion
@@ -105,9 +109,13 @@ class ModelVersionSerializer(serializers.ModelSerializer):
             "comparison",
             "same_labels",
             "different_labels",
+            "retracted_labels",
             "outdated",
             "created_at",
         ]
+
+    def get_retracted_labels(self, version: ModelVersion) -> int:
+        return retracted_from(version)
 
 
 class ModelDetailSerializer(serializers.Serializer):

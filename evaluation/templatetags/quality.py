@@ -1,6 +1,7 @@
 from django import template
 
 from catalog.models import Dataset
+from evaluation.training.training_labels import retracted_from, training_labels
 
 register = template.Library()
 
@@ -8,3 +9,16 @@ register = template.Library()
 @register.simple_tag
 def open_alerts(dataset: Dataset) -> int:
     return dataset.alerts.filter(closed_at=None, dismissed_at=None).count()
+
+
+@register.inclusion_tag("evaluation/retracted.html", takes_context=True)
+def retracted_labels(context: template.Context, dataset: Dataset) -> dict[str, object]:
+    version = dataset.active_model
+    count = retracted_from(version) if version else 0
+    kinds = set(training_labels(dataset).values()) if count else set()
+    return {
+        "dataset": dataset,
+        "count": count,
+        "can_train": len(kinds) == 2,
+        **{name: context.get(name) for name in ("can_lead", "csrf_token")},
+    }

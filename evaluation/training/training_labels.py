@@ -4,14 +4,17 @@ import random
 from collections.abc import Iterator
 from itertools import combinations, pairwise, product
 
+import numpy as np
 from django.db.models import QuerySet
 
 from annotation.models import Judgement
 from annotation.queue import Pair
-from catalog.clusters import decisions
-from catalog.models import Dataset
+from catalog.clusters import decisions, settled
+from catalog.models import Dataset, ModelVersion
+from dedup_engine.constraints import Constraints
 from evaluation import audits
 from evaluation.models import AuditItem
+from evaluation.training.gate import LABELS_FILE
 
 # One correction of a large cluster implies thousands of pairs, but it is still one look
 # by one person.
@@ -78,3 +81,16 @@ def _pairs(judgement: Judgement) -> Iterator[tuple[Pair, bool]]:
             ((min(pair), max(pair)), verdict)
             for pair in rng.sample(pairs, min(len(pairs), PAIRS_PER_CORRECTION))
         )
+
+
+def retracted_from(version: ModelVersion) -> int:
+    """How many of the labels that it learnt from people have taken back since."""
+    undone = version.dataset.judgements.filter(decision__retracted__isnull=False)
+    said = {label for judgement in undone for label in _pairs(judgement)}
+    if not said:
+        return 0
+    rows = np.load(version.folder / LABELS_FILE).tolist()
+    learnt = said & {((left, right), bool(same)) for left, right, same in rows}
+    named = {record for pair, _same in learnt for record in pair}
+    people = Constraints(settled.around(named).values())
+    return sum(people.verdict(*pair) != same for pair, same in learnt)

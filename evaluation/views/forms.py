@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 from django.core.validators import URLValidator, validate_email
+from django.db import transaction
 from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
@@ -12,6 +13,7 @@ from catalog.models import Dataset
 from catalog.views.forms import METHODS, PRESETS, PairForm
 from dedup_engine.presets.places.wording import DEFAULT_STOP_WORDS
 from evaluation import limits
+from evaluation.alerts import decision_hooks
 from evaluation.models import Proposal, Watch
 
 WEIGHT_LABELS = {
@@ -153,6 +155,16 @@ def _optional(label: Any, most: int, help_text: Any = "") -> forms.IntegerField:
     )
 
 
+def _address(label: Any) -> forms.CharField:
+    return forms.CharField(
+        label=label,
+        required=False,
+        max_length=2000,
+        validators=[URLValidator(["http", "https"])],
+        help_text=_("A webhook’s address"),
+    )
+
+
 WATCH_PARTS = (
     (
         _("Auditing"),
@@ -169,6 +181,14 @@ WATCH_PARTS = (
             "to be no worse."
         ),
         ("retrain_labels", "retrain_days"),
+    ),
+    (
+        _("Live review"),
+        _(
+            "A record that live matching is unsure about waits for a moderator. Your "
+            "system can be told when it is decided."
+        ),
+        ("decision_webhook",),
     ),
     (
         _("Whom to tell"),
@@ -199,13 +219,8 @@ class WatchForm(forms.ModelForm):
     emails = forms.CharField(
         label=_("E-mail alerts to"), required=False, help_text=_("Separated by commas")
     )
-    webhook = forms.CharField(
-        label=_("Post alerts to"),
-        required=False,
-        max_length=2000,
-        validators=[URLValidator(["http", "https"])],
-        help_text=_("A webhook’s address"),
-    )
+    webhook = _address(_("Post alerts to"))
+    decision_webhook = _address(_("Post decisions to"))
 
     class Meta:
         model = Watch
@@ -232,6 +247,12 @@ class WatchForm(forms.ModelForm):
                 )
             )
         return form.save()
+
+    def save(self, commit: bool = True) -> Watch:
+        with transaction.atomic():
+            watch = super().save(commit)
+            decision_hooks.follow_address(watch)
+        return watch
 
     def clean_emails(self) -> str:
         addresses = split_words(self.cleaned_data["emails"])

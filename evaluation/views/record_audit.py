@@ -11,9 +11,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from annotation import queue
-from annotation.answers import judgements
+from annotation.answers import judgements, undoing
 from annotation.models import Judgement, Purpose, Task, Verdict
+from annotation.queue import leases
 from catalog import records
 from catalog.accounts.guards import signed_in
 from catalog.display.comparison import LONG_TEXT, Cell, Field, compare
@@ -68,8 +68,8 @@ def screen(request: HttpRequest, dataset: Dataset) -> HttpResponse:
         "previous": own.order_by("pk").last(),
         "shown": time.time(),
     }
-    context["left"] = queue.open_counts(dataset)[Purpose.RECORD_AUDIT]
-    for task in queue.lease(dataset, user, 1, Purpose.RECORD_AUDIT):
+    context["left"] = leases.work_for(dataset).open[Purpose.RECORD_AUDIT]
+    for task in leases.lease(dataset, user, 1, Purpose.RECORD_AUDIT):
         subject = records.current_versions([task.left_id])[task.left_id]
         context |= {
             "task": task,
@@ -122,7 +122,7 @@ def answer(request: HttpRequest, dataset: Dataset, token: str) -> HttpResponse:
             if given["verdict"] == Verdict.MATCHES
             else (),
             versions={task.left_id: given["version"]},
-            seconds=seconds if 0 < seconds < queue.LEASE.total_seconds() else None,
+            seconds=seconds if 0 < seconds < leases.LEASE.total_seconds() else None,
         ),
     )
     return redirect("record-audit", dataset.name)
@@ -138,6 +138,6 @@ def undo(request: HttpRequest, dataset: Dataset, judgement_id: int) -> HttpRespo
     )
     if judgement.superseded_by_id:
         raise Refusal(_("A lead has ruled on that record since."))
-    judgements.undo(dataset, judgement, user)
-    queue.release(dataset, user)
+    undoing.undo(dataset, judgement, user)
+    leases.release(dataset, user)
     return redirect("record-audit", dataset.name)

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from catalog.models import Dataset
 from catalog.views.base import back, dataset_page
 from evaluation import alerts
-from evaluation.models import Watch
+from evaluation.models import DecisionHook, Watch
 from evaluation.views.forms import WatchForm
 
 SHOWN_ALERTS = 30
@@ -26,6 +26,7 @@ def page(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     context = {
         "dataset": dataset,
         "form": form,
+        "hook": DecisionHook.objects.filter(dataset=dataset).first(),
         "can_mail": bool(settings.EMAIL_HOST),
         "history": [
             (alert, alerts.sentences(alert))

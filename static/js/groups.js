@@ -2,29 +2,36 @@
 const KEYS = [..."1234567890"].map((digit) => `Digit${digit}`).concat("Minus", "Equal");
 export const COLOURS = 6;
 
-const fields = () => [...document.querySelectorAll("[data-group]")];
+const fieldsIn = (holder) => [...holder.querySelectorAll("[data-group]")];
+const fields = () => fieldsIn(document);
 export const grouping = () => fields().map((field) => Math.max(1, Math.trunc(field.value) || 1));
 export const isDivided = () => new Set(grouping()).size > 1;
 
+// The digit keys move the parts of a large cluster, or else single records.
 export function mark(groups = grouping()) {
-  fields().forEach((field, at) => {
-    field.value = groups[at];
-    if (KEYS[at]) field.closest(".member").querySelector("[data-next-group]").dataset.key = KEYS[at];
-  });
+  fields().forEach((field, at) => (field.value = groups[at]));
+  const movers = document.querySelectorAll(document.querySelector("[data-next-part]") ? "[data-next-part]" : "[data-next-group]");
+  KEYS.slice(0, movers.length).forEach((key, at) => (movers[at].dataset.key = key));
   update();
 }
 
-// A record goes through the other records' groups, then one of its own, and back to the first.
-export function advance(at) {
+// Records go together through the other records' groups, then one of their own, and back to the first.
+export function advance(...places) {
   const groups = grouping();
-  if (!(at in groups)) return;
-  groups[at] = groups[at] > Math.max(...groups.toSpliced(at, 1)) ? 1 : groups[at] + 1;
-  mark(groups);
+  if (!(places[0] in groups)) return;
+  const present = groups[places[0]];
+  const next = present > Math.max(0, ...groups.filter((_group, at) => !places.includes(at))) ? 1 : present + 1;
+  mark(groups.map((group, at) => (places.includes(at) ? next : group)));
 }
 
 function update() {
   const [groups, divided] = [grouping(), isDivided()];
   fields().forEach((field, at) => (field.closest(".member").dataset.colour = (groups[at] - 1) % COLOURS));
+  for (const button of document.querySelectorAll("[data-next-part]")) {
+    const own = [...new Set(fieldsIn(button.closest("tbody")).map((field) => Number(field.value) || 1))];
+    button.querySelector("output").textContent = own.sort((a, b) => a - b).join(", ");
+    button.closest("tbody").dataset.colour = (own[0] - 1) % COLOURS;
+  }
   for (const button of document.querySelectorAll("[data-when]")) {
     button.disabled = divided !== (button.dataset.when === "divided");
   }
@@ -33,7 +40,9 @@ function update() {
 
 document.addEventListener("input", ({ target }) => target.matches("[data-group]") && update());
 document.addEventListener("click", ({ target }) => {
-  if (target.matches("[data-next-group]")) advance(fields().indexOf(target.closest(".member").querySelector("[data-group]")));
+  const moving = target.closest("[data-next-group]")?.closest(".member") ?? target.closest("[data-next-part]")?.closest("tbody");
+  const all = fields();
+  if (moving) advance(...fieldsIn(moving).map((field) => all.indexOf(field)));
 });
 addEventListener("pageshow", () => mark());
 mark();

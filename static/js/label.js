@@ -1,61 +1,54 @@
 // The labelling screen: the card in view, the keys, and the way back through a person's own answers.
 import { grouping, isDivided, mark } from "./groups.js";
-import { Outbox } from "./outbox.js";
+import { outbox } from "./outbox.js";
 import { TaskFeed } from "./task_feed.js";
 
 const element = (id) => document.getElementById(id);
 const buttonFor = (label) => document.querySelector(`[data-answer=${label}]`);
 const page = element("labelling").dataset;
-const LEAST_AHEAD = 4;
 // Longer than this, the person was away.
 const MOST_SECONDS = 300;
 
 const past = []; // { card, answer }, newest first: this page's answers, then older ones as they are asked for
-let answeredHere = 0;
+const steps = []; // what Z takes back, newest last: { entry, before }, where `before` is the answer that it changed
 let olderFrom = new URLSearchParams(location.search).get("answer") ?? ""; // null when there are no more
 let lookingAt = -1; // a place in `past`, or the queue
-let shown = { card: null, since: 0, comment: "" };
+let shown = { card: null, since: 0 };
 
-const signedOut = () => (element("signed-out").hidden = false);
-const outbox = new Outbox({ url: page.labels, store: page.store }, {
-  changed(waiting, stuck) {
-    const state = element("save-state");
-    state.textContent = stuck ? `${state.dataset.unsaved} ${waiting}` : state.dataset[waiting ? "saving" : "saved"];
-    state.classList.toggle("unsaved", stuck);
-    if (!waiting || (!stuck && feed.ahead.length < LEAST_AHEAD)) feed.refill();
-  },
-  saved(label) {
-    element("signed-out").hidden = true;
-    element("held").hidden = !label.held;
-  },
-  refused(reason) {
-    element("refused").hidden = false;
-    element("refused").querySelector("span").textContent = reason;
-  },
-  signedOut,
-});
-const feed = new TaskFeed(page, { unsent: () => outbox.tasks, changed: show, signedOut });
+const feed = new TaskFeed(page, show);
+const comment = () => (shown.answer ?? shown.card)?.comment ?? "";
+
+function showSaving() {
+  const [state, waiting] = [element("save-state"), outbox.waiting.length];
+  state.textContent = waiting && outbox.stuck ? `${state.dataset.unsaved} ${waiting}` : state.dataset[waiting ? "saving" : "saved"];
+  state.classList.toggle("unsaved", Boolean(waiting && outbox.stuck));
+  showCounts(shown.card);
+}
 
 // Reasons and photos are fetched while the card before is still being read.
 function prepare(card) {
-  if (card.node) return card.node;
-  const holder = document.createElement("div");
-  holder.innerHTML = card.html;
-  card.node = holder.firstElementChild;
-  for (const photo of card.node.querySelectorAll("img")) photo.loading = "eager";
-  const opinion = card.node.querySelector("[data-reasons]");
-  if (opinion) {
-    fetch(opinion.dataset.reasons, { redirect: "error" })
-      .then(async (response) => response.ok && (opinion.innerHTML = await response.text()))
-      .catch(() => {}); // the question stands without them
+  if (!card.node) {
+    const holder = document.createElement("div");
+    holder.innerHTML = card.html;
+    card.node = holder.firstElementChild;
+    for (const photo of card.node.querySelectorAll("img")) photo.loading = "eager";
   }
+  if (card.node.dataset.reasons) card.reasons ??= loadReasons(card.node).catch(() => (card.reasons = null));
   return card.node;
+}
+
+// The question stands without them. If the connection is down, they are asked for again later.
+async function loadReasons(node) {
+  const response = await fetch(node.dataset.reasons, { redirect: "error" });
+  const holder = document.createElement("div");
+  if (response.ok) holder.innerHTML = await response.text();
+  for (const place of node.querySelectorAll("[data-opinion]")) place.replaceChildren(holder.firstElementChild ?? "");
 }
 
 function show() {
   const { card, answer } = past[lookingAt] ?? { card: feed.ahead[0] };
-  if (shown.card !== card) {
-    shown = { card, since: performance.now(), comment: answer?.comment ?? "" };
+  if (shown.card !== card || shown.answer !== answer) {
+    shown = { card, answer, since: performance.now() };
     element("pair").replaceChildren(...(card ? [prepare(card)] : []));
     scrollTo(0, 0);
     mark(answer?.label === "split" ? answer.grouping : undefined);
@@ -69,7 +62,8 @@ function show() {
 
 function showCounts(card) {
   const { open } = feed;
-  element("answered").textContent = answeredHere;
+  element("answered").textContent = steps.filter(({ before }) => !before).length;
+  element("held").hidden = !feed.contradictions;
   if (!open) return;
   const all = Object.values(open).reduce((a, b) => a + b) - open["record-audit"]; // those have their own screen
   const count = (purpose) => Math.max(0, purpose ? open[purpose] : all);
@@ -77,7 +71,7 @@ function showCounts(card) {
     badge.textContent = count(badge.dataset.open);
     if (badge.parentElement.matches("[data-optional]")) badge.parentElement.hidden = !count(badge.dataset.open);
   }
-  const idle = !card && !outbox.tasks.length && !feed.refilling;
+  const idle = !card && !feed.unsent.length;
   element("finished").hidden = !(idle && !count(page.purpose) && !document.querySelector(".activity"));
   element("held-by-others").hidden = !(idle && count(page.purpose));
 }
@@ -86,37 +80,55 @@ function showButtons() {
   for (const button of document.querySelectorAll("[data-answer], #comment")) button.disabled = !shown.card;
   buttonFor("split").hidden = !isDivided();
   buttonFor("same").hidden = buttonFor("different").hidden = isDivided();
-  element("comment").classList.toggle("info", Boolean(shown.comment));
-  element("undo").disabled = !answeredHere || lookingAt >= 0;
+  element("comment").classList.toggle("info", Boolean(comment()));
+  element("undo").disabled = !steps.length;
   element("earlier").disabled = lookingAt === past.length - 1 && olderFrom === null;
   element("later").disabled = element("to-queue").disabled = lookingAt < 0;
 }
 
-function give(label) {
-  const { card, comment, since } = shown;
-  const request_id = crypto.getRandomValues(new Uint32Array(3)).join("-");
-  const answer = { task: card.task, label, versions: card.versions, request_id, comment };
-  if (label === "split") answer.grouping = grouping();
+function send(answer) {
+  const sent = { ...answer, request_id: crypto.getRandomValues(new Uint32Array(3)).join("-") };
+  outbox.add(page.dataset, sent);
+  return sent;
+}
+
+function give(label, text = comment()) {
+  const { card, since } = shown;
+  const answer = { label, grouping: label === "split" ? grouping() : [], comment: text };
   if (lookingAt >= 0) {
-    past[lookingAt].answer = Object.assign(answer, { change: true });
+    change(past[lookingAt], answer);
     lookingAt = -1;
   } else {
     const seconds = Math.round((performance.now() - since) / 100) / 10;
     if (seconds <= MOST_SECONDS) answer.seconds = seconds;
-    past.unshift({ card: feed.take(), answer });
-    answeredHere += 1;
+    card.isBack = false;
+    feed.drop(card.task);
+    past.unshift({ card, answer: send({ ...answer, task: card.task, versions: card.versions }) });
+    steps.push({ entry: past[0] });
   }
-  element("refused").hidden = true;
-  outbox.add(answer);
   show();
 }
 
+function change(entry, changes) {
+  steps.push({ entry, before: entry.answer });
+  replace(entry, { ...entry.answer, ...changes });
+}
+
+function replace(entry, { label, grouping, comment }) {
+  entry.answer = send({ task: entry.card.task, versions: entry.card.versions, label, grouping, comment, change: true });
+}
+
 function undo() {
-  const { card, answer } = past.shift();
-  answeredHere -= 1;
-  feed.putBack(card);
-  outbox.add(answer, true);
-  show();
+  const { entry, before } = steps.pop();
+  if (before) {
+    replace(entry, before);
+  } else {
+    past.splice(past.indexOf(entry), 1);
+    entry.card.comment = entry.answer.comment;
+    feed.putBack(entry.card);
+    outbox.add(page.dataset, entry.answer, true);
+  }
+  look(past.indexOf(entry));
 }
 
 async function loadOlder() {
@@ -142,11 +154,14 @@ function look(place) {
 
 function askForNote(purpose) {
   for (const text of element("note").querySelectorAll("[data-for]")) text.hidden = text.dataset.for !== purpose;
-  element("note-text").value = shown.comment;
+  element("note-text").value = comment();
+  const { card } = shown;
   element("note").querySelector("form").onsubmit = () => {
-    shown.comment = element("note-text").value;
-    if (purpose === "flag") give("flag");
-    showButtons();
+    const text = element("note-text").value.toWellFormed();
+    if (lookingAt < 0) card.comment = text;
+    if (purpose === "flag" && card === shown.card) give("flag", text);
+    else if (lookingAt >= 0 && text !== comment()) change(past[lookingAt], { comment: text });
+    show();
   };
   element("note").showModal();
 }
@@ -165,9 +180,11 @@ element("earlier").addEventListener("click", goBack);
 element("later").addEventListener("click", () => look(lookingAt - 1));
 element("to-queue").addEventListener("click", () => look(-1));
 document.addEventListener("regrouped", showButtons);
+outbox.addEventListener("change", showSaving);
+// A private window would forget them.
 addEventListener("beforeunload", (event) => outbox.stuck && event.preventDefault());
 
 show();
-outbox.send();
+showSaving();
 if (olderFrom) await goBack();
 feed.refill();

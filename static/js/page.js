@@ -16,6 +16,9 @@ document.addEventListener("click", ({ target }) => {
   else if (button) button.ariaPressed = root.classList.toggle("expanded");
 });
 
+// A button that kept the focus after a mouse click would be pressed again by Space, on whatever has come next.
+document.addEventListener("click", ({ target, detail: clicks }) => clicks && target.closest("button[data-key]")?.blur(), true);
+
 // By the key's place, so that any keyboard layout works. A Latin letter is itself: Czech has Z in the place of Y.
 const codeOf = ({ key, code }) => (/^[a-z]$/i.test(key) ? `Key${key.toUpperCase()}` : code);
 
@@ -28,6 +31,7 @@ document.addEventListener("keydown", (event) => {
     event.preventDefault();
     typing.blur();
   }
+  if (event.repeat && event.code.endsWith("Enter") && event.target.matches("button[data-key]")) event.preventDefault();
   if (event.target.matches("pin-map") && event.code.startsWith("Arrow")) return; // they pan it
   if (typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey || !event.code) return;
   const control = (dialog ?? document).querySelector(
@@ -48,15 +52,18 @@ let visit;
 addEventListener("pageshow", () => (visit = crypto.getRandomValues(new Uint32Array(2)).join("-")));
 document.addEventListener("submit", ({ target: form, defaultPrevented }) => {
   if (defaultPrevented || form.getAttribute("method") !== "post") return;
-  const field = form.querySelector("[name=visit]") ?? form.appendChild(document.createElement("input"));
-  Object.assign(field, { type: "hidden", name: "visit", value: visit ?? "" });
+  // If the sign-in has ended, the form is kept for its author, and for nobody else.
+  for (const [name, value] of Object.entries({ visit, author: document.body.dataset.user })) {
+    const field = form.querySelector(`[name=${name}]`) ?? form.appendChild(document.createElement("input"));
+    Object.assign(field, { type: "hidden", name, value: value ?? "" });
+  }
 });
 
-// A form that was refused gets back what was typed in it.
+// A form that was refused, or not taken, gets back what was typed in it.
 document.addEventListener("DOMContentLoaded", () => {
   const { action, fields } = JSON.parse(document.getElementById("typed")?.textContent ?? "{}");
   const isHidden = (field) => field.type === "hidden" && !["csrfmiddlewaretoken", "visit", "stamp"].includes(field.name);
-  const form = [...document.querySelectorAll("form[method=post]")].find(
+  const form = [...document.querySelectorAll("form[method=post]:not(#resend)")].find(
     (one) =>
       new URL(one.getAttribute("action") ?? "", location).pathname === action &&
       [...one.elements].filter(isHidden).every(({ name, value }) => fields[name]?.includes(value) ?? true),
@@ -67,3 +74,15 @@ document.addEventListener("DOMContentLoaded", () => {
   }
   form?.closest("details")?.setAttribute("open", "");
 });
+
+document.addEventListener("htmx:afterRequest", ({ detail }) => {
+  if (detail.xhr.status) document.getElementById("signed-out").hidden = detail.xhr.status !== 401;
+});
+
+// A picture that failed while the connection was down stays broken unless it is asked for again.
+function reloadPictures(holder) {
+  for (const image of holder.querySelectorAll("img")) {
+    if (image.complete && !image.naturalWidth) image.src = image.src;
+  }
+}
+addEventListener("online", () => reloadPictures(document));

@@ -16,7 +16,7 @@ def among(keys, score):
     return {f"{left} {right}": score for left, right in combinations(keys.split(), 2)}
 
 
-def scored(scores, alone=0):
+def scored(scores, alone=0, rows=None):
     """The records that `scores` names, as {"a b": 0.7}, and some more.
 
     Every other pair scores nothing.
@@ -25,7 +25,8 @@ def scored(scores, alone=0):
         f"z{n}" for n in range(alone)
     ]
     dataset = load(
-        [{"id": key, "title": f"Vortex steel kettle model {key}"} for key in keys]
+        rows
+        or [{"id": key, "title": f"Vortex steel kettle model {key}"} for key in keys]
     )
     run(dataset)
     dataset.refresh_from_db()

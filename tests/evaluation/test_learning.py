@@ -9,6 +9,7 @@ import pytest
 
 from annotation import corrections, queue
 from annotation.models import Purpose
+from annotation.queue import leases
 from catalog import datasets, jobs
 from catalog.errors import Refusal
 from catalog.models import Job
@@ -294,7 +295,7 @@ def test_one_late_row_of_a_new_audit_does_not_replace_a_good_one(flats):
 
 def test_questions_that_a_colleague_holds_were_not_passed_over(flats, alice):
     tasks = sample(flats, Purpose.AUDIT, 60)
-    queue.lease(flats, alice, 12, Purpose.AUDIT)
+    leases.lease(flats, alice, 12, Purpose.AUDIT)
     answer(flats, tasks[12:])
     assert report(flats)["audit"]["unsure_or_skipped"] == 0
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from annotation import queue
 from annotation.answers.label_files import import_labels, task_table
 from annotation.models import Purpose, Task
+from annotation.queue import leases
 from catalog import records
 from catalog.datasets import access
 from catalog.errors import Refusal
@@ -186,7 +186,7 @@ def test_the_second_look_takes_out_most_slips(flats):
 def test_a_skipped_question_counts_as_unsure(flats, alice):
     tasks = sample(flats, Purpose.AUDIT, 41)
     Moderators(flats, entities(flats)).work(Purpose.AUDIT, 40)
-    queue.lease(flats, alice, 1, Purpose.AUDIT)
+    leases.lease(flats, alice, 1, Purpose.AUDIT)
     support.answer(flats, author(alice), tasks[-1], "skip")
     assert report(flats)["audit"]["unsure_or_skipped"] == 1
 

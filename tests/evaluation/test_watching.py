@@ -1,7 +1,4 @@
-import json
-import threading
 from datetime import timedelta
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from django.db.models import F
@@ -19,29 +16,6 @@ from evaluation.models import Alert, Watch
 from tests import support
 from tests.evaluation.support import GENERATED, audit, label
 from tests.support import load, run
-
-
-@pytest.fixture
-def webhook():
-    """Our own server, which keeps what is posted to it."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            server.posted.append(
-                json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            )
-            self.send_response(server.status)
-            self.end_headers()
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.posted, server.status, server.url = (
-            [],
-            204,
-            f"http://127.0.0.1:{server.server_port}/hook",
-        )
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield server
-        server.shutdown()
 
 
 def day(rows):

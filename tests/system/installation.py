@@ -35,10 +35,10 @@ def write_csv(path, rows):
     return path
 
 
-def wait_for(condition):
+def wait_for(condition, describe=lambda: "it never happened"):
     deadline = time.monotonic() + PATIENCE
     while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
+        assert time.monotonic() < deadline, describe()
         time.sleep(0.1)
     return result
 
@@ -128,10 +128,15 @@ class Server:
             "Content-Type": "application/json",
         }
 
-        def ask(path, body=None):
+        def ask(path, body=None, method=None):
             data = None if body is None else json.dumps(body).encode()
             with urlopen(
-                Request(f"{self.url}/api/v1/datasets/{dataset}/{path}", data, headers)
+                Request(
+                    f"{self.url}/api/v1/datasets/{dataset}/{path}",
+                    data,
+                    headers,
+                    method=method,
+                )
             ) as reply:
                 return json.load(reply)
 

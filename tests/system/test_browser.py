@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.support import SHOP
-from tests.system.installation import read_csv, write_csv
+from tests.system.installation import read_csv, wait_for, write_csv
 from twinsift.demo.listings import generate_listings
 
 GENERATED = generate_listings(400, seed=5)
@@ -157,7 +157,7 @@ def test_answers_survive_a_dropped_connection_a_lost_reply_and_a_reload(
             route.fetch()
             route.abort()
 
-        page.route("**/labels/", lose_the_reply)
+        page.route("**/turns/**", lose_the_reply)
         page.keyboard.press("u")
         # The key in the place of U, on a Russian layout.
         page.locator("body").dispatch_event("keydown", {"code": "KeyU", "key": "г"})
@@ -171,6 +171,10 @@ def test_answers_survive_a_dropped_connection_a_lost_reply_and_a_reload(
         page.unroute_all(behavior="ignoreErrors")
         expect(page.locator("[data-open=audit]")).to_have_text("4")
         expect(page.locator("#save-state")).not_to_have_class("unsaved")
+        ask = server.api(
+            twinsift.call("token", server.printed("User:")).stdout.strip(), "shop"
+        )
+        wait_for(lambda: ask("labels/")["count"] >= 2)
         open_tab(page, "Answers")
         expect(page.locator(".verdict-unsure")).to_have_count(2)
 

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from tests.dedup_engine.photos.pictures import jpeg
 from tests.support import SHOP
 from tests.system.accessibility import assert_accessible
-from tests.system.installation import write_csv
+from tests.system.installation import wait_for, write_csv
 
 ROWS = [
     {
@@ -186,6 +186,7 @@ def test_labelling_and_adjudicating(shop, page, twinsift, tmp_path):
     # Skip, on a Russian one.
     page.locator("body").dispatch_event("keydown", {"key": "л", "code": "KeyK"})
     expect(page.locator("#finished")).to_be_visible()
+    wait_for(lambda: standing(shop)[-1] == ("skip", ""))
     assert clusters(shop) == {"a1 a2"}
 
     # Back through one's own answers, after a reload, to change one.
@@ -196,7 +197,7 @@ def test_labelling_and_adjudicating(shop, page, twinsift, tmp_path):
     expect(page.locator("#looking-back")).to_contain_text("Different")
     keys.press("s")
     expect(page.locator("#finished")).to_be_visible()
-    assert clusters(shop) == {"a1 a2", "b1 b2"}
+    wait_for(lambda: clusters(shop) == {"a1 a2", "b1 b2"})
     assert standing(shop)[4:] == [
         ("split", ""),
         ("flag", "wrong photos"),

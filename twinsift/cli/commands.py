@@ -8,6 +8,7 @@ from typing import Any
 import click
 from django.utils.module_loading import import_string
 
+from annotation.models import Receipt
 from catalog import errors
 from catalog.errors import Refusal
 from dedup_engine.errors import EngineError
@@ -107,3 +108,12 @@ def cli(context: click.Context) -> None:
     # These must find the database as it is: unreachable, empty, or not yet upgraded.
     if context.invoked_subcommand not in ("doctor", "backup", "restore"):
         upgrading.migrate()
+        _apply_saved_answers()
+
+
+def _apply_saved_answers() -> None:
+    """A server that was killed may have left some. Most commands never load this."""
+    if Receipt.objects.filter(answer__isnull=False).exists():
+        from annotation.answers import receipts  # noqa: PLC0415
+
+        receipts.apply_all()

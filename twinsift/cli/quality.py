@@ -164,7 +164,8 @@ def plan(dataset: Dataset, points: float) -> None:
     "--queue-days", metavar="N", help="Alert when a question has waited longer."
 )
 @click.option("--emails", metavar="ADDRESSES", help="Separated by commas.")
-@click.option("--webhook", metavar="URL")
+@click.option("--webhook", metavar="URL", help="For alerts.")
+@click.option("--decision-webhook", metavar="URL", help="For live review.")
 @click.option("--dismiss", is_flag=True, help="Dismiss the alerts after printing them.")
 def watch(dataset: Dataset, dismiss: bool, **settings: str | None) -> None:
     """Set schedules and targets, do the scheduler's round once, and print the open

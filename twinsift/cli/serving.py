@@ -5,11 +5,14 @@ import socket
 import sys
 import threading
 import webbrowser
+from contextlib import suppress
 
 import click
+import psutil
 from django.conf import settings
 from django.db import connection
 
+from catalog import jobs
 from catalog.accounts.models import User
 from catalog.accounts.passwords import reset_password, sign_in_path
 from twinsift.celery import app
@@ -126,6 +129,10 @@ def _explain_sign_in(url: str, query: str = "") -> str:
 @supervised
 def worker(queue: str, supervised: bool) -> None:
     """Run one Celery worker. `serve` starts one for each queue."""
+    if queue != jobs.SHORT:
+        # Before any thread starts. People's requests get the cores before a run does.
+        with suppress(psutil.AccessDenied):
+            psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 15))
     if supervised:
         end_with_parent()
     heartbeats.keep_beating(heartbeats.WORKERS[queue])

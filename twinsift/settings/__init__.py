@@ -141,6 +141,7 @@ LOGOUT_REDIRECT_URL = "sign-in"
 # Browsers share cookies between the ports of one host, so Django's default names would
 # clash with other local apps.
 SESSION_COOKIE_NAME = "twinsift_session"
+CSRF_FAILURE_VIEW = "twinsift.web.middleware.stale_form"
 CSRF_COOKIE_NAME = "twinsift_csrf"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 # Splitting a cluster posts a field per member, and the upload form one per column.
@@ -220,6 +221,7 @@ JOB_HANDLERS = {
     "report": "twinsift.operations.reporting.report",
     "replay": "twinsift.streaming.replay.replay",
 }
+AFTER_MATCHING = "annotation.queue.live_review.follow_matching"
 JOB_SENDER = "twinsift.celery.app"
 BROKER_FILE = HOME / "broker.sqlite3"
 CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT_OPTIONS = backends.broker(
@@ -243,6 +245,11 @@ CELERY_BEAT_SCHEDULE = {
         "task": "twinsift.celery.watch",
         "schedule": 60,
         "options": {"expires": 60},
+    },
+    "post decisions": {
+        "task": "twinsift.celery.post_decisions",
+        "schedule": 3,
+        "options": {"expires": 3},
     },
     "daily pipeline": {
         "task": "twinsift.celery.advance_daily_pipeline",

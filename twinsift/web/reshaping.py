@@ -1,4 +1,4 @@
-"""Undoing an import, changing sources and columns, and moving a setup."""
+"""Undoing an import, withdrawing, changing sources and columns, and moving a setup."""
 
 from collections.abc import Callable
 
@@ -9,12 +9,13 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from annotation import record_changes
-from catalog import jobs
+from catalog import jobs, records
 from catalog.accounts.guards import signed_in
 from catalog.errors import Refusal
 from catalog.imports import reshaping, undoing
 from catalog.models import Dataset, Import, Job, Role
-from catalog.views.base import chosen_file, dataset_page
+from catalog.views.base import chosen_file, cleaned, dataset_page
+from catalog.views.forms import RecordForm
 from evaluation import setups
 
 ACTIONS: dict[str, Callable[..., Import]] = {
@@ -38,6 +39,18 @@ def reshape(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     if action is None or name is None:
         raise Refusal(_("Choose a source or a column first."))
     batch = record_changes.reshape(dataset, action, name, signed_in(request))
+    return _done(request, dataset, f"{batch.file_name}.")
+
+
+@require_POST
+@dataset_page
+def withdraw(request: HttpRequest, dataset: Dataset) -> HttpResponse:
+    given = cleaned(RecordForm(request.POST))
+    found, user = (
+        [records.find(dataset, given["id"], given["source"])],
+        signed_in(request),
+    )
+    batch = record_changes.reshape(dataset, reshaping.withdraw, found, user)
     return _done(request, dataset, f"{batch.file_name}.")
 
 

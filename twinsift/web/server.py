@@ -126,11 +126,12 @@ class Server:
     def _spawn(self, command: tuple[str, ...]) -> None:
         # -P keeps a folder named like one of our packages, in the working directory,
         # from being imported.
-        # A session of its own keeps Ctrl-C for this process alone.
+        # A group of its own keeps Ctrl-C for this process alone. In a session of its
+        # own, Linux would ignore a worker's low priority.
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "twinsift", *command, "--supervised"],
             stdin=subprocess.PIPE,
-            start_new_session=True,
+            process_group=0,
             pass_fds=[self._socket.fileno()] if command[0] == WEB else [],
         )
         self._helpers[process] = command

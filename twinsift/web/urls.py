@@ -14,6 +14,7 @@ urlpatterns = [
     ),
     path("datasets/<str:name>/reshape/", reshaping.reshape, name="reshape"),
     path("datasets/<str:name>/settings/setup/", reshaping.setup, name="setup"),
+    path("datasets/<str:name>/withdraw/", reshaping.withdraw, name="withdraw"),
     path("datasets/<str:name>/erase/", erasing.erase, name="erase"),
     path("datasets/<str:name>/delete/", erasing.delete, name="delete"),
     path(

@@ -1,7 +1,7 @@
 import pytest
 
 from annotation import queue
-from annotation.answers import judgements
+from annotation.answers import undoing
 from annotation.answers.label_files import import_labels, task_table
 from annotation.models import Purpose
 from catalog.errors import Refusal
@@ -102,7 +102,7 @@ def test_contradicting_rows_are_stored_and_listed(dataset):
 def test_an_undone_row_stays_undone_in_the_same_file_but_counts_in_a_new_one(dataset):
     text = "left_id,right_id,label\n007,7,same\n"
     take(dataset, text)
-    judgements.undo(dataset, dataset.judgements.get(), None)
+    undoing.undo(dataset, dataset.judgements.get(), None)
     assert (take(dataset, text).undone, groups(dataset)) == (1, set())
     assert (take(dataset, text + "=x,-y,different\n").stored, groups(dataset)) == (
         2,

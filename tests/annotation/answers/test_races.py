@@ -6,6 +6,7 @@ import pytest
 
 from annotation import corrections, queue
 from annotation.models import Policy, Purpose
+from annotation.queue import leases
 from catalog.errors import Refusal
 from catalog.models import Dataset
 from tests.racing import race
@@ -47,7 +48,7 @@ def test_people_who_ask_at_once_get_different_tasks_and_each_task_exactly_its_ov
 
     def work(person):
         handed = []
-        while leased := queue.lease(fresh(), person, 1):
+        while leased := leases.lease(fresh(), person, 1):
             handed += leased
             answer(fresh(), author(person), leased[0], "same")
         return handed

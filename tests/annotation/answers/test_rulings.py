@@ -4,8 +4,9 @@ import pytest
 from django.utils import timezone
 
 from annotation import queue, team
-from annotation.answers import adjudication, judgements, retractions
+from annotation.answers import adjudication, retractions, undoing
 from annotation.models import Policy, Task
+from annotation.queue import leases
 from tests.annotation.asking import LABELS, ask, give, troubles
 from tests.support import author, groups, pks, say
 
@@ -52,10 +53,10 @@ def test_a_test_whose_expected_answer_was_wrong_counts_against_nobody(
     known, _beside = ask(dataset, "c1 d1", "d1 e1")
     mistaken = give(dataset, alice, known, "same", is_ruling=True)
     Policy.objects.update(test_share=1)
-    test, _task = queue.lease(dataset, bob, 2)
+    test, _task = leases.lease(dataset, bob, 2)
     give(dataset, bob, test, "different")
     assert team.report(dataset).people[1].tests == team.Tally(0, 1)
-    judgements.undo(dataset, mistaken, alice)
+    undoing.undo(dataset, mistaken, alice)
     assert team.report(dataset).people[0].tests == team.Tally(0, 0)
 
 
@@ -87,7 +88,7 @@ def test_undoing_a_retraction_restores_clusters_tasks_and_rulings(
     adjudication.rule(
         dataset, author(bob), give(dataset, bob, disputed, "unsure").pk, "different"
     )
-    judgements.undo(dataset, say(dataset, "b1 b2", "same", bob), bob)
+    undoing.undo(dataset, say(dataset, "b1 b2", "same", bob), bob)
 
     def state():
         return (
@@ -103,7 +104,7 @@ def test_undoing_a_retraction_restores_clusters_tasks_and_rulings(
     assert undo in pages.get("/datasets/shop/team/").text
     assert "4 answers are back" in pages.post(undo, follow=True).text
     assert (state(), troubles(dataset)) == (before, [])
-    judgements.undo(dataset, dataset.judgements.get(task=pair), bob)
+    undoing.undo(dataset, dataset.judgements.get(task=pair), bob)
     pages.post(undo)
     assert groups(dataset) == set()
 

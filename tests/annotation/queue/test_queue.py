@@ -4,9 +4,9 @@ import pytest
 from django.utils import timezone
 
 from annotation import queue
-from annotation.answers import judgements
+from annotation.answers import undoing
 from annotation.models import Purpose, Task
-from annotation.queue import review
+from annotation.queue import leases, review
 from catalog import datasets
 from catalog.errors import Refusal
 from tests import support
@@ -28,17 +28,17 @@ def test_audits_are_served_first_and_each_purpose_in_its_order(dataset, alice):
         ask(dataset, "b1 b2", "a1 b1"),
     )
     audits = ask(dataset, "c1 d1", purpose=Purpose.AUDIT)
-    assert queue.lease(dataset, alice, 10) == audits + training + reviews
+    assert leases.lease(dataset, alice, 10) == audits + training + reviews
 
 
 def test_a_task_comes_back_when_its_lease_ends_and_the_late_answer_overwrites_nothing(
     dataset, alice, bob
 ):
     [task] = ask(dataset, "c1 d1")
-    assert queue.lease(dataset, alice, 1) == [task]
-    assert queue.lease(dataset, bob, 1) == []
+    assert leases.lease(dataset, alice, 1) == [task]
+    assert leases.lease(dataset, bob, 1) == []
     Task.objects.update(lease_ends=timezone.now() - timedelta(seconds=1))
-    assert queue.lease(dataset, bob, 1) == [task]
+    assert leases.lease(dataset, bob, 1) == [task]
 
     support.answer(dataset, author(bob), task, "same")
     late, _ = support.answer(dataset, author(alice), task, "different")
@@ -48,9 +48,9 @@ def test_a_task_comes_back_when_its_lease_ends_and_the_late_answer_overwrites_no
 
 def test_leaving_gives_tasks_back(dataset, alice, bob):
     tasks = ask(dataset, "c1 d1")
-    queue.lease(dataset, alice, 1)
-    queue.release(dataset, alice)
-    assert queue.lease(dataset, bob, 1) == tasks
+    leases.lease(dataset, alice, 1)
+    leases.release(dataset, alice)
+    assert leases.lease(dataset, bob, 1) == tasks
 
 
 def test_a_retried_or_doubled_answer_counts_once(dataset, alice):
@@ -62,7 +62,7 @@ def test_a_retried_or_doubled_answer_counts_once(dataset, alice):
     assert support.answer(
         dataset, author(alice), task, "same", request_id="other tab"
     ) == (first, False)
-    judgements.undo(dataset, first, alice)
+    undoing.undo(dataset, first, alice)
     assert support.answer(dataset, author(alice), task, "same", request_id="r1") == (
         first,
         False,

@@ -3,9 +3,9 @@
 import pytest
 
 from annotation import corrections, queue
-from annotation.answers import judgements
+from annotation.answers import undoing
 from annotation.models import Purpose, Task
-from annotation.queue import review
+from annotation.queue import leases, review
 from annotation.team import doubts
 from tests.annotation.scored import among, scored
 from tests.support import SHOP, answer, author, cluster_ids, groups, load, pks, say
@@ -42,16 +42,50 @@ def test_a_weak_bridge_is_asked_but_not_a_weak_edge_that_others_back_up():
     assert asked(dataset) == [("b c", "bridge")]
 
 
-def test_a_suspiciously_large_cluster_is_one_question_about_its_misfits():
-    core = "a b c d e f g h i"
+def in_parts(dataset):
+    key = dict(dataset.records.values_list("pk", "key"))
+    return [
+        [" ".join(sorted(map(key.get, part))) for part in task.divided]
+        for task in queue.open_tasks(dataset, Purpose.REVIEW)
+    ]
+
+
+def test_a_large_cluster_is_one_question_in_parts_with_the_most_doubtful_first():
+    core = "a b c d e f g"
     dataset = scored(
-        among(core, 0.99) | {f"{key} x": 0.8 for key in core.split()}, alone=40
+        among(f"{core} m n x", 0.6)
+        | among(f"{core} m n", 0.85)
+        | among(core, 0.999)
+        | among("m n", 0.999)
     )
-    [(records, cause)] = asked(dataset)
-    assert (cause, len(records.split()), "x" in records) == ("large", 6, True)
-    corrections.confirm(dataset, author(), cluster_ids(dataset)["a"])
+    assert in_parts(dataset) == [["x", "m n", core]]
+    [task] = queue.open_tasks(dataset)
+    x, others, main = task.divided
+    answer(dataset, author(), task, "split", groups=[x, others + main])
     review.renew(dataset)
-    assert asked(dataset) == []
+    assert (groups(dataset), asked(dataset)) == ({f"{core} m n"}, [])
+
+
+def test_a_cluster_comes_with_its_neighbour_unless_people_keep_them_apart():
+    dataset = scored(
+        among("a b c d x y", 0.3) | among("a b c d", 0.999) | among("x y", 0.999)
+    )
+    assert groups(dataset) == {"a b c d", "x y"}
+    assert in_parts(dataset) == [["x y", "a b c d"]]
+    say(dataset, "b y", "different")
+    review.renew(dataset)
+    assert "large" not in dict(asked(dataset)).values()
+
+
+def test_of_a_very_large_cluster_each_part_shows_its_share(monkeypatch):
+    monkeypatch.setattr("annotation.queue.review_choice.MOST_SHOWN", 6)
+    monkeypatch.setattr("catalog.clusters.parts.MOST_COMPARED", 9)
+    core = " ".join("abcdefghijkl")
+    dataset = scored(
+        among(f"{core} x y", 0.7) | among(core, 0.999) | among("x y", 0.999)
+    )
+    [[doubtful, main]] = in_parts(dataset)
+    assert (doubtful, len(main.split())) == ("x y", 4)
 
 
 def test_every_pair_of_a_group_of_eight_is_one_question_that_settles_them():
@@ -136,7 +170,7 @@ def test_the_answer_after_a_change_replaces_the_old_one_and_undo_brings_that_bac
         False,
         False,
     )
-    judgements.undo(shop, new, None)
+    undoing.undo(shop, new, None)
     assert "c1 d1" in groups(shop)
 
 
@@ -179,8 +213,8 @@ def test_labels_that_the_model_strongly_doubts_go_to_someone_else_once(alice, bo
     say(dataset, "e f", "different", alice)
     assert [doubt.judgement for doubt in doubts.doubted(dataset)] == [slip, other]
     assert (doubts.ask_others(dataset), doubts.ask_others(dataset)) == (2, 0)
-    assert queue.lease(dataset, alice, 5) == []
-    first, second = queue.lease(dataset, bob, 5)
+    assert leases.lease(dataset, alice, 5) == []
+    first, second = leases.lease(dataset, bob, 5)
     assert first.cause == Task.Cause.DOUBTED
     assert answer(dataset, author(bob), first, "same")[0].is_held
     assert not answer(dataset, author(bob), second, "same")[0].is_held

@@ -7,8 +7,9 @@ import pytest
 from django.utils import timezone
 
 from annotation import queue, team
-from annotation.answers import adjudication, judgements
+from annotation.answers import adjudication, judgements, undoing
 from annotation.models import Policy
+from annotation.queue import leases
 from annotation.team import krippendorff_alpha
 from catalog.errors import Refusal
 from tests.annotation.asking import LABELS, as_moderator, ask, give, troubles
@@ -23,17 +24,21 @@ def test_a_second_person_is_asked_blind_and_never_the_first_again(
     [task] = ask(dataset, "c1 d1", overlap_share=1)
     give(dataset, alice, task, "same", comment="one table")
     assert (
-        queue.lease(dataset, alice, 5),
-        queue.open_counts(dataset, alice)["train"],
+        leases.lease(dataset, alice, 5),
+        leases.work_for(dataset, alice).open["train"],
     ) == ([], 0)
-    assert queue.lease(dataset, bob, 5) == [task]
-    assert queue.lease(dataset, carol, 5) == []
+    assert leases.lease(dataset, bob, 5) == [task]
+    assert leases.lease(dataset, carol, 5) == []
     as_moderator(client, dataset, bob)
     assert client.get(LABELS).json()["results"] == []
     assert "one table" not in client.get("/datasets/shop/answers/").text
     give(dataset, bob, task, "same")
+    assert "one table" not in client.get("/datasets/shop/answers/").text, (
+        "or its absence would betray a disagreement"
+    )
+    as_moderator(client, dataset, carol)
     assert "one table" in client.get("/datasets/shop/answers/").text
-    assert (queue.lease(dataset, carol, 5), troubles(dataset)) == ([], [])
+    assert (leases.lease(dataset, carol, 5), troubles(dataset)) == ([], [])
 
 
 def test_about_the_chosen_share_goes_to_a_second_person(alice, monkeypatch):
@@ -66,7 +71,7 @@ def test_a_disagreement_goes_to_a_lead_whose_ruling_binds_and_can_be_undone(
         adjudication.rule(dataset, author(alice), second.pk, "same")
     with pytest.raises(Refusal, match="decided again"):
         judgements.change(dataset, author(bob), judgements.Answer(task, "unsure"))
-    judgements.undo(dataset, ruling, alice)
+    undoing.undo(dataset, ruling, alice)
     assert (troubles(dataset), groups(dataset)) == (["disagreement"], {"c1 d1"})
     assert judgements.final_answers([task.pk]) == {task.pk: first}
 
@@ -77,13 +82,16 @@ def test_a_skip_goes_to_someone_else_and_a_flag_to_a_lead_and_neither_is_differe
     skipped, flagged = ask(dataset, "a1 a2", "b1 b2")
     give(dataset, bob, skipped, "skip")
     give(dataset, bob, flagged, "flag", comment="no price")
-    assert (queue.lease(dataset, bob, 5), queue.lease(dataset, carol, 5)) == (
+    assert (leases.lease(dataset, bob, 5), leases.lease(dataset, carol, 5)) == (
         [],
         [skipped],
     )
     assert troubles(dataset) == ["flag"]
     give(dataset, carol, skipped, "skip")
-    assert (troubles(dataset), queue.lease(dataset, alice, 5)) == (["flag", "skip"], [])
+    assert (troubles(dataset), leases.lease(dataset, alice, 5)) == (
+        ["flag", "skip"],
+        [],
+    )
     assert not dataset.decisions.exists()
 
 
@@ -175,11 +183,11 @@ def test_tests_are_mixed_in_from_settled_questions_and_bind_nothing(
     known, fresh = ask(dataset, "a1 a2", "c1 d1", overlap_share=1, test_share=1)
     for person in (alice, bob):
         give(dataset, person, known, "same")
-    assert queue.lease(dataset, bob, 5) == [fresh], (
+    assert leases.lease(dataset, bob, 5) == [fresh], (
         "he has answered the only known question"
     )
-    queue.release(dataset, bob)
-    test, task = queue.lease(dataset, carol, 5)
+    leases.release(dataset, bob)
+    test, task = leases.lease(dataset, carol, 5)
     assert (test.pair, task) == (known.pair, fresh)
     give(dataset, carol, test, "different")
     assert (groups(dataset), troubles(dataset)) == ({"a1 a2"}, [])

@@ -5,10 +5,24 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from annotation import corrections, queue
-from annotation.answers import judgements
+from annotation.answers import judgements, undoing
 from annotation.models import Purpose
+from annotation.queue import leases
+from catalog.datasets import access
+from catalog.models import Dataset, Role
 from tests.annotation.scored import among, scored
-from tests.support import SHOP, author, cluster_ids, groups, load, pks, run, say, stamp
+from tests.support import (
+    SHOP,
+    author,
+    cluster_ids,
+    groups,
+    load,
+    pks,
+    run,
+    say,
+    stamp,
+    turn,
+)
 
 pytestmark = pytest.mark.django_db
 
@@ -24,16 +38,18 @@ def correct(pages, dataset, key, action, **data):
     )
 
 
-def test_a_cluster_is_split_merged_and_confirmed(pages, shop):
+def test_a_cluster_is_split_merged_and_confirmed(pages, shop, carol):
     correct(pages, shop, "a1", "split/", **{f"group-{pks(shop, 'a2')[0]}": "7"})
     absorbed = cluster_ids(shop)["c1"]
     correct(pages, shop, "b1", f"merge/{absorbed}/", other_stamp=stamp(shop, "c1"))
     assert groups(shop) == {"a1 a3", "b1 b2 c1"}
     assert pages.get(f"/datasets/shop/clusters/{absorbed}/").url == page_of(shop, "b1")
 
+    access.grant(shop, carol, Role.LEAD)
+    pages.force_login(carol)
     case = correct(pages, shop, "a1", "split/", all="").context["case"]
     assert [one.verdict for one in case.chain] == ["split"], (
-        "the first split settled that these two are the same"
+        "a colleague's split settled that these two are the same"
     )
 
 
@@ -62,7 +78,7 @@ def test_a_move_is_one_action_that_one_undo_takes_back(pages, shop):
         pages, shop, "a3", f"{move}{before['b1']}/", other_stamp=stamp(shop, "b1 b2")
     ).context
     assert groups(shop) == {"a1 a2", "a3 b1 b2"}
-    judgements.undo(shop, page["undoable"], None)
+    undoing.undo(shop, page["undoable"], None)
     assert cluster_ids(shop) == before
 
 
@@ -123,7 +139,13 @@ def test_the_graph_has_bridges_cut_edges_and_a_suggested_split(pages):
         "low",
         "cut",
     )
-    assert graph["suggested"] == [[0, 1, 2], [3, 4]]
+    shown = [
+        one.record.key for one in pages.get(page_of(dataset, "a")).context["members"]
+    ]
+    assert [{shown[row] for row in part} for part in graph["suggested"]] == [
+        set("abc"),
+        set("de"),
+    ]
     corrections.confirm(dataset, author(), cluster_ids(dataset)["a"])
     assert len(pages.get(page_of(dataset, "a") + "graph/").json()["suggested"]) == 1
 
@@ -182,9 +204,9 @@ def test_the_queries_for_the_next_tasks_do_not_grow_with_the_queue_or_the_answer
             author(alice),
             [judgements.Answer(task, "same") for task in tasks[::2]],
         )
-        queue.release(dataset, alice)
+        leases.release(dataset, alice)
         with CaptureQueriesContext(connection) as captured:
-            assert pages.post("/datasets/shop/label/next/").json()["cards"]
+            assert turn(pages, Dataset.objects.get()).json()["cards"]
             assert pages.get("/datasets/shop/label/").status_code == 200
         return len(captured)
 
@@ -207,3 +229,43 @@ def test_sources_are_offered_as_filters_and_rated_on_the_overview(pages):
         for row in pages.get("/datasets/shop/source-rates/").context["sources"]
     }
     assert (rates["app"], rates["web"]) == (1, pytest.approx(2 / 3))
+
+
+def test_the_merge_search_has_pages_and_puts_ids_first(pages):
+    rows = [{"id": f"k{n}", "source": "web", "title": "Kettle 17"} for n in range(20)]
+    dataset = load([*rows, {"id": "17", "source": "app", "title": "Lamp"}])
+
+    def found(query, **more):
+        page = pages.get(page_of(dataset, "k0"), {"q": query, **more})
+        return [view.members[0].record.key for view, _link in page.context["others"]]
+
+    assert [len(found("kettle", page=page)) for page in (1, 2, 3)] == [8, 8, 3]
+    assert len({key for page in (1, 2, 3) for key in found("kettle", page=page)}) == 19
+    by_cluster = next(key for key, id in cluster_ids(dataset).items() if id == 17)
+    assert set(found("17")[:2]) == {"17", by_cluster}
+    assert found("k19 (web)") == ["k19"]
+
+
+def test_a_large_cluster_is_shown_in_parts_with_what_sets_each_apart(pages):
+    rows = [
+        {"id": f"{size}-{n}", "title": f"Vortex Cruzer stick {size}GB {colour}"}
+        for size, count in ((32, 7), (16, 2))
+        for n, colour in zip(range(count), ["red", "blue"] * 4, strict=False)
+    ]
+    large, small = (
+        " ".join(row["id"] for row in some) for some in (rows[:7], rows[7:])
+    )
+    scores = among(f"{large} {small}", 0.7) | among(large, 0.999) | among(small, 0.999)
+    dataset = scored(scores, rows=rows)
+    doubtful, main = pages.get(page_of(dataset, "32-0")).context["blocks"]
+    assert {member.record.key for _n, member, _cells in doubtful.rows} == {
+        "16-0",
+        "16-1",
+    }
+    assert [trait.words for trait in (*doubtful.has, *doubtful.lacks, *main.has)] == [
+        ["16GB"],
+        ["32GB"],
+        ["32GB"],
+    ]
+    assert doubtful.opinion["score"] == pytest.approx(0.7)
+    assert doubtful.opinion["reasons"]

@@ -9,9 +9,10 @@ from annotation import queue
 from annotation.models import Purpose
 from catalog import records
 from catalog.display import side_by_side
+from catalog.models import Dataset
 from catalog.records import photos
 from tests.dedup_engine.photos.pictures import picture
-from tests.support import load, pks
+from tests.support import load, pks, turn
 
 pytestmark = pytest.mark.django_db
 
@@ -42,7 +43,7 @@ def test_the_models_reasons_come_with_review_tasks_only(
 ):
     shop.tasks.all().delete()
     [task] = queue.add(shop, Purpose(purpose), [tuple(pks(shop, "a1 a2"))])
-    card = pages.post("/datasets/shop/label/next/").json()["cards"][task.token]
+    card = turn(pages, Dataset.objects.get()).json()["cards"][task.token]
     reasons = pages.get(f"/datasets/shop/label/tasks/{task.token}/reasons/")
     assert (
         "data-reasons" in card["html"],
@@ -84,5 +85,5 @@ def test_only_web_addresses_become_links_to_originals(pages):
     ]
     dataset = load(rows, kinds={"url": "url"})
     [task] = queue.add(dataset, Purpose.TRAIN, [tuple(pks(dataset, "a b"))])
-    html = pages.post("/datasets/shop/label/next/").json()["cards"][task.token]["html"]
+    html = turn(pages, Dataset.objects.get()).json()["cards"][task.token]["html"]
     assert (html.count("Original"), 'href="javascript' in html) == (1, False)

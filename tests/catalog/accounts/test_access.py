@@ -47,10 +47,8 @@ def test_nobody_can_revoke_another_persons_token(pages, bob):
     assert bob.tokens.exists()
 
 
-def test_a_polling_page_reloads_when_its_session_has_ended(client, shop):
-    assert (
-        client.get("/datasets/shop/activity/", headers={"HX-Request": "true"})[
-            "HX-Refresh"
-        ]
-        == "true"
-    )
+def test_a_polling_page_is_told_that_its_session_has_ended_and_left_as_it_is(
+    client, shop
+):
+    reply = client.get("/datasets/shop/activity/", headers={"HX-Request": "true"})
+    assert (reply.status_code, "HX-Refresh" in reply) == (401, False)

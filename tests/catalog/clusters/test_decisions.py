@@ -10,7 +10,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from annotation import corrections, queue
-from annotation.answers import adjudication, binding, judgements
+from annotation.answers import adjudication, binding, judgements, undoing
 from annotation.models import Purpose
 from catalog.clusters import events, settled
 from catalog.errors import Refusal
@@ -51,7 +51,7 @@ def test_a_contradiction_is_held_with_its_chain_until_someone_chooses(shop):
     assert binding.standing_against(held) == chain
     assert "c1 d1 e1" in groups(shop)
 
-    judgements.undo(shop, chain[1], None)
+    undoing.undo(shop, chain[1], None)
     held.refresh_from_db()
     assert not held.is_held
     assert "c1 d1" in groups(shop)
@@ -84,7 +84,7 @@ def test_undoing_a_merge_restores_members_ids_and_open_tasks(shop):
     assert events.resolve(shop, before["b1"]) == before["a1"]
     assert task not in queue.open_tasks(shop)
 
-    judgements.undo(shop, merge, None)
+    undoing.undo(shop, merge, None)
     assert cluster_ids(shop) == before
     assert events.resolve(shop, before["b1"]) == before["b1"]
     assert task in queue.open_tasks(shop)
@@ -163,12 +163,10 @@ def test_no_settled_decision_is_ever_broken_and_undo_restores_the_state_before(
         judgement = random_action(shop, rng)
         chance = rng.random()
         if chance < 0.4 and shop.judgements.count() > known:
-            judgements.undo(shop, judgement, None)
+            undoing.undo(shop, judgement, None)
             assert cluster_ids(shop) == before
         elif chance < 0.7:
-            judgements.undo(
-                shop, rng.choice(list(shop.judgements.order_by("pk"))), None
-            )
+            undoing.undo(shop, rng.choice(list(shop.judgements.order_by("pk"))), None)
         elif chance < 0.8:
             run(shop)
         ids, constraints = (
@@ -198,7 +196,7 @@ def test_no_settled_decision_is_ever_broken_and_undo_restores_the_state_before(
 
 def test_an_id_whose_merge_was_undone_does_not_redirect_when_its_record_goes(shop):
     number = cluster_ids(shop)["d1"]
-    judgements.undo(shop, say(shop, "c1 d1", "same"), None)
+    undoing.undo(shop, say(shop, "c1 d1", "same"), None)
     load([row for row in SHOP if row["id"] != "d1"], replace_source=True)
     assert events.resolve(shop, number) is None
 
@@ -206,7 +204,7 @@ def test_an_id_whose_merge_was_undone_does_not_redirect_when_its_record_goes(sho
 def test_undoing_in_the_order_of_making_restores_the_ids_too(shop):
     before = cluster_ids(shop)
     for judgement in [say(shop, "c1 d1", "same"), say(shop, "d1 e1", "same")]:
-        judgements.undo(shop, judgement, None)
+        undoing.undo(shop, judgement, None)
     assert cluster_ids(shop) == before
 
 

@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from annotation.answers import judgements
+from annotation.answers import undoing
 from catalog.clusters import events, merged_records
 from catalog.clusters.merge_rules import Rules
 from catalog.errors import Refusal
@@ -108,7 +108,7 @@ def test_a_pick_outranks_the_rules_and_follows_its_record(offers, alice):
         "FLAT",
     )
 
-    judgements.undo(offers, offers.judgements.latest("pk"), alice)
+    undoing.undo(offers, offers.judgements.latest("pk"), alice)
     say(offers, "b c", "different")
     assert (merged(offers).values["title"], list(merged(offers).picks)) == (
         "Flat on Elm St",
@@ -249,7 +249,7 @@ def test_the_feed_is_read_from_a_cursor_and_an_absorbed_id_redirects(api, shop):
             for one in reply["events"]
         ], reply
 
-    by_the_run, first = read("0", page_size=2)
+    by_the_run, first = read(read("0", page_size=8)[1]["cursor"], page_size=2)
     rest, last = read(first["cursor"])
     assert (len(by_the_run + rest), first["more"], last["more"]) == (3, True, False)
     assert (
@@ -281,7 +281,7 @@ def test_a_reader_of_the_feed_misses_nothing_while_people_merge(transactional_db
     dataset = load(
         [{"id": f"r{number}", "title": f"thing {number}"} for number in range(24)]
     )
-    seen, done = [], []
+    seen, done, start = [], [], events.feed(dataset, None, 0).cursor
 
     def merge(first):
         try:
@@ -291,7 +291,7 @@ def test_a_reader_of_the_feed_misses_nothing_while_people_merge(transactional_db
             done.append(first)
 
     def follow():
-        cursor = 0
+        cursor = start
         while True:
             finished, page = len(done) == 4, events.feed(dataset, cursor, 100)
             seen.extend(page.events)
@@ -301,3 +301,19 @@ def test_a_reader_of_the_feed_misses_nothing_while_people_merge(transactional_db
 
     race(follow, *(partial(merge, first) for first in range(0, 24, 6)))
     assert len(seen) == len({event.origin for event in seen}) == 12
+
+
+def test_the_feed_reports_records_added_edited_withdrawn_and_brought_back(api, shop):
+    cursor = api.get(f"{ROOT}feed/?cursor=now").json()["cursor"]
+    lamp = {"id": "f1", "source": "west", "title": "Brass lamp"}
+    for row in (lamp, lamp, lamp | {"price": "12"}):
+        load([row])
+    cluster = str(cluster_ids(shop)["f1"])
+    batch = api.post(f"{ROOT}records/withdraw/", {"ids": ["f1"]}).json()
+    assert (batch["withdrawn"], "f1" in cluster_ids(shop)) == (1, False)
+    api.post(f"{ROOT}imports/{batch['id']}/undo/")
+    found = api.get(f"{ROOT}feed/?cursor={cursor}").json()["events"]
+    assert [one["kind"] for one in found] == ["added", "edited", "withdrawn", "added"]
+    for one in found:
+        assert one["record"] == {"id": "f1", "source": "west"}
+        assert one["origin"] == one["target"] == cluster

@@ -1,6 +1,7 @@
 import pytest
 
 from catalog.display.comparison import compare
+from catalog.display.template_filters import column
 from catalog.models import Dataset, RecordVersion
 
 
@@ -48,6 +49,10 @@ def test_what_differs_is_marked(kind, texts, marks, state):
         ("money", ["10000", "9500"], "500 apart (5%)"),
         ("number", ["4", "11"], "7 apart"),
         ("date", ["2024-03-01", "02.03.2024"], "1 day apart"),
+        ("date", ["1994", "1996"], "2 years apart"),
+        ("date", ["March 2020", "May 2020"], "2 months apart"),
+        ("date", ["2019-03-04", "2020-07-20"], "16 months apart"),
+        ("date", ["2011-03-04", "2020-07-20"], "over 9 years apart"),
         ("position", ["50.0, 14.0", "50.001, 14.0"], "111 m apart"),
         ("position", ["50.0, 14.0", "51.0, 14.0"], "111.2 km apart"),
     ],
@@ -82,3 +87,9 @@ def test_ignored_and_empty_columns_are_left_out_and_long_texts_come_last():
         "title",
         "about",
     ]
+
+
+def test_a_column_name_wraps_only_between_its_words():
+    assert column("hotel_address.postalCode <b>").endswith(
+        ">hotel_<wbr>address.<wbr>postal<wbr>Code &lt;b&gt;</span>"
+    )

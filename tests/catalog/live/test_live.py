@@ -382,6 +382,26 @@ def test_the_call_gives_matches_with_reasons_and_stores_only_when_asked(shop, ap
     assert not MatchRequest.objects.exists()
 
 
+def test_a_batch_is_answered_in_order_and_its_records_meet(transactional_db, api):
+    run(shop := load(SHOP))
+    lamps = [LAMP | {"id": source, "source": source} for source in ("north", "south")]
+    sent = [
+        lamps[0],
+        {"id": "c1", "source": "north", "price": "300"},
+        BICYCLE,
+        lamps[1],
+    ]
+    with matching(shop):
+        tried = api.post(MATCH, {"records": [BICYCLE, SHOP[0]], "limit": 1}).json()
+        stored = api.post(MATCH, {"records": sent, "store": True}).json()["results"]
+    assert [one["matches"][0]["id"][0] for one in tried["results"]] == ["b", "a"]
+    assert [one["record"]["id"] for one in stored] == ["north", "c1", "b3", "south"]
+    assert groups(shop) == {"a1 a2 a3", "b1 b2 b3", "north south"}
+    [table] = [row for row in exported(shop) if row["id"] == "c1"]
+    assert (table["title"], table["price"]) == ("Oak dining table Marnix", "300")
+    assert api.post(MATCH, {"record": LAMP, "records": [LAMP]}).status_code == 400
+
+
 def test_with_no_matcher_a_record_is_kept_and_the_reply_says_why(shop, api, settings):
     settings.MATCH_WAIT_SECONDS = 0
     assert api.post(MATCH, {"record": BICYCLE}, format="json").status_code == 503
@@ -392,7 +412,9 @@ def test_with_no_matcher_a_record_is_kept_and_the_reply_says_why(shop, api, sett
         here.turn()
     assert "b1 b2 b3" in groups(shop)
     for body, cause in (
-        ({"record": {"colour": "red"}}, "none of"),
+        ({"record": {"id": "x"}}, "none of"),
+        ({"record": BICYCLE | {"titel": "Lamp"}}, "no such column: titel"),
+        ({"records": [LAMP, {"cost": "1"}], "store": True}, "no such column: cost"),
         ({"record": LAMP, "store": True}, "needs an id"),
     ):
         assert cause in api.post(MATCH, body, format="json").json()["detail"]

@@ -12,7 +12,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
 from annotation import queue
-from annotation.answers import judgements
+from annotation.answers import undoing
 from annotation.corrections import master_list
 from annotation.models import Purpose
 from catalog import datasets, records
@@ -174,7 +174,7 @@ def test_a_new_place_is_added_to_the_master_list():
         {"assigned": 2, "new": 0},
         number,
     )
-    judgements.undo(dataset, added, None)
+    undoing.undo(dataset, added, None)
     assert (overview.master_list(dataset), cluster_ids(dataset)["o2"]) == (
         {"assigned": 1, "new": 1},
         number,

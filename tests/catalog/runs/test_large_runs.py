@@ -106,3 +106,11 @@ def test_rules_hold_in_an_incremental_and_in_a_chunked_run(
     run(shop := load([records[2] | {"shelf": "y"}, records[7] | {"lot": "d1"}]))
     assert support.groups(shop) == {"a1 a2", "b1 b2", "d1 e1"}
     assert ("matched" in shop.live_run.summary["notes"]) == (way == "update")
+
+
+def test_the_program_of_a_helper_process_takes_chunks(monkeypatch):
+    taken = []
+    monkeypatch.setattr(chunks, "take_free", taken.append)
+    monkeypatch.setattr("sys.argv", ["-c", "7"])
+    exec(chunks.HELPER, {})
+    assert taken == [7]

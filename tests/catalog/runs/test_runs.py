@@ -6,7 +6,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from annotation.answers import judgements
+from annotation.answers import undoing
 from catalog import datasets, erasures, jobs, runs
 from catalog.clusters import events
 from catalog.clusters.generation import Generation
@@ -143,7 +143,7 @@ def test_what_people_do_during_a_run_is_in_its_result_with_the_same_ids(shop, st
             replace_source=True,
         )
         say(dataset, "f1 c1", "same")
-        judgements.undo(dataset, undone, None)
+        undoing.undo(dataset, undone, None)
         seen.update(cluster_ids(dataset))
 
     run(shop, once_at(stage, meanwhile))

@@ -8,7 +8,7 @@ from collections import defaultdict
 import pytest
 from django.db import transaction
 
-from annotation.answers import judgements
+from annotation.answers import undoing
 from catalog import jobs
 from catalog.errors import Refusal
 from catalog.models import Job
@@ -84,7 +84,7 @@ def pairs(kafka, topic=SCORES):
 
 
 def undo(dataset, judgement, user):
-    judgements.undo(dataset, judgement, user)
+    undoing.undo(dataset, judgement, user)
 
 
 def test_a_new_stream_starts_with_every_group(shop, publish, kafka):

@@ -47,6 +47,7 @@ def test_the_whole_loop(api):
     for task in api.post(
         f"{ROOT}tasks/lease/", {"purpose": "audit", "count": 100}
     ).data:
+        assert task.pop("parts") == []
         assert set(task) == {"id", "purpose", "kind", "records"}, "an audit is blind"
         assert set(task["records"][0]) == {"id", "source", "version", "values"}
         same = len({record["id"][0] for record in task["records"]}) == 1

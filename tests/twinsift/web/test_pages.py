@@ -7,7 +7,7 @@ from annotation import queue
 from annotation.models import Purpose
 from catalog import datasets, jobs
 from catalog.models import Dataset, Job, Upload
-from tests.support import SHOP, cluster_ids, load, run, say, work
+from tests.support import SHOP, cluster_ids, load, run, say, turn, work
 
 pytestmark = pytest.mark.django_db
 
@@ -128,9 +128,9 @@ def test_users_text_stays_text(pages):
     queue.add(
         dataset, Purpose.AUDIT, [tuple(dataset.records.values_list("pk", flat=True))]
     )
-    card = next(
-        iter(pages.post("/datasets/shop/label/next/").json()["cards"].values())
-    )["html"]
+    card = next(iter(turn(pages, Dataset.objects.get()).json()["cards"].values()))[
+        "html"
+    ]
     pages.post("/datasets/shop/clusters/1/merge/2/")
     say_same = {
         "left": {"id": f"{markup}1"},
@@ -178,7 +178,7 @@ def test_the_number_of_queries_does_not_grow_with_the_data(pages, shop, tab):
             assert pages.get(f"/datasets/shop/{tab}").status_code == 200
         return len(captured)
 
-    say(shop, "a1 a2", "same")
+    say(shop, "a1 a2 a3 c1 d1", "same")
     few = queries()
     load([{"id": f"n{n}", "source": f"s{n}", "title": f"Thing {n}"} for n in range(24)])
     for n in range(8):

@@ -26,7 +26,8 @@ FOR_ADMINS = re.compile(r"\w+ /people/.*|POST /api/v1/datasets/|POST /uploads/")
 # What follows the dataset's name, on pages and in the API alike. The first line that
 # fits holds.
 NEEDS = {
-    r"\w+ (settings|team|adjudicat\w+)/.*": Role.LEAD,
+    r"GET team/policy/": Role.VIEWER,
+    r"\w+ (settings|team|members|adjudicat\w+)/.*": Role.LEAD,
     r"\w+ (label|tasks|record-audits?)/.*": Role.MODERATOR,
     r"POST clusters/<int:\w+>/(confirm|split|merged?|take-out|move)/.*": Role.MODERATOR,
     r"PATCH merged-records/<int:id>/": Role.MODERATOR,

@@ -9,8 +9,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotation import queue
 from annotation.models import Purpose
-from catalog.models import Role
-from tests.support import SHOP, answer, author, load, run
+from catalog.models import Dataset, Role
+from tests.support import SHOP, answer, author, load, run, turn
 from tests.twinsift.web.test_roles import Visitor, routes
 from twinsift.cli.terminal import say
 
@@ -54,9 +54,7 @@ def test_on_every_page(alice, bob, pages):
         for route, reply in replies.items()
         if "html" in reply.get("Content-Type", "")
     }
-    shown["card"] = str(
-        pages.post("/datasets/shop/label/next/").json()["cards"].values()
-    )
+    shown["card"] = str(turn(pages, Dataset.objects.get()).json()["cards"].values())
     upload = SimpleUploadedFile(
         f"{MARKUP}.csv", f"id,a{MARKUP}\n1,b{MARKUP}\n".encode()
     )

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from django.db.models import OuterRef, Subquery
+from django.db.models import Exists, OuterRef, Subquery
 from drf_spectacular.utils import extend_schema
 from rest_framework import status
 from rest_framework.parsers import MultiPartParser
@@ -20,7 +20,7 @@ from catalog.files.objects import sheet_from_objects
 from catalog.files.reading import READING_OPTIONS
 from catalog.files.sheet import Sheet
 from catalog.imports import importing, reshaping, undoing, uploads
-from catalog.models import Dataset, Import, Job, Membership
+from catalog.models import Dataset, Import, Job, Membership, Record
 from catalog.records import photos
 from catalog.records.search import search
 
@@ -103,6 +103,22 @@ class RemoveSource(ReshapingView):
         return self.by_name(reshaping.remove_source)
 
 
+class Withdraw(ReshapingView):
+    @extend_schema(
+        tags=["records"],
+        request=shapes.RecordIdsSerializer,
+        responses=shapes.ImportSerializer,
+    )
+    def post(self, request: Request, name: str) -> Response:
+        """They leave their clusters and the queue. It is undone like an import."""
+        return self.reshape(reshaping.withdraw, _named(self), signed_in(request))
+
+
+def _named(view: DatasetView) -> list[Record]:
+    given = view.given(shapes.RecordIdsSerializer)
+    return [records.find(view.dataset, key, given["source"]) for key in given["ids"]]
+
+
 class RemoveColumn(ReshapingView):
     @by_name
     def post(self, request: Request, name: str) -> Response:
@@ -132,8 +148,10 @@ class Records(ImportingView):
         found = search(self.dataset, asked.pop("q")).filter(
             **{lookups[key]: asked[key] for key in asked}
         )
+        pending = self.dataset.live_reviews.exclude(task=None)
         listed = found.select_related("record").annotate(
-            cluster_id=Subquery(live.values("cluster"))
+            cluster_id=Subquery(live.values("cluster")),
+            pending=Exists(pending.filter(record=OuterRef("record"))),
         )
         return self.listed(listed.order_by("record_id"), shapes.ListedRecordSerializer)
 
@@ -152,18 +170,14 @@ class Records(ImportingView):
 @extend_schema(tags=["records"])
 class Erasures(DatasetView):
     @extend_schema(
-        request=shapes.ErasureSerializer, responses={202: shapes.JobSerializer}
+        request=shapes.RecordIdsSerializer, responses={202: shapes.JobSerializer}
     )
     def post(self, request: Request, name: str) -> Response:
         """Erase what records say, for good.
 
         The job is the run that clears them from the matcher's files.
         """
-        given = self.given(shapes.ErasureSerializer)
-        record_changes.erase(
-            self.dataset,
-            [records.find(self.dataset, key, given["source"]) for key in given["ids"]],
-        )
+        record_changes.erase(self.dataset, _named(self))
         return self.start(Job.Kind.RUN)
 
 
