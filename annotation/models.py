@@ -132,6 +132,10 @@ class Task(models.Model):
         default=list,
         help_text="If a group is shown in parts, the number of records in each.",
     )
+    part_groups = models.JSONField(
+        default=list,
+        help_text="The group that each part starts in: one for each cluster.",
+    )
     members = models.ManyToManyField(
         Record, related_name="+", help_text="A group's records, to find it by."
     )

@@ -5,7 +5,7 @@ from django.db import transaction
 from annotation import queue
 from annotation.models import Purpose, Task
 from annotation.queue import live_review, task_states
-from annotation.queue.review_choice import worth_asking
+from annotation.queue.review_choice import Question, worth_asking
 from catalog.bulk import update_rows
 from catalog.models import Dataset
 
@@ -32,15 +32,17 @@ def renew(dataset: Dataset) -> int:
     with transaction.atomic():
         dataset.lock()
         waiting = {frozenset(task.record_ids): task for task in reviews}
-        # One that was skipped counts as asked, yet still waits for someone else.
-        queue.retire(
-            waiting[records].pk for records in waiting.keys() - wanted.keys() - asked
-        )
         tasks = [
-            waiting.get(records)
-            or queue.question(one.records, cause=one.cause, parts=one.parts)
+            kept if (kept := waiting.get(records)) and _is_as(kept, one) else _task(one)
             for records, one in wanted.items()
         ]
+        staying = {task.pk for task in tasks}
+        # One that was skipped counts as asked, yet still waits for someone else.
+        queue.retire(
+            task.pk
+            for records, task in waiting.items()
+            if task.pk not in staying and records not in asked
+        )
         new = queue.enqueue(
             dataset, Purpose.REVIEW, [task for task in tasks if not task.pk]
         )
@@ -53,3 +55,15 @@ def renew(dataset: Dataset) -> int:
                 ),
             )
     return len(new)
+
+
+def _task(one: Question) -> Task:
+    return queue.question(
+        one.records, cause=one.cause, parts=one.parts, part_groups=one.part_groups
+    )
+
+
+def _is_as(task: Task, question: Question) -> bool:
+    """Whether it shows its records in the same parts and groups."""
+    fresh = _task(question)
+    return (task.divided, task.part_groups) == (fresh.divided, fresh.part_groups)

@@ -33,6 +33,7 @@ class Question:
     cause: Task.Cause
     priority: float  # how many wrong pairs each decision on it is expected to mend
     parts: list[int] = field(default_factory=list)
+    part_groups: list[int] = field(default_factory=list)
 
 
 def worth_asking(dataset: Dataset, asked: Set[frozenset[int]]) -> list[Question]:
@@ -216,8 +217,13 @@ class Doubts:
 
     def _in_parts(self, clusters: list[int], mended: float) -> Question:
         """Of very many records, each part shows its share."""
-        records = self.records[np.isin(self.cluster, clusters)].tolist()
-        divided = parts.divide(self.live, records)
+        members = [self.records[self.cluster == one].tolist() for one in clusters]
+        divided = parts.divide(self.live, *members)
+        owners = self.cluster[
+            self.pairs.positions.of([one.records[0] for one in divided])
+        ]
+        # The main part's cluster is the first group, and the nearest is the second.
+        numbered = list(dict.fromkeys(owners[::-1].tolist()))
         sizes = np.array([len(part.records) for part in divided])
         most = max(
             size
@@ -230,4 +236,5 @@ class Doubts:
             Task.Cause.LARGE,
             mended / len(divided),
             [len(part) for part in shown],
+            [numbered.index(owner) + 1 for owner in owners],
         )

@@ -56,10 +56,12 @@ def case(request: HttpRequest, dataset: Dataset, judgement_id: int = 0) -> HttpR
         "next": others.filter(pk__gt=judgement.pk).first() or others.first(),
     }
     members = [versions[record] for record in shown]
+    task = judgement.task
+    parts = (task.parts, task.part_groups) if task else ()
     return render(
         request,
         "annotation/case.html",
-        context | side_by_side.lay_out(dataset, members),
+        context | side_by_side.lay_out(dataset, members, *parts),
     )
 
 

@@ -32,7 +32,9 @@ def of(dataset: Dataset, tasks: Sequence[Task]) -> list[dict[str, Any]]:
     cards = []
     for task in tasks:
         members = [versions[record] for record in task.record_ids]
-        context = side_by_side.lay_out(dataset, members, task.parts) | {
+        context = side_by_side.lay_out(
+            dataset, members, task.parts, task.part_groups
+        ) | {
             "dataset": dataset,
             "task": task,
             "groups": len(members) > 2,
@@ -81,13 +83,8 @@ def reasons(request: HttpRequest, dataset: Dataset, token: str) -> HttpResponse:
 
 def opinions_on(dataset: Dataset, found: Sequence[parts.Part]) -> list[dict[str, Any]]:
     links = [part.link for part in found]
-    cluster = Generation.live(dataset).ids_of(part.records[-1] for part in found).get
     return [
-        {
-            "score": part.score,
-            "reasons": reasons,
-            "is_apart": cluster(part.records[-1]) != cluster(found[-1].records[-1]),
-        }
+        {"score": part.score, "reasons": reasons}
         for part, reasons in zip(
             found,
             explanations.worded_reasons(dataset, links, REASONS_PER_PART),

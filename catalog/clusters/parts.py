@@ -30,18 +30,24 @@ class Part:
     link: tuple[int, int] | None = None  # the best of its pairs with another part
 
 
-def divide(live: Generation, records: Sequence[int]) -> list[Part]:
-    """The most doubtful first, and the main part last. In each, misfits come first."""
-    pairs = live.among(records)
-    ends, count = np.r_[pairs.left, pairs.right], len(records)
+def divide(live: Generation, *clusters: Sequence[int]) -> list[Part]:
+    """The most doubtful first, and the main part last. In each, misfits come first.
+
+    A part keeps within one of the clusters.
+    """
+    pairs = live.among([record for records in clusters for record in records])
+    cluster = _numbered(pairs, [pairs.positions.of(records) for records in clusters])
+    ends, count = np.r_[pairs.left, pairs.right], len(pairs.positions)
     scored = np.bincount(ends, minlength=count)
     fit = np.bincount(ends, np.tile(pairs.scores, 2), count) / scored.clip(1)
     order = np.argsort(fit, kind="stable")
-    labels = np.zeros(count, np.int64)
+    labels = cluster.copy()
     if count > 2 and len(pairs.scores):
         compared = order if count <= MOST_COMPARED else _misfits_and_best(order)
-        found = _linked(pairs, compared)
-        labels[:], labels[compared] = found[-1], found
+        found = _linked(pairs, compared, cluster[compared]) + len(clusters)
+        best = dict(zip(cluster[compared].tolist(), found.tolist(), strict=True))
+        labels = np.array([best.get(number, number) for number in cluster.tolist()])
+        labels[compared] = found
     groups = [order[labels[order] == label] for label in np.unique(labels)]
     main = max(groups, key=lambda group: (len(group), fit[group].mean()))
     *others, last = _describe(
@@ -60,7 +66,7 @@ def _misfits_and_best(order: Ints) -> Ints:
     return np.r_[order[: MOST_COMPARED * 2 // 3], order[-MOST_COMPARED // 3 :]]
 
 
-def _linked(pairs: ScoredPairs, compared: Ints) -> NDArray[np.int64]:
+def _linked(pairs: ScoredPairs, compared: Ints, cluster: Ints) -> NDArray[np.int64]:
     """Average linkage, cut at about the square root of the number of records."""
     count = len(pairs.positions)
     scores = scipy.sparse.coo_array(
@@ -73,16 +79,23 @@ def _linked(pairs: ScoredPairs, compared: Ints) -> NDArray[np.int64]:
     for bond in pairs.positions.constraints(decided).bonds:
         same = np.flatnonzero(np.isin(compared, bond.members))
         alike[np.ix_(same, same)] = 1
+    alike[cluster[:, None] != cluster] = -1
     hierarchy = scipy.cluster.hierarchy
     tree = hierarchy.linkage(1 - alike[np.triu_indices(len(compared), 1)], "average")
-    most = min(MOST_PARTS, math.ceil(math.sqrt(count)))
-    return hierarchy.fcluster(tree, max(tree[-most, 2], 1 - SURE), "distance")
+    most = min(MOST_PARTS, math.ceil(math.sqrt(count)) + int(cluster.max()), len(tree))
+    return hierarchy.fcluster(tree, np.clip(tree[-most, 2], 1 - SURE, 1), "distance")
+
+
+def _numbered(pairs: ScoredPairs, groups: Sequence[Ints]) -> Ints:
+    """For each position, the number of its group."""
+    numbers = np.zeros(len(pairs.positions), np.int64)
+    for number, group in enumerate(groups):
+        numbers[group] = number
+    return numbers
 
 
 def _describe(pairs: ScoredPairs, groups: Sequence[Ints]) -> list[Part]:
-    part_of = np.zeros(len(pairs.positions), np.int64)
-    for number, group in enumerate(groups):
-        part_of[group] = number
+    part_of = _numbered(pairs, groups)
     first, second, main = part_of[pairs.left], part_of[pairs.right], len(groups) - 1
     parts = []
     for number, group in enumerate(groups):

@@ -19,17 +19,22 @@ class Block:
     """The rows of one part. Each row has its number, its record and its cells."""
 
     rows: list[tuple[int, RecordVersion, list[Cell]]]
+    group: int
     has: list[Trait]
     lacks: list[Trait]
     opinion: dict[str, Any] | None = None  # the model's, where it is at hand
 
 
 def lay_out(
-    dataset: Dataset, members: Sequence[RecordVersion], parts: Sequence[int] = ()
+    dataset: Dataset,
+    members: Sequence[RecordVersion],
+    parts: Sequence[int] = (),
+    groups: Sequence[int] = (),
 ) -> dict[str, Any]:
     """A few records get a column each; more get a row each.
 
-    `parts` has the sizes of the parts that they come in, the main one last.
+    `parts` has the sizes of the parts that they come in, the main one last, and
+    `groups` the group that each is marked with at first.
     """
     fields = compare(dataset, members)
     varying = [field for field in fields if not field.is_brief_and_same]
@@ -44,17 +49,20 @@ def lay_out(
         "members": members,
         "fields": fields,
         "varying": varying,
-        "blocks": _blocks(members, varying, sizes),
+        "blocks": _blocks(members, varying, sizes, groups or [1] * len(sizes)),
         "map": maps.draw(dataset, members, fields),
     }
 
 
 def _blocks(
-    members: Sequence[RecordVersion], fields: Sequence[Field], sizes: Sequence[int]
+    members: Sequence[RecordVersion],
+    fields: Sequence[Field],
+    sizes: Sequence[int],
+    groups: Sequence[int],
 ) -> list[Block]:
     spans = [range(*ends) for ends in pairwise(accumulate(sizes, initial=0))]
     blocks = []
-    for span in spans:
+    for span, group in zip(spans, groups, strict=True):
         is_main = span == spans[-1]
         others = range(span.start) if is_main else spans[-1]
         rows = [
@@ -62,6 +70,6 @@ def _blocks(
         ]
         has = telling(fields, span, others) if others else []
         blocks.append(
-            Block(rows, has, [] if is_main else telling(fields, others, span))
+            Block(rows, group, has, [] if is_main else telling(fields, others, span))
         )
     return blocks

@@ -15,13 +15,21 @@ export function mark(groups = grouping()) {
   update();
 }
 
-// Records go together through the other records' groups, then one of their own, and back to the first.
-export function advance(...places) {
+// A record goes through the other records' groups, then one of its own, and back to the first.
+export function advance(at) {
+  move([at], (present, others) => (present > Math.max(...others) ? 1 : present + 1));
+}
+
+// A part goes the other way round, so that two parts never meet by accident.
+function advancePart(places) {
+  move(places, (present, others) => Math.max(0, ...others.filter((group) => group < present)) || Math.max(...others) + 1);
+}
+
+function move(places, next) {
   const groups = grouping();
   if (!(places[0] in groups)) return;
-  const present = groups[places[0]];
-  const next = present > Math.max(0, ...groups.filter((_group, at) => !places.includes(at))) ? 1 : present + 1;
-  mark(groups.map((group, at) => (places.includes(at) ? next : group)));
+  const target = next(groups[places[0]], groups.filter((_group, at) => !places.includes(at)));
+  mark(groups.map((group, at) => (places.includes(at) ? target : group)));
 }
 
 function update() {
@@ -30,7 +38,8 @@ function update() {
   for (const button of document.querySelectorAll("[data-next-part]")) {
     const own = [...new Set(fieldsIn(button.closest("tbody")).map((field) => Number(field.value) || 1))];
     button.querySelector("output").textContent = own.sort((a, b) => a - b).join(", ");
-    button.closest("tbody").dataset.colour = (own[0] - 1) % COLOURS;
+    const outlined = document.querySelector(`.outline [href="#${button.closest("tr").id}"]`);
+    button.closest("tbody").dataset.colour = outlined.dataset.colour = (own[0] - 1) % COLOURS;
   }
   for (const button of document.querySelectorAll("[data-when]")) {
     button.disabled = divided !== (button.dataset.when === "divided");
@@ -40,9 +49,9 @@ function update() {
 
 document.addEventListener("input", ({ target }) => target.matches("[data-group]") && update());
 document.addEventListener("click", ({ target }) => {
-  const moving = target.closest("[data-next-group]")?.closest(".member") ?? target.closest("[data-next-part]")?.closest("tbody");
-  const all = fields();
-  if (moving) advance(...fieldsIn(moving).map((field) => all.indexOf(field)));
+  const placesIn = (holder) => fieldsIn(holder).map((field) => fields().indexOf(field));
+  if (target.matches("[data-next-group]")) advance(...placesIn(target.closest(".member")));
+  if (target.closest("[data-next-part]")) advancePart(placesIn(target.closest("tbody")));
 });
 addEventListener("pageshow", () => mark());
 mark();

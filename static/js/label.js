@@ -51,7 +51,8 @@ function show() {
     shown = { card, answer, since: performance.now() };
     element("pair").replaceChildren(...(card ? [prepare(card)] : []));
     scrollTo(0, 0);
-    mark(answer?.label === "split" ? answer.grouping : undefined);
+    const wasWhole = ["same", "different"].includes(answer?.label);
+    mark(answer?.label === "split" ? answer.grouping : grouping().map((group) => (wasWhole ? 1 : group)));
   }
   feed.ahead.slice(0, 3).forEach(prepare);
   element("looking-back").hidden = !answer;

@@ -1,5 +1,7 @@
 """What the product asks by itself, and what it asks again."""
 
+import re
+
 import pytest
 
 from annotation import corrections, queue
@@ -8,7 +10,17 @@ from annotation.models import Purpose, Task
 from annotation.queue import leases, review
 from annotation.team import doubts
 from tests.annotation.scored import among, scored
-from tests.support import SHOP, answer, author, cluster_ids, groups, load, pks, say
+from tests.support import (
+    SHOP,
+    answer,
+    author,
+    cluster_ids,
+    groups,
+    load,
+    pks,
+    say,
+    turn,
+)
 
 pytestmark = pytest.mark.django_db
 
@@ -66,12 +78,16 @@ def test_a_large_cluster_is_one_question_in_parts_with_the_most_doubtful_first()
     assert (groups(dataset), asked(dataset)) == ({f"{core} m n"}, [])
 
 
-def test_a_cluster_comes_with_its_neighbour_unless_people_keep_them_apart():
+def test_a_cluster_comes_with_its_neighbour_unless_people_keep_them_apart(pages):
     dataset = scored(
         among("a b c d x y", 0.3) | among("a b c d", 0.999) | among("x y", 0.999)
     )
     assert groups(dataset) == {"a b c d", "x y"}
     assert in_parts(dataset) == [["x y", "a b c d"]]
+    html = turn(pages, dataset).json()["cards"].popitem()[1]["html"]
+    assert re.findall(r'value="(\d)" name="group', html) == list("221111"), (
+        "an answer that changes no mark merges nothing"
+    )
     say(dataset, "b y", "different")
     review.renew(dataset)
     assert "large" not in dict(asked(dataset)).values()
