@@ -62,7 +62,7 @@ def _dispute(judgement: Judgement, user: User, before: list[Judgement]) -> None:
     opposed = [
         one.pk
         for one in filter(_is_opinion, in_force)
-        if one.user_id not in (None, user.pk) and not one.agrees_with(judgement)
+        if one.user_id != user.pk and not one.agrees_with(judgement)
     ]
     if opposed:
         Judgement.objects.filter(pk__in=opposed).update(disputed=True)
@@ -74,7 +74,8 @@ def _dispute(judgement: Judgement, user: User, before: list[Judgement]) -> None:
 
 def is_recanted(judgement: Judgement) -> bool:
     """Whether its own author took it back after a colleague had answered otherwise."""
-    return judgement.disputed and judgement.retracted_by_id == judgement.user_id
+    by_author = judgement.retracted_by_id == (judgement.user_id or 0)
+    return judgement.disputed and by_author
 
 
 def keep_disputes(retracted: Sequence[Judgement], user: User | None) -> None:

@@ -51,6 +51,8 @@ def _review(
     live = Generation.live(dataset)
     doubts = _Doubts(live, records)
     asked = {one: other for one in records if (other := doubts.question(one))}
+    if not (asked or reviews):
+        return
     tasks = _tasks(dataset, asked)
     pending, decided = {}, {}
     for record in sorted({*asked, *reviews}):

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from catalog.clusters import settled
 from catalog.clusters.generation import Generation
+from catalog.datasets.columns import IMPORTED_CLUSTER_ID
 from catalog.display.explanations import in_words
 from catalog.errors import Refusal
 from catalog.files.objects import sheet_from_objects
@@ -21,7 +22,6 @@ from catalog.models import Dataset, MatchRequest, Record
 from catalog.models.datasets import ID, SOURCE
 from dedup_engine.constraints import Constraints
 from dedup_engine.mapping.cells import mapped
-from dedup_engine.schema import Kind
 
 POLL_SECONDS = 0.004
 VERDICTS = {True: "same", False: "different", None: None}
@@ -79,7 +79,8 @@ def _question(layout: Layout, row: Sequence[str]) -> Question:
         for header in layout.headers
         for column in mapping[header]
         if column not in dataset.kinds
-        and layout.kind_of[column] not in (ID, SOURCE, Kind.ignore)
+        and layout.kind_of[column] not in (ID, SOURCE)
+        and not column.startswith(IMPORTED_CLUSTER_ID)
     ]
     names = {"names": ", ".join(dataset.kinds), "unknown": ", ".join(unknown)}
     if unknown:

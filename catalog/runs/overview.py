@@ -21,12 +21,13 @@ class SourceRate:
         return self.duplicated / self.records
 
 
-def totals(dataset: Dataset) -> dict[str, int]:
+def totals(dataset: Dataset, generation: int | None = None) -> dict[str, int]:
     """`clusters` counts the entities with two or more records, and `duplicates` the
     records beyond one each.
     """
-    records = dataset.memberships.filter(generation=dataset.generation).count()
-    found = dataset.clusters.filter(generation=dataset.generation).aggregate(
+    generation = generation or dataset.generation
+    records = dataset.memberships.filter(generation=generation).count()
+    found = dataset.clusters.filter(generation=generation).aggregate(
         clusters=Count("pk"),
         members=Sum("size", default=0),
         confirmed=Count("pk", filter=Q(confirmed=True)),

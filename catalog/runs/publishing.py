@@ -6,10 +6,14 @@ result or the new and never a mix.
 """
 
 import shutil
+import time
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
-from django.db.models import F, OuterRef, Q, Subquery
+from django.db import connection
+from django.db.models import Q
 from django.utils import timezone
 from numpy.typing import NDArray
 
@@ -35,7 +39,7 @@ from catalog.streams import outbox
 from dedup_engine.constraints import Constraints
 from dedup_engine.evidence import FITTED
 
-ROWS_PER_TRANSACTION = 10_000
+ROWS_PER_TRANSACTION = 2_000
 
 
 def publish(
@@ -48,6 +52,7 @@ def publish(
     dataset = lease.dataset
     lease.progress("publishing", 0)
     old, new = Generation.live(dataset), Generation(dataset, run)
+    cursor = events.feed(dataset, None, 0).cursor
     previous = pairs.positions.align(
         old.memberships.values_list("record_id", "cluster"), NO_ID
     )
@@ -57,31 +62,51 @@ def publish(
         ids = fill_ids(dataset, inherited, labels)
     # Nobody reads this generation yet, so each batch may commit by itself. If the job
     # dies, `prune` clears them away.
-    members = zip(pairs.positions.records.tolist(), ids.tolist(), strict=True)
+    records = pairs.positions.records
+    members = zip(records.tolist(), ids.tolist(), strict=True)
     for done, rows in enumerate(batches(members, ROWS_PER_TRANSACTION)):
         lease.progress("publishing", done * ROWS_PER_TRANSACTION / len(ids))
-        with lease.writing():
+        with _taking_turns(lease):
             new.add_members(rows)
     for summaries in batches(summarise(ids, pairs, constraints), ROWS_PER_TRANSACTION):
-        with lease.writing():
+        with _taking_turns(lease):
             new.add_summaries(summaries)
     analyse(Membership, Cluster)
+    moved = np.c_[records, previous, ids][(previous != ids) & (previous != NO_ID)]
+    moves = {record: (before, after) for record, before, after in moved.tolist()}
+    run.summary |= overview.totals(dataset, run.number)
     with lease.writing():
-        _replay(run, old, new)
+        stale = _replay(run, old, new) | _moved_since(old, cursor)
         if dataset.streams:
             _announce_scores(run, pairs)
         # What live matching did since the reading was scored by the old run, so it is
         # to do again.
         dataset.generation, dataset.matched_change = run.number, run.change
         dataset.save(update_fields=["generation", "matched_change"])
-        run.summary |= _log_moves(old, new) | overview.totals(dataset)
+        run.summary |= _log_moves(old, new, moves, stale)
         run.published_at = timezone.now()
         run.save()
+    if stale:
+        # Counting takes too long to be done under the lock.
+        run.summary |= overview.totals(dataset, run.number)
+        run.save(update_fields=["summary"])
 
 
-def _replay(run: Run, old: Generation, new: Generation) -> None:
+@contextmanager
+def _taking_turns(lease: Lease) -> Iterator[None]:
+    """SQLite's writers wait by sleeping, and would seldom wake between two batches. So
+    beside the web app, a job leaves them as much time as it takes.
+    """
+    with lease.writing():
+        began = time.monotonic()
+        yield
+    if connection.vendor == "sqlite" and not lease.job.attended:
+        time.sleep(time.monotonic() - began)
+
+
+def _replay(run: Run, old: Generation, new: Generation) -> set[int]:
     """Bring the new generation up to date with the records and decisions that came
-    after the run's reading.
+    after the run's reading. Returns the records that this may have moved.
     """
     changed = dict(
         run.dataset.records.filter(changed__gt=run.change).values_list(
@@ -99,17 +124,30 @@ def _replay(run: Run, old: Generation, new: Generation) -> None:
     if records := list(decided.values_list("record_id", flat=True).distinct()):
         # People have seen the ids that their decisions led to, so those are the ones to
         # keep.
-        new.regroup(records, old.members(old.ids_of(records).values()))
+        seen = old.members(old.ids_of(records).values())
+        return {*changed, *new.regroup(records, seen)[0]}
+    return set(changed)
 
 
-def _log_moves(old: Generation, new: Generation) -> dict[str, int]:
-    target = Membership.objects.filter(
-        record=OuterRef("record"), generation=new.number
-    ).values("cluster")
-    moved = old.memberships.annotate(target=Subquery(target)).exclude(
-        target=F("cluster")
+def _moved_since(live: Generation, cursor: int) -> set[int]:
+    later = live.dataset.events.filter(pk__gt=cursor, record=None)
+    return set(live.members(later.values_list("target", flat=True)))
+
+
+def _log_moves(
+    old: Generation,
+    new: Generation,
+    moved: dict[int, tuple[int, int]],
+    stale: set[int],
+) -> dict[str, int]:
+    """`moved` has records' ids before and after, but may be wrong about the `stale`."""
+    before, after = old.ids_of(stale), new.ids_of(stale)
+    moves = Counter(move for record, move in moved.items() if record not in stale)
+    moves.update(
+        (before[record], after[record])
+        for record in before.keys() & after.keys()
+        if before[record] != after[record]
     )
-    moves = Counter(moved.values_list("cluster", "target"))
     new.announce(cluster for move in moves for cluster in move)
     surviving = set(new.members(origin for origin, _target in moves).values())
     return events.log(new.dataset, moves, surviving)
@@ -135,7 +173,7 @@ def prune(lease: Lease) -> None:
         )
         # Asked outside the lock, since finding none may take a scan.
         while stale.exists():
-            with lease.writing():
+            with _taking_turns(lease):
                 some.delete()
     with lease.writing():
         dataset.runs.filter(published_at=None).delete()

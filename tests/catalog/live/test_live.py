@@ -412,7 +412,8 @@ def test_with_no_matcher_a_record_is_kept_and_the_reply_says_why(shop, api, sett
         here.turn()
     assert "b1 b2 b3" in groups(shop)
     for body, cause in (
-        ({"record": {"id": "x"}}, "none of"),
+        ({"record": LAMP | {"notes": ""}}, "no such column: notes"),
+        ({"record": {"id": "x", "cluster_id": "1"}}, "none of"),
         ({"record": BICYCLE | {"titel": "Lamp"}}, "no such column: titel"),
         ({"records": [LAMP, {"cost": "1"}], "store": True}, "no such column: cost"),
         ({"record": LAMP, "store": True}, "needs an id"),

@@ -3,18 +3,21 @@ import sys
 from datetime import timedelta
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 from django.utils import timezone
 
 from annotation.answers import undoing
 from catalog import datasets, erasures, jobs, runs
-from catalog.clusters import events
+from catalog.clusters import events, withdrawals
 from catalog.clusters.generation import Generation
+from catalog.clusters.pairs import ScoredPairs
 from catalog.errors import Refusal
 from catalog.jobs import leases
 from catalog.models import Dataset, Job
 from catalog.runs import overview
-from tests.support import SHOP, cluster_ids, groups, load, run, say, work
+from dedup_engine.model import Model
+from tests.annotation.scored import scored
+from tests.support import SHOP, cluster_ids, groups, load, pks, run, say, work
 
 pytestmark = pytest.mark.django_db
 
@@ -210,3 +213,38 @@ def test_deleting_a_dataset_removes_its_files(shop):
     erasures.delete_dataset(shop)
     assert not shop.folder.exists()
     assert not Dataset.objects.exists()
+
+
+def test_a_runs_events_are_its_moves_whatever_people_did_while_it_published(
+    monkeypatch,
+):
+    dataset = scored({"a b": 0.6, "c d": 0.6, "e f": 0.6, "g h": 0.6, "i j": 0.99})
+    scores = ScoredPairs.of(dataset.live_run).scores.copy()
+    monkeypatch.setattr(Model, "score", lambda *_: scores)
+    datasets.configure(dataset, threshold=0.8)
+
+    def meanwhile(*_tables):
+        fresh = Dataset.objects.get()
+        say(fresh, "a b", "same")
+        say(fresh, "d i", "same")
+        undoing.undo(fresh, say(fresh, "e j", "same"), None)
+        with transaction.atomic():
+            withdrawals.withdraw(fresh.lock(), pks(fresh, "h"), fresh.next_change())
+        load([{"id": "new", "title": "Lamp"}])
+
+    monkeypatch.setattr("catalog.runs.publishing.analyse", meanwhile)
+    run(dataset)
+    before, after = (
+        dict(
+            dataset.memberships.filter(generation=one).values_list("record", "cluster")
+        )
+        for one in (1, 2)
+    )
+    moves = {(before[one], after[one]) for one in before if before[one] != after[one]}
+    assert (
+        set(dataset.events.filter(generation=2).values_list("origin", "target"))
+        == moves
+    )
+    assert moves
+    dataset.refresh_from_db()
+    assert dataset.live_run.summary.items() >= overview.totals(dataset).items()
