@@ -310,6 +310,11 @@ class Judgement(models.Model):
                 condition=models.Q(held=True) | models.Q(referred=True),
                 name="for_lead",
             ),
+            models.Index(
+                fields=["dataset", "user"],
+                condition=models.Q(verdict="skip"),
+                name="skips",
+            ),
         ]
 
     @property

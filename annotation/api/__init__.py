@@ -1,1 +1,1 @@
-"""REST calls for tasks, labels and corrections."""
+"""REST calls for tasks, labels, corrections and the team."""

@@ -22,17 +22,26 @@ LEASE = timedelta(minutes=10)
 # A person's share of the urgent tasks, so that a burst of them spreads over the team.
 MOST_URGENT = 2
 
-_BY_THEM = """SELECT 1 FROM annotation_judgement said
-WHERE said.user_id = %(user)s AND said.retracted_at IS NULL"""
-_NEW_TO_THEM = f"""task.dataset_id = %(dataset)s
-AND NOT EXISTS ({_BY_THEM} AND said.task_id = task.id)
-AND (task.earlier_id IS NULL OR NOT EXISTS ({_BY_THEM} AND said.id = task.earlier_id))
-AND task.id NOT IN (
-    SELECT task_id FROM annotation_receipt
-    WHERE dataset_id = %(dataset)s AND answer IS NOT NULL AND NOT is_undo
+_BY_THEM = "said.user_id = %(user)s AND said.retracted_at IS NULL"
+# The waiting tasks that a person is not asked: those that they have answered, skipped,
+# or must not check, and any with an answer on its way. Each list is short, however many
+# tasks and answers there are.
+_SEEN = f"""seen (id) AS (
+SELECT task.id FROM annotation_task task
+JOIN annotation_judgement said ON said.task_id = task.id AND {_BY_THEM}
+WHERE task.dataset_id = %(dataset)s AND task.state = 'second'
+UNION ALL SELECT task_id FROM annotation_judgement said
+WHERE dataset_id = %(dataset)s AND verdict = 'skip' AND {_BY_THEM} AND task_id > 0
+UNION ALL SELECT task.id FROM annotation_task task
+JOIN annotation_judgement said ON said.id = task.earlier_id AND {_BY_THEM}
+WHERE task.dataset_id = %(dataset)s AND task.state IN ('second', 'open')
+AND task.earlier_id IS NOT NULL
+UNION ALL SELECT task_id FROM annotation_receipt
+WHERE dataset_id = %(dataset)s AND answer IS NOT NULL AND NOT is_undo
 )"""
-_COUNTS = f"""
-SELECT stage, COUNT(*) FROM annotation_task task
+_NEW_TO_THEM = "dataset_id = %(dataset)s AND id NOT IN (SELECT id FROM seen)"
+_COUNTS = f"""WITH {_SEEN}
+SELECT stage, COUNT(*) FROM annotation_task
 WHERE state IN ('second', 'open') AND {_NEW_TO_THEM} GROUP BY stage
 UNION ALL SELECT NULL, COUNT(*) FROM annotation_judgement
 WHERE dataset_id = %(dataset)s AND (held OR referred) AND held AND NOT disputed
@@ -100,10 +109,10 @@ def _choosing(count: int, purpose: str) -> str:
     # Row locks that are never waited for: handing out stalls behind no answer or run.
     can_lock = connection.features.has_select_for_update
     lock = "FOR NO KEY UPDATE SKIP LOCKED" if can_lock else ""
-    tiers, listed, room = [], [], f"{count:d}"
+    tiers, listed, room = [_SEEN], [], f"{count:d}"
     for number, condition in enumerate(_TIERS):
         tiers.append(
-            f"tier{number} AS (SELECT id FROM annotation_task task WHERE {condition} "
+            f"tier{number} AS (SELECT id FROM annotation_task WHERE {condition} "
             f"AND {wanted} AND {_NEW_TO_THEM} ORDER BY stage, rank, id "
             f"LIMIT {room if number else min(count, MOST_URGENT)} {lock})"
         )

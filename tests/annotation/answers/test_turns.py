@@ -53,13 +53,18 @@ def test_a_turn_takes_under_ten_queries_and_never_the_datasets_lock(
 
 @pytest.mark.django_db(transaction=True)
 def test_answers_are_saved_while_the_dataset_is_locked_and_take_effect_after(
-    bob, carol
+    bob, carol, monkeypatch
 ):
     if connection.vendor == "sqlite":
         pytest.skip("SQLite has one writer at a time")
     dataset = load(SHOP)
     tasks = ask(dataset, "a1 a2", "c1 d1")
     clients = [as_moderator(Client(), dataset, user) for user in (bob, carol)]
+
+    apply = receipts._apply_in_thread
+    monkeypatch.setattr(
+        receipts, "_apply_in_thread", lambda pk: (apply(pk), connection.close())
+    )
 
     def give(client, task):
         try:
