@@ -71,13 +71,12 @@ def test_two_files_are_linked_in_the_browser(twinsift, page, tmp_path):
         # A refused form is open again, with what was typed.
         open_tab(page, "Settings")
         page.get_by_text("Erase a record").click()
-        page.get_by_label("The record’s id").fill("nobody")
+        record_id = page.get_by_role("textbox", name="The record’s id")
+        record_id.fill("nobody")
         page.get_by_label("I know that").check()
         press(page, "Erase")
         expect(page.get_by_role("alert")).to_contain_text("no record has the id")
-        expect(page.get_by_role("textbox", name="The record’s id")).to_have_value(
-            "nobody"
-        )
+        expect(record_id).to_have_value("nobody")
 
 
 def test_databases_parquet_and_pipes(twinsift, tmp_path):
