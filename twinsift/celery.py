@@ -61,7 +61,7 @@ def take_chunks(job_id: int) -> None:
 @app.task
 def recover_jobs() -> None:
     jobs.recover()
-    receipts.apply_all()
+    receipts.apply_all(older_than=receipts.ABANDONED)
 
 
 @app.task

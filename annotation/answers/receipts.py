@@ -24,6 +24,9 @@ from catalog.accounts.models import User
 from catalog.models import Dataset
 
 KEPT_FOR = timedelta(days=30)
+# A worker runs at a low priority and would hold the lock for long, so it takes up only
+# what the web app has left for this long.
+ABANDONED = timedelta(seconds=30)
 
 logger = logging.getLogger(__name__)
 _threads = ThreadPoolExecutor(4, "receipts")
@@ -69,23 +72,26 @@ def _apply_in_thread(dataset: int) -> None:
             logger.exception("Saved answers could not be read, and wait")
 
 
-def apply_all() -> None:
-    _apply_each(waiting())
+def apply_all(older_than: timedelta = timedelta()) -> None:
+    _apply_each(waiting().filter(created_at__lte=timezone.now() - older_than))
 
 
 def _apply_each(receipts: QuerySet[Receipt]) -> None:
-    """One that fails holds back only what its author sent after it on that task."""
-    failed = set()
-    for receipt in receipts.select_related("dataset", "user", "task").order_by("pk"):
-        if (receipt.user_id, receipt.task_id) in failed:
-            continue
+    """One that fails holds back only what its author sent after it on that task.
+
+    Other processes work on the same receipts, so the next is chosen under the lock.
+    """
+    receipts = receipts.select_related("dataset", "user", "task").order_by("pk")
+    while receipt := receipts.first():
         try:
             with transaction.atomic():
-                receipt.dataset.lock()
-                if waiting().filter(pk=receipt.pk).update(answer=None):
+                dataset = receipt.dataset.lock()
+                if oldest := receipts.filter(dataset=dataset).first():
+                    receipt = oldest
+                    waiting().filter(pk=receipt.pk).update(answer=None)
                     _apply(receipt)
         except Exception:
-            failed.add((receipt.user_id, receipt.task_id))
+            receipts = receipts.exclude(user=receipt.user_id, task=receipt.task_id)
             logger.exception("Saved answer %s could not take effect yet", receipt.pk)
 
 
