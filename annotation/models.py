@@ -149,12 +149,8 @@ class Task(models.Model):
             "asked."
         ),
     )
-    mates = models.JSONField(
-        null=True,
-        help_text=(
-            "In an audit: its other records that are merged with its first. Never "
-            "shown."
-        ),
+    for_others_until = models.DateTimeField(
+        null=True, help_text="From then on, the author of `earlier` may be asked too."
     )
     is_test = models.BooleanField(default=False)
     stage = models.PositiveSmallIntegerField(
@@ -188,6 +184,11 @@ class Task(models.Model):
         return [list(islice(records, size)) for size in self.parts]
 
     @property
+    def is_second_look(self) -> bool:
+        """At a blind answer. Most looks decide these, with no need of a lead."""
+        return self.purpose in BLIND and bool(self.earlier_id) and not self.is_test
+
+    @property
     def pair(self) -> tuple[int, int]:
         return min(self.record_ids), max(self.record_ids)
 
@@ -212,8 +213,13 @@ class JudgementQuerySet(models.QuerySet["Judgement"]):
         own = Judgement.objects.filter(user=user, task__isnull=False)  # type: ignore[misc]
         checked = own.filter(task__earlier__isnull=False).values("task__earlier")
         shared = models.Q(task__in=own.values("task")) | models.Q(pk__in=checked)
-        blind = models.Q(task__state=Task.State.SECOND) | models.Q(
-            shared, superseded_by=None, is_ruling=False
+        repeats = Task.objects.filter(
+            state=Task.State.OPEN, earlier=models.OuterRef("pk")
+        )
+        blind = (
+            models.Q(task__state=Task.State.SECOND)
+            | models.Q(models.Exists(repeats))
+            | models.Q(shared, superseded_by=None, is_ruling=False)
         )
         return self.filter(~blind | models.Q(user=user))
 
@@ -236,6 +242,7 @@ class Judgement(models.Model):
         API = "api", _("API")
         FILE = "file", _("File")
         SIMULATED = "simulated", _("Simulated")
+        MAJORITY = "majority", _("Most looks")
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="judgements")
     verdict = models.CharField(max_length=20, choices=Verdict)

@@ -1,107 +1,95 @@
-"""Do the audit's intervals hold the truth?
+"""Do the audit's intervals hold the truth when its one moderator errs?
 
 Replays audits of the matcher's output on data with known entities.
 
     uv run python -m benchmarks.audit_coverage DATA [SET ...]
 
-Exits with 1 if, with faultless moderators, an interval holds the truth too seldom or
-precision's is too wide.
+For each slip rate it prints how often each interval held the truth, its mean width, the
+estimate's bias, and the second looks as a share of the audit's own verdicts. It exits
+with 1 if any interval holds too seldom.
 """
 
 import sys
+from collections import defaultdict
 from dataclasses import astuple
 
 import numpy as np
 
 from benchmarks.matched_sets import arguments, chosen_sets
-from benchmarks.simulated_audits import Auditor, Team
-from evaluation.stats.end_to_end import Figures, measure
+from benchmarks.simulated_audits import Auditor
+from evaluation.stats.end_to_end import measure
 from evaluation.stats.frame import Floats
 
-LEAST_COVERAGE, MOST_WILSON_RATIO = 0.93, 1.5
-MAIN_FIGURES = ("precision", "recall_among_candidates", "recall")
+LEAST_COVERAGE = 0.93
 
 
-def print_coverage(
-    truths: dict[str, float], audits: list[Figures], names: list[str]
-) -> bool:
-    """A line for each figure. Says whether the main ones hold."""
-    holds = True
-    for name in names:
-        measured = [
-            astuple(figure) for audit in audits if (figure := getattr(audit, name))
-        ]
-        if not measured:
-            continue
-        truth, (middle, low, high, labels) = truths[name], np.array(measured).T
-        held, width = (
-            np.sum((low - 1e-9 <= truth) & (truth <= high + 1e-9)) / len(audits),
-            np.mean(high - low),
-        )
-        line = (
-            f"    {name:24} truth {truth:.3f}  held {held:6.1%}  width {width:.3f}  "
-            f"bias {middle.mean() - truth:+.3f}"
-        )
-        holds &= held >= LEAST_COVERAGE or name not in MAIN_FIGURES
-        if name == "precision":
-            ratio = width / wilson_width(middle, labels).mean()
-            line += f"  {ratio:.2f} x Wilson's width"
-            holds &= ratio <= MOST_WILSON_RATIO
-        print(
-            line
-            + (
-                f"  (measured in {len(measured)})"
-                if len(measured) < len(audits)
-                else ""
-            ),
-            flush=True,
-        )
-    return holds
+def replay(
+    auditor: Auditor, replays: int, *design: int, rate: float, again: bool
+) -> tuple[dict[str, Floats], float]:
+    """Coverage, width and bias by figure, and the share of extra labels.
 
-
-def wilson_width(share: Floats, labels: Floats, z: float = 1.96) -> Floats:
-    return 2 * z * np.sqrt(labels * share * (1 - share) + z**2 / 4) / (labels + z**2)
+    An audit that gives no figure, where others do, counts as not holding the truth.
+    """
+    pairs, records = design
+    truths = auditor.truth(auditor.frame.clusters) | {"slip_rate": rate}
+    found, extra = defaultdict(list), []
+    for seed in range(replays):
+        audit = auditor.audit(pairs, records, seed, rate, again)
+        for name, figure in vars(measure(audit.pairs, audit.records)).items():
+            if figure:
+                found[name].append(astuple(figure)[:3])
+        low, estimate, high = audit.looks.rate.range
+        found["slip_rate"].append((estimate, low, high))
+        extra.append(audit.second_looks / audit.first_looks)
+    results = {}
+    for name, figures in found.items():
+        truth, (middle, low, high) = truths[name], np.array(figures).T
+        held = np.sum((low - 1e-9 <= truth) & (truth <= high + 1e-9)) / replays
+        results[name] = np.array([held, np.mean(high - low), middle.mean() - truth])
+    return results, float(np.mean(extra))
 
 
 def main() -> None:
-    parser = arguments(__doc__, replays=1000)
+    parser = arguments(__doc__, replays=400)
     parser.add_argument("--pairs", type=int, default=400)
     parser.add_argument("--records", type=int, default=200)
+    parser.add_argument("--error-rate", type=float, nargs="+", default=[0, 0.02, 0.05])
     parser.add_argument(
-        "--error-rate",
-        type=float,
-        default=0.02,
-        help="the share of verdicts that are wrong, or 0",
+        "--first-looks", action="store_true", help="leave the second looks unanswered"
     )
     options = parser.parse_args()
-    teams = {"no errors": Team()}
-    if rate := options.error_rate:
-        teams |= {
-            f"{rate:.0%} errors": Team(rate),
-            f"{rate:.0%} errors, second look": Team(rate, second_look=True),
-        }
-    short = []
+    by_rate: dict[float, dict[str, list[object]]] = defaultdict(
+        lambda: defaultdict(list)
+    )
+    extras, short = defaultdict(list), []
     for matched in chosen_sets(options):
-        auditor = Auditor(matched)
-        truths = auditor.truth(matched.frame.clusters)
-        print(
-            f"{matched.name}: {options.replays} audits of {options.pairs} pairs and "
-            f"{options.records} records"
-        )
-        for title, team in teams.items():
-            print(f"  {title}")
-            audits = [
-                measure(
-                    auditor.pair_answers(options.pairs, seed, team),
-                    auditor.record_answers(options.records, seed, team),
-                )
-                for seed in range(options.replays)
-            ]
-            holds = print_coverage(
-                truths, audits, list(MAIN_FIGURES if team.error_rate else truths)
+        auditor = Auditor(matched.frame, matched.entities)
+        for rate in options.error_rate:
+            results, extra = replay(
+                auditor,
+                *(options.replays, options.pairs, options.records),
+                rate=rate,
+                again=not options.first_looks,
             )
-            if not holds and not team.error_rate:
-                short.append(matched.name)
+            print(f"{matched.name}, {rate:.0%} slips: {extra:.1%} more labels")
+            extras[rate].append(extra)
+            for name, (held, width, bias) in results.items():
+                print(
+                    f"  {name:24} held {held:6.1%} width {width:.3f} bias {bias:+.3f}",
+                    flush=True,
+                )
+                by_rate[rate][name].append((held, width, abs(bias)))
+                if held < LEAST_COVERAGE:
+                    short.append(f"{matched.name} ({name}, {rate:.0%})")
+    for rate, figures in by_rate.items():
+        least, middle, most = np.percentile(extras[rate], [0, 50, 100])
+        print(f"All, {rate:.0%} slips: {middle:.0%} more ({least:.0%} to {most:.0%})")
+        for name, rows in figures.items():
+            held, width, bias = np.array(rows).T
+            print(
+                f"  {name:24} held at least {held.min():6.1%}  median width "
+                f"{np.median(width):.3f}  largest bias {bias.max():.3f}"
+            )
     sys.exit(f"Short on {', '.join(short)}" if short else 0)
 
 

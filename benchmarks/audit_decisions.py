@@ -14,21 +14,23 @@ from collections import Counter
 import numpy as np
 
 from benchmarks.matched_sets import Matched, arguments, chosen_sets
-from benchmarks.simulated_audits import Auditor
+from benchmarks.simulated_audits import Audit, Auditor, Moderator
 from dedup_engine.labels import Labels
 from dedup_engine.settings import DEFAULT_THRESHOLD
 from dedup_engine.training import train
-from evaluation.limits import COMPARED_PER_SIDE, THRESHOLDS
+from evaluation.limits import THRESHOLDS
 from evaluation.stats.curves import project
-from evaluation.stats.frame import Ints, together
-from evaluation.stats.gate import MARGIN, contest, draw_disagreements
-from evaluation.stats.sampling import draw
-from evaluation.stats.tallies import Answers, Cell, Clustered
+from evaluation.stats.disagreements import draw_disagreements
+from evaluation.stats.frame import Bools, Ints, common_clusters, together
+from evaluation.stats.gate import MARGIN, contest
+from evaluation.stats.sampling import Sample, draw
+from evaluation.stats.tallies import Answers, Clustered
 from evaluation.stats.tuning import best_f1, for_precision
 
 TARGETS = (0.8, 0.9, 0.95)
 MOST_MISSED, EASY_TARGET, EASY_PRECISION, LEAST_CERTIFIED = 0.05, 0.9, 0.96, 0.8
 TRAINING_LABELS, GATE_REPLAYS = 500, 40
+WRONG_LABELS = (0, 0.1, 0.25, 0.5)
 
 
 def tuning_holds(matched: Matched, auditor: Auditor, audits: list[Answers]) -> bool:
@@ -83,92 +85,118 @@ def tuning_holds(matched: Matched, auditor: Auditor, audits: list[Answers]) -> b
     return holds
 
 
-def gate_holds(matched: Matched, auditor: Auditor, audits: list[Answers]) -> bool:
-    frame, holds = matched.frame, True
-    sample = draw(frame, TRAINING_LABELS, seed=-1)
+def trained_clusters(matched: Matched, wrong: float = 0) -> tuple[Ints, Sample]:
+    """Of a model that learnt from a sample, in which this share was turned round."""
+    sample = draw(matched.frame, TRAINING_LABELS, seed=-1)
     same = together(matched.entities, sample.left, sample.right)
-    seen = set(zip(sample.left.tolist(), sample.right.tolist(), strict=True))
-    for name, taught in (
-        ("true", same),
-        ("shuffled", np.random.default_rng(0).permutation(same)),
-    ):
-        model = train(matched.evidence, Labels(sample.left, sample.right, taught))
-        challenger = matched.clusters(model.score(matched.evidence))
-        gain = (
-            auditor.truth(challenger)["f1_among_candidates"]
-            - auditor.truth(frame.clusters)["f1_among_candidates"]
+    taught = same ^ (np.random.default_rng(0).random(len(same)) < wrong)
+    model = train(matched.evidence, Labels(sample.left, sample.right, taught))
+    return matched.clusters(model.score(matched.evidence)), sample
+
+
+def gate_outcomes(
+    matched: Matched, auditor: Auditor, audits: list[Audit], rate: float
+) -> list[tuple[float, str, int]]:
+    """For each replay: the real gain in F1, the verdict and the questions asked."""
+    outcomes: list[tuple[float, str, int]] = []
+    for wrong in WRONG_LABELS:
+        challenger, learnt = trained_clusters(matched, wrong)
+        gain = true_gain(auditor, challenger, learnt)
+        verdicts, questions = zip(
+            *(
+                decide(auditor, audit, challenger, learnt, rate, seed)
+                for seed, audit in enumerate(audits)
+            ),
+            strict=True,
         )
-        both = [
-            verdicts(auditor, answers, challenger, seen, seed)
-            for seed, answers in enumerate(audits)
-        ]
-        first, last = (Counter(some) for some in zip(*both, strict=True))
         print(
-            f"  gate, {name} labels (real F1 {gain:+.3f}): {dict(first)}; after its "
-            f"questions {dict(last)}",
+            f"  gate, {wrong:.0%} of the labels wrong (real F1 {gain:+.3f}): "
+            f"{dict(Counter(verdicts))}, after {np.median(questions):.0f} questions",
             flush=True,
         )
-        wrong = last["no worse"] if gain < -MARGIN else last["worse"] if gain > 0 else 0
-        holds &= wrong <= MOST_MISSED * len(audits)
-    return holds
+        outcomes += zip([gain] * len(audits), verdicts, questions, strict=True)
+    return outcomes
 
 
-def verdicts(
+def true_gain(auditor: Auditor, challenger: Ints, learnt: Sample) -> float:
+    """In F1 among candidates, with the pairs that it learnt from put right in both."""
+    frame, entities = auditor.frame, auditor.entities
+    is_true, scores = together(entities, learnt.left, learnt.right), []
+    true = (
+        frame.pairs_inside(entities).size
+        * auditor.truth(challenger)["candidate_recall"]
+    )
+    for clusters in (frame.clusters, challenger):
+        is_merged = together(clusters, learnt.left, learnt.right)
+        merged = frame.pairs_inside(clusters).size + is_true.sum() - is_merged.sum()
+        right = frame.pairs_inside(common_clusters(clusters, entities)).size
+        scores.append(2 * (right + (is_true & ~is_merged).sum()) / (merged + true))
+    return float(scores[1] - scores[0])
+
+
+def decide(
     auditor: Auditor,
-    answers: Answers,
+    audit: Audit,
     challenger: Ints,
-    seen: set[tuple[int, int]],
+    learnt: Sample,
+    rate: float,
     seed: int,
-) -> list[str]:
-    """By the audit, and once the questions that an undecided verdict queues are
-    answered.
+) -> tuple[str, int]:
+    frame, slips, answers = auditor.frame, audit.looks.hiding, audit.pairs
+    count = len(frame.clusters)
 
-    `seen` is left out.
-    """
-    frame = auditor.frame
-
-    def unseen(left: Ints, right: Ints) -> list[bool]:
-        return [
-            pair not in seen for pair in zip(left.tolist(), right.tolist(), strict=True)
-        ]
+    def unseen(left: Ints, right: Ints) -> Bools:
+        return ~np.isin(left * count + right, learnt.left * count + learnt.right)
 
     found = contest(
         frame,
         answers.only(unseen(answers.left, answers.right)),
-        frame.clusters,
-        challenger,
+        *(frame.clusters, challenger, learnt.left, learnt.right),
     )
-    if (first := found.judge().verdict) != "undecided":
-        return [first, first]
-    cells = []
-    for size, one, other in (
-        (found.only_old, frame.clusters, challenger),
-        (found.only_new, challenger, frame.clusters),
-    ):
-        left, right = draw_disagreements(frame, one, other, COMPARED_PER_SIDE, seed)
-        true = together(auditor.entities, left, right)[unseen(left, right)]
-        cells.append(Cell(size, len(true), int(true.sum()), 0))
-    return [first, found.with_answers(*cells).judge().verdict]
+    drawn = draw_disagreements(frame, frame.clusters, challenger, seed)
+    sides = Moderator(auditor.entities, rate, -seed % 2**32).rounds(
+        [pairs[unseen(*pairs.T)] for pairs in drawn],
+        [found.only_old, found.only_new],
+        lambda so_far: found.next_round(so_far, slips),
+    )
+    asked = round(sum(side.asked for side in sides))
+    return found.with_answers(sides, slips).judge().verdict, asked
+
+
+def gate_holds(outcomes: list[tuple[float, str, int]]) -> bool:
+    bad = [verdict == "no worse" for gain, verdict, _ in outcomes if gain < -MARGIN]
+    good = [(verdict, asked) for gain, verdict, asked in outcomes if gain > 0]
+    verdicts, questions = zip(*good, strict=True)
+    print(
+        f"Models that lose over a point: {sum(bad)} of {len(bad)} let through.\n"
+        f"Models that gain: {dict(Counter(verdicts))}, after "
+        f"{np.median(questions):.0f} questions at the median and "
+        f"{np.percentile(questions, 90):.0f} at the 90th percentile."
+    )
+    return max(sum(bad) / len(bad), verdicts.count("worse") / len(good)) <= MOST_MISSED
 
 
 def main() -> None:
     parser = arguments(__doc__, replays=200)
     parser.add_argument("--pairs", type=int, default=400)
+    parser.add_argument("--error-rate", type=float, default=0.02)
     options = parser.parse_args()
-    short = []
+    short, outcomes, rate = [], [], options.error_rate
     for matched in chosen_sets(options):
         print(
             f"{matched.name}: {options.replays} audits of {options.pairs} pairs, the "
             f"first {GATE_REPLAYS} for the gate"
         )
-        auditor = Auditor(matched)
+        auditor = Auditor(matched.frame, matched.entities)
         audits = [
-            auditor.pair_answers(options.pairs, seed) for seed in range(options.replays)
+            auditor.audit(options.pairs, 0, seed, rate)
+            for seed in range(options.replays)
         ]
-        if not tuning_holds(matched, auditor, audits) & gate_holds(
-            matched, auditor, audits[:GATE_REPLAYS]
-        ):
+        if not tuning_holds(matched, auditor, [audit.pairs for audit in audits]):
             short.append(matched.name)
+        outcomes += gate_outcomes(matched, auditor, audits[:GATE_REPLAYS], rate)
+    if not gate_holds(outcomes):
+        short.append("the gate")
     sys.exit(f"Short on {', '.join(short)}" if short else 0)
 
 

@@ -24,7 +24,7 @@ LEAST_SAVING, MOST_DOUBLINGS = 5, 7
 def error(auditor: Auditor, pairs: int, replays: int, truth: float) -> float:
     """The root mean squared error."""
     audits = (
-        estimate(auditor.frame, auditor.pair_answers(pairs, seed))
+        estimate(auditor.frame, auditor.audit(pairs, 0, seed, again=False).pairs)
         for seed in range(replays)
     )
     estimates = [
@@ -39,8 +39,10 @@ def main() -> None:
     options = parser.parse_args()
     savings = []
     for matched in chosen_sets(options):
-        stratified, uniform = Auditor(matched), Auditor(matched)
-        uniform.frame = replace(matched.frame, banded=False)
+        stratified, uniform = (
+            Auditor(replace(matched.frame, banded=banded), matched.entities)
+            for banded in (True, False)
+        )
         truth = stratified.truth(matched.frame.clusters)["recall_among_candidates"]
         goal = error(stratified, options.pairs, options.replays, truth)
         errors = [error(uniform, options.pairs, options.replays, truth)]

@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 
 from benchmarks.accuracy import load
+from benchmarks.tables.real import set_names
 from dedup_engine.arrays import Floats, Ints
 from dedup_engine.clustering import cluster
 from dedup_engine.evidence import Evidence
@@ -20,16 +21,6 @@ from dedup_engine.pipeline import gather_evidence
 from dedup_engine.schema import infer_kinds
 from dedup_engine.settings import DEFAULT_THRESHOLD, Settings
 from evaluation.stats.frame import Frame
-
-ACCURACY_SETS = (
-    "abt-buy",
-    "amazon-google",
-    "cora",
-    "geo-settlements",
-    "musicbrainz-20k",
-    "poi-hangzhou",
-    "pricerunner",
-)
 
 
 @dataclass
@@ -90,7 +81,7 @@ def arguments(description: str | None, replays: int) -> argparse.ArgumentParser:
         type=Path,
         help="holds a folder for each set, with records.csv and truth.csv",
     )
-    parser.add_argument("sets", nargs="*", default=ACCURACY_SETS)
+    parser.add_argument("sets", nargs="*", help="default: all of them")
     parser.add_argument("--replays", type=int, default=replays)
     parser.add_argument(
         "--cache",
@@ -101,4 +92,5 @@ def arguments(description: str | None, replays: int) -> argparse.ArgumentParser:
 
 
 def chosen_sets(options: argparse.Namespace) -> Iterator[Matched]:
-    return (match(options.data / name, options.cache) for name in options.sets)
+    names = options.sets or set_names(options.data)
+    return (match(options.data / name, options.cache) for name in names)

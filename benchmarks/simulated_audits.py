@@ -2,70 +2,104 @@
 who may err.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from benchmarks.matched_sets import Matched
-from evaluation.stats.frame import MERGED, Bools, Ints, together
+from evaluation.stats.disagreements import Sides
+from evaluation.stats.frame import Frame, Ints, together
+from evaluation.stats.looks import Looks, Repeats
 from evaluation.stats.record_answers import RecordAnswers
 from evaluation.stats.record_sampling import RecordFrame, draw_records, offers
 from evaluation.stats.sampling import draw
-from evaluation.stats.tallies import Answers
+from evaluation.stats.tallies import SAME, Answers, Cell
 from evaluation.stats.truth import true_figures
 
 
 @dataclass(frozen=True)
-class Team:
-    """Each verdict is wrong at `error_rate`, whoever gives it."""
+class Audit:
+    """With the verdicts that stand."""
 
-    error_rate: float = 0
-    second_look: bool = False
+    pairs: Answers
+    records: RecordAnswers
+    looks: Looks
+    first_looks: int
+    second_looks: int
 
-    def verdicts(self, true: Bools, merged: Bools, rng: np.random.Generator) -> Ints:
-        first, second, ruling = true ^ (rng.random((3, len(true))) < self.error_rate)
-        disputed = self.second_look & (first != merged) & (second != first)
-        return np.where(disputed, ruling, first).astype(np.int64)
+
+class Moderator:
+    """Each verdict is a slip with the chance `rate`, whatever was said before."""
+
+    def __init__(self, entities: Ints, rate: float, seed: int) -> None:
+        self._entities, self._rate = entities, rate
+        self._rng = np.random.default_rng([seed, 3])
+
+    def verdicts(self, left: Ints, right: Ints) -> Ints:
+        slips = self._rng.random(len(left)) < self._rate
+        return (together(self._entities, left, right) ^ slips).astype(np.int64)
+
+    def rounds(
+        self, drawn: list[Ints], sizes: list[int], ask: Callable[[Sides], list[int]]
+    ) -> Sides:
+        """Answer the rounds of a comparison, for as long as `ask` has questions."""
+        sides = [Cell(size, 0, 0, 0) for size in sizes]
+        verdicts = [self.verdicts(*pairs.T) for pairs in drawn]
+        while True:
+            counts = [
+                int(side.asked) + more
+                for side, more in zip(sides, ask(sides), strict=True)
+            ]
+            given = [some[:count] for some, count in zip(verdicts, counts, strict=True)]
+            grown = [
+                Cell(size, len(some), int(some.sum()), 0)
+                for size, some in zip(sizes, given, strict=True)
+            ]
+            if grown == sides:
+                return sides
+            sides = grown
 
 
 class Auditor:
-    def __init__(self, matched: Matched) -> None:
-        self.frame, self.entities = matched.frame, matched.entities
-        self.records = RecordFrame(self.frame)
+    def __init__(self, frame: Frame, entities: Ints) -> None:
+        self.frame, self.entities = frame, entities
+        self.records = RecordFrame(frame)
 
-    def pair_answers(self, count: int, seed: int, team: Team | None = None) -> Answers:
-        sample, rng = draw(self.frame, count, seed), np.random.default_rng([seed, 3])
-        true = together(self.entities, sample.left, sample.right)
-        verdicts = (team or Team()).verdicts(true, sample.stratum == MERGED, rng)
-        return Answers(sample.left, sample.right, sample.stratum, verdicts)
-
-    def record_answers(
-        self, count: int, seed: int, team: Team | None = None
-    ) -> RecordAnswers:
-        records, rng = (
-            draw_records(self.records, count, seed),
-            np.random.default_rng([seed, 4]),
+    def audit(
+        self, pairs: int, records: int, seed: int, rate: float = 0, again: bool = True
+    ) -> Audit:
+        """By one moderator, who takes the second looks too if `again`."""
+        moderator, drawn = (
+            Moderator(self.entities, rate, seed),
+            draw(self.frame, pairs, seed),
         )
+        verdicts = moderator.verdicts(drawn.left, drawn.right)
+        of_pairs = Answers(drawn.left, drawn.right, drawn.stratum, verdicts)
+        of_records = self._record_answers(records, seed, moderator)
+        repeats = np.zeros((0, 4), dtype=np.int64)
+        while True:
+            looks = Looks(of_pairs, of_records, Repeats.of(repeats))
+            if not again or not len(due := looks.due(len(repeats))):
+                first = len(drawn) + len(of_records.item)
+                return Audit(*looks.standing(), looks, first, len(repeats))
+            ends = looks.left[due], looks.right[due]
+            repeats = np.r_[repeats, np.c_[*ends, moderator.verdicts(*ends), 0 * due]]
+
+    def _record_answers(
+        self, count: int, seed: int, moderator: Moderator
+    ) -> RecordAnswers:
+        if not count:
+            return RecordAnswers.none(self.records)
+        records = draw_records(self.records, count, seed)
         rows = [self._rows[record] for record in records]
         item = np.repeat(np.arange(len(records)), [row.shape[1] for row in rows])
-        other, offered = np.concatenate(
-            [np.zeros((2, 0), dtype=np.int64), *rows], axis=1
-        )
-        true, merged = (
-            together(labels, records[item], other)
-            for labels in (self.entities, self.frame.clusters)
-        )
-        verdicts = (team or Team()).verdicts(true, merged, rng)
-        return RecordAnswers(
-            self.records,
-            records,
-            np.ones(len(records), dtype=bool),
-            item,
-            other,
-            verdicts,
-            offered,
-        )
+        other, offered = np.concatenate(rows, axis=1)
+        verdicts = moderator.verdicts(records[item], other)
+        # A duplicate that a search overlooks leaves no row to ask about again.
+        kept = (offered == 1) | (verdicts == SAME)
+        columns = (column[kept] for column in (item, other, verdicts, offered))
+        return RecordAnswers(self.records, records, records >= 0, *columns)
 
     @cached_property
     def _rows(self) -> list[Ints]:

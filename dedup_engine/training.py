@@ -19,10 +19,10 @@ from dedup_engine.explain import feature_shares
 from dedup_engine.labels import Labels
 from dedup_engine.model import PRIOR, Model, prior_log_odds
 from dedup_engine.models.linear import fit_linear
-from dedup_engine.pipeline import judge_pairs
+from dedup_engine.pipeline import judge_any
 from dedup_engine.progress import Progress, reporting, silent
 
-__all__ = ["Labels", "contradicts_evidence", "self_train", "train"]
+__all__ = ["Labels", "contradicts_evidence", "held_out_scores", "self_train", "train"]
 
 LEAST_FOR_TREES, MOST_LABELS = 20, 50_000
 TREES = {
@@ -33,6 +33,7 @@ TREES = {
     "leaf_estimation_iterations": 1,
 }
 PENALTY = 10.0
+FOLDS = 4
 # With this many labels, the first model keeps half of its say.
 HALF_SAY = 300
 # Labels gather where the model is unsure. Pairs that the prior is sure of join in,
@@ -77,25 +78,47 @@ def train(
     some = sample_by_weight(
         np.not_equal(*split_keys(keys)).astype(np.float32), MOST_LABELS
     )[0]
+    keys, same = keys[some], same[firsts[some]]
     model = reporting(
         progress,
         "learning",
         0.1,
-        lambda: _fit(evidence, keys[some], same[firsts[some]], earlier),
+        lambda: _fit(
+            evidence,
+            [(judge_any(evidence, keys), same), *earlier],
+            _anchors(evidence, keys),
+        ),
     )
     progress("learning", 0.9)
     model.shares = feature_shares(model, evidence)
     return model
 
 
+def held_out_scores(evidence: Evidence, labels: Labels) -> Floats:
+    """Each labelled pair's score by a model that learnt from the other labels.
+
+    A model's own scores follow its labels, even the wrong ones.
+    """
+    keys, firsts, places = np.unique(
+        pair_keys(labels.left, labels.right), return_index=True, return_inverse=True
+    )
+    judged, anchors = judge_any(evidence, keys), _anchors(evidence, keys)
+    same, scores = (
+        np.asarray(labels.same, bool)[firsts],
+        np.zeros(len(keys), np.float32),
+    )
+    folds = np.arange(len(keys)) % FOLDS
+    for fold in np.unique(folds):
+        own, others = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
+        model = _fit(evidence, [(judged.take(others), same[others])], anchors)
+        scores[own] = model.score_judged(judged.take(own), scores[own])
+    return scores[places]
+
+
 def _fit(
-    evidence: Evidence, keys: Ints, same: Bools, earlier: Sequence[tuple[Judged, Bools]]
+    evidence: Evidence, labelled: Sequence[tuple[Judged, Bools]], anchors: Ints
 ) -> Model:
     model = Model([*evidence.feature_names, PRIOR])
-    rows = evidence.rows(evidence.find(*split_keys(keys)))
-    labelled = [(evidence.take(rows[rows >= 0]), same[rows >= 0]), *earlier]
-    if (rows < 0).any():
-        labelled.append((judge_pairs(evidence, keys[rows < 0]), same[rows < 0]))
     inputs = np.concatenate(
         [
             model.inputs(judged, np.flatnonzero(judged.rulings == 0))
@@ -111,7 +134,6 @@ def _fit(
         len(answers),
         HALF_SAY / (HALF_SAY + len(answers)),
     )
-    anchors = np.setdiff1d(_anchors(evidence), rows)
     beliefs = evidence.prior[anchors]
     inputs, targets = (
         np.r_[inputs, model.inputs(evidence, anchors)],
@@ -149,14 +171,15 @@ def _fit(
     return model
 
 
-def _anchors(evidence: Judged) -> Ints:
+def _anchors(evidence: Evidence, labelled: Ints) -> Ints:
     """As many likely duplicates as others; of those, the less obvious more often."""
     log_odds, free = prior_log_odds(evidence, slice(None)), evidence.rulings == 0
     sides = (
         (free & (log_odds > 0)).astype(np.float32),
         (free & (log_odds <= 0)) * np.exp(log_odds / 3),
     )
-    return np.concatenate([sample_by_weight(side, ANCHORS // 2)[0] for side in sides])
+    drawn = np.concatenate([sample_by_weight(side, ANCHORS // 2)[0] for side in sides])
+    return np.setdiff1d(drawn, evidence.rows(evidence.find(*split_keys(labelled))))
 
 
 def contradicts_evidence(evidence: Evidence, scores: Floats) -> bool:

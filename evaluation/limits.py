@@ -8,9 +8,6 @@ LEAST_TARGET, MOST_TARGET = 0.5, 1.0
 # The thresholds that tuning tries, and those from which pairs can be sent to review.
 THRESHOLDS = [step / 100 for step in (*range(10, 96, 5), 98)]
 REVIEW_THRESHOLDS = [0.02, 0.05, *THRESHOLDS]
-# An undecided gate asks about this many of the pairs that only the old model merges,
-# and as many for the new.
-COMPARED_PER_SIDE = 60
 LEAST_THRESHOLD, MOST_THRESHOLD = 0.01, 0.99
 # The price of a false merge, in missed pairs.
 LEAST_COST, MOST_COST = 0.01, 1000

@@ -5,7 +5,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from annotation.models import Task
+from annotation.models import Judgement, Task
 from catalog.models import Dataset, ModelVersion, Record, Run
 
 
@@ -33,6 +33,9 @@ class Audit(models.Model):
     figures_mark = models.JSONField(
         null=True, help_text="Identifies the answers that `figures` rest on."
     )
+    followed_mark = models.JSONField(
+        null=True, help_text="Likewise, those whose second looks are queued."
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -46,6 +49,16 @@ class Audit(models.Model):
     def folder(self) -> Path:
         return self.dataset.folder / "audits" / str(self.number)
 
+    @property
+    def tasks(self) -> models.QuerySet[Task]:
+        """With the second looks."""
+        own, repeats = (rows.values("task") for rows in (self.items, self.second_looks))
+        return Task.objects.filter(pk__in=own.union(repeats))
+
+    @property
+    def answers(self) -> models.QuerySet[Judgement]:
+        return Judgement.objects.filter(task__in=self.tasks)
+
 
 class AuditItem(models.Model):
     """A drawn pair or record. Its task's rank is its place in the serving order."""
@@ -53,6 +66,13 @@ class AuditItem(models.Model):
     audit = models.ForeignKey(Audit, models.CASCADE, related_name="items")
     task = models.OneToOneField(Task, models.CASCADE, related_name="+")
     stratum = models.PositiveSmallIntegerField()
+
+
+class SecondLook(models.Model):
+    """One of an audit's pairs, asked about again."""
+
+    audit = models.ForeignKey(Audit, models.CASCADE, related_name="second_looks")
+    task = models.OneToOneField(Task, models.CASCADE, related_name="+")
 
 
 class Search(models.Model):
@@ -108,11 +128,28 @@ class Switch(models.Model):
     )
     before = models.JSONField()
     after = models.JSONField()
+    by_hand = models.BooleanField(
+        default=False, help_text="A person chose the model, and not the gate."
+    )
     created_at = models.DateTimeField(auto_now_add=True)
     rolled_back_at = models.DateTimeField(null=True)
 
 
-class Challenge(models.Model):
+class Rounds(models.Model):
+    """Questions about the pairs that only one of two clusterings merges."""
+
+    is_open = models.BooleanField(
+        default=False, help_text="Its questions may still decide it."
+    )
+    reserve = models.JSONField(
+        default=list, help_text="For each side, the drawn pairs not asked about yet."
+    )
+
+    class Meta:
+        abstract = True
+
+
+class Challenge(Rounds):
     """How a version compared with the model that was active when it was trained."""
 
     version = models.OneToOneField(
@@ -128,6 +165,9 @@ class Challenge(models.Model):
         default=dict, help_text="The preset, neighbours and options."
     )
     unattended = models.BooleanField(default=False)
+    then_run = models.BooleanField(
+        default=False, help_text="Start a run when its answers activate it."
+    )
     contest = models.JSONField(
         null=True,
         help_text="The counts of the paired comparison, where there was an audit.",
@@ -142,17 +182,30 @@ class Challenge(models.Model):
     contradicts = models.BooleanField(
         default=False, help_text="It gets the clearest pairs wrong."
     )
-    is_open = models.BooleanField(
-        default=False, help_text="Its questions may still decide it."
+
+
+class RunComparison(Rounds):
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="comparisons")
+    first = models.ForeignKey(Run, models.CASCADE, related_name="+")
+    second = models.ForeignKey(Run, models.CASCADE, related_name="+")
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
     )
+    sizes = models.JSONField(help_text="How many pairs only each of them merges.")
+    created_at = models.DateTimeField(auto_now_add=True)
 
 
 class ComparedPair(models.Model):
-    """A question about a pair that only one of two models merges."""
+    """A question of a challenge, or of a comparison of runs."""
 
-    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="questions")
+    challenge = models.ForeignKey(
+        Challenge, models.CASCADE, null=True, related_name="questions"
+    )
+    comparison = models.ForeignKey(
+        RunComparison, models.CASCADE, null=True, related_name="questions"
+    )
     task = models.OneToOneField(Task, models.CASCADE, related_name="+")
-    merged_by_challenger = models.BooleanField()
+    merged_by_second = models.BooleanField(help_text="Or by the challenger.")
 
 
 class Pin(models.Model):

@@ -1,6 +1,13 @@
 from django.urls import path
 
-from evaluation.views import quality, record_audit, thresholds, versions, watching
+from evaluation.views import (
+    comparing,
+    quality,
+    record_audit,
+    thresholds,
+    versions,
+    watching,
+)
 
 urlpatterns = [
     path("quality/", quality.quality, name="quality"),
@@ -20,6 +27,20 @@ urlpatterns = [
         thresholds.roll_back,
         name="roll-back",
     ),
+    path(
+        "quality/proposals/<int:proposal_id>/<str:kind>/",
+        thresholds.regroupings,
+        name="regroupings",
+    ),
+    path("quality/compare/", comparing.page, name="comparing"),
+    path("quality/compare/start/", comparing.compare, name="compare"),
+    path(
+        "quality/compare/<int:comparison_id>/stop/",
+        comparing.stop,
+        name="stop-comparison",
+    ),
+    path("quality/adopt/", comparing.adopt, name="adopt"),
+    path("quality/score/", comparing.score, name="score"),
     path("quality/watching/", watching.page, name="watching"),
     path(
         "quality/alerts/<int:alert_id>/dismiss/", watching.dismiss, name="dismiss-alert"

@@ -52,7 +52,8 @@ def free_held(dataset: Dataset) -> None:
 
 def may_replace(judgement: Judgement) -> bool:
     """A ruling replaces the earlier answers to its question, and so does a definite
-    answer after a record changed. A split may replace its author's earlier ones.
+    answer after a record changed. A split may replace its author's earlier ones, and a
+    second look its author's doubted label.
     """
     asked_again = (
         judgement.task is not None and judgement.task.cause == Task.Cause.CHANGED
@@ -60,7 +61,18 @@ def may_replace(judgement: Judgement) -> bool:
     return (
         judgement.is_ruling
         or _is_cluster_split(judgement)
+        or _is_change_of_mind(judgement)
         or (asked_again and judgement.verdict not in INDEFINITE)
+    )
+
+
+def _is_change_of_mind(judgement: Judgement) -> bool:
+    task = judgement.task
+    doubted = task.earlier if task and task.purpose not in BLIND else None
+    return bool(
+        doubted
+        and doubted.user_id == judgement.user_id
+        and judgement.verdict not in (*INDEFINITE, doubted.verdict)
     )
 
 
@@ -94,7 +106,15 @@ def replaced_by(judgement: Judgement) -> list[Judgement]:
             if earlier != judgement and records.issuperset(earlier.record_ids)
         ]
     others = same_question(judgement) if may_replace(judgement) else []
+    if judgement.channel == Judgement.Channel.MAJORITY:
+        return [
+            earlier
+            for earlier in others
+            if earlier.purpose in BLIND and not (earlier.is_ruling and earlier.user_id)
+        ]
     if judgement.task and not judgement.is_ruling:
+        if _is_change_of_mind(judgement):
+            return [one for one in others if one == judgement.task.earlier]
         return [
             earlier
             for earlier in others

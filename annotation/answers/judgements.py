@@ -5,11 +5,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from django.conf import settings
 from django.db import transaction
+from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
+from annotation import queue
 from annotation.answers import binding, referrals, undoing
 from annotation.models import (
+    BLIND,
     INDEFINITE,
     PASSES,
     Judgement,
@@ -19,7 +23,7 @@ from annotation.models import (
     Task,
     Verdict,
 )
-from annotation.queue import renewals, second_looks, task_states
+from annotation.queue import renewals, task_states
 from catalog.accounts.models import User
 from catalog.bulk import batches, insert_rows
 from catalog.clusters.generation import Generation
@@ -134,7 +138,20 @@ class Answer:
 
 def answer(dataset: Dataset, author: Author, given: Answer) -> tuple[Judgement, bool]:
     """Store an answer. The flag is False when it had been given before."""
-    return answer_all(dataset, author, [given])[0]
+    [(judgement, is_new)] = answer_all(dataset, author, [given])
+    follow_up_if_last(dataset, judgement.purpose)
+    return judgement, is_new
+
+
+def follow_up(dataset: Dataset) -> list[str]:
+    """Ask again, or conclude, after blind answers. Says what came of it."""
+    return import_string(settings.AFTER_BLIND_ANSWERS)(dataset)
+
+
+def follow_up_if_last(dataset: Dataset, purpose: str) -> None:
+    """It reads a whole audit, so while there is work left, the scheduler does it."""
+    if purpose in BLIND and not queue.open_tasks(dataset, purpose).exists():
+        follow_up(dataset)
 
 
 def answer_all(
@@ -188,8 +205,11 @@ def store_answers(
     _keep_parted(dataset, [one for one in new if one.verdict == Verdict.MATCHES])
     referrals.mark(author.user, new)
     store(dataset, author, new, seen)
-    if on_tasks := [one for one in new if one.task and not one.is_test]:
-        second_looks.follow_answers(dataset, on_tasks)
+    # Told of a contradiction, its author would not be blind at a third look.
+    opposed = [one for one in new if one.held and one.task and one.task.is_second_look]
+    for judgement in opposed:
+        judgement.disputed = True
+    Judgement.objects.bulk_update(opposed, ["disputed"], batch_size=200)
 
 
 def change(dataset: Dataset, author: Author, given: Answer) -> tuple[Judgement, bool]:

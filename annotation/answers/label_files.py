@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from annotation import queue
 from annotation.answers import judgements
-from annotation.models import ANSWERS, Judgement, Task, Verdict
+from annotation.models import ANSWERS, BLIND, Judgement, Task, Verdict
 from catalog import records
 from catalog.accounts.models import User
 from catalog.errors import Refusal
@@ -71,6 +71,7 @@ class Outcome:
     blank: int = 0
     unfinished: int = 0
     contradictions: list[str] = field(default_factory=list)
+    follow_ups: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
         message = _(
@@ -93,7 +94,7 @@ class Outcome:
                 "%(count)s."
             )
             message += " " + held % {"count": len(self.contradictions)}
-        return message
+        return " ".join([message, *self.follow_ups])
 
 
 def import_labels(dataset: Dataset, sheet: Sheet, user: User | None = None) -> Outcome:
@@ -156,6 +157,8 @@ def import_labels(dataset: Dataset, sheet: Sheet, user: User | None = None) -> O
         outcome.undone += bool(judgement.retracted_at)
         if is_new and judgement.is_contradiction:
             outcome.contradictions.append(described)
+    if any(judgement.purpose in BLIND for judgement, _is_new in stored):
+        outcome.follow_ups = judgements.follow_up(dataset)
     return outcome
 
 

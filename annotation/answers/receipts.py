@@ -90,6 +90,7 @@ def _apply_each(receipts: QuerySet[Receipt]) -> None:
                     receipt = oldest
                     waiting().filter(pk=receipt.pk).update(answer=None)
                     _apply(receipt)
+            judgements.follow_up_if_last(receipt.dataset, receipt.task.purpose)
         except Exception:
             receipts = receipts.exclude(user=receipt.user_id, task=receipt.task_id)
             logger.exception("Saved answer %s could not take effect yet", receipt.pk)

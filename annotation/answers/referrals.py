@@ -24,8 +24,8 @@ def mark(user: User | None, new: Sequence[Judgement]) -> None:
         judgement.referred = _settles_nothing(
             judgement, user, [one for one in before if not one.retracted_at]
         )
-        if user and judgement.task and _is_opinion(judgement):
-            doubted = [judgement.task.earlier] if judgement.task.earlier else []
+        if user and (task := judgement.task) and _is_opinion(judgement):
+            doubted = [task.earlier] if task.earlier and not task.is_second_look else []
             _dispute(judgement, user, before + doubted)
 
 

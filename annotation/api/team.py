@@ -76,6 +76,7 @@ class RetractionSerializer(serializers.ModelSerializer):
 class DoubtSerializer(serializers.Serializer):
     answer = LabelSerializer(source="judgement")
     score = serializers.FloatField()
+    queued = serializers.BooleanField(source="is_queued")
 
 
 @extend_schema(tags=["team"])
@@ -106,13 +107,13 @@ class Doubted(DatasetView):
 
     @extend_schema(responses=DoubtSerializer(many=True))
     def get(self, request: Request, name: str) -> Response:
-        """The labels that the model strongly opposes."""
+        """The labels that the other evidence contradicts."""
         return self.listed(doubts.doubted(self.dataset), DoubtSerializer)
 
     @extend_schema(request=None, responses=QueuedSerializer)
     def post(self, request: Request, name: str) -> Response:
-        """Put each one's question to someone else."""
-        return Response({"queued": doubts.ask_others(self.dataset)})
+        """Ask again about those that are not queued yet."""
+        return Response({"queued": doubts.ask_again(self.dataset)})
 
 
 @extend_schema(tags=["team"])

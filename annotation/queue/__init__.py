@@ -146,11 +146,3 @@ def retire(tasks: Iterable[int]) -> None:
         Task.objects.filter(pk__in=ids).exclude(state=Task.State.ANSWERED).update(
             state=Task.State.RETIRED, holder=None
         )
-
-
-def ask_again(task: Task) -> None:
-    """Under the lock: have a second person answer it, blind to the first."""
-    if Task.objects.filter(pk=task.pk, overlap=1, is_test=False).update(
-        overlap=2, cause=Task.Cause.DOUBTED
-    ):
-        task_states.follow_answers(task.dataset, [task.pk])

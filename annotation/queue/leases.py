@@ -8,6 +8,7 @@ would take longer than running it.
 from collections.abc import Container
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
 from django.db import connection, transaction
 from django.db.models import Q
@@ -36,6 +37,7 @@ UNION ALL SELECT task.id FROM annotation_task task
 JOIN annotation_judgement said ON said.id = task.earlier_id AND {_BY_THEM}
 WHERE task.dataset_id = %(dataset)s AND task.state IN ('second', 'open')
 AND task.earlier_id IS NOT NULL
+AND (task.for_others_until IS NULL OR task.for_others_until > %(now)s)
 UNION ALL SELECT task_id FROM annotation_receipt
 WHERE dataset_id = %(dataset)s AND answer IS NOT NULL AND NOT is_undo
 )"""
@@ -69,10 +71,15 @@ class Work:
     contradictions: int  # the person's own held answers
 
 
+def _facts(dataset: Dataset, user: User | None) -> dict[str, Any]:
+    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    return {"dataset": dataset.pk, "user": user.pk if user else 0, "now": now}
+
+
 def work_for(dataset: Dataset, user: User | None = None) -> Work:
     """Given a person, only the tasks that they may be asked."""
     with connection.cursor() as cursor:
-        cursor.execute(_COUNTS, {"dataset": dataset.pk, "user": user.pk if user else 0})
+        cursor.execute(_COUNTS, _facts(dataset, user))
         counts = dict(cursor.fetchall())
     return Work(
         {purpose: counts.get(stage, 0) for stage, purpose in enumerate(Purpose.values)},
@@ -86,12 +93,7 @@ def lease(dataset: Dataset, user: User, count: int, purpose: str = "") -> list[T
 
     Record tasks have a screen of their own, so they come only when asked for.
     """
-    now = timezone.now()
-    facts = {
-        "dataset": dataset.pk,
-        "user": user.pk,
-        "now": connection.ops.adapt_datetimefield_value(now),
-    }
+    now, facts = timezone.now(), _facts(dataset, user)
     with transaction.atomic(savepoint=False):
         tasks = list(Task.objects.raw(_choosing(count, purpose), facts))
         Task.objects.filter(pk__in=[task.pk for task in tasks]).update(

@@ -7,7 +7,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.timezone import now
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
 from annotation.answers import adjudication, undoing
@@ -106,13 +105,8 @@ def undo(request: HttpRequest, dataset: Dataset, judgement_id: int) -> HttpRespo
 @dataset_page(needs=Role.LEAD)
 def doubted(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     if request.method == "POST":
-        count = doubts.ask_others(dataset)
-        done = ngettext(
-            "%(count)s question will go to someone else.",
-            "%(count)s questions will go to someone else.",
-            count,
-        )
-        messages.success(request, done % {"count": count})
+        queued = _("Doubted labels, queued for review: %(count)s.")
+        messages.success(request, queued % {"count": doubts.ask_again(dataset)})
         return back(request, dataset)
     found = doubts.doubted(dataset)
     shown = found[:SHOWN_DOUBTS]
@@ -124,5 +118,10 @@ def doubted(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     return render(
         request,
         "annotation/doubted.html",
-        {"dataset": dataset, "count": len(found), "entries": listed},
+        {
+            "dataset": dataset,
+            "unasked": sum(not one.is_queued for one in found),
+            "count": len(found),
+            "entries": listed,
+        },
     )

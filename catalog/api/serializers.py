@@ -306,6 +306,7 @@ class RunSerializer(serializers.ModelSerializer):
         fields = [
             "number",
             "model",
+            "adopted",
             "method",
             "threshold",
             "summary",

@@ -6,18 +6,20 @@ from typing import Self
 
 import numpy as np
 from django.db.models import QuerySet
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from catalog.bulk import batches, insert_rows
 from catalog.clusters import settled
 from catalog.clusters.amendments import Amendments
 from catalog.clusters.ids import NO_ID, inherit_ids
-from catalog.clusters.pairs import ScoredPairs
-from catalog.clusters.positions import Positions
+from catalog.clusters.pairs import ADOPTED_FILE, ScoredPairs
+from catalog.clusters.positions import ABSENT, Positions
 from catalog.models import Cluster, Dataset, Membership, Run
 from catalog.streams import outbox
 from dedup_engine.arrays import within_groups
+from dedup_engine.clustering.adopted import UNSEEN
 from dedup_engine.constraints import Constraints
+from dedup_engine.evidence import Evidence
 from dedup_engine.links import Links
 
 Ids = dict[int, int]
@@ -49,6 +51,19 @@ class Generation:
     def pairs(self) -> ScoredPairs:
         return ScoredPairs.of(self.run) if self.run else ScoredPairs.none()
 
+    @property
+    def scope(self) -> str:
+        return (
+            Evidence.load(self.run.evidence_folder).scope.value if self.run else "all"
+        )
+
+    @cached_property
+    def _adopted(self) -> NDArray[np.int64] | None:
+        """The other tool's label for each of the run's records."""
+        if self.run and self.run.adopted:
+            return np.load(self.run.folder / ADOPTED_FILE, mmap_mode="r")
+        return None
+
     @cached_property
     def amendments(self) -> Amendments:
         return Amendments(self.dataset, self.run)
@@ -75,8 +90,15 @@ class Generation:
             links = self.near(new)
             linked = links.take(links.score >= threshold).records.tolist()
             mates = self.members(self.ids_of(new).values())
+            if self._adopted is not None:
+                theirs = np.isin(self._adopted, self._adopted_labels(list(new)))
+                linked = self.pairs.positions.records[theirs].tolist()
             new = {*linked, *mates, *settled.records_of(settled.around(new))} - reached
         return list(reached)
+
+    def _adopted_labels(self, records: ArrayLike) -> NDArray[np.int64]:
+        at = self.pairs.positions.of(records)
+        return np.where(at == ABSENT, UNSEEN, np.asarray(self._adopted)[at])
 
     def masters(self, clusters: Iterable[int]) -> Ids:
         """The master list's first record in each of these clusters that has one."""
@@ -138,7 +160,11 @@ class Generation:
         before = self.members(self.ids_of({*records, *linked}).values())
         pairs, constraints = self._neighbourhood(before)
         rule = self.run or self.dataset
-        labels = pairs.clusters(rule.method, rule.threshold, constraints)
+        if self._adopted is None:
+            labels = pairs.clusters(rule.method, rule.threshold, constraints)
+        else:
+            given = self._adopted_labels(pairs.positions.records)
+            labels = pairs.corrected(given, rule.threshold, constraints)
         ids = self._name(labels, pairs.positions, before, preferred_ids)
         after = dict(zip(pairs.positions.records.tolist(), ids.tolist(), strict=True))
         self._move(before, after)

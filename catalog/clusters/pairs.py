@@ -11,13 +11,13 @@ from numpy.typing import ArrayLike, NDArray
 from catalog.clusters.positions import ABSENT, Positions
 from catalog.models import Run
 from dedup_engine.arrays import Floats, Ints
-from dedup_engine.clustering import cluster
+from dedup_engine.clustering import adopted, cluster
 from dedup_engine.constraints import Constraints
 from dedup_engine.evidence import Evidence
 from dedup_engine.links import Links
 from dedup_engine.settings import Method
 
-RECORDS_FILE, SCORES_FILE = "records.npy", "scores.npy"
+RECORDS_FILE, SCORES_FILE, ADOPTED_FILE = "records.npy", "scores.npy", "adopted.npy"
 LEAST_NEAR_SCORE = 0.02
 
 
@@ -137,6 +137,15 @@ class ScoredPairs:
             method=Method(method),
             constraints=constraints,
             **self.options,
+        )
+        return np.asarray(labels, dtype=np.int64)
+
+    def corrected(
+        self, given: Ints, threshold: float, constraints: Constraints
+    ) -> NDArray[np.int64]:
+        """Likewise, from another tool's labels."""
+        labels = adopted.corrected(
+            given, self.left, self.right, self.scores, threshold, constraints
         )
         return np.asarray(labels, dtype=np.int64)
 

@@ -34,9 +34,13 @@ class Positions:
         ]
         return np.where(self.records[nearest] == wanted, nearest, ABSENT)
 
-    def align(self, rows: Iterable[tuple[int, int]], missing: int) -> NDArray[np.int64]:
+    def align(
+        self, rows: Iterable[tuple[int, int]] | NDArray[np.int64], missing: int
+    ) -> NDArray[np.int64]:
         """From (record, value) rows, the value at each position."""
-        table = np.array(list(rows), dtype=np.int64).reshape(-1, 2)
+        table = np.array(
+            rows if isinstance(rows, np.ndarray) else list(rows), dtype=np.int64
+        ).reshape(-1, 2)
         at = self.of(table[:, 0])
         values = np.full(len(self), missing, dtype=np.int64)
         values[at[at != ABSENT]] = table[at != ABSENT, 1]

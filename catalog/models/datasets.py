@@ -290,7 +290,10 @@ class ModelVersion(models.Model):
 
 
 class Run(models.Model):
-    """One result of the matcher. Its number is also the generation of its clusters."""
+    """One result of the matcher, or of another tool.
+
+    Its number is also the generation of its clusters.
+    """
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="runs")
     number = models.PositiveIntegerField()
@@ -300,6 +303,11 @@ class Run(models.Model):
     )
     model = models.ForeignKey(
         ModelVersion, models.RESTRICT, null=True, related_name="runs"
+    )
+    adopted = models.TextField(
+        blank=True,
+        db_default="",
+        help_text="The file of another tool's clusters. The model then only scores.",
     )
     method = models.CharField(max_length=20)
     threshold = models.FloatField()
@@ -327,6 +335,17 @@ class Run(models.Model):
     @property
     def evidence_folder(self) -> Path:
         return self.dataset.folder / "evidence" / self.evidence
+
+    @property
+    def origin(self) -> str:
+        if self.adopted:
+            return _("adopted from %(file)s") % {"file": self.adopted}
+        model = (
+            f"{_('model')} {self.model.number}"
+            if self.model
+            else _("self-trained model")
+        )
+        return f"{model} · {_('threshold')} {self.threshold:g}"
 
     @property
     def seconds(self) -> float | None:

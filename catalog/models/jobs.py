@@ -30,6 +30,7 @@ class Job(models.Model):
 
     class Kind(models.TextChoices):
         RUN = "run", _("Matching")
+        ADOPT = "adopt", _("Adopting")
         SAMPLE = "sample", _("Sampling")
         TRAIN = "train", _("Training")
         TUNE = "tune", _("Tuning")

@@ -13,14 +13,16 @@ from pathlib import Path
 import numpy as np
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from numpy.typing import NDArray
 
 from catalog.bulk import compact_database
 from catalog.clusters import settled
-from catalog.clusters.pairs import SCORES_FILE, ScoredPairs
+from catalog.clusters.pairs import ADOPTED_FILE, RECORDS_FILE, SCORES_FILE, ScoredPairs
+from catalog.clusters.positions import ABSENT, Positions
 from catalog.jobs.folders import written_whole
 from catalog.jobs.leases import Lease
 from catalog.models import Dataset, Run
-from catalog.runs import index, publishing
+from catalog.runs import index, publishing, results
 from catalog.runs.gathering import current_evidence, forget_evidence
 from catalog.runs.model_versions import model_folder
 from dedup_engine.evidence import Evidence
@@ -43,6 +45,12 @@ class Reading:
     records_changed: int
     folder: Path
     evidence: Evidence
+
+
+@dataclass(frozen=True)
+class Adoption:
+    name: str
+    rows: NDArray[np.int64]  # (record, cluster)
 
 
 def read(lease: Lease, full: bool = False) -> Reading:
@@ -75,8 +83,8 @@ def flag_outdated_model(lease: Lease, evidence: Evidence) -> bool:
     return version.outdated
 
 
-def publish(lease: Lease, reading: Reading) -> str:
-    """Score, cluster, and make the result live."""
+def publish(lease: Lease, reading: Reading, adoption: Adoption | None = None) -> str:
+    """Score, cluster or take another tool's clusters, and make the result live."""
     dataset, folder, evidence = lease.dataset, reading.folder, reading.evidence
     active = dataset.active_model
     version = None if active is None or active.outdated else active
@@ -86,6 +94,7 @@ def publish(lease: Lease, reading: Reading) -> str:
         change=reading.change,
         evidence=folder.name,
         model=version,
+        adopted=adoption.name if adoption else "",
         method=dataset.method,
         threshold=dataset.threshold,
         review_threshold=dataset.review_threshold,
@@ -96,20 +105,32 @@ def publish(lease: Lease, reading: Reading) -> str:
     scores = Model.load(model_folder(version, folder)).score(evidence, lease.progress)
     with written_whole(lease, run.folder) as draft:
         np.save(draft / SCORES_FILE, scores)
+        if adoption:
+            given = Positions(np.load(folder / RECORDS_FILE)).align(
+                adoption.rows, ABSENT
+            )
+            unlisted = np.flatnonzero(given == ABSENT)
+            given[unlisted] = len(adoption.rows) + unlisted
+            np.save(draft / ADOPTED_FILE, given)
 
     lease.progress("clustering", 0)
     pairs = ScoredPairs.of(run)
     constraints = pairs.positions.constraints(
         settled.as_of(dataset, reading.change).values()
     )
-    labels = pairs.clusters(run.method, run.threshold, constraints)
+    if adoption:
+        labels = pairs.corrected(given, run.threshold, constraints)
+        run.summary = {"unlisted": len(unlisted), "corrected": _changed(given, labels)}
+    else:
+        labels = pairs.clusters(run.method, run.threshold, constraints)
+    results.save(lease, run, pairs.positions.records, labels)
 
     flags = {
         reason: len(records)
         for reason, records in evidence.flags.items()
         if len(records)
     }
-    run.summary = {
+    run.summary |= {
         "candidates": len(scores),
         "notes": evidence.notes,
         "flags": flags,
@@ -121,6 +142,13 @@ def publish(lease: Lease, reading: Reading) -> str:
     if _has_traces(dataset, earlier):
         _clear_traces(lease)
     return _describe(run)
+
+
+def _changed(before: NDArray[np.int64], after: NDArray[np.int64]) -> int:
+    """How many of the clusters before are not clusters after."""
+    old, new = np.unique(np.c_[before, after], axis=0).T
+    is_whole = (np.bincount(old)[old] == 1) & (np.bincount(new)[new] == 1)
+    return len(set(old[~is_whole].tolist()))
 
 
 def _clear_traces(lease: Lease) -> None:
@@ -139,7 +167,7 @@ def _describe(run: Run) -> str:
         "%(entities)s. With duplicates: %(clusters)s."
     )
     message %= {"number": run.number, **counts}
-    if run.model is None and run.dataset.active_model:
+    if run.model is None and run.dataset.active_model and not run.adopted:
         message += " " + _(
             "The trained model no longer fits the columns, so the self-trained one "
             "was used."

@@ -33,7 +33,7 @@ from catalog.models import (
     Membership,
     Run,
 )
-from catalog.runs import index, overview
+from catalog.runs import index, overview, results
 from catalog.runs.evidence_store import evidence_folder, newest_first
 from catalog.streams import outbox
 from dedup_engine.constraints import Constraints
@@ -178,6 +178,7 @@ def prune(lease: Lease) -> None:
     with lease.writing():
         dataset.runs.filter(published_at=None).delete()
         _prune_files(dataset)
+        results.prune(dataset)
         shutil.rmtree(scratch_folder(lease), ignore_errors=True)
     index.prune(dataset)
 

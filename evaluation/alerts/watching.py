@@ -10,13 +10,12 @@ from annotation import queue
 from annotation.models import Purpose
 from catalog import jobs
 from catalog.models import Dataset, Job, ModelVersion
-from evaluation import alerts, audits
+from evaluation import alerts, audits, follow_ups
 from evaluation.alerts import delivery, vitals
 from evaluation.alerts.vitals import Finding
 from evaluation.models import Alert, Audit, Challenge, Vitals, Watch
 from evaluation.stats.changes import has_fallen
 from evaluation.stats.estimates import Figure
-from evaluation.training import challenges
 
 
 def look_after(dataset: Dataset) -> None:
@@ -24,7 +23,7 @@ def look_after(dataset: Dataset) -> None:
     if not dataset.generation:
         return
     watch = Watch.of(dataset)
-    challenges.revisit(dataset)
+    follow_ups.follow(dataset)
     _top_up_audit(dataset, watch)
     _retrain(dataset, watch)
     _check_run(dataset)
@@ -149,7 +148,7 @@ def _falls(earlier: Audit, later: Audit) -> Iterator[Finding]:
 
 
 def _worse_model(dataset: Dataset) -> Iterator[Finding]:
-    """One that was let in as undecided. A person who chose a worse one knew."""
+    """One that a lead chose while it was undecided. Whoever chose a worse one knew."""
     asked = Challenge.objects.filter(
         pk=dataset.active_model_id or 0, version__verdict=ModelVersion.Verdict.WORSE
     )

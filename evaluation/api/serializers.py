@@ -1,4 +1,5 @@
 import math
+from datetime import datetime
 from typing import Any
 
 from rest_framework import serializers
@@ -9,7 +10,9 @@ from dedup_engine.settings import Method, Preset
 from evaluation import alerts, limits
 from evaluation.limits import LEAST_TARGET, MOST_QUESTIONS, MOST_TARGET, SAMPLED
 from evaluation.models import Alert, Proposal, Watch
+from evaluation.training import challenges
 from evaluation.training.training_labels import retracted_from
+from evaluation.tuning import effects, switches
 from evaluation.views.forms import WatchForm
 
 
@@ -51,12 +54,17 @@ class AuditSerializer(serializers.Serializer):
     records_answered = serializers.IntegerField()
     records_searched = serializers.IntegerField()
     awaiting_second_look = serializers.IntegerField()
+    second_looks = serializers.IntegerField(help_text="Those answered.")
+    left_open = serializers.IntegerField(help_text="Before the last answered question.")
     simulated = serializers.IntegerField()
 
 
 class ReportSerializer(serializers.Serializer):
     run = serializers.IntegerField(allow_null=True, help_text="The audited run.")
     live_run = serializers.IntegerField(allow_null=True)
+    slip_rate = FigureSerializer(
+        allow_null=True, help_text="Null until an answer has had a second look."
+    )
     precision = FigureSerializer(allow_null=True)
     recall_among_candidates = FigureSerializer(allow_null=True)
     f1_among_candidates = FigureSerializer(allow_null=True)
@@ -100,6 +108,12 @@ class ModelVersionSerializer(serializers.ModelSerializer):
     retracted_labels = serializers.SerializerMethodField(
         help_text="Those that it learnt from, and that have been taken back since."
     )
+    questions_left = serializers.SerializerMethodField(
+        help_text="In the round of `compare` tasks that may decide it."
+    )
+    activated_by_hand = serializers.SerializerMethodField(
+        help_text="When a person, and not the gate, last put it to use."
+    )
 
     class Meta:
         model = ModelVersion
@@ -110,12 +124,21 @@ class ModelVersionSerializer(serializers.ModelSerializer):
             "same_labels",
             "different_labels",
             "retracted_labels",
+            "questions_left",
+            "activated_by_hand",
             "outdated",
             "created_at",
         ]
 
     def get_retracted_labels(self, version: ModelVersion) -> int:
         return retracted_from(version)
+
+    def get_questions_left(self, version: ModelVersion) -> int:
+        return challenges.questions_left(version)
+
+    def get_activated_by_hand(self, version: ModelVersion) -> datetime | None:
+        switch = switches.chosen_by_hand(version)
+        return switch.created_at if switch else None
 
 
 class ModelDetailSerializer(serializers.Serializer):
@@ -246,6 +269,19 @@ class TuneSerializer(serializers.Serializer):
     method = serializers.ChoiceField(
         [method.value for method in Method], required=False
     )
+
+
+class RegroupingKindSerializer(serializers.Serializer):
+    kind = serializers.ChoiceField(effects.KINDS, default="merges")
+
+
+class RegroupedPartSerializer(serializers.Serializer):
+    record = RecordNameSerializer(help_text="One of its records.")
+    size = serializers.IntegerField()
+
+
+class RegroupingSerializer(serializers.Serializer):
+    parts = RegroupedPartSerializer(many=True)
 
 
 class ProposalSerializer(serializers.ModelSerializer):

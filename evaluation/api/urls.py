@@ -1,6 +1,6 @@
 from django.urls import path
 
-from evaluation.api import views
+from evaluation.api import comparing, views
 
 urlpatterns = [
     path("samples/", views.Samples.as_view()),
@@ -21,4 +21,9 @@ urlpatterns = [
     path("models/<int:number>/activate/", views.Activate.as_view()),
     path("proposals/", views.Proposals.as_view()),
     path("proposals/<int:id>/apply/", views.Apply.as_view()),
+    path("proposals/<int:id>/regroupings/", views.Regroupings.as_view()),
+    path("runs/adopt/", comparing.Adopt.as_view()),
+    path("comparisons/", comparing.Comparisons.as_view()),
+    path("comparisons/<int:id>/stop/", comparing.StopComparison.as_view()),
+    path("score/", comparing.Score.as_view()),
 ]

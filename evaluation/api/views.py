@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
@@ -21,7 +23,7 @@ from evaluation.audits.projections import Projection
 from evaluation.models import Challenge, Watch
 from evaluation.reports import gallery, report_pages
 from evaluation.training import challenges, pins, trials
-from evaluation.tuning import switches
+from evaluation.tuning import effects, switches
 from evaluation.views.forms import WatchForm
 
 
@@ -112,7 +114,7 @@ class Models(DatasetView):
 
     @extend_schema(request=shapes.TrainSerializer, responses={202: JobSerializer})
     def post(self, request: Request, name: str) -> Response:
-        """Train a version, which becomes active unless it is worse."""
+        """Train a version, which becomes active if the gate lets it through."""
         return self.start(Job.Kind.TRAIN, **self.given(shapes.TrainSerializer))
 
 
@@ -210,6 +212,31 @@ class Apply(DatasetView):
             signed_in(request),
         )
         return Response(DatasetSerializer(self.dataset).data)
+
+
+@extend_schema(tags=["learning"])
+class Regroupings(DatasetView):
+    @extend_schema(
+        parameters=[shapes.RegroupingKindSerializer],
+        responses=shapes.RegroupingSerializer(many=True),
+    )
+    def get(self, request: Request, name: str, id: int) -> Response:
+        """The clusters that the newest proposal would merge, or split."""
+        proposal = get_object_or_404(self.dataset.proposals, pk=id)
+        kind = self.given(shapes.RegroupingKindSerializer)["kind"]
+        page: Any = self.paginate_queryset(effects.regroupings(proposal, kind))  # type: ignore[arg-type]
+        found = records.current_versions(part[0] for parts in page for part in parts)
+        groups = [
+            {
+                "parts": [
+                    {"record": found[pk].record, "size": size} for pk, size in parts
+                ]
+            }
+            for parts in page
+        ]
+        return self.get_paginated_response(
+            shapes.RegroupingSerializer(groups, many=True).data
+        )
 
 
 @extend_schema(tags=["learning"])

@@ -1,36 +1,39 @@
 """An audit's frozen result, and the answers given about it.
 
 The clusters and strata are saved when it is first drawn. Its answers then correct the
-live clusters, but every figure is of the frozen ones. `sampling` draws questions, and
-`projections` weighs the same answers against other thresholds.
+live clusters, but every figure is of the frozen ones. `sampling` draws questions,
+`second_looks` asks them again, and `projections` weighs the same answers against other
+thresholds.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from django.db.models import Count, Max
-from django.utils import timezone
 from numpy.typing import NDArray
 
 from annotation.answers.judgements import final_answers
-from annotation.models import PASSES, Judgement, Task, Verdict
+from annotation.models import Judgement, Task, Verdict
 from catalog.clusters import settled
 from catalog.clusters.pairs import ScoredPairs
 from catalog.clusters.positions import ABSENT
-from catalog.models import Dataset
+from catalog.models import Dataset, Run
 from dedup_engine.constraints import Constraints
 from dedup_engine.evidence import Evidence
+from evaluation.audits.verdicts import opinions_on, verdicts_of
 from evaluation.models import Audit, AuditItem, Search
 from evaluation.stats.end_to_end import Figures, measure
-from evaluation.stats.frame import Frame
+from evaluation.stats.frame import Frame, Ints
 from evaluation.stats.influence import weighty_questions
+from evaluation.stats.looks import Looks, Repeats
 from evaluation.stats.record_answers import RecordAnswers
 from evaluation.stats.record_sampling import RecordFrame
 from evaluation.stats.sampling import Sample
-from evaluation.stats.tallies import DIFFERENT, SAME, UNSURE, Answers
+from evaluation.stats.slips import Range, Rate
+from evaluation.stats.tallies import DIFFERENT, UNSURE, Answers
 
 CLUSTERS_FILE, STRATA_FILE, RECORD_STRATA_FILE = (
     "clusters.npy",
@@ -39,8 +42,8 @@ CLUSTERS_FILE, STRATA_FILE, RECORD_STRATA_FILE = (
 )
 
 
-def frame_of(audit: Audit, pairs: ScoredPairs, clusters: NDArray[np.int64]) -> Frame:
-    found = Evidence.load(audit.run.evidence_folder)
+def frame_of(run: Run, clusters: NDArray[np.int64], banded: bool = True) -> Frame:
+    pairs, found = ScoredPairs.of(run), Evidence.load(run.evidence_folder)
     return Frame(
         clusters,
         pairs.left,
@@ -48,57 +51,8 @@ def frame_of(audit: Audit, pairs: ScoredPairs, clusters: NDArray[np.int64]) -> F
         pairs.scores,
         found.sources,
         found.scope.value,
-        not audit.uniform,
+        banded,
     )
-
-
-def verdict_on(pair: tuple[int, int], judgement: Judgement | None) -> int:
-    """A ruling may have come from another kind of question, so this reads what the
-    judgement asserts.
-    """
-    same = Constraints(judgement.statements).verdict(*pair) if judgement else None
-    return UNSURE if same is None else SAME if same else DIFFERENT
-
-
-def verdicts_on_record(task: Task, judgement: Judgement) -> dict[int, int]:
-    """For each record offered or found. One that was left unticked is different."""
-    asserted = Constraints(judgement.statements)
-    same = [
-        record
-        for record in judgement.record_ids
-        if asserted.verdict(task.left_id, record)
-    ]
-    verdicts = dict.fromkeys(task.listed, DIFFERENT) | dict.fromkeys(
-        judgement.doubtful, UNSURE
-    )
-    return {
-        record: verdict
-        for record, verdict in (verdicts | dict.fromkeys(same, SAME)).items()
-        if record != task.left_id
-    }
-
-
-def served(tasks: Sequence[Task], answers: Mapping[int, Judgement]) -> list[int]:
-    """The places of the tasks that count: those up to the last answered one.
-
-    Among them, one that someone has just been handed, or whose record is withdrawn, was
-    not passed over.
-    """
-    now = timezone.now()
-    end = max(
-        (place + 1 for place, task in enumerate(tasks) if task.pk in answers), default=0
-    )
-    pending = {
-        task.pk
-        for task in tasks
-        if task.state == Task.State.WITHDRAWN
-        or (task.holder_id and task.lease_ends and task.lease_ends > now)
-    }
-    return [
-        place
-        for place in range(end)
-        if tasks[place].pk in answers or tasks[place].pk not in pending
-    ]
 
 
 class Snapshot:
@@ -110,9 +64,7 @@ class Snapshot:
 
     @cached_property
     def frame(self) -> Frame:
-        frame = frame_of(
-            self.audit, self.pairs, np.load(self.audit.folder / CLUSTERS_FILE)
-        )
+        frame = frame_of(self.audit.run, np.load(self.audit.folder / CLUSTERS_FILE))
         # As they were when the sample was drawn, whatever bands the sampler would
         # choose now.
         frame.strata = np.load(self.audit.folder / STRATA_FILE)
@@ -168,79 +120,117 @@ class Snapshot:
         return final_answers(item.task_id for item in self.items)
 
     @cached_property
-    def _dealt_with(self) -> dict[int, Judgement]:
-        passes = Judgement.objects.standing().filter(
-            task__in=self.audit.items.values("task"), verdict__in=PASSES
-        )
-        return {
-            judgement.task_id or 0: judgement for judgement in passes
-        } | self.judgements
+    def repeats(self) -> list[Task]:
+        """The second looks."""
+        return [one.task for one in self.audit.second_looks.select_related("task")]
+
+    @cached_property
+    def awaited(self) -> list[Task]:
+        """The tasks that wait for a further look."""
+        return [
+            *(one for one in self.repeats if one.state == Task.State.OPEN),
+            *(one.task for one in self.items if one.task.state == Task.State.SECOND),
+        ]
+
+    @cached_property
+    def opinions(self) -> dict[int, list[Judgement]]:
+        tasks = (*self.pair_tasks, *self.record_tasks, *self.repeats)
+        return opinions_on(task.pk for task in tasks)
 
     @cached_property
     def served_pairs(self) -> list[Task]:
-        return [
-            self.pair_tasks[place]
-            for place in served(self.pair_tasks, self._dealt_with)
-        ]
+        """Those that someone answered or passed over. The rest are still open."""
+        return [task for task in self.pair_tasks if task.pk in self.opinions]
 
     @cached_property
     def served_records(self) -> list[Task]:
-        return [
-            self.record_tasks[place]
-            for place in served(self.record_tasks, self._dealt_with)
+        return [task for task in self.record_tasks if task.pk in self.opinions]
+
+    @property
+    def left_open(self) -> int:
+        """The questions that nobody has dealt with, though a later one is answered."""
+        count = 0
+        for tasks in (self.pair_tasks, self.record_tasks):
+            done = [at for at, task in enumerate(tasks) if task.pk in self.opinions]
+            count += sum(
+                task.state == Task.State.OPEN
+                and not task.holder_id
+                and task.pk not in self.opinions
+                for task in tasks[: max(done, default=0)]
+            )
+        return count
+
+    @cached_property
+    def looks(self) -> Looks:
+        """A pair that was passed over is unsure, since people skip the hard ones."""
+        firsts, again = dict[int, dict[int, int]](), []
+        drawn = {item.task_id for item in self.items}
+        for task in (*self.served_pairs, *self.served_records, *self.repeats):
+            first = firsts[task.pk] = {}
+            for other, verdict, is_ruling in self._verdicts(task):
+                is_first = task.pk in drawn and other not in first
+                if is_first:
+                    first[other] = verdict
+                if is_ruling or not is_first:
+                    again.append((task.left_id, other, verdict, is_ruling))
+        rows = np.array(again, dtype=np.int64).reshape(-1, 4)
+        rows[:, :2] = self.pairs.positions.of(rows[:, :2])
+        repeats = Repeats.of(rows[(rows[:, :2] != ABSENT).all(axis=1)])
+        return Looks(self._on_pairs(firsts), self._on_records(firsts), repeats)
+
+    def _verdicts(self, task: Task) -> list[tuple[int, int, bool]]:
+        """Each look's other record, its verdict, and whether it is a lead's ruling."""
+        found: list[tuple[int, int, bool]] = []
+        for answer in self.opinions.get(task.pk, ()):
+            verdicts = verdicts_of(task, answer)
+            if answer.is_ruling and answer.verdict == Verdict.MATCHES:
+                # The lead saw what others had found by searching, too.
+                verdicts = {other: DIFFERENT for other, *_ in found} | verdicts
+            found += [(*one, answer.is_ruling) for one in verdicts.items()]
+        return found
+
+    def _on_pairs(self, firsts: dict[int, dict[int, int]]) -> Answers:
+        served, drawn = [task.pk in firsts for task in self.pair_tasks], self.drawn
+        verdicts = [
+            firsts[task.pk].get(task.right_id or 0, UNSURE)
+            for task in self.served_pairs
         ]
+        ends = (column[served] for column in (drawn.left, drawn.right, drawn.stratum))
+        return Answers(next(ends), next(ends), next(ends), np.array(verdicts))
 
-    @cached_property
-    def answers(self) -> Answers:
-        """A pair that was passed over counts as unsure, since people skip the hard
-        ones.
-        """
-        places, drawn = served(self.pair_tasks, self._dealt_with), self.drawn
-        verdicts = np.array(
-            [
-                verdict_on(task.pair, self.judgements.get(task.pk))
-                for task in self.served_pairs
-            ]
-        )
-        return Answers(
-            drawn.left[places], drawn.right[places], drawn.stratum[places], verdicts
-        )
-
-    @cached_property
-    def record_answers(self) -> RecordAnswers:
+    def _on_records(self, firsts: dict[int, dict[int, int]]) -> RecordAnswers:
         """A duplicate that came after the result was frozen is no part of it."""
-        given = [self.judgements.get(task.pk) for task in self.served_records]
-        decided = [bool(one and one.verdict != Verdict.UNSURE) for one in given]
+        tasks, positions = self.served_records, self.pairs.positions
+        decided = [
+            any(one.verdict != Verdict.UNSURE for one in self.opinions[task.pk])
+            for task in tasks
+        ]
         rows = [
             (place, record, verdict, record in task.listed)
-            for place, (task, judgement) in enumerate(
-                zip(self.served_records, given, strict=True)
-            )
-            if judgement and decided[place]
-            for record, verdict in verdicts_on_record(task, judgement).items()
+            for place, task in enumerate(tasks)
+            for record, verdict in firsts[task.pk].items()
         ]
         item, other, verdict, offered = np.array(rows, dtype=np.int64).reshape(-1, 4).T
-        other, records = (
-            self.pairs.positions.of(ids)
-            for ids in (other, [t.left_id for t in self.served_records])
-        )
-        columns = (
-            column[other != ABSENT] for column in (item, other, verdict, offered)
-        )
+        other, records = positions.of(other), positions.of([t.left_id for t in tasks])
+        columns = (one[other != ABSENT] for one in (item, other, verdict, offered))
         return RecordAnswers(self.record_frame, records, np.array(decided), *columns)
 
     @cached_property
-    def answered_pairs(self) -> NDArray[np.int64]:
-        """The rows left, right and verdict, for each distinct pair of either sample."""
-        pairs, records = self.answers, self.record_answers
-        ends = np.sort(
-            np.r_[
-                np.c_[pairs.left, pairs.right],
-                np.c_[records.records[records.item], records.other],
-            ]
-        )
-        first = np.sort(np.unique(ends, axis=0, return_index=True)[1])
-        return np.c_[ends, np.r_[pairs.verdict, records.verdict]][first].T
+    def _standing(self) -> tuple[Answers, RecordAnswers]:
+        return self.looks.standing()
+
+    @property
+    def answers(self) -> Answers:
+        return self._standing[0]
+
+    @property
+    def record_answers(self) -> RecordAnswers:
+        return self._standing[1]
+
+    @property
+    def answered_pairs(self) -> tuple[Ints, Ints, Ints]:
+        """Left, right and verdict, for each distinct pair of either sample."""
+        return self.looks.left, self.looks.right, self.looks.verdict
 
     @cached_property
     def figures(self) -> Figures:
@@ -258,9 +248,9 @@ class Snapshot:
         records.
         """
         answered = [
-            (task, self.judgements[task.pk])
+            (task, self.opinions[task.pk][0])
             for task in self.record_tasks
-            if task.pk in self.judgements
+            if self.opinions.get(task.pk)
         ]
         logged = set(
             Search.objects.filter(task__in=self.audit.items.values("task")).values_list(
@@ -286,9 +276,10 @@ class Snapshot:
     def under_second_look(self) -> set[int]:
         """The records that someone may yet be asked about blind."""
         return {
-            item.task.left_id
-            for item in self.items
-            if item.task.state == Task.State.SECOND
+            record
+            for task in self.awaited
+            for record in (task.left_id, task.right_id)
+            if record
         }
 
     @cached_property
@@ -308,11 +299,17 @@ def current(dataset: Dataset) -> Snapshot | None:
     return next((one for one in snapshots if one.supports_figures), None)
 
 
+def slips(dataset: Dataset) -> Range:
+    """The slip rate on pairs that may be hard: the audit's, or else the usual one."""
+    snapshot = current(dataset)
+    return snapshot.looks.hiding if snapshot else Rate().range
+
+
 def history(dataset: Dataset, most: int) -> list[Audit]:
     """The newest audits that support a figure, oldest first, with fresh `figures`."""
     found = []
     for audit in dataset.audits.select_related("run").order_by("-number"):
-        if (mark := _mark(audit)) != audit.figures_mark:
+        if (mark := answers_mark(audit)) != audit.figures_mark:
             audit.figures, audit.figures_mark = asdict(Snapshot(audit).figures), mark
             audit.save(update_fields=["figures", "figures_mark"])
         if any(audit.figures.values()):
@@ -322,8 +319,11 @@ def history(dataset: Dataset, most: int) -> list[Audit]:
     return found[::-1]
 
 
-def _mark(audit: Audit) -> dict[str, Any]:
-    given = Judgement.objects.filter(task__in=audit.items.values("task"))
-    return given.aggregate(
-        last=Max("pk"), undone=Count("retracted_at"), overruled=Count("superseded_by")
+def answers_mark(audit: Audit) -> dict[str, Any]:
+    """It changes whenever the audit's answers do."""
+    return audit.answers.aggregate(
+        given=Count("pk"),
+        last=Max("pk"),
+        undone=Count("retracted_at"),
+        overruled=Count("superseded_by"),
     )

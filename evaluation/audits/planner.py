@@ -135,7 +135,9 @@ def plans(dataset: Dataset, margin: float) -> list[Plan]:
             purpose,
             margin,
             answers,
-            queue.open_tasks(dataset, purpose).count() if audit else 0,
+            queue.open_tasks(dataset, purpose).filter(earlier=None).count()
+            if audit
+            else 0,
             *pace(dataset, purpose),
         )
         for purpose, answers in needed.items()

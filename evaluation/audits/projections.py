@@ -76,7 +76,7 @@ class Projection:
         pairs = scored_by(run, self.version)
         for done, threshold in enumerate(wanted):
             lease.progress("projecting", done / len(wanted))
-            audited = (self.version, self.method, threshold) == (
+            audited = not run.adopted and (self.version, self.method, threshold) == (
                 run.model,
                 run.method,
                 run.threshold,

@@ -1,14 +1,11 @@
 """Choosing the pairs and records that people are asked about."""
 
-import json
-
 import numpy as np
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from annotation import queue
 from annotation.models import Purpose, Task
-from catalog.bulk import update_rows
 from catalog.clusters import settled
 from catalog.clusters.generation import Generation
 from catalog.clusters.pairs import ScoredPairs
@@ -27,7 +24,7 @@ from evaluation.audits import (
 )
 from evaluation.audits.projections import Projection
 from evaluation.models import Audit, AuditItem
-from evaluation.stats.frame import MERGED, OUTSIDE, Ints
+from evaluation.stats.frame import OUTSIDE, Ints
 from evaluation.stats.record_sampling import RecordFrame, draw_records, offers
 from evaluation.stats.sampling import draw
 
@@ -58,7 +55,7 @@ def sample(
                 lease, snapshot, count, seed
             )
         # Last, so that nobody waits for it to start answering.
-        if purpose == Purpose.AUDIT:
+        if purpose == Purpose.AUDIT and not run.adopted:
             Projection(snapshot, run.model, run.method).prepare(lease)
     if not queued:
         return (
@@ -118,63 +115,34 @@ def _sample_pairs(lease: Lease, snapshot: Snapshot, count: int, seed: int) -> in
     ids = snapshot.pairs.positions.records
     drawn = draw(snapshot.frame, count, seed, snapshot.drawn)
     pairs = list(zip(ids[drawn.left].tolist(), ids[drawn.right].tolist(), strict=True))
-    mates = [
-        [right] if stratum == MERGED else []
-        for (_left, right), stratum in zip(pairs, drawn.stratum, strict=True)
-    ]
     with lease.writing():
-        return _keep(
-            snapshot.audit,
-            queue.add(lease.dataset, Purpose.AUDIT, pairs),
-            drawn.stratum,
-            mates,
-            seed,
-        )
+        tasks = queue.add(lease.dataset, Purpose.AUDIT, pairs)
+        return _keep(snapshot.audit, tasks, drawn.stratum, seed)
 
 
 def _sample_records(lease: Lease, snapshot: Snapshot, count: int, seed: int) -> int:
     frame, ids = snapshot.record_frame, snapshot.pairs.positions.records
-    drawn, clusters = (
-        draw_records(frame, count, seed, snapshot.drawn_records),
-        snapshot.frame.clusters,
-    )
+    drawn = draw_records(frame, count, seed, snapshot.drawn_records)
     offered = list(zip(drawn, offers(snapshot.frame, drawn, seed), strict=True))
-    mates = [
-        ids[others[clusters[others] == clusters[record]]].tolist()
-        for record, others in offered
-    ]
     with lease.writing():
         tasks = queue.add_records(
             lease.dataset,
             [(int(ids[record]), ids[others].tolist()) for record, others in offered],
         )
-        return _keep(snapshot.audit, tasks, frame.strata[drawn], mates, seed)
+        return _keep(snapshot.audit, tasks, frame.strata[drawn], seed)
 
 
-def _keep(
-    audit: Audit, tasks: list[Task], strata: Ints, mates: list[list[int]], seed: int
-) -> int:
+def _keep(audit: Audit, tasks: list[Task], strata: Ints, seed: int) -> int:
     AuditItem.objects.bulk_create(
         AuditItem(audit=audit, task=task, stratum=stratum)
         for task, stratum in zip(tasks, strata.tolist(), strict=True)
     )
-    update_rows(
-        Task,
-        ["mates"],
-        (
-            (json.dumps(merged), task.pk)
-            for task, merged in zip(tasks, mates, strict=True)
-        ),
-    )
     audit.seeds.append(seed)
     audit.save(update_fields=["seeds"])
     # What is still open of an earlier audit would only describe a result that is gone.
-    earlier = AuditItem.objects.filter(
-        audit__dataset=audit.dataset, audit__number__lt=audit.number
-    )
-    queue.retire(
-        earlier.filter(task__state=Task.State.OPEN).values_list("task", flat=True)
-    )
+    for earlier in audit.dataset.audits.filter(number__lt=audit.number):
+        waiting = earlier.tasks.filter(state=Task.State.OPEN)
+        queue.retire(waiting.values_list("pk", flat=True))
     return len(tasks)
 
 
@@ -204,7 +172,7 @@ def _freeze(lease: Lease, run: Run, uniform: bool) -> Audit:
         )
         clusters = live_clusters(run, pairs)
         dataset.runs.filter(pk=run.pk).update(pinned=True)
-    frame = frame_of(audit, pairs, clusters)
+    frame = frame_of(run, clusters, not uniform)
     records = RecordFrame(frame)
     audit.sizes, audit.record_sizes = frame.sizes.tolist(), records.sizes.tolist()
     with written_whole(lease, audit.folder, then=audit.save) as draft:

@@ -7,7 +7,7 @@ import numpy as np
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from annotation.models import Judgement, Task, Verdict
+from annotation.models import Judgement, Verdict
 from catalog.models import Dataset, Record
 from catalog.runs.model_versions import importance
 from dedup_engine.evidence import Evidence
@@ -18,6 +18,7 @@ from evaluation.stats import breakdowns
 from evaluation.stats.end_to_end import Figures, funnel
 from evaluation.stats.estimates import Figure
 from evaluation.stats.shares import complement
+from evaluation.stats.slips import Rate
 from evaluation.stats.tallies import UNSURE
 
 TITLES = {
@@ -46,6 +47,7 @@ def summary(dataset: Dataset, snapshot: Snapshot | None) -> dict[str, Any]:
         "run": snapshot.audit.run.number if snapshot else None,
         "live_run": dataset.generation or None,
         **asdict(figures),
+        "slip_rate": _slip_rate(snapshot) if snapshot else None,
         "wrongly_assigned": wrongly and asdict(wrongly),
         "recall_is_upper_bound": bool(
             audit
@@ -61,7 +63,9 @@ def report(
 ) -> dict[str, Any]:
     """The summary, and where its errors lie."""
     run = snapshot and snapshot.audit.run
-    relied_on = importance(run.model, run.evidence_folder) if run else []
+    relied_on = (
+        importance(run.model, run.evidence_folder) if run and not run.adopted else []
+    )
     bins = breakdowns.calibration(snapshot.frame, snapshot.answers) if snapshot else []
     return summary(dataset, snapshot) | {
         "funnel": _funnel(snapshot) if snapshot else None,
@@ -107,7 +111,7 @@ def weighty_answers(snapshot: Snapshot, is_lead: bool) -> list[Judgement]:
     tasks = [
         task
         for task in snapshot.weighty_tasks
-        if is_lead or task.state != Task.State.SECOND
+        if is_lead or task.left_id not in snapshot.under_second_look
     ]
     return [snapshot.judgements[task.pk] for task in tasks[:MOST_WEIGHTY]]
 
@@ -165,14 +169,52 @@ def _audit(snapshot: Snapshot) -> dict[str, Any]:
         "records": len(snapshot.record_tasks),
         "records_answered": sum(task.pk in given for task in snapshot.record_tasks),
         "records_searched": snapshot.searched,
-        "awaiting_second_look": sum(
-            item.task.state == Task.State.SECOND for item in snapshot.items
-        ),
+        "awaiting_second_look": len(snapshot.awaited),
+        "second_looks": sum(task.pk in snapshot.opinions for task in snapshot.repeats),
+        "left_open": snapshot.left_open,
         "simulated": sum(
-            judgement.channel == Judgement.Channel.SIMULATED
-            for judgement in given.values()
+            snapshot.opinions[task][0].channel == Judgement.Channel.SIMULATED
+            for task in given
         ),
     }
+
+
+def _slip_rate(snapshot: Snapshot) -> dict[str, float] | None:
+    rate = snapshot.looks.rate
+    return (
+        rate.range._asdict() | {"labels": round(rate.verdicts)}
+        if rate.verdicts
+        else None
+    )
+
+
+def slip_notes(report: dict[str, Any]) -> list[str]:
+    """What the figures allow for, and what they cannot."""
+    if rate := report["slip_rate"]:
+        notes = [
+            _(
+                "By second looks, {estimate:.1%} of verdicts are slips (between "
+                "{low:.1%} and {high:.1%}). Every interval allows for that."
+            ).format(**rate)
+        ]
+    else:
+        notes = [
+            _(
+                "No answer has had a second look yet, so the intervals allow for up to "
+                "{high:.0%} of slips."
+            ).format(high=Rate().range.high)
+        ]
+    if waiting := report["audit"]["awaiting_second_look"]:
+        text = _("Second looks that wait, and would narrow the intervals: %(count)s.")
+        notes.append(text % {"count": waiting})
+    notes.append(_("An error that everyone repeats cannot be seen."))
+    if report["audit"]["left_open"]:
+        text = _(
+            "Questions left open before the last answered one: %(left_open)s. If they "
+            "are the hard ones, the figures flatter."
+        )
+        notes.append(text % report["audit"])
+    return notes
 
 
 def _wrongly_assigned(snapshot: Snapshot) -> Figure | None:
@@ -191,7 +233,7 @@ def _funnel(snapshot: Snapshot) -> dict[str, Any] | None:
     counts = funnel(
         snapshot.answers, snapshot.record_answers, snapshot.audit.run.threshold
     )
-    if counts is None or snapshot.figures.recall is None:
+    if counts is None or snapshot.figures.recall is None or snapshot.audit.run.adopted:
         return None
     true = sum(count.estimate for count in vars(counts).values())
     return {
@@ -236,7 +278,7 @@ def as_text(report: dict[str, Any]) -> str:
             )
         ]
     else:
-        notes = [_("Run %(run)s, with 95%% intervals.") % report]
+        notes = [_("Run %(run)s, with 95%% intervals.") % report, *slip_notes(report)]
         if report["recall"] is None:
             notes.append(
                 _(

@@ -47,13 +47,18 @@ def _interval(figure: Mapping[str, float]) -> tuple[float, float, float]:
     return figure["estimate"], figure["low"], figure["high"]
 
 
-def thresholds(curve: list[dict[str, Any]], in_use: float) -> Chart | None:
+def thresholds(
+    curve: list[dict[str, Any]], marked: float, text: str = ""
+) -> Chart | None:
     lines = (
         figure_line(curve, "threshold", name, "band")
         for name in ("precision", "recall_among_candidates")
     )
     return chart(
-        _("Threshold"), *lines, mark={"x": in_use, "text": _("in use")}, x_step=0.1
+        _("Threshold"),
+        *lines,
+        mark={"x": marked, "text": text or _("in use")},
+        x_step=0.1,
     )
 
 

@@ -92,12 +92,23 @@ def mistakes(snapshot: Snapshot, is_lead: bool = True) -> dict[str, list[Group]]
         reason = _leading_reason(
             missed, is_edge, None if row == OUTSIDE else explainer.reasons(row)
         )
+        if run.adopted:
+            reason = _our_view(row != OUTSIDE, is_edge)
         if one not in hidden and other not in hidden:
             found[missed][reason].append([one, other, missed])
     return {
         "false_merges": _groups(run.dataset, found[False]),
         "misses": _groups(run.dataset, found[True]),
     }
+
+
+def _our_view(is_candidate: bool, is_edge: bool) -> str:
+    """Another tool's reasons are not known."""
+    if is_edge:
+        return _("Twinsift scores them as duplicates")
+    if is_candidate:
+        return _("Twinsift scores them as different")
+    return _("never a candidate pair")
 
 
 def _leading_reason(missed: bool, is_edge: bool, reasons: list[Reason] | None) -> str:

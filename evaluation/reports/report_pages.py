@@ -43,13 +43,24 @@ def context(
         "report": report,
         "audit": snapshot.audit,
         "funnel": _waterfall(report["funnel"]) if report["funnel"] else [],
-        "importance": importance(run.model, run.evidence_folder),
-        "thresholds": charts.thresholds(
-            tuning.curve(Projection(snapshot, run.model, run.method)), run.threshold
-        ),
+        "slip_notes": reports.slip_notes(report),
+        **({} if run.adopted else _of_our_model(dataset, snapshot)),
         "calibration": charts.calibration(report["calibration"]),
         "trend": charts.trend(report["trend"]),
         "duplicate_share": charts.duplicate_share(list(runs[:RUNS_IN_TREND])[::-1]),
+    }
+
+
+def _of_our_model(dataset: Dataset, snapshot: Snapshot) -> dict[str, Any]:
+    run = snapshot.audit.run
+    curve = tuning.curve(Projection(snapshot, run.model, run.method))
+    # A threshold of another model or method means nothing on this curve.
+    is_in_use = (run.model, run.method) == (dataset.active_model, dataset.method)
+    return {
+        "importance": importance(run.model, run.evidence_folder),
+        "thresholds": charts.thresholds(curve, dataset.threshold)
+        if is_in_use
+        else charts.thresholds(curve, run.threshold, _("audited")),
     }
 
 

@@ -70,7 +70,9 @@ def apply(name: str, file: IO[bytes], user: User | None = None) -> Dataset:
             if setup.model
             else 0
         )
-        switches.switch(dataset, user, number, kinds=kinds, **{"scope": ""} | settings)
+        switches.switch(
+            dataset, user, number, by_hand=True, kinds=kinds, **{"scope": ""} | settings
+        )
     return dataset
 
 

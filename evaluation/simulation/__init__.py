@@ -18,14 +18,12 @@ from catalog.errors import Refusal
 from catalog.files.sheet import Sheet
 from catalog.imports import importing
 from catalog.models import Dataset, Job, RecordVersion
-from dedup_engine.evidence import Evidence
 from dedup_engine.schema import Kind
 from dedup_engine.values.text import is_missing
 from evaluation import audits, tuning
 from evaluation.audits.sampling import live_clusters
 from evaluation.reports import TITLES, charts, report_pages
 from evaluation.simulation.simulated import Moderators
-from evaluation.stats.frame import Frame
 from evaluation.stats.truth import true_figures
 
 AUDIT_STEPS = 4
@@ -155,16 +153,9 @@ def replay(
 
 def _truth(dataset: Dataset, entities: dict[int, str]) -> dict[str, float]:
     run = dataset.runs.get(number=dataset.generation)
-    pairs, found = ScoredPairs.of(run), Evidence.load(run.evidence_folder)
+    pairs = ScoredPairs.of(run)
     clusters = live_clusters(run, pairs)
-    frame = Frame(
-        clusters,
-        pairs.left,
-        pairs.right,
-        pairs.scores,
-        found.sources,
-        found.scope.value,
-    )
+    frame = audits.frame_of(run, clusters)
     numbered = np.unique(
         [entities[record] for record in pairs.positions.records.tolist()],
         return_inverse=True,

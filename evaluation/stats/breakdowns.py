@@ -8,8 +8,8 @@ from evaluation.stats.end_to_end import supports_recall
 from evaluation.stats.estimates import Figure
 from evaluation.stats.frame import MERGED, OUTSIDE, Bools, Floats, Frame
 from evaluation.stats.record_answers import RecordAnswers
-from evaluation.stats.shares import weighted_share
-from evaluation.stats.tallies import DIFFERENT, SAME, UNSURE, Answers
+from evaluation.stats.shares import spanning, weighted_share
+from evaluation.stats.tallies import UNSURE, Answers
 
 SCORE_BINS = (0, 0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98, 1)
 
@@ -34,10 +34,11 @@ def share_same(frame: Frame, answers: Answers, among: Bools) -> Figure | None:
     """The share of true pairs in a part of the frame, when `among` marks the answers
     that fall in it.
     """
-    verdicts = answers.verdict[among]
-    kinds = (verdicts == verdict for verdict in (SAME, DIFFERENT, UNSURE))
-    return weighted_share(
-        next(kinds), next(kinds), next(kinds), pair_weights(frame, answers)[among]
+    some, weights = answers.only(among), pair_weights(frame, answers)[among]
+    unsure = some.verdict == UNSURE
+    return spanning(
+        weighted_share(same, ~unsure - same, unsure, weights, answers.noticed)
+        for same in some.same
     )
 
 
@@ -52,6 +53,10 @@ def recall_among(records: RecordAnswers, among: Bools) -> Figure | None:
     """
     if not supports_recall(records):
         return None
+    return spanning(_recall(level, among) for level in records.levels)
+
+
+def _recall(records: RecordAnswers, among: Bools) -> Figure | None:
     unknown = np.where(
         records.decided,
         records.unsure_missed,
@@ -62,6 +67,7 @@ def recall_among(records: RecordAnswers, among: Bools) -> Figure | None:
         records.missed[among],
         unknown[among],
         records.weights[among],
+        records.noticed,
     )
 
 

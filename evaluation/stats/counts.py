@@ -82,14 +82,12 @@ class TruePairs:
         counts = add(
             [self._cell(tally, stratum) for stratum in range(1, len(tally.cells))]
         )
-        sampled = [cell for cell in tally.cells[1:] if cell.asked]
+        sampled = [cell.thinned() for cell in tally.cells[1:] if cell.asked]
         unseen, variance = _moments(sampled, _without_weightiest(sampled))
-        low = sum(cell.same for cell in sampled) + int(
+        low = sum(cell.least for cell in sampled) + int(
             gamma_quantile(unseen, variance, self._tail)
         )
-        unseen, variance = _moments(
-            sampled, [cell.same + cell.unsure for cell in sampled]
-        )
+        unseen, variance = _moments(sampled, [cell.most for cell in sampled])
         extra = self._unseen_weight
         high = (
             counts.most
@@ -106,16 +104,17 @@ def count_in(cell: Cell, tail: float = TAIL, usual_share: float = 0) -> Count:
 
     With no decided answer, `usual_share` is the guess.
     """
-    size, asked, same, unsure = cell
-    estimate = size * (same / (asked - unsure) if asked > unsure else usual_share)
-    if not asked:
+    size, decided = cell.size, cell.asked - cell.unsure
+    estimate = size * (cell.same / decided if decided > 0 else usual_share)
+    if not cell.asked:
         return Count(0, 0, estimate, size, size)
-    low, high = (
-        lower_count(size, asked, same, tail),
-        upper_count(size, asked, same + unsure, tail),
-    )
+    seen = cell.thinned()
     return Count(
-        low, size * same / asked, estimate, size * (same + unsure) / asked, high
+        lower_count(size, seen.asked, seen.least, tail),
+        size * cell.least / cell.asked,
+        estimate,
+        size * cell.most / cell.asked,
+        upper_count(size, seen.asked, seen.most, tail),
     )
 
 
@@ -135,8 +134,8 @@ def _moments(cells: Sequence[Cell], found: Sequence[float]) -> tuple[float, floa
 
 def _without_weightiest(cells: Sequence[Cell]) -> list[float]:
     """The true pairs found in each cell, less the one that stands for most others."""
-    weights = [cell.size / cell.asked if cell.same else 0 for cell in cells]
-    found = [cell.same for cell in cells]
+    weights = [cell.size / cell.asked if cell.least else 0 for cell in cells]
+    found = [cell.least for cell in cells]
     if any(weights):
         weightiest = weights.index(max(weights))
         found[weightiest] = max(found[weightiest] - 1, 0)
@@ -157,14 +156,16 @@ def _unseen_weight(whole: Tally) -> float:
         for index, band in enumerate(bands)
         if 0 < band.asked < band.size
     }
-    last_miss = max((index for index, band in enumerate(bands) if band.same), default=0)
+    last_miss = max(
+        (index for index, band in enumerate(bands) if band.same + band.more), default=0
+    )
     frontier = min(
         (index for index in weights if index > last_miss), default=len(bands)
     )
     near = max(
         (weight for index, weight in weights.items() if index <= frontier), default=0
     )
-    found = merged.size * (merged.same + merged.unsure) / max(merged.asked, 1)
+    found = merged.size * merged.most / max(merged.asked, 1)
     least = LEAST_UNSEEN_SHARE * found / max(merged.asked, 1) ** 0.5
     return min(max(near, least), max(weights.values(), default=0))
 

@@ -17,7 +17,7 @@ from evaluation.stats.frame import OUTSIDE
 from evaluation.stats.intervals import Count
 from evaluation.stats.misses import Misses
 from evaluation.stats.record_answers import RecordAnswers
-from evaluation.stats.shares import weighted_share
+from evaluation.stats.shares import spanning, weighted_share
 from evaluation.stats.tallies import UNSURE, Answers, tally_frame
 
 
@@ -77,7 +77,7 @@ def measure(pairs: Answers, records: RecordAnswers) -> Figures:
             [found, considered, misses.count(misses.candidate == OUTSIDE)],
             labels,
         ),
-        *_bcubed(records),
+        *map(spanning, zip(*map(_bcubed, records.levels), strict=True)),
     )
 
 
@@ -125,9 +125,11 @@ def _found(
         return None, Count(0, 0, 0, 0, 0)
     if precision := quality_of(merged, whole).precision:
         return precision, TruePairs(whole).among_merged(merged)
-    wrong = records.mates - records.right_mates - records.unsure_mates
-    precision = weighted_share(
-        records.right_mates, wrong.round(9), records.unsure_mates, records.weights
+    precision = spanning(
+        weighted_share(
+            one.right_mates, one.wrong_mates, one.unsure_mates, one.weights, one.noticed
+        )
+        for one in records.levels
     )
     if precision is None:
         return None, None
@@ -147,10 +149,9 @@ def _bcubed(records: RecordAnswers) -> tuple[Figure | None, Figure | None]:
         records.unsure_mates,
         1 + records.mates,
     )
-    wrong = (size - right - unsure).round(9)
-    precision = weighted_share(
-        right / size, wrong / size, unsure / size, records.weights
-    )
+    wrong, weighing = records.wrong_mates, (records.weights, records.noticed)
+    precision = weighted_share(right / size, wrong / size, unsure / size, *weighing)
+    right = np.maximum(right, 1)
     worst = right / (right + records.missed + records.unsure_missed)
     best = (right + unsure) / (right + unsure + records.missed)
-    return precision, weighted_share(worst, 1 - best, best - worst, records.weights)
+    return precision, weighted_share(worst, 1 - best, best - worst, *weighing)

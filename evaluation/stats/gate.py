@@ -3,20 +3,17 @@
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-import numpy as np
-
-from evaluation.stats.counts import TruePairs, count_in
+from evaluation.stats.counts import TruePairs
+from evaluation.stats.disagreements import Sides, next_round
 from evaluation.stats.estimates import f1_score
-from evaluation.stats.frame import Frame, Ints, PairIndex, common_clusters
+from evaluation.stats.frame import Frame, Ints, common_clusters, together
 from evaluation.stats.intervals import Count, propagate
-from evaluation.stats.tallies import Answers, Cell, Tally, tally_frame, tally_merged
+from evaluation.stats.slips import Range, count_despite
+from evaluation.stats.tallies import Answers, Tally, tally_frame, tally_merged
 
 Verdict = Literal["no worse", "worse", "undecided"]
 
 MARGIN = 0.01
-# Pairs out of scope are drawn and put aside, so this many are drawn for each that is
-# wanted.
-SPARE_DRAWS = 200
 
 
 @dataclass(frozen=True)
@@ -79,19 +76,44 @@ class Contest:
         }
         return cls(**fields)
 
-    def with_answers(self, only_old: Cell, only_new: Cell) -> "Contest":
+    def without(self, only_old: int, only_new: int) -> "Contest":
+        """Less some of the pairs that only one of the two merges."""
+        sizes = self.only_old - only_old, self.only_new - only_new
+        lost, won = (
+            Count(*(value * size / max(before, 1) for value in count))
+            for count, size, before in zip(
+                (self.lost, self.won),
+                sizes,
+                (self.only_old, self.only_new),
+                strict=True,
+            )
+        )
+        return replace(self, only_old=sizes[0], only_new=sizes[1], lost=lost, won=won)
+
+    def with_answers(self, sides: Sides, slips: Range) -> "Contest":
         """With random samples of the pairs that only one of the two merges, in place of
         the audit's few.
         """
         lost, won = (
-            count_in(cell) if cell.asked else old
-            for cell, old in ((only_old, self.lost), (only_new, self.won))
+            count_despite(side, slips) if side.asked else old
+            for side, old in zip(sides, (self.lost, self.won), strict=True)
         )
-        return replace(
-            self,
-            lost=lost,
-            won=won,
-            labels=self.labels + only_old.asked + only_new.asked,
+        labels = self.labels + round(sum(side.asked for side in sides))
+        return replace(self, lost=lost, won=won, labels=labels)
+
+    def next_round(self, sides: Sides, slips: Range) -> list[int]:
+        """The questions to ask on each side, for a verdict."""
+        if self.with_answers(sides, slips).judge().verdict != "undecided":
+            return [0, 0]
+        return next_round(
+            sides,
+            lambda grown: (
+                self.with_answers(grown, slips).judge().verdict != "undecided"
+            ),
+            [
+                self.lost.estimate / max(self.only_old, 1),
+                self.won.estimate / max(self.only_new, 1),
+            ],
         )
 
     def gain(self) -> tuple[float, float, float]:
@@ -126,32 +148,20 @@ class Contest:
 
 
 def contest(
-    frame: Frame, answers: Answers, champion: Ints, challenger: Ints
+    frame: Frame, answers: Answers, champion: Ints, challenger: Ints, *learnt: Ints
 ) -> Contest:
     """Of two clusterings of the frame's records, neither made with knowledge of the
-    answers.
+    answers. `learnt` are the two ends of the pairs that either was trained on.
     """
     clusterings = champion, challenger, common_clusters(champion, challenger)
     old, new, both = (
         tally_merged(frame, answers, clusters) for clusters in clusterings
     )
-    return Contest.of_tallies(old, new, both, TruePairs(tally_frame(frame, answers)))
-
-
-def draw_disagreements(
-    frame: Frame, merging: Ints, other: Ints, count: int, seed: int
-) -> tuple[Ints, Ints]:
-    """A simple random sample of the in-scope pairs that `merging` merges and `other`
-    does not.
-    """
-    # With the other's clusters for sources, those pairs are the ones that lie across
-    # sources.
-    index = PairIndex(
-        np.where(frame.clusters >= 0, merging, -1), other, "across-sources"
+    whole = Contest.of_tallies(old, new, both, TruePairs(tally_frame(frame, answers)))
+    if not learnt:
+        return whole
+    by_old, by_new = (
+        together(clusters, *learnt) & frame.covers(*learnt)
+        for clusters in clusterings[:2]
     )
-    numbers = np.random.default_rng(seed).choice(
-        index.size, min(index.size, SPARE_DRAWS * count), replace=False
-    )
-    left, right = index.pairs(numbers)
-    covered = frame.covers(left, right)
-    return left[covered][:count], right[covered][:count]
+    return whole.without(int((by_old & ~by_new).sum()), int((by_new & ~by_old).sum()))

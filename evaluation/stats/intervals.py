@@ -31,7 +31,7 @@ class Count(NamedTuple):
         return Count(*(min(value, limit) for value in self))
 
 
-def upper_count(size: int, asked: int, found: float, tail: float = TAIL) -> float:
+def upper_count(size: float, asked: float, found: float, tail: float = TAIL) -> float:
     """The most items of a kind that a population may hold, when `found` were among
     `asked` drawn without replacement.
 
@@ -43,18 +43,18 @@ def upper_count(size: int, asked: int, found: float, tail: float = TAIL) -> floa
     if unseen == 0 or found >= asked:
         return found + unseen
     share = (found + 1) / (asked + 1)
-    if unseen == 1:
-        return found + (share > tail)
+    if unseen <= 1:
+        return max(found + unseen * (share > tail), size * found / asked)
     concentration = (asked + 1) * (unseen - 1) / (size + 1)
     bound = unseen * float(
         scipy.special.betaincinv(
             share * concentration, (1 - share) * concentration, 1 - tail
         )
     )
-    return max(found + round(bound), size * found / asked)
+    return max(found + min(round(bound), unseen), size * found / asked)
 
 
-def lower_count(size: int, asked: int, found: float, tail: float = TAIL) -> float:
+def lower_count(size: float, asked: float, found: float, tail: float = TAIL) -> float:
     """The mirror image of `upper_count`."""
     return size - upper_count(size, asked, asked - found, tail)
 

@@ -12,7 +12,15 @@ import numpy as np
 from evaluation.stats.frame import MERGED, OUTSIDE, Bools, Floats, Ints
 from evaluation.stats.intervals import TAIL, Count, gamma_quantile
 from evaluation.stats.record_answers import RecordAnswers
-from evaluation.stats.tallies import DIFFERENT, SAME, UNSURE, Answers
+from evaluation.stats.tallies import (
+    DIFFERENT,
+    LEAST,
+    LIKELY,
+    MOST,
+    SAME,
+    UNSURE,
+    Answers,
+)
 
 
 class Misses:
@@ -42,12 +50,14 @@ class Misses:
         self._question_strata = np.r_[
             records.strata, len(records.asked) + pairs.stratum
         ]
-        self._weights = self._weigh(records.asked, pairs.stratum)
+        credit = np.c_[records.credit[:, rows], pairs.credit[:, drawn]][:, first]
+        self._seen = np.minimum(credit, 1)
+        self._weights = credit * self._weigh(records.asked, pairs.stratum)
         decided = np.bincount(
             records.strata[records.decided], minlength=len(records.asked)
         )
         # Weighing by the decided alone takes the undecided to be like them.
-        self.weights = self._weigh(
+        self.weights = credit[LIKELY] * self._weigh(
             np.maximum(decided, 1), pairs.stratum[pairs.verdict != UNSURE]
         )
 
@@ -57,23 +67,25 @@ class Misses:
         """
         among = np.ones(len(self.sure), dtype=bool) if among is None else among
         sure, records = among & self.sure, self._records
-        least, seen = float(self._weights[sure].sum()), int(sure.sum())
+        least, seen = (
+            float(one[LEAST, sure].sum()) for one in (self._weights, self._seen)
+        )
         # The lower bound does without the weightiest question, which may be a fluke or
         # a slip.
-        others = sure & (self.question != self._spreads(sure).argmax())
+        others = sure & (self.question != self._spreads(sure, LEAST).argmax())
         # Less a half, for continuity: the truth is often exactly the few misses that
         # were seen.
         low = (
             seen
-            + int(gamma_quantile(*self._unseen(others), TAIL))
+            + int(gamma_quantile(*self._unseen(others, LEAST), TAIL))
             - min(0.5, least - seen)
         )
 
-        unseen, variance = self._unseen(among)
-        known = among.sum() + float(
+        unseen, variance = self._unseen(among, MOST)
+        known = self._seen[MOST, among].sum() + float(
             (records.unsure_missed * (records.weights + 1) / 2)[~records.decided].sum()
         )
-        most, extra = known + unseen, self._one_more_find()
+        most, extra = known + unseen, self._one_more_find(among)
         high = known + gamma_quantile(unseen + extra, variance + extra**2, 1 - TAIL)
         return Count(
             min(low, least),
@@ -97,43 +109,46 @@ class Misses:
         passed[listed] *= pair_passed[self._frame.strata[self.candidate[listed]]]
         return 1 / (1 - passed)
 
-    def _spreads(self, among: Bools) -> Floats:
+    def _spreads(self, among: Bools, level: int) -> Floats:
         """What each question adds to the standard error.
 
         One record can bring many pairs to light at once.
         """
-        weights = self._weights[among]
+        weights, seen = self._weights[level, among], self._seen[level, among]
         spreads = np.bincount(
             self.question[among],
-            np.sqrt(weights * (weights - 1)),
+            np.sqrt(weights * np.maximum(weights - seen, 0)),
             len(self._question_strata),
         )
         return spreads.astype(np.float64)
 
-    def _unseen(self, among: Bools) -> tuple[float, float]:
+    def _unseen(self, among: Bools, level: int) -> tuple[float, float]:
         """The estimate of the pairs like these that did not come to light, and its
         variance.
         """
-        spreads, strata = self._spreads(among), self._question_strata
+        spreads, strata = self._spreads(among, level), self._question_strata
         # Shrunk, so that a few questions which all found the same are not taken for
         # certainty.
         centring = (np.bincount(strata, spreads) ** 2 / (np.bincount(strata) + 1)).sum()
-        return float((self._weights[among] - 1).sum()), float(
+        return float((self._weights - self._seen)[level, among].sum()), float(
             spreads @ spreads - centring
         )
 
-    def _one_more_find(self) -> float:
+    def _one_more_find(self, among: Bools) -> float:
         """As in Fay and Feuer's interval, the upper bound allows for one more find than
         was made.
 
-        It weighs as a pair between the least sampled records does, or as a typical find
-        if that is more.
+        It has as many pairs as a typical find of the kind, between the least sampled
+        records; or it weighs as a typical find does, if that is more.
         """
-        rarest = (self._records.asked / self._records.frame.sizes).min()
-        spreads = self._spreads(self.sure)
+        records = self._records
+        rarest = (records.asked / records.frame.sizes).min() * records.noticed
+        spreads = self._spreads(self.sure, MOST)
+        pairs = np.bincount(self.question[among & self.sure])
+        size = max(pairs @ pairs / max(pairs.sum(), 1), 1)
         return float(
             max(
-                1 / (1 - (1 - rarest) ** 2) - 1,
+                size * (1 / (1 - (1 - rarest) ** 2) - 1),
                 spreads @ spreads / max(spreads.sum(), 1),
             )
         )

@@ -38,7 +38,8 @@ def pairs_for_precision(whole: Tally, margin: float) -> int | None:
             merged.asked + round(added),
             merged.unsure * (1 + added / max(merged.asked, FEWEST_ANSWERS)),
         )
-        count = count_in(Cell(merged.size, asked, share * (asked - unsure), unsure))
+        same = share * (asked - unsure)
+        count = count_in(Cell(merged.size, asked, same, unsure, noticed=merged.noticed))
         return (
             asked >= min(FEWEST_ANSWERS, merged.size)
             and count.high - count.low <= 2 * margin * merged.size
@@ -99,8 +100,9 @@ def grown(tally: Tally, shares: Sequence[float]) -> Tally:
     cells = []
     for cell, share in zip(tally.cells, shares, strict=True):
         asked = cell.asked + round(share * (cell.size - cell.asked))
-        same, unsure = (
-            (cell.same / cell.asked, cell.unsure / cell.asked) if cell.asked else (1, 0)
+        cells.append(
+            cell.resized(asked)
+            if cell.asked
+            else cell._replace(asked=asked, same=asked)
         )
-        cells.append(Cell(cell.size, asked, same * asked, unsure * asked))
     return Tally(tuple(cells), tally.outside)

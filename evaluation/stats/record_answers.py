@@ -1,21 +1,30 @@
 """A record audit's answers, and what they say about each sampled record."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from evaluation.stats.frame import Bools, Floats, Ints, together
 from evaluation.stats.record_sampling import RecordFrame
-from evaluation.stats.tallies import SAME, UNSURE
+from evaluation.stats.tallies import (
+    DIFFERENT,
+    LEAST,
+    LIKELY,
+    MOST,
+    SAME,
+    UNSURE,
+    no_credit,
+)
 
 
 @dataclass(eq=False)
 class RecordAnswers:
-    """The served prefix of a record sample.
+    """The served part of a record sample.
 
     A row is one verdict on a record that was offered, or found by a search. A record
     that was skipped, or that nobody was sure of, is not `decided`, and has no rows.
+    `credit` and `noticed` are as for `Answers`, and counts take the credit at `level`.
     """
 
     frame: RecordFrame
@@ -26,6 +35,9 @@ class RecordAnswers:
     other: Ints
     verdict: Ints
     offered: Bools
+    credit: Floats = field(default_factory=no_credit)
+    noticed: float = 1
+    level: int = LIKELY
 
     def __post_init__(self) -> None:
         self.records, self.item, self.other, self.verdict = (
@@ -51,10 +63,17 @@ class RecordAnswers:
             self.verdict[covered],
         )
         self.offered = self.offered[covered]
+        if not self.credit.size:
+            self.credit = np.ones((3, len(self.item)))
 
     @classmethod
     def none(cls, frame: RecordFrame) -> "RecordAnswers":
         return cls(frame, *np.zeros((6, 0), dtype=np.int64))
+
+    @cached_property
+    def levels(self) -> list["RecordAnswers"]:
+        """With the least, the likely and the most errors that slips allow."""
+        return [replace(self, level=level) for level in (LEAST, LIKELY, MOST)]
 
     @cached_property
     def strata(self) -> Ints:
@@ -80,12 +99,16 @@ class RecordAnswers:
         return self.frame.mates[self.records]
 
     @cached_property
-    def right_mates(self) -> Floats:
-        """Each record's cluster mates that are surely its duplicates.
+    def wrong_mates(self) -> Floats:
+        """Each record's cluster mates that are surely not its duplicates.
 
         Those offered stand for a large cluster.
         """
-        return self._among_mates(self.verdict == SAME)
+        return self._among_mates((self.verdict == DIFFERENT) * self.credit[self.level])
+
+    @cached_property
+    def right_mates(self) -> Floats:
+        return self._among_mates(self.verdict != UNSURE) - self.wrong_mates
 
     @cached_property
     def unsure_mates(self) -> Floats:
@@ -96,7 +119,9 @@ class RecordAnswers:
     @cached_property
     def missed(self) -> Floats:
         """Each record's sure duplicates outside its cluster."""
-        return self._per_record(~self.merged & (self.verdict == SAME))
+        return self._per_record(
+            (~self.merged & (self.verdict == SAME)) * self.credit[self.level]
+        )
 
     @cached_property
     def unsure_missed(self) -> Floats:
@@ -111,15 +136,13 @@ class RecordAnswers:
             worst[self.strata],
         )
 
-    def _among_mates(self, rows: Bools) -> Floats:
+    def _among_mates(self, rows: Bools | Floats) -> Floats:
         shown = self.merged & self.offered
         return (
             self.mates
-            * self._per_record(shown & rows)
+            * self._per_record(shown * rows)
             / np.maximum(self._per_record(shown), 1)
         )
 
-    def _per_record(self, rows: Bools) -> Floats:
-        return np.bincount(self.item[rows], minlength=len(self.records)).astype(
-            np.float64
-        )
+    def _per_record(self, rows: Bools | Floats) -> Floats:
+        return np.bincount(self.item, rows, len(self.records)).astype(np.float64)

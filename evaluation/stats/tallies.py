@@ -5,28 +5,45 @@ answers that fall among them are a simple random sample of them. Only the share 
 pairs in each such cell is left to estimate.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evaluation.stats.frame import MERGED, Frame, Ints, common_clusters, together
+from evaluation.stats.frame import (
+    MERGED,
+    Floats,
+    Frame,
+    Ints,
+    common_clusters,
+    together,
+)
 
 SAME, DIFFERENT, UNSURE = 1, 0, -1
+LEAST, LIKELY, MOST = range(3)
+
+
+def no_credit() -> Floats:
+    return np.ones((3, 0))
 
 
 @dataclass(eq=False)
 class Answers:
-    """The served prefix of a sample, with a verdict for each pair.
+    """The served part of a sample, with a verdict for each pair.
 
-    A skipped pair is UNSURE.
+    A skipped pair is UNSURE. `credit` says how many of the clusters' errors a verdict
+    against them stands for, at LEAST, LIKELY and at MOST: under one where it may be a
+    slip, and over one for the errors that slips hid. At least the share `noticed` of
+    the errors asked about were seen.
     """
 
     left: Ints
     right: Ints
     stratum: Ints
     verdict: Ints
+    credit: Floats = field(default_factory=no_credit)
+    noticed: float = 1
 
     def __post_init__(self) -> None:
         columns = [
@@ -41,11 +58,24 @@ class Answers:
             )
         if (np.abs(self.verdict) > 1).any():
             raise ValueError("A verdict is 1 (same), 0 (different) or -1 (unsure).")
+        if not self.credit.size:
+            self.credit = np.ones((3, len(self.verdict)))
+
+    @property
+    def same(self) -> Floats:
+        """What each verdict adds to the true pairs, at LEAST, LIKELY and at MOST."""
+        if_merged = (self.verdict != UNSURE) - self.credit[::-1] * (
+            self.verdict == DIFFERENT
+        )
+        if_apart = self.credit * (self.verdict == SAME)
+        return np.where(self.stratum == MERGED, if_merged, if_apart)
 
     def only(self, kept: ArrayLike) -> "Answers":
         mask = np.asarray(kept, dtype=bool)
+        columns = (self.left, self.right, self.stratum, self.verdict)
+        left, right, stratum, verdict = (column[mask] for column in columns)
         return Answers(
-            self.left[mask], self.right[mask], self.stratum[mask], self.verdict[mask]
+            left, right, stratum, verdict, self.credit[:, mask], self.noticed
         )
 
 
@@ -72,12 +102,37 @@ class Clustered(NamedTuple):
 
 
 class Cell(NamedTuple):
-    """Some pairs of one stratum, and the answers among them."""
+    """Some pairs of one stratum, and the answers among them.
 
-    size: int
-    asked: int
+    Through slips, the true pairs among those decided may be `fewer` or `more` than
+    `same`.
+    """
+
+    size: float
+    asked: float
     same: float
     unsure: float
+    fewer: float = 0
+    more: float = 0
+    noticed: float = 1
+
+    @property
+    def least(self) -> float:
+        return max(self.same - self.fewer, 0)
+
+    @property
+    def most(self) -> float:
+        return min(self.same + self.more + self.unsure, self.asked)
+
+    def resized(self, asked: float) -> "Cell":
+        """With this many answers, which go like the present ones."""
+        factor = asked / self.asked if self.asked else 0
+        same, unsure, fewer, more = (factor * count for count in self[2:6])
+        return Cell(self.size, asked, same, unsure, fewer, more, self.noticed)
+
+    def thinned(self) -> "Cell":
+        """A slip that hides an error is as if the pair had not been asked about."""
+        return self.resized(self.asked * self.noticed)._replace(noticed=1)
 
 
 @dataclass(frozen=True)
@@ -89,11 +144,11 @@ class Tally:
 
     @property
     def size(self) -> int:
-        return sum(cell.size for cell in self.cells) + self.outside
+        return round(sum(cell.size for cell in self.cells)) + self.outside
 
     @property
     def asked(self) -> int:
-        return sum(cell.asked for cell in self.cells)
+        return round(sum(cell.asked for cell in self.cells))
 
     def without(self, part: "Tally") -> "Tally":
         """What remains when a subset is taken away.
@@ -105,14 +160,12 @@ class Tally:
             size = max(mine.size - theirs.size, 0)
             asked = min(max(mine.asked - theirs.asked, 0), size)
             same = min(max(mine.same - theirs.same, 0), asked)
-            cells.append(
-                Cell(
-                    size,
-                    asked,
-                    same,
-                    min(max(mine.unsure - theirs.unsure, 0), asked - same),
-                )
+            unsure = min(max(mine.unsure - theirs.unsure, 0), asked - same)
+            fewer, more = (
+                max(mine.fewer - theirs.fewer, 0),
+                max(mine.more - theirs.more, 0),
             )
+            cells.append(Cell(size, asked, same, unsure, fewer, more, mine.noticed))
         return Tally(tuple(cells), max(self.outside - part.outside, 0))
 
     def audited(self) -> "Tally":
@@ -124,7 +177,7 @@ def tally_frame(frame: Frame, answers: Answers) -> Tally:
     """All the pairs of the frame."""
     if ((answers.stratum < 0) | (answers.stratum >= len(frame.sizes))).any():
         raise ValueError("The answers name a stratum that this frame does not have.")
-    cells = _cells(frame.sizes, answers.stratum, answers.verdict)
+    cells = _cells(frame.sizes, answers)
     if any(cell.asked > cell.size for cell in cells):
         raise ValueError("A stratum has more answers than pairs.")
     return Tally(cells)
@@ -138,12 +191,16 @@ def tally_merged(frame: Frame, answers: Answers, clustering: Ints | Clustered) -
         else Clustered.of(frame, clustering)
     )
     among = together(clusters, answers.left, answers.right)
-    return Tally(_cells(sizes, answers.stratum[among], answers.verdict[among]), outside)
+    return Tally(_cells(sizes, answers.only(among)), outside)
 
 
-def _cells(sizes: Ints, strata: Ints, verdicts: Ints) -> tuple[Cell, ...]:
-    counted = (strata, strata[verdicts == SAME], strata[verdicts == UNSURE])
-    asked, same, unsure = (
-        np.bincount(some, minlength=len(sizes)).tolist() for some in counted
-    )
-    return tuple(map(Cell, sizes.tolist(), asked, same, unsure))
+def _cells(sizes: Ints, answers: Answers) -> tuple[Cell, ...]:
+    def summed(values: ArrayLike) -> Floats:
+        return np.bincount(answers.stratum, values, len(sizes)).astype(np.float64)
+
+    asked = np.bincount(answers.stratum, minlength=len(sizes))
+    unsure = summed(answers.verdict == UNSURE)
+    least, same, most = (summed(one).clip(0, asked - unsure) for one in answers.same)
+    columns = (sizes, asked, same, unsure, same - least, most - same)
+    rows = zip(*(column.tolist() for column in columns), strict=True)
+    return tuple(Cell(*row)._replace(noticed=answers.noticed) for row in rows)

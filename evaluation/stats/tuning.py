@@ -174,7 +174,9 @@ def _walk(tallies: Sequence[Tally], whole: Tally, target: float) -> Iterator[int
 
 def _flawless(tally: Tally) -> Tally:
     return Tally(
-        tuple(cell._replace(same=cell.asked, unsure=0) for cell in tally.cells),
+        tuple(
+            cell._replace(same=cell.asked, unsure=0, fewer=0) for cell in tally.cells
+        ),
         tally.outside,
     )
 

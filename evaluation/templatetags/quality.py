@@ -1,7 +1,9 @@
 from django import template
 
 from catalog.models import Dataset
+from evaluation.training import challenges
 from evaluation.training.training_labels import retracted_from, training_labels
+from evaluation.tuning import switches
 
 register = template.Library()
 
@@ -22,3 +24,7 @@ def retracted_labels(context: template.Context, dataset: Dataset) -> dict[str, o
         "can_train": len(kinds) == 2,
         **{name: context.get(name) for name in ("can_lead", "csrf_token")},
     }
+
+
+register.simple_tag(challenges.questions_left)
+register.simple_tag(switches.chosen_by_hand)

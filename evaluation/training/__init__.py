@@ -12,6 +12,7 @@ import numpy as np
 from django.utils.translation import gettext as _
 
 from annotation.queue import Pair
+from annotation.team import doubts
 from catalog import jobs
 from catalog.clusters.pairs import RECORDS_FILE
 from catalog.clusters.positions import ABSENT, Positions
@@ -24,6 +25,7 @@ from catalog.runs.gathering import current_evidence
 from dedup_engine import training
 from dedup_engine.errors import EngineError
 from dedup_engine.evidence import Evidence
+from dedup_engine.model import Model
 from evaluation import audits
 from evaluation.models import Challenge
 from evaluation.training import challenges, examples, gate
@@ -44,7 +46,7 @@ def train(
     lease.progress("reading", 0)
     dataset, challenge = (
         lease.dataset,
-        Challenge(unattended=unattended, settings=trial or {}),
+        Challenge(unattended=unattended, then_run=then_run, settings=trial or {}),
     )
     if trial and not audits.current(dataset):
         raise Refusal(
@@ -61,7 +63,14 @@ def train(
     version = _train_version(lease, challenge, labels, on_trial or present, present)
     if then_run and dataset.active_model == version:
         jobs.submit(dataset, Job.Kind.RUN, lease.job.user)
-    return _describe(version, challenge, is_active=dataset.active_model == version)
+    message = challenges.describe(dataset, challenge)
+    with lease.writing():
+        suspects = 0 if trial else doubts.ask_again(dataset)
+    if suspects:
+        message += " " + _("Doubted labels, queued for review: %(count)s.") % {
+            "count": suspects
+        }
+    return message
 
 
 def retrain(lease: Lease, folder: Path) -> None:
@@ -69,43 +78,18 @@ def retrain(lease: Lease, folder: Path) -> None:
 
     If its labels no longer suffice, the run goes on without it.
     """
+    versions = lease.dataset.model_versions.filter(challenge__settings={})
+    newest = versions.order_by("number").last()
+    if newest and Model.load(newest.folder).fits(Evidence.load(folder)):
+        return  # the gate has held it back, and would hold back its like
     with suppress(Refusal, EngineError):
-        _train_version(lease, Challenge(), _both_kinds(lease), folder, folder)
-
-
-def _describe(version: ModelVersion, challenge: Challenge, is_active: bool) -> str:
-    if challenge.settings:
-        message = _(
-            "Model %(number)s tried the new settings (%(verdict)s). Nothing changes "
-            "until you use it."
+        _train_version(
+            lease,
+            Challenge(then_run=not lease.job.attended),
+            _both_kinds(lease),
+            folder,
+            folder,
         )
-    elif is_active:
-        message = _(
-            "Model %(number)s is now active (%(verdict)s). Labels learnt from: "
-            "%(labels)s."
-        )
-    elif challenges.broken_pins(challenge):
-        message = _(
-            "Model %(number)s gets a pinned pair wrong, so the active one stays."
-        )
-    elif version.verdict == ModelVersion.Verdict.WORSE:
-        message = _(
-            "Model %(number)s is worse than the active one, which stays. Labels "
-            "learnt from: %(labels)s."
-        )
-    else:
-        message = _(
-            "Model %(number)s is not shown to be as good (%(verdict)s), so the active "
-            "one stays."
-        )
-    if challenge.is_open:
-        message += " " + _("Questions queued to decide it: %(questions)s.")
-    return message % {
-        "number": version.number,
-        "labels": version.same_labels + version.different_labels,
-        "verdict": version.get_verdict_display().lower(),
-        "questions": challenge.questions.count(),
-    }
 
 
 def _both_kinds(lease: Lease) -> dict[Pair, bool]:
@@ -162,16 +146,12 @@ def _train_version(
     earlier = examples.recall(dataset, gone, evidence)
     rows, (left, right) = rows[usable], positions[usable].astype(np.int32).T
     answers = np.r_[rows[:, 2] == 1, earlier[1]]
+    taught = training.Labels(left, right, rows[:, 2] == 1)
     if challenge.settings and len(set(answers)) < 2:
         rows, answers = rows[:0], answers[:0]
         model = training.self_train(evidence, progress=lease.progress)
     else:
-        model = training.train(
-            evidence,
-            training.Labels(left, right, rows[:, 2] == 1),
-            progress=lease.progress,
-            earlier=[earlier],
-        )
+        model = training.train(evidence, taught, lease.progress, [earlier])
     version = ModelVersion(
         dataset=dataset,
         number=dataset.model_versions.count() + 1,
@@ -195,12 +175,15 @@ def _train_version(
         challenge.version = version
         challenge.save()
         if challenges.may_activate(version, challenge):
-            switches.activate(dataset, version.number, lease.job.user)
+            switches.activate(dataset, version.number, lease.job.user, by_hand=False)
         check.ask(challenge)
 
     with written_whole(lease, version.folder, then=store) as draft:
         model.save(draft)
         np.save(draft / gate.LABELS_FILE, rows)
+        if len(rows) and not challenge.settings:
+            scores = training.held_out_scores(evidence, taught)
+            np.savez(draft / doubts.HELD_OUT_FILE, pairs=rows[:, :2], scores=scores)
         lease.progress("comparing", 0)
         check = gate.Gate(dataset, draft, folder, present)
         check.judge(version, challenge)

@@ -3,16 +3,17 @@
 from dataclasses import asdict
 
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from annotation import queue
-from annotation.answers.judgements import final_answers
-from annotation.models import Task
 from catalog import jobs
 from catalog.models import Dataset, Job, ModelVersion
-from evaluation.audits import verdict_on
+from evaluation import audits
+from evaluation.comparisons import rounds
 from evaluation.models import Challenge, ComparedPair
 from evaluation.stats.gate import Contest
-from evaluation.stats.tallies import SAME, UNSURE, Cell
+from evaluation.stats.slips import Range
+from evaluation.stats.tallies import SAME, UNSURE
 from evaluation.tuning import switches
 
 Verdict = ModelVersion.Verdict
@@ -42,13 +43,13 @@ def give_verdict(
 
 
 def may_activate(version: ModelVersion, challenge: Challenge) -> bool:
-    """A trial of settings always waits for a person."""
-    passed = (
-        version.verdict == Verdict.NO_WORSE
-        if challenge.unattended
-        else version.verdict != Verdict.WORSE
-    )
-    return passed and not challenge.settings
+    """With no audit to go by, only a person's training does. A trial of settings always
+    waits for a person.
+    """
+    is_trusted = version.verdict == Verdict.UNAUDITED and not challenge.unattended
+    return (
+        version.verdict == Verdict.NO_WORSE or is_trusted
+    ) and not challenge.settings
 
 
 def close_others(challenge: Challenge) -> None:
@@ -64,24 +65,12 @@ def close_others(challenge: Challenge) -> None:
     queue.retire(
         ComparedPair.objects.filter(challenge__in=others).values_list("task", flat=True)
     )
-    others.update(is_open=False)
+    others.update(is_open=False, reserve=[])
 
 
-def answered(challenge: Challenge) -> list[tuple[ComparedPair, int]]:
-    """Each question that has left the queue, with its verdict.
-
-    One that was passed over is unsure.
-    """
-    done = list(
-        challenge.questions.filter(task__state=Task.State.ANSWERED).select_related(
-            "task"
-        )
-    )
-    given = final_answers(question.task_id for question in done)
-    return [
-        (question, verdict_on(question.task.pair, given.get(question.task_id)))
-        for question in done
-    ]
+def questions_left(version: ModelVersion) -> int:
+    challenge = Challenge.objects.filter(version=version).first()
+    return rounds.left(challenge) if challenge else 0
 
 
 def differences(challenge: Challenge) -> list[list[int]]:
@@ -92,9 +81,9 @@ def differences(challenge: Challenge) -> list[list[int]]:
         [
             *question.task.pair,
             verdict == SAME,
-            question.merged_by_challenger == (verdict == SAME),
+            question.merged_by_second == (verdict == SAME),
         ]
-        for question, verdict in answered(challenge)
+        for question, verdict in rounds.answered(challenge)
         if verdict != UNSURE
     ]
     return list(
@@ -112,48 +101,77 @@ def fixes_and_breaks(
     return [row for row in rows if row[3]], [row for row in rows if not row[3]]
 
 
-def revisit(dataset: Dataset) -> None:
-    """Judge again the versions whose questions are all answered.
-
-    Looking sooner would spend the confidence.
+def revisit(dataset: Dataset) -> list[str]:
+    """Judge again the versions whose round of questions is answered, and say what came
+    of each. Looking sooner would spend the confidence.
     """
-    waiting = ComparedPair.objects.filter(
-        challenge__is_open=True, task__state=Task.State.OPEN
-    ).values("challenge")
-    ready = Challenge.objects.filter(version__dataset=dataset, is_open=True).exclude(
-        pk__in=waiting
-    )
-    if ready.exists():
-        with transaction.atomic():
-            dataset.lock()
-            for challenge in ready.select_related("version"):
-                _decide(dataset, challenge)
+    own = Challenge.objects.filter(version__dataset=dataset)
+    ready = rounds.answered_in_full(own, "challenge").select_related("version")
+    if not ready.exists():
+        return []
+    slips, outcomes = audits.slips(dataset), []
+    with transaction.atomic():
+        dataset.lock()
+        for challenge in ready:
+            go_on(dataset, challenge, slips)
+            version, active = challenge.version, dataset.active_model
+            # It was not compared with a model that someone has chosen since.
+            is_due = active == challenge.champion or bool(active and active.outdated)
+            if is_due and may_activate(version, challenge):
+                switches.activate(dataset, version.number, None, by_hand=False)
+                if challenge.then_run or challenge.unattended:
+                    jobs.submit(dataset, Job.Kind.RUN)
+            outcomes.append(describe(dataset, challenge))
+    return outcomes
 
 
-def _decide(dataset: Dataset, challenge: Challenge) -> None:
-    contest, version, answers = (
-        Contest.from_json(challenge.contest or {}),
-        challenge.version,
-        answered(challenge),
-    )
-    cells = []
-    for size, side in ((contest.only_old, False), (contest.only_new, True)):
-        verdicts = [
-            verdict
-            for question, verdict in answers
-            if question.merged_by_challenger == side
-        ]
-        cells.append(
-            Cell(size, len(verdicts), verdicts.count(SAME), verdicts.count(UNSURE))
-        )
-    give_verdict(version, challenge, contest.with_answers(*cells))
-    challenge.is_open = False
+def go_on(dataset: Dataset, challenge: Challenge, slips: Range) -> None:
+    """Under the lock: give the verdict of the answers so far, or ask further."""
+    contest, version = Contest.from_json(challenge.contest or {}), challenge.version
+    sides = rounds.sides(challenge, (contest.only_old, contest.only_new))
+    give_verdict(version, challenge, contest.with_answers(sides, slips))
     version.save(update_fields=["verdict", "comparison"])
-    challenge.save(update_fields=["is_open"])
-    if (
-        challenge.unattended
-        and may_activate(version, challenge)
-        and dataset.active_model == challenge.champion
-    ):
-        switches.activate(dataset, version.number, None)
-        jobs.submit(dataset, Job.Kind.RUN)
+    is_undecided = version.verdict == Verdict.UNDECIDED
+    counts = contest.next_round(sides, slips) if is_undecided else [0, 0]
+    rounds.ask(dataset, challenge, counts)
+
+
+def describe(dataset: Dataset, challenge: Challenge) -> str:
+    version = challenge.version
+    if challenge.settings:
+        message = _(
+            "Model %(number)s tried the new settings (%(verdict)s). Nothing changes "
+            "until you use it."
+        )
+    elif dataset.active_model == version:
+        message = _(
+            "Model %(number)s is now active (%(verdict)s). Labels learnt from: "
+            "%(labels)s."
+        )
+    elif broken_pins(challenge):
+        message = _(
+            "Model %(number)s gets a pinned pair wrong, so the active one stays."
+        )
+    elif version.verdict == Verdict.WORSE:
+        message = _(
+            "Model %(number)s is worse than the active one, which stays. Labels "
+            "learnt from: %(labels)s."
+        )
+    elif version.verdict == Verdict.NO_WORSE:
+        message = _(
+            "Model %(number)s is no worse than the one it was compared with, but "
+            "another has been chosen since."
+        )
+    else:
+        message = _(
+            "Model %(number)s is not shown to be as good (%(verdict)s), so the active "
+            "one stays."
+        )
+    if challenge.is_open:
+        message += " " + _("Questions queued to decide it: %(questions)s.")
+    return message % {
+        "number": version.number,
+        "labels": version.same_labels + version.different_labels,
+        "verdict": version.get_verdict_display().lower(),
+        "questions": rounds.left(challenge),
+    }

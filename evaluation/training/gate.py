@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from annotation import queue
-from annotation.models import Purpose
 from catalog.clusters.pairs import ScoredPairs
 from catalog.clusters.positions import ABSENT
 from catalog.models import Dataset, ModelVersion
@@ -17,10 +16,11 @@ from dedup_engine.model import Model
 from dedup_engine.training import contradicts_evidence
 from evaluation import audits
 from evaluation.audits import Snapshot
-from evaluation.limits import COMPARED_PER_SIDE
-from evaluation.models import Challenge, ComparedPair
+from evaluation.models import Challenge
+from evaluation.stats.disagreements import draw_disagreements
 from evaluation.stats.frame import Ints, together
-from evaluation.stats.gate import contest, draw_disagreements
+from evaluation.stats.gate import contest
+from evaluation.stats.slips import Range
 from evaluation.stats.tallies import SAME, UNSURE
 from evaluation.training import challenges, pins
 
@@ -52,7 +52,7 @@ class Gate:
         self._new = ScoredPairs.load(
             its_evidence, Model.load(challenger).score(self._evidence)
         )
-        self._questions: list[tuple[queue.Pair, bool]] = []
+        self._slips = Range()
 
     @cached_property
     def champion(self) -> ModelVersion | None:
@@ -89,25 +89,14 @@ class Gate:
         ):
             self._compare(snapshot, challenge, version.number)
         challenges.give_verdict(version, challenge)
-        challenge.is_open = version.verdict == ModelVersion.Verdict.UNDECIDED and bool(
-            self._questions
-        )
 
     def ask(self, challenge: Challenge) -> None:
         """Under the lock: queue an undecided challenge's questions, in place of those
         of earlier ones.
         """
         challenges.close_others(challenge)
-        if challenge.is_open:
-            tasks = queue.add(
-                self._dataset,
-                Purpose.COMPARE,
-                [pair for pair, _side in self._questions],
-            )
-            ComparedPair.objects.bulk_create(
-                ComparedPair(challenge=challenge, task=task, merged_by_challenger=side)
-                for task, (_pair, side) in zip(tasks, self._questions, strict=True)
-            )
+        if challenge.contest:
+            challenges.go_on(self._dataset, challenge, self._slips)
 
     def _compare(self, snapshot: Snapshot, challenge: Challenge, seed: int) -> None:
         old, new = (self._clusters(snapshot, pairs) for pairs in (self._old, self._new))
@@ -115,7 +104,9 @@ class Gate:
         answers = snapshot.answers.only(
             [task.pair not in seen for task in snapshot.served_pairs]
         )
-        challenge.contest = asdict(contest(snapshot.frame, answers, old, new))
+        ends = snapshot.pairs.positions.of(list(seen)).reshape(-1, 2)
+        learnt = ends[(ends != ABSENT).all(axis=1)].T
+        challenge.contest = asdict(contest(snapshot.frame, answers, old, new, *learnt))
 
         left, right, verdict = snapshot.answered_pairs
         differs = (together(old, left, right) != together(new, left, right)) & (
@@ -129,17 +120,12 @@ class Gate:
             row for row in rows.tolist() if tuple(row[:2]) not in seen
         ]
 
-        for side, merging, other in ((False, old, new), (True, new, old)):
-            ends = draw_disagreements(
-                snapshot.frame, merging, other, COMPARED_PER_SIDE, seed
-            )
-            pairs = (
-                (low, high)
-                for low, high in np.sort(ids[np.column_stack(ends)]).tolist()
-            )
-            self._questions += [(pair, side) for pair in pairs if pair not in seen]
-        order = np.random.default_rng(seed).permutation(len(self._questions))
-        self._questions = [self._questions[at] for at in order]
+        drawn = draw_disagreements(snapshot.frame, old, new, seed)
+        challenge.reserve = [
+            [pair for pair in ids[side].tolist() if tuple(sorted(pair)) not in seen]
+            for side in drawn
+        ]
+        self._slips = snapshot.looks.hiding
 
     def _clusters(self, snapshot: Snapshot, pairs: ScoredPairs) -> Ints:
         """Of the audited records, under the decisions of the audit's time.

@@ -13,7 +13,7 @@ from catalog.clusters import decisions, settled
 from catalog.models import Dataset, ModelVersion
 from dedup_engine.constraints import Constraints
 from evaluation import audits
-from evaluation.models import AuditItem
+from evaluation.models import AuditItem, SecondLook
 from evaluation.training.gate import LABELS_FILE
 
 # One correction of a large cluster implies thousands of pairs, but it is still one look
@@ -61,7 +61,10 @@ def _measuring(dataset: Dataset) -> QuerySet[AuditItem]:
 
 
 def _usable(dataset: Dataset, measuring: QuerySet[AuditItem]) -> QuerySet[Judgement]:
-    return dataset.judgements.binding().exclude(task__in=measuring.values("task"))
+    repeats = SecondLook.objects.filter(audit__in=measuring.values("audit"))
+    return dataset.judgements.binding().exclude(
+        task__in=measuring.values("task").union(repeats.values("task"))
+    )
 
 
 def _pairs(judgement: Judgement) -> Iterator[tuple[Pair, bool]]:

@@ -16,8 +16,7 @@ from evaluation.audits.projections import Projection
 from evaluation.models import Proposal
 from evaluation.stats.curves import Point
 from evaluation.stats.tuning import best_f1, for_precision, least_cost
-from evaluation.tuning import switches
-from evaluation.tuning.effects import effects
+from evaluation.tuning import effects, switches
 
 
 def tune(
@@ -84,9 +83,10 @@ def tune(
             "proposed": describe(chosen),
             "present": describe(_at(in_use.points(), present)),
         },
-        effects=effects(dataset, run, wanted.method, chosen.threshold, review),
+        effects=effects.measure(dataset, run, wanted.method, chosen.threshold, review),
     )
     with lease.writing():
+        effects.drop_regroupings(dataset)
         proposal.save()
     if (chosen.threshold, wanted.method) == (present, in_use.method):
         return _("The answers support the present threshold, %(threshold)g.") % {

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from catalog import datasets
 from catalog.accounts.models import User
 from catalog.errors import Refusal
-from catalog.models import Dataset
+from catalog.models import Dataset, ModelVersion
 from catalog.runs import model_versions
 from dedup_engine.rules import Effect
 from evaluation.models import Challenge, Switch
@@ -17,24 +17,43 @@ from evaluation.models import Challenge, Switch
 ALWAYS_KEPT = ("threshold", "review_threshold", "method")
 
 
-def activate(dataset: Dataset, number: int, user: User | None) -> None:
+def activate(
+    dataset: Dataset, number: int, user: User | None, by_hand: bool = True
+) -> None:
     """Use a version from the next run on, with its thresholds, and with the settings
     that it was a trial of.
     """
     challenge = Challenge.objects.filter(
         version__dataset=dataset, version__number=number
     ).first()
-    switch(dataset, user, number, **(challenge.settings if challenge else {}))
+    switch(dataset, user, number, by_hand, **(challenge.settings if challenge else {}))
 
 
 def switch(
-    dataset: Dataset, user: User | None, model: int | None = None, **settings: Any
+    dataset: Dataset,
+    user: User | None,
+    model: int | None = None,
+    by_hand: bool = True,
+    **settings: Any,
 ) -> None:
     with transaction.atomic():
         before = _state(dataset.lock(), settings)
         _put_to_use(dataset, model, **settings)
         if (after := _state(dataset, settings)) != before:
-            dataset.switches.create(user=user, before=before, after=after)
+            dataset.switches.create(
+                user=user,
+                before=before,
+                after=after,
+                by_hand=by_hand and after["model"] != before["model"],
+            )
+
+
+def chosen_by_hand(version: ModelVersion) -> Switch | None:
+    """The last time that a person, and not the gate, put it to use."""
+    switches = version.dataset.switches.filter(
+        by_hand=True, after__model=version.number
+    )
+    return switches.select_related("user").order_by("pk").last()
 
 
 def last(dataset: Dataset) -> Switch | None:

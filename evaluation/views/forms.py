@@ -10,6 +10,7 @@ from annotation.models import Verdict
 from catalog.datasets import split_words
 from catalog.errors import Refusal
 from catalog.models import Dataset
+from catalog.runs import results
 from catalog.views.forms import METHODS, PRESETS, PairForm
 from dedup_engine.presets.places.wording import DEFAULT_STOP_WORDS
 from evaluation import limits
@@ -41,6 +42,31 @@ class MarginForm(forms.Form):
     points = forms.FloatField(
         label=_("Points"), min_value=limits.LEAST_POINTS, max_value=limits.MOST_POINTS
     )
+
+
+class ColumnsForm(forms.Form):
+    id_column = forms.CharField(
+        label=_("Column of ids"), required=False, help_text=_("If it is not recognised")
+    )
+    group_column = forms.CharField(
+        label=_("Column of groups"), required=False, help_text=_("Likewise")
+    )
+
+
+class RunsForm(forms.Form):
+    def __init__(self, data: QueryDict | None, dataset: Dataset) -> None:
+        super().__init__(data)
+        runs = {
+            run.number: f"{run.number}: {run.origin}" for run in results.kept(dataset)
+        }
+        self.has_two = len(runs) > 1
+        for name, label, place in (
+            ("first", _("Run"), 1),
+            ("second", _("Other run"), 0),
+        ):
+            self.fields[name] = forms.TypedChoiceField(
+                label=label, choices=runs, coerce=int, initial=list(runs)[place:][:1]
+            )
 
 
 class RecordsField(forms.ModelMultipleChoiceField):

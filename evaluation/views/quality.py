@@ -23,11 +23,10 @@ from evaluation.views.forms import MarginForm, SampleForm
 @dataset_page
 def quality(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     snapshot, is_lead = audits.current(dataset), access.has_role(request, Role.LEAD)
-    points = (
-        cleaned(MarginForm(request.GET))["points"]
-        if "points" in request.GET
-        else USUAL_POINTS
-    )
+    remembered = f"margin-{dataset.pk}"
+    if "points" in request.GET:
+        request.session[remembered] = cleaned(MarginForm(request.GET))["points"]
+    points = request.session.get(remembered, USUAL_POINTS)
     context = report_pages.context(dataset, snapshot, is_lead) | {
         "alerts": alerts.showing(dataset),
         "points": points,

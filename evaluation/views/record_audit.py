@@ -71,10 +71,17 @@ def screen(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     context["left"] = leases.work_for(dataset).open[Purpose.RECORD_AUDIT]
     for task in leases.lease(dataset, user, 1, Purpose.RECORD_AUDIT):
         subject = records.current_versions([task.left_id])[task.left_id]
+        undone = (
+            task.judgements.filter(user=user, retracted_by=user).order_by("pk").last()
+        )
+        ticked = (
+            undone.groups[0][1:] if undone and undone.verdict == Verdict.MATCHES else []
+        )
         context |= {
             "task": task,
+            "ticked": ticked,
             "subject": _card(dataset, subject),
-            "cards": _cards(dataset, subject, task.listed),
+            "cards": _cards(dataset, subject, dict.fromkeys([*task.listed, *ticked])),
             "suggestions": list(searches.suggestions(dataset, subject)),
         }
     return render(request, "evaluation/record_audit.html", context)
@@ -131,13 +138,15 @@ def answer(request: HttpRequest, dataset: Dataset, token: str) -> HttpResponse:
 @require_POST
 @dataset_page(needs=Role.MODERATOR)
 def undo(request: HttpRequest, dataset: Dataset, judgement_id: int) -> HttpResponse:
-    """The record comes back, in place of the one on the screen."""
+    """The record comes back with its ticks, in place of the one on the screen."""
     user = signed_in(request)
     judgement = get_object_or_404(
         dataset.judgements, pk=judgement_id, user=user, purpose=Purpose.RECORD_AUDIT
     )
     if judgement.superseded_by_id:
-        raise Refusal(_("A lead has ruled on that record since."))
+        raise Refusal(_("That record has been decided again since."))
     undoing.undo(dataset, judgement, user)
     leases.release(dataset, user)
+    if judgement.task:
+        leases.keep(judgement.task, user)
     return redirect("record-audit", dataset.name)

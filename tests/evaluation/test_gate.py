@@ -4,11 +4,11 @@ import pytest
 
 from annotation import queue
 from annotation.models import Purpose
+from annotation.team import doubts
 from catalog import datasets, jobs
 from catalog.clusters.pairs import ScoredPairs
 from catalog.errors import Refusal
 from catalog.models import Job, Record
-from evaluation.alerts import watching
 from evaluation.simulation.simulated import Moderators
 from evaluation.training import challenges, pins, trials
 from evaluation.training.training_labels import training_labels
@@ -47,8 +47,9 @@ def test_a_model_trained_on_shuffled_labels_is_stopped(flats, monkeypatch):
     assert (train(flats).verdict, flats.active_model) == ("worse", None)
 
 
-def test_unattended_a_version_waits_for_its_questions_and_is_used_if_no_worse(
-    bare_flats, pages
+@pytest.mark.parametrize("unattended", [False, True])
+def test_a_version_waits_for_its_questions_and_is_used_if_no_worse(
+    bare_flats, pages, unattended
 ):
     flats = bare_flats
     label(flats, Purpose.TRAIN, 150)
@@ -57,7 +58,7 @@ def test_unattended_a_version_waits_for_its_questions_and_is_used_if_no_worse(
         None,
     )
     audit(flats, 24)
-    version = train(flats, unattended=True)
+    version = train(flats, unattended=unattended, then_run=True)
     asked = {task.pair for task in queue.open_tasks(flats, Purpose.COMPARE)}
     assert (version.verdict, flats.active_model, bool(asked)) == (
         "undecided",
@@ -68,10 +69,10 @@ def test_unattended_a_version_waits_for_its_questions_and_is_used_if_no_worse(
 
     moderators = Moderators(flats, entities(flats))
     moderators.work(Purpose.COMPARE, len(asked) - 1)
-    watching.look_after(flats)
-    assert flats.active_model is None
-    moderators.work(Purpose.COMPARE)
-    watching.look_after(flats)
+    assert (flats.active_model, challenges.questions_left(version)) == (None, 1)
+    assert "left in this round: 1." in pages.get("/datasets/flats/model/").text
+    while moderators.work(Purpose.COMPARE):
+        pass
     support.work()
     flats.refresh_from_db()
     assert (flats.live_run.model, flats.active_model.verdict) == (version, "no worse")
@@ -79,8 +80,39 @@ def test_unattended_a_version_waits_for_its_questions_and_is_used_if_no_worse(
     assert right.count(True) > right.count(False)
     assert "What it fixes" in pages.get(f"/datasets/flats/model/{version.number}/").text
 
+    assert switches.chosen_by_hand(version) is None
+
     switches.roll_back(flats)
     assert flats.active_model is None
+
+
+def test_a_lead_can_overrule_the_gate_on_the_record(flats, pages, alice, monkeypatch):
+    audit(flats)
+    teach_nonsense(flats, monkeypatch)
+    version = train(flats)
+    pages.post("/datasets/flats/model/1/activate/")
+    assert switches.chosen_by_hand(version).user == alice
+    assert "Activated by hand" in pages.get("/datasets/flats/model/").text
+
+
+def test_training_asks_again_about_slips_that_its_own_scores_follow(bare_flats):
+    flats, entity = bare_flats, entities(bare_flats)
+    label(flats, Purpose.TRAIN, 250, error_rate=0.06)
+
+    def wrong():
+        labels = training_labels(flats).items()
+        return sum(
+            (entity[one] == entity[other]) != same for (one, other), same in labels
+        )
+
+    before = wrong()
+    assert "Doubted labels, queued" in jobs.perform_here(flats, Job.Kind.TRAIN)
+    asked = list(queue.open_tasks(flats, Purpose.REVIEW).exclude(earlier=None))
+    assert len(doubts.doubted(flats)) == len(asked) < 40
+    for task in asked:
+        same = entity[task.left_id] == entity[task.right_id]
+        support.answer(flats, support.author(), task, "same" if same else "different")
+    assert wrong() < before and doubts.doubted(flats) == []
 
 
 def test_a_version_that_breaks_a_pin_is_not_used(flats):

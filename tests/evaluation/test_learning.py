@@ -113,7 +113,7 @@ def test_an_audit_of_every_merged_pair_gives_the_true_precision_of_the_frozen_cl
     assert curve[0.1].merged_pairs > curve[0.5].merged_pairs > curve[0.98].merged_pairs
 
 
-def test_sampling_again_tops_up_and_a_question_passed_over_counts_as_unsure(flats):
+def test_sampling_again_tops_up(flats):
     first = sample(flats, Purpose.AUDIT, 40)
     both = sample(flats, Purpose.AUDIT, 40)
     assert (both[:40], len({task.pair for task in both}), flats.audits.count()) == (
@@ -124,7 +124,7 @@ def test_sampling_again_tops_up_and_a_question_passed_over_counts_as_unsure(flat
     answer(flats, both[:20] + both[23:50])
     assert (
         report(flats)["audit"].items()
-        >= {"questions": 80, "answered": 47, "unsure_or_skipped": 3}.items()
+        >= {"questions": 80, "answered": 47, "left_open": 3}.items()
     )
 
 

@@ -1,17 +1,18 @@
+import re
+
 import numpy as np
 import pytest
 
 from annotation.answers.label_files import import_labels, task_table
-from annotation.models import Purpose, Task
+from annotation.models import Purpose
 from annotation.queue import leases
 from catalog import records
-from catalog.datasets import access
 from catalog.errors import Refusal
 from catalog.files.objects import sheet_from_objects
-from catalog.models import Role
 from evaluation import audits
 from evaluation.audits import searches
-from evaluation.models import AuditItem, Search
+from evaluation.audits.verdicts import verdicts_of
+from evaluation.models import Search
 from evaluation.simulation.simulated import Moderators
 from evaluation.stats.truth import true_figures
 from evaluation.training.training_labels import training_labels
@@ -95,7 +96,7 @@ def test_an_unticked_record_binds_only_where_it_parts_a_merged_pair(shop):
         [[one] for one in pks(shop, "a1 a3")],
     ]
     assert groups(shop) == {"a1 a2", "b1 b2"}
-    assert audits.verdicts_on_record(task, judgement) == {
+    assert verdicts_of(task, judgement) == {
         one: int([one] == pks(shop, "a2")) for one in task.listed
     }
 
@@ -144,43 +145,17 @@ def test_a_record_with_nothing_to_list_has_one_row_that_cannot_be_the_same(db):
     )
 
 
-@pytest.mark.parametrize("has_colleague", [False, True])
-def test_only_an_answer_that_disagrees_with_the_clusters_goes_to_a_second_person(
-    shop, alice, bob, has_colleague
-):
-    access.grant(shop, bob, Role.MODERATOR if has_colleague else Role.VIEWER)
-    sample(shop, Purpose.AUDIT, 20)
-    agreed, doubted, *_ = (item.task for item in AuditItem.objects.filter(stratum=0))
-    whole, lone = (record_task(shop, key) for key in ("b1", "c1"))
-    support.answer(shop, author(alice), agreed, "same")
-    support.answer(shop, author(alice), doubted, "different")
-    support.answer(shop, author(alice), whole, "matches", matches=pks(shop, "b2"))
-    support.answer(shop, author(alice), lone, "matches", matches=pks(shop, "d1"))
-    assert set(shop.tasks.filter(state=Task.State.SECOND)) == (
-        {doubted, lone} if has_colleague else set()
-    )
-
-
-def test_the_second_look_takes_out_most_slips(flats):
-    sample(flats, Purpose.AUDIT, 300)
-    entity = entities(flats)
-    Moderators(flats, entity, error_rate=0.1).work(Purpose.AUDIT, second_look=True)
-    snapshot = audits.current(flats)
-
-    unmerged = {item.task_id for item in snapshot.items if item.stratum}
-
-    def false_misses(judgements):
-        said_same = (
-            one
-            for one in judgements
-            if one.verdict == "same" and one.task_id in unmerged
-        )
-        return sum(
-            len({entity[end] for end in one.record_ids}) > 1 for one in said_same
-        )
-
-    first = {one.task_id: one for one in flats.judgements.order_by("-pk")}
-    assert false_misses(first.values()) > 2 * false_misses(snapshot.judgements.values())
+def test_an_undone_answer_comes_back_with_its_ticks(shop, pages):
+    task = record_task(shop, "c1")
+    ticked = pks(shop, "d1")
+    task.listed = [one for one in task.listed if one not in ticked]
+    task.save()
+    answer = {"verdict": "matches", "shown": 0, "version": 1, "duplicates": ticked}
+    pages.post(f"/datasets/shop/record-audit/{task.token}/", answer)
+    undo = f"/datasets/shop/record-audit/answers/{task.judgements.get().pk}/undo/"
+    page = pages.post(undo, follow=True).text
+    assert task.token in page
+    assert re.findall(r'value="(\d+)" checked', page) == [str(ticked[0])]
 
 
 def test_a_skipped_question_counts_as_unsure(flats, alice):

@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from django.template.loader import render_to_string
 
 from annotation.models import Purpose, Task
 from catalog import datasets, jobs
@@ -42,7 +43,7 @@ def test_a_slip_that_stands_for_many_pairs_is_named(flats, alice):
     tasks = sample(flats, Purpose.AUDIT, 200)
     deepest = flats.audits.get().items.order_by("stratum").last().task
     support.answer(flats, support.author(alice), deepest, "same")
-    Moderators(flats, entities(flats)).work(Purpose.AUDIT)
+    Moderators(flats, entities(flats)).work(Purpose.AUDIT, second_look=False)
     found = report(flats)
     assert {one["id"] for one in found["weighty_answers"][0]["records"]} == {
         deepest.left.key,
@@ -172,3 +173,42 @@ def test_a_dearer_false_merge_gives_a_stricter_threshold(flats):
     assert cheap.threshold <= 0.5 < dear.threshold
     with pytest.raises(Refusal, match="one goal"):
         jobs.perform_here(flats, Job.Kind.TUNE, false_merge_cost=2, min_precision=0.9)
+
+
+def test_a_segments_estimate_is_shown_inside_its_interval():
+    figure = {"estimate": 0.993, "low": 0.9712, "high": 0.9988, "labels": 140}
+    shown = render_to_string("evaluation/segment.html", {"figure": figure})
+    assert ">99.3%<" in shown and ">97.1%–99.9%<" in shown
+
+
+def test_the_planner_remembers_its_margin(flats, pages):
+    pages.get("/datasets/flats/quality/?points=7.5")
+    assert "within 7.5 points" in pages.get("/datasets/flats/quality/").text
+
+
+def test_tuning_keeps_its_goal_lists_every_change_and_moves_the_mark(flats, pages, api):
+    audit(flats)
+    for goal in (
+        {"goal": "cost", "cost": 7},
+        {"goal": "precision", "percent": 99.9},
+        {"goal": "threshold", "threshold": 0.99},
+    ):
+        pages.post("/datasets/flats/quality/tune/", goal)
+        support.work()
+    page, proposal = (
+        pages.get("/datasets/flats/quality/tuning/").text,
+        flats.proposals.last(),
+    )
+    for kept in ('value="precision" checked', 'value="99.9"', 'name="cost" value="7"'):
+        assert kept in page
+    address = f"/datasets/flats/quality/proposals/{proposal.pk}/splits/"
+    count = proposal.effects["splits"]
+    assert address in page and count > 10
+    listed = [pages.get(address, {"page": n + 1}).text for n in range(-(-count // 30))]
+    assert "".join(listed).count('<td class="fill">') == count
+    call = f"/api/v1/datasets/flats/proposals/{proposal.pk}/regroupings/?kind=splits"
+    assert api.get(call).json()["count"] == count
+
+    tuning.apply(flats, proposal)
+    chart = pages.get("/datasets/flats/quality/").context["thresholds"]
+    assert chart["mark"] == {"x": 0.99, "text": "in use"}

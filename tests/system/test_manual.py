@@ -83,6 +83,27 @@ def test_the_tutorial_ends_with_a_cleaned_file_and_an_audited_report(tmp_path):
     )
 
 
+def test_the_guide_to_auditing_another_tool(tmp_path):
+    def answer():
+        tasks = read_csv(tmp_path / "tasks.csv")
+        for task in tasks:
+            same = {task["left_id"], task["right_id"]} in map(set, ("12", "45", "67"))
+            task["label"] = "same" if same else "different"
+        write_csv(tmp_path / "tasks.csv", tasks)
+
+    adopt, sample, report, score, compare, conclude = blocks("other-tools.md", "sh")
+    follow([adopt, sample], tmp_path)
+    answer()
+    printed = follow([report, score, compare], tmp_path)
+    assert re.search(r"Precision +50.0%, between", printed), printed
+    assert re.search(r"Recall, end to end +66.7%", printed), printed
+    assert re.search(r"B-cubed F1 +100.00%", printed), printed
+    assert "1\tadopted from theirs.csv" in printed
+    answer()
+    printed = follow([conclude], tmp_path)
+    assert re.search(r"False merges +-2,.*\nMissed pairs +-1,", printed), printed
+
+
 def test_the_librarys_examples():
     first, notebook = blocks("library.md", "python")
     exec(first, {})

@@ -7,7 +7,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.system.accessibility import assert_accessible
-from tests.system.installation import write_csv
+from tests.system.installation import wait_for, write_csv
 from tests.system.test_browser import GENERATED, label_until_finished, open_tab, press
 
 RECORDS = 16
@@ -97,3 +97,35 @@ def test_plan_audit_tune_and_roll_back(twinsift, page, tmp_path):
 
     page.goto((tmp_path / "report.html").as_uri())
     expect(page.locator("#threshold-chart .trace.scatter")).to_have_count(6)
+
+
+def test_adopt_compare_and_score(twinsift, page, tmp_path):
+    twinsift.call("import", "flats", write_csv(tmp_path / "flats.csv", GENERATED.rows))
+    twinsift.call("run", "flats")
+    truth = [{"id": key, "entity": entity} for key, entity in GENERATED.truth.items()]
+    theirs = [{"id": row["id"], "z_cluster": at // 2} for at, row in enumerate(truth)]
+    with twinsift.serving("serve") as server:
+        page.goto(server.printed("link:"))
+        page.goto(f"{server.url}/datasets/flats/quality/compare/")
+        page.get_by_label("A file of clusters").set_input_files(
+            write_csv(tmp_path / "zingg.csv", theirs)
+        )
+        press(page, "Adopt")
+        expect(page.get_by_text("Run 2 is live")).to_be_visible()
+        press(page, "Queue the questions")
+        assert_accessible(page)
+        page.get_by_role("link", name="Answer its questions").click()
+        label_until_finished(page)
+        wait_for(
+            lambda: "more errors" in twinsift.call("compare", "flats", 1, 2).stdout
+        )
+        page.goto(f"{server.url}/datasets/flats/quality/compare/")
+        expect(page.locator(".comparison h2")).to_have_text(
+            "Run 2 makes more errors than run 1."
+        )
+        page.get_by_label("A file of known truth").set_input_files(
+            write_csv(tmp_path / "truth.csv", truth)
+        )
+        press(page, "Show the figures")
+        expect(page.locator(".figures .big")).to_have_count(6)
+        assert_accessible(page)

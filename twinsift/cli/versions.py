@@ -9,7 +9,7 @@ from catalog import datasets, records
 from catalog.datasets.columns import read_schema
 from catalog.models import Dataset, Job
 from evaluation import limits, setups
-from evaluation.training import pins, trials
+from evaluation.training import challenges, pins, trials
 from evaluation.tuning import switches
 from twinsift.cli import options
 from twinsift.cli.terminal import perform, say
@@ -24,7 +24,7 @@ from twinsift.cli.terminal import perform, say
     help="Then cluster again, with whichever model is active.",
 )
 def train(dataset: Dataset, then_run: bool) -> None:
-    """Train a model on the labels, and activate it unless it is worse."""
+    """Train a model on the labels, and activate it if the gate lets it through."""
     perform(dataset, Job.Kind.TRAIN)
     if then_run:
         perform(dataset, Job.Kind.RUN)
@@ -97,6 +97,10 @@ def models(dataset: Dataset) -> None:
             if (found := version.comparison)
             else ""
         )
+        if left := challenges.questions_left(version):
+            gain += f"\t{left} questions left"
+        if switch := switches.chosen_by_hand(version):
+            gain += f"\tactivated by hand on {switch.created_at:%Y-%m-%d}"
         click.echo(f"{version.number}{star}\t{labels} labels\t{version.verdict}{gain}")
     click.echo(f"0{'' if dataset.active_model else '*'}\tself-trained")
 

@@ -214,6 +214,7 @@ SPECTACULAR_SETTINGS = {
 # imports the apps above it.
 JOB_HANDLERS = {
     "run": "evaluation.runs.run",
+    "adopt": "evaluation.runs.adopt",
     "sample": "evaluation.audits.sampling.sample",
     "train": "evaluation.training.train",
     "tune": "evaluation.tuning.tune",
@@ -221,6 +222,7 @@ JOB_HANDLERS = {
     "report": "twinsift.operations.reporting.report",
     "replay": "twinsift.streaming.replay.replay",
 }
+AFTER_BLIND_ANSWERS = "evaluation.follow_ups.follow"
 AFTER_MATCHING = "annotation.queue.live_review.follow_matching"
 JOB_SENDER = "twinsift.celery.app"
 BROKER_FILE = HOME / "broker.sqlite3"

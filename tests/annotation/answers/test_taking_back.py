@@ -125,7 +125,7 @@ def test_a_second_opinion_is_not_told_that_it_disagrees(
         give(dataset, bob, task, "different")
     else:
         say(dataset, "a b", "different", bob)
-        doubts.ask_others(dataset)
+        doubts.ask_again(dataset)
         task = dataset.tasks.get(cause="doubted")
     as_moderator(client, dataset, carol)
     reply = client.post(

@@ -9,6 +9,8 @@ from annotation.answers import undoing
 from annotation.models import Purpose, Task
 from annotation.queue import leases, review
 from annotation.team import doubts
+from catalog.datasets import access
+from catalog.models import Role
 from tests.annotation.scored import among, scored
 from tests.support import (
     SHOP,
@@ -220,6 +222,7 @@ def test_a_withdrawn_record_takes_its_tasks_along_and_leaves_its_labels(shop):
 
 def test_labels_that_the_model_strongly_doubts_go_to_someone_else_once(alice, bob):
     dataset = scored({"a b": 0.99, "c d": 0.02, "e f": 0.7, "g h": 0.99})
+    access.grant(dataset, bob, Role.MODERATOR)
     [audit] = queue.add(dataset, Purpose.AUDIT, [tuple(pks(dataset, "g h"))])
     answer(dataset, author(alice), audit, "different")
     slip, other = (
@@ -228,9 +231,9 @@ def test_labels_that_the_model_strongly_doubts_go_to_someone_else_once(alice, bo
     )
     say(dataset, "e f", "different", alice)
     assert [doubt.judgement for doubt in doubts.doubted(dataset)] == [slip, other]
-    assert (doubts.ask_others(dataset), doubts.ask_others(dataset)) == (2, 0)
+    assert (doubts.ask_again(dataset), doubts.ask_again(dataset)) == (2, 0)
     assert leases.lease(dataset, alice, 5) == []
-    first, second = leases.lease(dataset, bob, 5)
+    first, second = sorted(leases.lease(dataset, bob, 5), key=lambda task: task.pk)
     assert first.cause == Task.Cause.DOUBTED
     assert answer(dataset, author(bob), first, "same")[0].is_held
     assert not answer(dataset, author(bob), second, "same")[0].is_held

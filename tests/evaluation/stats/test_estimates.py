@@ -110,7 +110,7 @@ def test_a_figure_without_support_is_none(sizes, merged, unmerged, supported):
 
 def test_recall_needs_an_answer_in_every_band(world):
     answers = world.audit(100)
-    partial = Answers(*(column[answers.stratum != 2] for column in astuple(answers)))
+    partial = answers.only(answers.stratum != 2)
     assert estimate(world.frame, partial).recall_among_candidates is None
 
 
