@@ -111,7 +111,11 @@ class Looks:
         overall = checked.sum() / max((alarmed | checked).sum(), 1)
         raised = self._in_class(alarmed)
         followed = self._in_class(alarmed & checked) / np.maximum(raised, 1)
-        firsts = np.where(raised, followed, overall) * self._firsts
+        # A search leaves a row only for what it finds, so it shows no slip.
+        listed = np.r_[self._pairs.left >= 0, self._records.offered]
+        firsts = np.where(raised, followed, overall) * np.minimum(
+            self._firsts, np.bincount(self._place, listed)
+        )
         later = looks - self._firsts
         slips = np.where(is_error, self.agreeing, self.alarms)[checked].sum()
         verdicts = firsts[~is_error].sum() + later[checked].sum()

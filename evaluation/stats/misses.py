@@ -144,8 +144,13 @@ class Misses:
         records = self._records
         rarest = (records.asked / records.frame.sizes).min() * records.noticed
         spreads = self._spreads(self.sure, MOST)
-        pairs = np.bincount(self.question[among & self.sure])
-        size = max(pairs @ pairs / max(pairs.sum(), 1), 1)
+        found, mates = among & self.sure, records.frame.mates
+        # A record that is missed beside one of a cluster is missed beside them all.
+        sizes = np.maximum(
+            np.bincount(self.question[found])[self.question[found]],
+            1 + np.maximum(mates[self.left[found]], mates[self.right[found]]),
+        )
+        size = sizes.mean() if len(sizes) else 1
         return float(
             max(
                 size * (1 / (1 - (1 - rarest) ** 2) - 1),

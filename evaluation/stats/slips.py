@@ -13,7 +13,9 @@ from evaluation.stats.tallies import Cell
 
 # A rate is taken to rest on at least this many sound verdicts. With no check, that
 # allows for up to 9% of slips.
-USUAL_VERDICTS = 39
+USUAL_VERDICTS = 49
+# Stricter than a figure's, since slips and the checks on them are not quite binomial.
+RATE_TAIL = 0.01
 # At a half, verdicts say nothing, and no correction is finite.
 HIGHEST_RATE = 0.4
 
@@ -35,8 +37,8 @@ class Rate:
     def range(self) -> Range:
         """Clopper and Pearson's. With no check, the estimate corrects nothing."""
         sound = max(self.verdicts - self.slips, USUAL_VERDICTS)
-        high = scipy.special.betaincinv(self.slips + 1, sound, 1 - TAIL)
-        low = scipy.special.betaincinv(self.slips, sound + 1, TAIL) if self.slips else 0
+        high = scipy.special.betaincinv(self.slips + 1, sound, 1 - RATE_TAIL)
+        low = scipy.special.betaincinv(self.slips, sound + 1, RATE_TAIL) if self.slips else 0
         rates = low, self.slips / (self.slips + sound), high
         return Range(*(min(float(rate), HIGHEST_RATE) for rate in rates))
 

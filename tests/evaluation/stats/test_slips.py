@@ -43,7 +43,7 @@ def test_a_certificate_allows_for_the_false_merges_that_slips_hide(world, audito
 
 def test_with_no_check_nothing_is_corrected_and_a_usual_rate_is_allowed_for():
     assert Rate().range == pytest.approx((0, 0, 0.09), abs=0.001)
-    assert Rate(20, 1000).range == pytest.approx((0.0123, 0.02, 0.0307), abs=0.001)
+    assert Rate(20, 1000).range == pytest.approx((0.0111, 0.02, 0.0329), abs=0.001)
 
 
 def test_a_share_is_corrected_for_the_pull_towards_a_half():
