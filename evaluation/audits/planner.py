@@ -15,7 +15,7 @@ from catalog.models import Dataset
 from catalog.runs import overview
 from evaluation.audits import Snapshot
 from evaluation.stats.planning import pairs_for_precision, records_for_recall
-from evaluation.stats.tallies import Cell, Tally, tally_frame
+from evaluation.stats.tallies import UNSURE, Cell, Tally, tally_frame
 
 # Seconds for an answer, until the team's own have been timed.
 USUAL_SECONDS = {Purpose.AUDIT: 8, Purpose.RECORD_AUDIT: 45}
@@ -109,7 +109,7 @@ def plans(dataset: Dataset, margin: float) -> list[Plan]:
     )
     snapshot, totals = Snapshot(audit) if audit else None, overview.totals(dataset)
     whole = (
-        tally_frame(snapshot.frame, snapshot.answers)
+        tally_frame(snapshot.frame, snapshot.answers.only(_untied(snapshot)))
         if snapshot
         else _unaudited(dataset)
     )
@@ -122,8 +122,11 @@ def plans(dataset: Dataset, margin: float) -> list[Plan]:
         sum(audit.record_sizes) if audit else totals["records"],
         totals["duplicates"] + totals["clusters"],
     )
+    pairs = pairs_for_precision(whole, margin)
+    # The plan takes them as answered, so they are part of what is needed.
+    repeats = queue.open_tasks(dataset, Purpose.AUDIT).exclude(earlier=None).count()
     needed = {
-        Purpose.AUDIT: pairs_for_precision(whole, margin),
+        Purpose.AUDIT: None if pairs is None else pairs + repeats,
         Purpose.RECORD_AUDIT: records_for_recall(
             size, duplicated, asked, recall, margin
         )
@@ -135,9 +138,7 @@ def plans(dataset: Dataset, margin: float) -> list[Plan]:
             purpose,
             margin,
             answers,
-            queue.open_tasks(dataset, purpose).filter(earlier=None).count()
-            if audit
-            else 0,
+            queue.open_tasks(dataset, purpose).count() if audit else 0,
             *pace(dataset, purpose),
         )
         for purpose, answers in needed.items()
@@ -157,6 +158,17 @@ def pace(dataset: Dataset, purpose: Purpose = Purpose.AUDIT) -> tuple[float, boo
     else:
         own = team.pace(dataset)
     return own or USUAL_SECONDS[purpose], own is not None
+
+
+def _untied(snapshot: Snapshot) -> list[bool]:
+    """A tie is unsure only until its next look."""
+    awaited = {task.pair for task in snapshot.awaited}
+    return [
+        verdict != UNSURE or task.pair not in awaited
+        for task, verdict in zip(
+            snapshot.served_pairs, snapshot.answers.verdict, strict=True
+        )
+    ]
 
 
 def _unaudited(dataset: Dataset) -> Tally:

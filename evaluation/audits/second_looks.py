@@ -23,7 +23,7 @@ def follow(dataset: Dataset) -> list[str]:
     audit = dataset.audits.order_by("number").last()
     if audit is None or (mark := answers_mark(audit)) == audit.followed_mark:
         return []
-    # Worked out before the lock is taken, and dropped if an answer has come since.
+    # Worked out before the lock is taken, and answers that come meanwhile wait.
     snapshot = Snapshot(audit)
     ids, looks = snapshot.pairs.positions.records, snapshot.looks
     shown = np.c_[ids[looks.left], ids[looks.right]].tolist()
@@ -44,13 +44,10 @@ def follow(dataset: Dataset) -> list[str]:
         {pairs[at]: int(looks.verdict[at]) for at in np.flatnonzero(disputed)}, said
     )
     with transaction.atomic():
-        unchanged = dataset.lock().audits.filter(pk=audit.pk).first()
-        if (
-            not unchanged
-            or unchanged.followed_mark != audit.followed_mark
-            or answers_mark(audit) != mark
-        ):
-            return []
+        now = dataset.lock().audits.get(pk=audit.pk)
+        if now.followed_mark != audit.followed_mark:
+            return []  # another process was first
+        is_latest = answers_mark(audit) == mark
         questions = [(shown[at], said[pairs[at]][-1][0]) for at in due]
         SecondLook.objects.bulk_create(
             SecondLook(audit=audit, task=task)
@@ -59,7 +56,7 @@ def follow(dataset: Dataset) -> list[str]:
         ruled = {pairs[at] for at in np.flatnonzero(looks.ruled)}
         queue.retire(task.pk for task in snapshot.repeats if task.pair in ruled)
         _keep(dataset, snapshot, rulings)
-        audit.followed_mark = answers_mark(audit)
+        audit.followed_mark = answers_mark(audit) if is_latest else mark
         audit.save(update_fields=["followed_mark"])
     message = ngettext(
         "%(count)s audit question is asked again, to catch slips.",

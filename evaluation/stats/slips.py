@@ -38,7 +38,11 @@ class Rate:
         """Clopper and Pearson's. With no check, the estimate corrects nothing."""
         sound = max(self.verdicts - self.slips, USUAL_VERDICTS)
         high = scipy.special.betaincinv(self.slips + 1, sound, 1 - RATE_TAIL)
-        low = scipy.special.betaincinv(self.slips, sound + 1, RATE_TAIL) if self.slips else 0
+        low = (
+            scipy.special.betaincinv(self.slips, sound + 1, RATE_TAIL)
+            if self.slips
+            else 0
+        )
         rates = low, self.slips / (self.slips + sound), high
         return Range(*(min(float(rate), HIGHEST_RATE) for rate in rates))
 

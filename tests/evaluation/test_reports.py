@@ -175,10 +175,11 @@ def test_a_dearer_false_merge_gives_a_stricter_threshold(flats):
         jobs.perform_here(flats, Job.Kind.TUNE, false_merge_cost=2, min_precision=0.9)
 
 
-def test_a_segments_estimate_is_shown_inside_its_interval():
+@pytest.mark.parametrize("part", ["segment", "projected", "range", "figure"])
+def test_an_estimate_is_shown_inside_its_interval(part):
     figure = {"estimate": 0.993, "low": 0.9712, "high": 0.9988, "labels": 140}
-    shown = render_to_string("evaluation/segment.html", {"figure": figure})
-    assert ">99.3%<" in shown and ">97.1%–99.9%<" in shown
+    shown = render_to_string(f"evaluation/{part}.html", {"figure": figure})
+    assert re.findall(r'(?<![\d"])[\d.]+%', shown) == ["99.3%", "97.1%", "99.9%"]
 
 
 def test_the_planner_remembers_its_margin(flats, pages):

@@ -14,6 +14,7 @@ from catalog.datasets import access
 from catalog.files.objects import sheet_from_objects
 from catalog.models import Role
 from evaluation import audits, reports
+from evaluation.audits import second_looks
 from evaluation.simulation.simulated import Moderators
 from evaluation.stats.tallies import SAME
 from evaluation.training.training_labels import training_labels
@@ -175,3 +176,19 @@ def test_a_blank_row_is_open_and_a_skipped_question_is_unsure(flats, alice):
     found = report(flats)
     assert (found["audit"]["unsure_or_skipped"], found["audit"]["left_open"]) == (1, 42)
     assert "If they are the hard ones" in reports.as_text(found)
+
+
+def test_a_busy_team_does_not_hold_second_looks_back(flats, alice, monkeypatch):
+    *tasks, late = sample(flats, Purpose.AUDIT, 60)[:41]
+    for task in tasks:
+        support.answer(flats, author(alice), task, "same")
+    said = second_looks._said
+
+    def while_someone_answers(snapshot):
+        support.answer(flats, author(alice), late, "same")
+        return said(snapshot)
+
+    monkeypatch.setattr(second_looks, "_said", while_someone_answers)
+    assert second_looks.follow(flats)
+    audit = flats.audits.get()
+    assert audit.followed_mark != audits.answers_mark(audit), "the late answer is next"

@@ -86,7 +86,7 @@ def compare(
         return
     click.echo("\n".join(comparisons.in_words(facts)))
     for name, title in comparisons.CHANGES.items() if facts["labels"] else ():
-        change = "{estimate:+,.0f}, between {low:+,.0f} and {high:+,.0f}"
+        change = "{estimate:+z,.0f}, between {low:+z,.0f} and {high:+z,.0f}"
         click.echo(f"{title!s:<20}{change.format(**facts[name])}")
     if comparison.is_open:
         say(f"To answer them: twinsift tasks {dataset.name} --out tasks.csv")
