@@ -9,7 +9,7 @@ import pytest
 
 from tests.promises.folders import RELEASES, contents
 from tests.promises.surface import ROOT
-from tests.system.installation import Installation, read_csv
+from tests.system.installation import Installation, read_csv, write_csv
 from tests.twinsift.operations.support import new_database
 
 
@@ -24,6 +24,11 @@ def unpacked(release, tmp_path):
 def as_far_as(expected, found):
     """`found`, without the fields that later versions added."""
     if isinstance(expected, dict) and isinstance(found, dict):
+        if "estimate" in expected:  # its interval may allow for more since
+            found = found | {
+                "low": max(found["low"], expected["low"]),
+                "high": min(found["high"], expected["high"]),
+            }
         return {
             key: as_far_as(expected[key], found[key])
             for key in expected.keys() & found.keys()
@@ -127,14 +132,19 @@ def test_a_releases_tables_are_migrated_whole_on_postgresql(release, tmp_path):
     assert as_far_as(expected["contents"], found) == expected["contents"]
 
 
-def test_an_open_audit_still_knows_what_its_clusters_said(tmp_path):
+def test_an_audit_of_an_earlier_release_gets_its_second_looks(tmp_path):
     twinsift, _expected = unpacked("0.1.0", tmp_path)
 
-    def read(query):
-        with closing(sqlite3.connect(twinsift.home / "twinsift.sqlite3")) as database:
-            return dict(database.execute(query))
+    def audit_rows():
+        twinsift.call("tasks", "shop", "--out", tmp_path / "tasks.csv")
+        return [
+            row for row in read_csv(tmp_path / "tasks.csv") if row["purpose"] == "audit"
+        ]
 
-    before = read("SELECT task_id, mates FROM evaluation_audititem")
-    twinsift.call("datasets")
-    assert len(set(before.values())) > 1
-    assert read("SELECT id, mates FROM annotation_task WHERE mates NOTNULL") == before
+    first = [row | {"label": "same"} for row in audit_rows()]
+    twinsift.call("labels", "import", "shop", write_csv(tmp_path / "labels.csv", first))
+    asked, again = (
+        {(row["left_id"], row["right_id"]) for row in rows}
+        for rows in (first, audit_rows())
+    )
+    assert asked & again

@@ -46,6 +46,8 @@ def test_web_processes_share_the_port_are_replaced_and_end_with_the_server(twins
         )
         # So that only the other one can answer.
         server.process.send_signal(signal.SIGSTOP)
+        main = psutil.Process(server.process.pid)
+        wait_for(lambda: main.status() == psutil.STATUS_STOPPED)
         try:
             with urlopen(server.url, timeout=PATIENCE) as reply:
                 assert b"Sign in" in reply.read()

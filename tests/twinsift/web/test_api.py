@@ -59,7 +59,8 @@ def test_the_whole_loop(api):
             == 201
         )
     report = api.get(f"{ROOT}report/").data
-    assert report["precision"] == {"estimate": 1, "low": 1, "high": 1, "labels": 4}
+    assert 0.9 < report["precision"].pop("low") < 1, "a slip may hide a false merge"
+    assert report["precision"] == {"estimate": 1, "high": 1, "labels": 4}
     assert report["recall"] is None
 
     assert finished(api, api.post(f"{ROOT}proposals/"))["state"] == "done"

@@ -52,7 +52,10 @@ class Manifest:
             }
             return cls(**facts)
         except (KeyError, TypeError, ValueError, AttributeError) as error:
-            raise Refusal("This is not a file that `twinsift backup` made.") from error
+            # One that is cut short may open as an archive that it holds.
+            raise Refusal(
+                "This is not a file that `twinsift backup` made, or it is damaged."
+            ) from error
 
     @property
     def summary(self) -> str:
