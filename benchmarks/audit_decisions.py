@@ -160,7 +160,7 @@ def decide(
         lambda so_far: found.next_round(so_far, slips),
     )
     asked = round(sum(side.asked for side in sides))
-    return found.with_answers(sides, slips).judge().verdict, asked
+    return found.judge(sides, slips).verdict, asked
 
 
 def gate_holds(outcomes: list[tuple[float, str, int]]) -> bool:

@@ -13,7 +13,7 @@ import numpy as np
 from evaluation.stats.frame import Frame, Ints, PairIndex, common_clusters
 from evaluation.stats.intervals import propagate
 from evaluation.stats.planning import fewest
-from evaluation.stats.slips import Range, count_despite
+from evaluation.stats.slips import Range, across, count_despite
 from evaluation.stats.tallies import Cell
 
 # The pairs that only the first clustering merges, and those of the second.
@@ -46,10 +46,12 @@ class Difference:
 
     @classmethod
     def of(cls, sides: Sides, slips: Range) -> "Difference":
-        counts = [count_despite(side, slips, ROUND_TAIL) for side in sides]
+        def lost_less_won(rate: float) -> tuple[float, float, float]:
+            counts = [count_despite(side, rate, ROUND_TAIL) for side in sides]
+            return propagate(lambda lost, won: lost - won, counts)
+
         added = sides[1].size - sides[0].size
-        estimate, low, high = propagate(lambda lost, won: lost - won, counts)
-        misses = np.array([estimate, low, high])
+        misses = np.array(across(slips, lost_less_won))
         changes = (added + misses, misses, added + 2 * misses)
         return cls(*(Change(*change.tolist()) for change in changes))
 
@@ -101,6 +103,8 @@ def next_round(
             for side, guess in zip(sides, guesses or (0.5, 0.5), strict=True)
         ]
         needed = fewest(lambda more: decides(_grown(sides, shares, more)))
+        if asked >= LARGEST_ROUND and (needed or np.inf) > SPARE * room:
+            return [0, 0]
         count = ceil(SPARE * needed) if needed else LARGEST_ROUND
         # A guess from a few answers is rough, so the sample at most triples.
         count = min(count, int(2 * asked) or count)

@@ -8,12 +8,13 @@ from evaluation.stats.disagreements import Sides, next_round
 from evaluation.stats.estimates import f1_score
 from evaluation.stats.frame import Frame, Ints, common_clusters, together
 from evaluation.stats.intervals import Count, propagate
-from evaluation.stats.slips import Range, count_despite
-from evaluation.stats.tallies import Answers, Tally, tally_frame, tally_merged
+from evaluation.stats.slips import Range, across, count_despite
+from evaluation.stats.tallies import Answers, Cell, Tally, tally_frame, tally_merged
 
 Verdict = Literal["no worse", "worse", "undecided"]
 
 MARGIN = 0.01
+UNASKED, NO_SLIPS = (Cell(0, 0, 0, 0),) * 2, Range()
 
 
 @dataclass(frozen=True)
@@ -90,31 +91,24 @@ class Contest:
         )
         return replace(self, only_old=sizes[0], only_new=sizes[1], lost=lost, won=won)
 
-    def with_answers(self, sides: Sides, slips: Range) -> "Contest":
-        """With random samples of the pairs that only one of the two merges, in place of
-        the audit's few.
-        """
+    def _with_answers(self, sides: Sides, rate: float) -> "Contest":
         lost, won = (
-            count_despite(side, slips) if side.asked else old
+            count_despite(side, rate) if side.asked else old
             for side, old in zip(sides, (self.lost, self.won), strict=True)
         )
-        labels = self.labels + round(sum(side.asked for side in sides))
-        return replace(self, lost=lost, won=won, labels=labels)
+        return replace(self, lost=lost, won=won)
 
     def next_round(self, sides: Sides, slips: Range) -> list[int]:
         """The questions to ask on each side, for a verdict."""
-        if self.with_answers(sides, slips).judge().verdict != "undecided":
-            return [0, 0]
-        return next_round(
-            sides,
-            lambda grown: (
-                self.with_answers(grown, slips).judge().verdict != "undecided"
-            ),
-            [
-                self.lost.estimate / max(self.only_old, 1),
-                self.won.estimate / max(self.only_new, 1),
-            ],
-        )
+
+        def decides(grown: Sides) -> bool:
+            return self.judge(grown, slips).verdict != "undecided"
+
+        guesses = [
+            self.lost.estimate / max(self.only_old, 1),
+            self.won.estimate / max(self.only_new, 1),
+        ]
+        return [0, 0] if decides(sides) else next_round(sides, decides, guesses)
 
     def gain(self) -> tuple[float, float, float]:
         """The estimate, low and high of the gain in F1."""
@@ -129,22 +123,27 @@ class Contest:
         )
         return float(difference), float(max(low, -1)), float(min(high, 1))
 
-    def judge(self, margin: float = MARGIN) -> Comparison:
+    def judge(self, sides: Sides = UNASKED, slips: Range = NO_SLIPS) -> Comparison:
         """The verdict is "no worse" when the interval rules out a loss of more than
-        `margin`.
+        the margin. `sides` are random samples of the pairs that only one of the two
+        merges, and take the place of the audit's few.
 
-        "Worse" is a loss estimated at more than `margin`, when the interval rules out a
-        gain or the challenger surely drops most of the champion's true pairs. The
+        "Worse" is a loss estimated at more than the margin, when the interval rules out
+        a gain or the challenger surely drops most of the champion's true pairs. The
         second test stops a model that merges at random: its pairs are too scattered for
         the audit to meet, so the interval cannot.
         """
-        difference, low, high = self.gain()
+        difference, low, high = across(
+            slips, lambda rate: self._with_answers(sides, rate).gain()
+        )
+        lost = self._with_answers(sides, slips.estimate).lost
         verdict: Verdict = "undecided"
-        if low >= -margin:
+        if low >= -MARGIN:
             verdict = "no worse"
-        elif difference < -margin and (high < 0 or self.lost.low > self.kept.high):
+        elif difference < -MARGIN and (high < 0 or lost.low > self.kept.high):
             verdict = "worse"
-        return Comparison(verdict, difference, low, high, self.labels)
+        labels = self.labels + round(sum(side.asked for side in sides))
+        return Comparison(verdict, difference, low, high, labels)
 
 
 def contest(

@@ -1,5 +1,6 @@
 """How often a verdict is a slip, and what a count of verdicts is worth then."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from math import ceil
 from typing import NamedTuple
@@ -55,23 +56,23 @@ def false_alarms(pairs: int, rate: float, run: int) -> tuple[float, int]:
     return expected, ceil(scipy.special.pdtrik(1 - TAIL, expected)) if expected else 0
 
 
-def count_despite(cell: Cell, slips: Range, tail: float = TAIL) -> Count:
+def count_despite(cell: Cell, rate: float, tail: float = TAIL) -> Count:
     """The true pairs of a cell whose verdicts were each given once.
 
-    Slips pull a share towards a half. Rogan and Gladen's formula undoes that, at either
-    end of the rate's range.
+    Slips pull a share towards a half, and Rogan and Gladen's formula undoes that.
     """
-
-    def at(rate: float) -> Count:
-        # Slips leave some doubt even when every pair is asked about, as if there were
-        # more pairs.
-        size = cell.size / (1 - 2 * rate) ** 2
-        shares = np.array(count_in(cell._replace(size=size), tail)) / size
-        corrected = np.clip((shares - rate) / (1 - 2 * rate), 0, 1)
-        return Count(*(cell.size * corrected).tolist())
-
     if not cell.size:
         return Count(0, 0, 0, 0, 0)
-    _, middle, _ = counts = [at(rate) for rate in slips]
-    lowest, highest = np.min(counts, axis=0).tolist(), np.max(counts, axis=0).tolist()
-    return Count(lowest[0], lowest[1], middle.estimate, highest[3], highest[4])
+    # Slips leave some doubt even when every pair is asked about, as if there were more.
+    size = cell.size / (1 - 2 * rate) ** 2
+    shares = np.array(count_in(cell._replace(size=size), tail)) / size
+    corrected = np.clip((shares - rate) / (1 - 2 * rate), 0, 1)
+    return Count(*(cell.size * corrected).tolist())
+
+
+def across(
+    slips: Range, interval: Callable[[float], tuple[float, float, float]]
+) -> tuple[float, float, float]:
+    """An estimate at the likely rate, with the low and high of any in the range."""
+    estimates, lows, highs = zip(*map(interval, slips), strict=True)
+    return estimates[1], min(lows), max(highs)

@@ -11,7 +11,7 @@ from catalog.models import Dataset, Job, ModelVersion
 from evaluation import audits
 from evaluation.comparisons import rounds
 from evaluation.models import Challenge, ComparedPair
-from evaluation.stats.gate import Contest
+from evaluation.stats.gate import Comparison, Contest
 from evaluation.stats.slips import Range
 from evaluation.stats.tallies import SAME, UNSURE
 from evaluation.tuning import switches
@@ -25,15 +25,15 @@ def broken_pins(challenge: Challenge) -> list[list[int]]:
 
 
 def give_verdict(
-    version: ModelVersion, challenge: Challenge, contest: Contest | None = None
+    version: ModelVersion, challenge: Challenge, comparison: Comparison | None = None
 ) -> None:
     """An audit outranks the clearest pairs, since labels rightly overturn some of
     those.
 
     A pin outranks both.
     """
-    contest = contest or (challenge.contest and Contest.from_json(challenge.contest))
-    comparison = contest.judge() if contest else None
+    if comparison is None and challenge.contest:
+        comparison = Contest.from_json(challenge.contest).judge()
     version.comparison = asdict(comparison) if comparison else None
     version.verdict = comparison.verdict if comparison else Verdict.UNAUDITED
     if broken_pins(challenge) or (
@@ -129,7 +129,7 @@ def go_on(dataset: Dataset, challenge: Challenge, slips: Range) -> None:
     """Under the lock: give the verdict of the answers so far, or ask further."""
     contest, version = Contest.from_json(challenge.contest or {}), challenge.version
     sides = rounds.sides(challenge, (contest.only_old, contest.only_new))
-    give_verdict(version, challenge, contest.with_answers(sides, slips))
+    give_verdict(version, challenge, contest.judge(sides, slips))
     version.save(update_fields=["verdict", "comparison"])
     is_undecided = version.verdict == Verdict.UNDECIDED
     counts = contest.next_round(sides, slips) if is_undecided else [0, 0]

@@ -5,7 +5,7 @@ from benchmarks.audit_coverage import replay
 from benchmarks.run_comparison import by_comparison, wrong_pairs
 from benchmarks.simulated_audits import Auditor
 from evaluation.stats.curves import project
-from evaluation.stats.slips import Range, Rate, count_despite
+from evaluation.stats.slips import Rate, count_despite
 from evaluation.stats.tallies import Cell
 
 
@@ -47,7 +47,7 @@ def test_with_no_check_nothing_is_corrected_and_a_usual_rate_is_allowed_for():
 
 
 def test_a_share_is_corrected_for_the_pull_towards_a_half():
-    count = count_despite(Cell(10**6, 1000, 860, 0), Range(0.1, 0.1, 0.1))
+    count = count_despite(Cell(10**6, 1000, 860, 0), 0.1)
     assert count.estimate == pytest.approx(950_000)
     assert 915_000 < count.low < 930_000 < 970_000 < count.high < 985_000
 
