@@ -173,8 +173,9 @@ def _audit(snapshot: Snapshot) -> dict[str, Any]:
         "second_looks": sum(task.pk in snapshot.opinions for task in snapshot.repeats),
         "left_open": snapshot.left_open,
         "simulated": sum(
-            snapshot.opinions[task][0].channel == Judgement.Channel.SIMULATED
+            first.channel == Judgement.Channel.SIMULATED
             for task in given
+            for first in snapshot.opinions[task][:1]
         ),
     }
 

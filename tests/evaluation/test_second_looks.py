@@ -192,3 +192,13 @@ def test_a_busy_team_does_not_hold_second_looks_back(flats, alice, monkeypatch):
     assert second_looks.follow(flats)
     audit = flats.audits.get()
     assert audit.followed_mark != audits.answers_mark(audit), "the late answer is next"
+
+
+def test_the_report_opens_while_a_majority_outlives_the_answers_it_replaced(
+    audited, alice
+):
+    slip, *_ = [
+        look(audited, alice, "b1 b2", one) for one in ("different", "same", "same")
+    ]
+    undoing.undo(audited, slip, alice)
+    assert report(audited)["audit"]["simulated"] == 0
