@@ -5,6 +5,7 @@ import shutil
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Self
 
@@ -43,12 +44,12 @@ class Bundle(Mapping[str, Any]):
         self.columns, self._path = columns, path
 
     @classmethod
-    def of(cls, arrays: Arrays) -> "Bundle":
-        return (
-            arrays
-            if isinstance(arrays, Bundle)
-            else cls({name: _encoded(one) for name, one in arrays.items()})
-        )
+    def of(cls, arrays: "Arrays | Unopened") -> "Bundle":
+        if isinstance(arrays, Unopened):
+            return cls.load(arrays.path)
+        if isinstance(arrays, Bundle):
+            return arrays
+        return cls({name: _encoded(one) for name, one in arrays.items()})
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -65,16 +66,26 @@ class Bundle(Mapping[str, Any]):
     def save(self, path: Path) -> None:
         """A file never changes, so folders share it where they can."""
         if self._path and self._path.exists():
-            path.parent.mkdir(exist_ok=True)
             link(self._path, path)
             return
         lists = {
-            name: pa.LargeListArray.from_arrays(_numbers([0, len(one)]), one)
+            name: pa.LargeListArray.from_arrays(as_arrow([0, len(one)]), one)
             for name, one in self.columns.items()
         }
         row = pa.RecordBatch.from_arrays(list(lists.values()), names=list(lists))
         with replacing(path) as file, pa.ipc.new_file(file, row.schema) as writer:
             writer.write_batch(row)
+        self._path = path
+
+    def under(self, prefix: str) -> "Bundle":
+        """The arrays that `prefixed` has named."""
+        return Bundle(
+            {
+                name.removeprefix(f"{prefix}/"): column
+                for name, column in self.columns.items()
+                if name.startswith(f"{prefix}/")
+            }
+        )
 
     def __getitem__(self, name: str) -> Any:
         return _decoded(self.columns[name])
@@ -86,7 +97,26 @@ class Bundle(Mapping[str, Any]):
         return len(self.columns)
 
 
+@dataclass(frozen=True)
+class Unopened:
+    """A bundle's file, to be mapped only while it is in use."""
+
+    path: Path
+
+
+def save(arrays: Arrays | Unopened, path: Path) -> None:
+    if isinstance(arrays, Unopened):
+        link(arrays.path, path)
+    else:
+        Bundle.of(arrays).save(path)
+
+
+def prefixed(prefix: str, arrays: Arrays) -> dict[str, Any]:
+    return {f"{prefix}/{name}": array for name, array in arrays.items()}
+
+
 def link(source: Path, target: Path) -> None:
+    target.parent.mkdir(exist_ok=True)
     if not (target.exists() and target.samefile(source)):
         target.unlink(missing_ok=True)
         try:
@@ -98,20 +128,20 @@ def link(source: Path, target: Path) -> None:
 def _encoded(array: Any) -> pa.Array:
     if hasattr(array, "indptr"):
         entries = pa.StructArray.from_arrays(
-            [_numbers(array.indices, np.int32), _numbers(array.data)], ["id", "weight"]
+            [as_arrow(array.indices, np.int32), as_arrow(array.data)], ["id", "weight"]
         )
-        return pa.ListArray.from_arrays(_numbers(array.indptr, np.int32), entries)
+        return pa.ListArray.from_arrays(as_arrow(array.indptr, np.int32), entries)
     if isinstance(array, list) or array.dtype == object:
         return pa.array(array, pa.large_string())
     if array.ndim == 1:
-        return _numbers(array)
-    flat = _numbers(array.reshape(-1))
+        return as_arrow(array)
+    flat = as_arrow(array.reshape(-1))
     return pa.Array.from_buffers(
         pa.list_(flat.type, array.shape[1]), len(array), [None], children=[flat]
     )
 
 
-def _numbers(values: Any, dtype: type | None = None) -> pa.Array:
+def as_arrow(values: Any, dtype: type | None = None) -> pa.Array:
     """Through buffers, here and below, as pyarrow's conversions import pandas."""
     array = np.ascontiguousarray(values, dtype)
     data = np.packbits(array, bitorder="little") if array.dtype == bool else array

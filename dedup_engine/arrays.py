@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
 
 Ints = NDArray[np.integer[Any]]
@@ -22,6 +23,7 @@ THREADS = min(
     else os.cpu_count() or 1,
     8,
 )
+LEAST_FOR_THREADS = 5000
 
 
 def pair_keys(left: ArrayLike, right: ArrayLike) -> Ints:
@@ -43,6 +45,64 @@ def distinct(values: Ints) -> Ints:
     """
     ordered = np.sort(values)
     return ordered[run_starts(ordered)]
+
+
+def order_by(*columns: Ints) -> Ints:
+    """The stable order of rows of integers from 0, the first column foremost.
+
+    Sorting numbers that carry their own index is several times as quick as `argsort`.
+    """
+    count = len(columns[0])
+    widths = [int(column.max(initial=0)).bit_length() for column in columns]
+    if sum(widths) + count.bit_length() > 63:
+        if len(columns) == 1:
+            return np.argsort(columns[0], kind="stable")
+        order = order_by(*columns[1:])
+        return order[order_by(columns[0][order])]
+    packed = np.zeros(count, dtype=np.int64)
+    for column, width in zip(columns, [*widths[1:], count.bit_length()], strict=True):
+        packed |= column
+        packed <<= width
+    packed |= np.arange(count)
+    packed.sort()
+    packed &= (1 << count.bit_length()) - 1
+    return packed
+
+
+def numbered(*columns: Ints) -> Pairs:
+    """Where each distinct row of such columns first stands, in sorted order; and each
+    row's number among those.
+    """
+    order = order_by(*columns)
+    is_new = np.arange(len(order)) == 0
+    for ordered in (column[order] for column in columns):
+        is_new[1:] |= ordered[1:] != ordered[:-1]
+    numbers = np.empty(len(order), dtype=np.int64)
+    numbers[order] = np.cumsum(is_new) - 1
+    return order[is_new], numbers
+
+
+def places_in(ordered: Ints, present: Ints) -> Ints:
+    """Like `locate`, for ids that are all there."""
+    if not len(present) or 8 * len(present) < ordered[-1]:
+        return np.searchsorted(ordered, present).astype(np.int32)
+    places = np.empty(ordered[-1] + 1, dtype=np.int32)
+    places[ordered] = np.arange(len(ordered))
+    return places[present]
+
+
+def split(ids: Ints, size: int) -> list[Ints]:
+    """At least one part."""
+    return np.split(ids, range(size, len(ids), size))
+
+
+def rounded(values: Floats) -> Floats:
+    """To 11 significant bits, which compress to a third. NaN for what is not finite."""
+    bits = np.asarray(values, np.float32).view(np.uint32) + np.uint32(1 << 12)
+    bits &= np.uint32(0xFFFFE000)
+    found = bits.view(np.float32)
+    np.copyto(found, np.float32("nan"), where=~np.isfinite(values))
+    return found
 
 
 def run_starts(ordered: Ints) -> Ints:
@@ -78,6 +138,11 @@ def within_groups(groups: Ints, left: Ints, right: Ints, block: int = 1 << 20) -
             for part in parts
         ]
     )
+
+
+def kd_tree(points: Floats) -> "scipy.spatial.cKDTree":
+    """Cut at midpoints, which takes a third of the time that medians do."""
+    return scipy.spatial.cKDTree(points, 32, compact_nodes=False, balanced_tree=False)
 
 
 def sigmoid(log_odds: ArrayLike) -> Floats:
@@ -119,6 +184,14 @@ def in_blocks(
             yield block, future.result()
 
 
+def side_by_side(*steps: Callable[[], Any], size: int) -> list[Any]:
+    """Their results, from all cores if the `size` of each step's input is worth it."""
+    if size < LEAST_FOR_THREADS:
+        return [step() for step in steps]
+    with ThreadPoolExecutor(THREADS) as pool:
+        return list(pool.map(lambda step: step(), steps))
+
+
 def sample_by_weight(weights: Floats, size: int) -> tuple[Ints, Floats]:
     """About `size` indexes, the same every time, drawn in proportion to weight; and
     each one's chance.
@@ -150,12 +223,12 @@ def ranks(groups: Ints, scores: Floats, strict: bool = False) -> Ints:
 
     Scores run from 0 to 1.
     """
-    keys = groups.astype(np.int64) << 20 | ((1 - scores) * (2**20 - 1)).astype(np.int64)
-    order = np.argsort(keys, stable=strict)
-    keys, found = keys[order], np.empty(len(order), dtype=np.int32)
+    steps = ((1 - scores) * (2**20 - 1)).astype(np.int64).clip(min=0)
+    order, found = order_by(groups, steps), np.empty(len(groups), dtype=np.int32)
+    groups = groups[order].astype(np.int64)
     found[order] = (
-        np.arange(len(keys)) if strict else _start_of_run(keys)
-    ) - _start_of_run(keys >> 20)
+        np.arange(len(order)) if strict else _start_of_run(groups << 20 | steps[order])
+    ) - _start_of_run(groups)
     return found
 
 

@@ -1,65 +1,66 @@
 """The stages that work in chunks, and how to do the chunks in this process."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass
-from typing import Any
 
-from dedup_engine.array_files import Arrays
+from dedup_engine.array_files import Arrays, Bundle, Unopened, prefixed
+from dedup_engine.candidates.matrix import MatrixIndex
 from dedup_engine.matching import Matcher
 from dedup_engine.presets.prepared import Prepared
 from dedup_engine.progress import Progress, within
-from dedup_engine.store.fitted import Fitted
-from dedup_engine.table import Table
 
 PAIRS_PER_RECORD = 20
+Chunk = Arrays | Unopened
 
 
-def table_arrays(table: Table) -> Arrays:
-    return {"ids": table.ids, "sources": table.sources} | {
-        f".{name}": cells for name, cells in table.columns.items()
+def listed(arrays: Bundle) -> dict[str, list]:
+    """Lists of arrays by name, from a bundle of `_flat`."""
+    lists: dict[str, list] = {}
+    for key, array in arrays.items():
+        lists.setdefault(key.rpartition(" ")[0], []).append(array)
+    return lists
+
+
+def _flat(lists: dict[str, Sequence]) -> Arrays:
+    return {f"{name} {n}": one for name in lists for n, one in enumerate(lists[name])}
+
+
+def _count(matcher: Matcher, chunk: Bundle, _progress: Progress) -> Arrays:
+    statistics = copy(matcher.fitted.statistics)
+    statistics.tallies, statistics.readings = {}, {}
+    Prepared(matcher.store.table(chunk["ids"]), matcher.fitted.settings, statistics)
+    tallies = {
+        json.dumps([name, one.kind]): one.arrays
+        for name, one in statistics.tallies.items()
     }
-
-
-def table_from(arrays: Arrays) -> Table:
-    ids, sources, *columns = map(list, arrays.values())
-    return Table(
-        ids,
-        sources,
-        {
-            name[1:]: cells
-            for name, cells in zip(list(arrays)[2:], columns, strict=True)
-        },
+    return (
+        {"ids": chunk["ids"]}
+        | prefixed("tallies", _flat(tallies))
+        | prefixed("readings", _flat(statistics.readings))
     )
 
 
-def _count(fitted: Fitted, chunk: Arrays, _progress: Progress) -> Arrays:
+def _parse(matcher: Matcher, chunk: Bundle, progress: Progress) -> Arrays:
+    """Given what `_count` gave."""
+    fitted, ids = matcher.fitted, chunk["ids"]
     statistics = copy(fitted.statistics)
-    statistics.tables, statistics.tallies = {}, {}
-    Prepared(table_from(chunk), fitted.settings, statistics)
-    tallies = statistics.tallies.items()
-    return {
-        json.dumps([name, t.kind, at]): array
-        for name, t in tallies
-        for at, array in enumerate(t.arrays)
-    }
+    statistics.readings = listed(chunk.under("readings"))
+    prepared = Prepared(matcher.store.table(ids), fitted.settings, statistics, progress)
+    index = MatrixIndex.of(prepared.vectorise(), ids)
+    return fitted.packer.pack(prepared) | prefixed("index", index.arrays())
 
 
-def _parse(fitted: Fitted, chunk: Arrays, _progress: Progress) -> Arrays:
-    return fitted.packer.pack(fitted.prepare(table_from(chunk)))
-
-
-def _search(matcher: Matcher, chunk: Arrays, _progress: Progress) -> Arrays:
+def _search(matcher: Matcher, chunk: Bundle, _progress: Progress) -> Arrays:
     return matcher.search(chunk["ids"])
 
 
-def _compare(matcher: Matcher, chunk: Arrays, progress: Progress) -> Arrays:
+def _compare(matcher: Matcher, chunk: Bundle, progress: Progress) -> Arrays:
     return matcher.compare(chunk["keys"], chunk["wanted"], progress)
 
 
-# The first two are given a `Fitted`, the others a `Matcher`.
-STAGES: dict[str, Callable[[Any, Arrays, Progress], Arrays]] = {
+STAGES: dict[str, Callable[[Matcher, Bundle, Progress], Arrays]] = {
     "count": _count,
     "parse": _parse,
     "search": _search,
@@ -87,19 +88,16 @@ class Chunks:
         return PAIRS_PER_RECORD * self.size
 
     def map(
-        self,
-        stage: str,
-        given: Fitted | Matcher,
-        chunk: Callable[[int], Arrays],
-        count: int,
-        progress: Progress,
-    ) -> Iterator[Arrays]:
-        """The results of so many chunks, in order."""
-        for number in range(count):
+        self, stage: str, matcher: Matcher, chunks: Sequence[Chunk], progress: Progress
+    ) -> Sequence[Bundle | Unopened]:
+        """Each chunk's result."""
+        results, count = [], len(chunks)
+        for number, chunk in enumerate(chunks):
             progress(SHOWN_AS[stage], number / count)
-            yield STAGES[stage](
-                given,
-                chunk(number),
-                within(progress, number / count, (number + 1) / count),
-            )
+            own = within(progress, number / count, (number + 1) / count)
+            results.append(Bundle.of(STAGES[stage](matcher, Bundle.of(chunk), own)))
         progress(SHOWN_AS[stage], 1)
+        return results
+
+
+ONE_PROCESS = Chunks(size=20_000)

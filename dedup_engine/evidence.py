@@ -9,15 +9,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dedup_engine.array_files import Bundle
-from dedup_engine.arrays import Bools, Floats, Ints, locate, pair_keys
+from dedup_engine.arrays import Bools, Floats, Ints, in_blocks, locate, pair_keys
+from dedup_engine.compressed import Matrix
 from dedup_engine.features.feature import Feature
 from dedup_engine.links import Links
 from dedup_engine.rules import Effect, Rule
-from dedup_engine.settings import DEFAULT_NEIGHBOURS, FEATURE_VERSION, Scope
+from dedup_engine.settings import (
+    DEFAULT_NEIGHBOURS,
+    FEATURE_VERSION,
+    FIT_VERSION,
+    Scope,
+)
 
 # Inside a run's evidence, the folder of its statistics and parsed records.
 FITTED = "fitted"
-PAIRS_FILE = "pairs.arrow"
+PAIRS_FILE, VALUES = "pairs.arrow", "values"
+BLOCK = 20_000
 _ARRAYS = (
     "sources",
     "apart",
@@ -37,7 +44,7 @@ class Judged:
     """A row for each of some pairs."""
 
     features: list[Feature]
-    values: Floats  # NaN is unknown
+    values: Floats | Matrix  # NaN is unknown
     prior: Floats  # the probability of "same" with no labels
     # Positive for "same", negative for "different". No model overrides one.
     rulings: Ints
@@ -51,9 +58,20 @@ class Judged:
         return np.where(self.rulings, self.rulings > 0, self.prior).astype(np.float32)
 
     def column(self, name: str) -> Floats:
-        return self.values[:, self.feature_names.index(name)]
+        at = self.feature_names.index(name)
+        blocks = in_blocks(
+            lambda part: self.values[part][:, at].copy(), len(self.prior), BLOCK
+        )
+        return np.concatenate([block for _part, block in blocks])
+
+    def chosen(self, rows: Ints | Bools) -> "Judged":
+        """With their values still compressed."""
+        assert isinstance(self.values, Matrix)
+        values = self.values.chosen(rows)
+        return Judged(self.features, values, self.prior[rows], self.rulings[rows])
 
     def take(self, rows: Ints | Bools | slice) -> "Judged":
+        """With their values as an array."""
         return Judged(
             self.features, self.values[rows], self.prior[rows], self.rulings[rows]
         )
@@ -66,6 +84,7 @@ class Evidence(Judged):
     In a large table, a pair that is plainly no duplicate keeps no features.
     """
 
+    values: Matrix
     kept: Ints  # each row's index among the candidates, ascending
     # For each candidate pair, sorted by (left, right), as in `Links`:
     left: Ints
@@ -126,7 +145,8 @@ class Evidence(Judged):
         folder.mkdir(parents=True, exist_ok=True)
         arrays = {name: getattr(self, name) for name in _ARRAYS}
         arrays |= {"marks": self.marks} if self.rules else {}
-        Bundle.of(arrays | {"values": self.values.T}).save(folder / PAIRS_FILE)
+        Bundle.of(arrays).save(folder / PAIRS_FILE)
+        self.values.save(folder / VALUES)
         facts = {name: getattr(self, name) for name in _FACTS}
         facts["features"] = [asdict(feature) for feature in self.features]
         (folder / "evidence.json").write_text(json.dumps(facts), encoding="utf-8")
@@ -145,7 +165,10 @@ class Evidence(Judged):
             rules=[Rule(Effect(one), name) for one, name in facts.get("rules", ())],
         )
         return cls(
-            **facts, **arrays | {"values": arrays["values"].T}, matcher=folder / FITTED
+            **facts,
+            **arrays,
+            values=Matrix.load(folder / VALUES),
+            matcher=folder / FITTED,
         )
 
 
@@ -155,4 +178,4 @@ def fit_name(folder: Path) -> str:
     """
     path = folder / FITTED / "fitted.json"
     facts = json.loads(path.read_bytes()) if path.exists() else {}
-    return facts["name"] if facts.get("version") == FEATURE_VERSION else ""
+    return facts["name"] if facts.get("version") == FIT_VERSION else ""

@@ -112,14 +112,16 @@ class Explainer:
             evidence.prior[rows],
             self._scores[evidence.kept[rows]],
         )
-        return _imitate(evidence, rows, targets)
+        return _imitate(evidence, evidence.values[rows], targets)
 
 
 def feature_shares(model: Model, evidence: Evidence) -> dict[str, float]:
     """Each feature's share in telling likely duplicates from near misses."""
     rows = _telling_rows(evidence)
-    fitted = _imitate(evidence, rows, sigmoid(model.log_odds(evidence, rows)))
-    sizes = np.abs(_contributions(evidence, fitted, evidence.values[rows])).sum(axis=0)
+    some = evidence.take(rows)
+    values = some.values[:]
+    fitted = _imitate(evidence, values, sigmoid(model.log_odds(some, slice(None))))
+    sizes = np.abs(_contributions(evidence, fitted, values)).sum(axis=0)
     return {
         name: float(size / sizes.sum())
         for name, size in zip(evidence.feature_names, sizes, strict=True)
@@ -216,7 +218,7 @@ def _worded_directions(evidence: Evidence) -> tuple[Bools, Ints]:
     return worded, np.array([feature.direction for feature in evidence.features])
 
 
-def _imitate(evidence: Evidence, rows: Ints, scores: Floats) -> Linear | None:
+def _imitate(evidence: Evidence, values: Floats, scores: Floats) -> Linear | None:
     """A linear fit to the scores, from the features that have words.
 
     A score is a prior, perhaps a preset's, with corrections on top. This one fit
@@ -226,10 +228,10 @@ def _imitate(evidence: Evidence, rows: Ints, scores: Floats) -> Linear | None:
         return None
     worded, directions = _worded_directions(evidence)
     return fit_linear(
-        evidence.values[rows] * worded,
+        values * worded,
         directions,
         scores,
-        np.full(len(rows), 1 / len(rows)),
+        np.full(len(values), 1 / len(values)),
         0.005,
     )
 

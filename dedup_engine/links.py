@@ -1,12 +1,21 @@
 """Scored pairs that can be looked up by either of their records."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from dedup_engine.arrays import Bools, Floats, Ints, distinct, locate, pair_keys, ranges
+from dedup_engine.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    distinct,
+    locate,
+    pair_keys,
+    places_in,
+    ranges,
+)
 
 
 @dataclass
@@ -45,7 +54,10 @@ class Links:
 
     @property
     def keys(self) -> Ints:
-        return pair_keys(self.left, self.right)
+        keys = self.left.astype(np.int64)
+        keys <<= 32
+        keys |= self.right
+        return keys
 
     @property
     def records(self) -> Ints:
@@ -58,16 +70,19 @@ class Links:
         """With each record named by its place in `records`, which must ascend and hold
         them all.
         """
-        left, right = (
-            np.searchsorted(records, self.left),
-            np.searchsorted(records, self.right),
-        )
+        left, right = places_in(records, self.left), places_in(records, self.right)
+        return replace(self, left=left, right=right)
+
+    def with_more(self, more: Self) -> Self:
+        """As `union`, without sorting, for pairs that it lacks."""
+        if not len(more):
+            return self
+        at = np.searchsorted(self.keys, more.keys)
         return type(self)(
-            left.astype(np.int32),
-            right.astype(np.int32),
-            self.score,
-            self.alone,
-            self.similarity,
+            *(
+                np.insert(getattr(self, each.name), at, getattr(more, each.name))
+                for each in fields(self)
+            )
         )
 
     def touches(self, records: Ints) -> Bools:

@@ -8,34 +8,39 @@ from typing import Any, Self
 
 import numpy as np
 
-from dedup_engine.array_files import Arrays
+from dedup_engine.array_files import Arrays, Bundle, prefixed
 from dedup_engine.arrays import (
+    Bools,
     Floats,
     Ints,
     distinct,
     in_blocks,
     locate,
     pair_keys,
+    places_in,
     split_keys,
 )
 from dedup_engine.candidates.index import Index
+from dedup_engine.candidates.matrix import MatrixIndex
+from dedup_engine.compressed import Matrix, Numbers
 from dedup_engine.evidence import Judged
 from dedup_engine.features.context import Context
-from dedup_engine.features.feature import VETOED, Feature, Measured
+from dedup_engine.features.feature import VETOED, Feature
 from dedup_engine.features.measures import Measures
-from dedup_engine.features.records import Records
 from dedup_engine.links import Links
 from dedup_engine.models import first
 from dedup_engine.models.adaptation import Adaptation
 from dedup_engine.models.first import FirstModel
 from dedup_engine.presets.prepared import Prepared
 from dedup_engine.progress import Progress, reporting, silent
+from dedup_engine.store.batches import ABSENT
 from dedup_engine.store.fitted import Fitted
 from dedup_engine.store.records import Store
 
 BLOCK = 10_000
 # Up to this many records, every pair is a candidate.
 MOST_FOR_ALL_PAIRS = 30
+_NOBODY = np.zeros(0, dtype=np.int32)
 
 
 def least_kept(records: int) -> float:
@@ -54,28 +59,36 @@ class Matcher:
 
     fitted: Fitted
     store: Store
+    # The parts of a `MatrixIndex` whose records are the stored cells' rows.
+    postings: list[Bundle] = field(default_factory=list)
     index: Index | None = None
     first_model: Callable[[], FirstModel] = field(default=first.shipped)
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Path, with_parsed: bool = False) -> None:
         self.fitted.save(folder)
-        self.store.save(folder)
+        self.store.save(folder, with_parsed)
+        for number, part in enumerate(self.postings):
+            part.save(folder / f"postings-{number:05}.arrow")
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        fitted = Fitted.load(folder)
-        return cls(fitted, Store.load(folder, fitted))
+        fitted, files = Fitted.load(folder), sorted(folder.glob("postings-*.arrow"))
+        return cls(fitted, Store.load(folder, fitted), list(map(Bundle.load, files)))
+
+    def index_for(self, askers: Ints) -> MatrixIndex:
+        """One that answers these records' queries. The ids must be positions."""
+        store, parts = self.store, list(map(MatrixIndex.from_arrays, self.postings))
+        ids = np.full(store.cells.stored, ABSENT, np.int32)
+        ids[store.cells.stored_rows(store.ids)] = store.ids
+        return MatrixIndex.for_queries(parts, ids, store.queries(askers))
 
     def search(self, ids: Ints) -> Arrays:
         """The keys of these records' candidate pairs, and of the leading ones."""
         assert self.index
         store, reach, packer = self.store, self.fitted.reach, self.fitted.packer
-        keys, leading = reach.search(self.index, store.vectors(ids), ids)
-        if (
-            reach.statistics.count
-            <= min(MOST_FOR_ALL_PAIRS, reach.neighbours)
-            >= len(store.ids) - len(ids)
-        ):
+        keys, leading = reach.search(self.index, store.queries(ids), ids)
+        most = min(MOST_FOR_ALL_PAIRS, reach.neighbours)
+        if reach.statistics.count <= most and len(store.ids) - len(ids) <= most:
             leading = np.r_[
                 leading, pair_keys(ids[:, None], store.ids[None, :]).ravel()
             ]
@@ -86,122 +99,159 @@ class Matcher:
             ).embeddings
             near = embeddings.neighbours(np.searchsorted(everyone, ids))
             leading = np.r_[leading, pair_keys(everyone[near[0]], everyone[near[1]])]
-        return {"keys": np.r_[keys, leading], "leading": leading}
+        keys = self.in_scope(distinct(np.r_[keys, leading]))
+        return {"keys": keys, "leading": leading}
 
     def in_scope(self, keys: Ints) -> Ints:
         """Those that neither the scope nor a rule keeps apart."""
-        left, right = split_keys(keys)
-        records = distinct(np.r_[left, right])
-        left, right = (np.searchsorted(records, end) for end in (left, right))
-        prepared = self.store.bounds(records)
+        records, left, right = _ends(keys)
+        prepared = self.store.outline(records)
         sources = prepared.records.sources
         allowed = self.fitted.reach.allows(sources[left], sources[right])
         return keys[allowed & (prepared.rulings(left, right) >= 0) & (left != right)]
 
-    def compare(
-        self, keys: Ints, wanted: np.ndarray, progress: Progress = silent
-    ) -> Arrays:
-        """Each pair's score on its own, and a column of `values` for each that is
+    def compare(self, keys: Ints, wanted: Bools, progress: Progress = silent) -> Arrays:
+        """Each pair's score on its own; and compressed, the `values` of those that are
         `kept`, as the wanted ones are.
         """
-        records = distinct(np.concatenate(split_keys(keys)))
-        prepared = self.store.prepared(records)
-        left, right = (np.searchsorted(records, end) for end in split_keys(keys))
-        least = least_kept(self.fitted.statistics.count)
-        model = self.first_model() if prepared.domain.uses_first_model else None
+        template, found = self.fitted.packer.template, {}
+        if not template.domain.uses_first_model:
+            names = self.fitted.packer.names(*template.screened_parts())
+            found = self._in_blocks(keys, wanted, self._screen, names, progress)
+            keys, wanted = keys[found["kept"]], found["kept"][found["kept"]]
+        return self._in_blocks(keys, wanted, self._measure, None, progress) | found
 
-        def compare(part: slice) -> tuple[Any, ...]:
-            pairs = Measures(left[part], right[part])
-            pairs.add(prepared.compare(pairs.left, pairs.right))
-            if model:
-                alone = model.score_alone(
-                    first.inputs_alone(prepared.records, pairs.__getitem__, len(pairs))
-                )
-            else:
-                alone = prepared.domain.own_score(pairs).astype(np.float32)
-            kept = (
-                wanted[part]
-                | (alone >= least)
-                | prepared.are_keyed(pairs.left, pairs.right)
-            )
-            return (
-                alone,
-                _similarity(prepared.records, pairs),
-                kept,
-                pairs.drain().T[:, kept],
-            )
-
-        blocks = []
-        for part, block in in_blocks(compare, len(keys), BLOCK):
+    def _in_blocks(
+        self,
+        keys: Ints,
+        wanted: Bools,
+        step: Callable[[Prepared, Measures, Bools], dict[str, Any]],
+        names: list[str] | None,
+        progress: Progress,
+    ) -> dict[str, Any]:
+        records, left, right = _ends(keys)
+        prepared, blocks = self.store.prepared(records, names), []
+        for part, block in in_blocks(
+            lambda part: step(
+                prepared, Measures(left[part], right[part]), wanted[part]
+            ),
+            len(keys),
+            BLOCK,
+        ):
             progress("features", part.stop / max(len(keys), 1))
             blocks.append(block)
-        names = ("alone", "similarity", "kept", "values")
         return {
-            name: np.concatenate(parts, axis=-1)
-            for name, parts in zip(names, zip(*blocks, strict=True), strict=True)
+            name: np.concatenate([block[name] for block in blocks])
+            for name in blocks[0]
         }
+
+    def _screen(
+        self, prepared: Prepared, pairs: Measures, wanted: Bools
+    ) -> dict[str, Any]:
+        """By the preset's own features alone, which rule out most pairs."""
+        left, right, records = pairs.left, pairs.right, prepared.records
+        pairs.add(prepared.domain.compare(left, right))
+        alone = prepared.domain.own_score(pairs).astype(np.float32)
+        whole = records.whole.grams, records.whole.words
+        cosines = {
+            sets: sets.cosine(left, right)
+            for sets in {*whole, *(name.grams for name in records.names)}
+        }
+        similarity = _similarity(
+            [cosines[sets] for sets in whole],
+            [cosines[name.grams] for name in records.names],
+        )
+        kept = self._are_kept(prepared, pairs, alone) | wanted
+        return {"alone": alone, "similarity": similarity, "kept": kept}
+
+    def _measure(
+        self, prepared: Prepared, pairs: Measures, wanted: Bools
+    ) -> dict[str, Any]:
+        records, found = prepared.records, {"kept": wanted}
+        pairs.add(prepared.compare(pairs.left, pairs.right))
+        if prepared.domain.uses_first_model:
+            inputs = first.inputs_alone(records, pairs.__getitem__, len(pairs))
+            alone = self.first_model().score_alone(inputs)
+            similarity = _similarity(
+                [
+                    pairs[f"{records.whole.column}: {one}"]
+                    for one in ("letters", "words")
+                ],
+                [pairs[f"{name.column}: letters"] for name in records.names],
+            )
+            kept = self._are_kept(prepared, pairs, alone) | wanted
+            found = {"alone": alone, "similarity": similarity, "kept": kept}
+        values = Numbers.of(pairs.drain().T[:, found["kept"]].T)
+        return found | prefixed("values", values.parts[0])
+
+    def _are_kept(self, prepared: Prepared, pairs: Measures, alone: Floats) -> Bools:
+        least = least_kept(self.fitted.statistics.count)
+        return (alone >= least) | prepared.are_keyed(pairs.left, pairs.right)
 
     @cached_property
     def compared_features(self) -> list[Feature]:
-        """What the rows of `compare`'s values are."""
-        nobody = np.zeros(0, dtype=np.int32)
-        return list(self.fitted.packer.template.compare(nobody, nobody))
+        """What the columns of `compare`'s values are."""
+        return list(self.fitted.packer.template.compare(_NOBODY, _NOBODY))
 
-    def numbers_of(self, ids: Ints) -> Prepared:
-        """Records without their texts, and with no tokens but the words of the whole
-        record.
-        """
-        packer = self.fitted.packer
-        return self.store.prepared(
-            ids,
-            packer.numbers + packer.names(packer.template.records.whole.words.holders),
-        )
+    @cached_property
+    def _presets_columns(self) -> dict[Feature, int]:
+        own = self.fitted.packer.template.domain.compare(_NOBODY, _NOBODY)
+        return {feature: self.compared_features.index(feature) for feature in own}
 
     def judge(
-        self,
-        links: Links,
-        measured: Measured,
-        graph: Links,
-        progress: Progress = silent,
+        self, links: Links, values: Numbers, graph: Links, progress: Progress = silent
     ) -> Judged:
         """Compared pairs, judged among their rivals.
 
         `graph` has them, and all the pairs that bear on them.
         """
         prepared, pairs = reporting(
-            progress, "learning", 0, lambda: self.in_context(links, measured, graph)
+            progress, "learning", 0, lambda: self.in_context(links, graph)
         )
-        domain, flagged = prepared.domain, prepared.flagged()
-        general = (
-            self._first_scores(prepared.records, pairs, progress)
-            if domain.uses_first_model
-            else links.alone
+        domain, flagged, own = (
+            prepared.domain,
+            prepared.flagged(),
+            self._presets_columns,
         )
+        names = [feature.name for feature in self.compared_features]
+        model = self.first_model() if domain.uses_first_model else None
+        general = links.alone.copy()
+        presets = np.empty((len(own), len(links)), dtype=np.float32)
+
+        def read(part: slice) -> None:
+            columns = values[part].T
+            presets[:, part] = columns[list(own.values())]
+            if model and (adaptation := self.fitted.adaptation):
+                known = dict(zip(names, columns, strict=True))
+                inputs = first.inputs_in_context(
+                    prepared.records,
+                    lambda name: known[name] if name in known else pairs[name][part],
+                    part.stop - part.start,
+                    adaptation.table,
+                )
+                general[part] = model.score_in_context(inputs)
+
+        for part, _ in in_blocks(read, len(links), 2 * BLOCK):
+            progress("learning", part.stop / max(len(links), 1))
+        pairs.add(dict(zip(own, presets, strict=True)))
         prior, rulings = domain.judge(pairs, general, flagged)
         rulings = np.where(flagged[pairs.left] | flagged[pairs.right], VETOED, rulings)
         by_rule = prepared.rulings(pairs.left, pairs.right)
+        pairs.drop(own)
         return Judged(
-            list(pairs.features.values()),
-            pairs.drain(),
+            [*self.compared_features, *pairs.features.values()],
+            Matrix(values, Numbers.of(pairs.drain())),
             prior.astype(np.float32),
             np.where(by_rule, by_rule, rulings).astype(np.int8),
         )
 
-    def in_context(
-        self, links: Links, measured: Measured, graph: Links
-    ) -> tuple[Prepared, Measures]:
-        """The graph's records, and the pairs' features with those that depend on other
-        pairs.
-
-        It empties `measured`.
-        """
+    def in_context(self, links: Links, graph: Links) -> tuple[Prepared, Measures]:
+        """The graph's records, and the pairs' features that depend on other pairs."""
         ids = graph.records
-        prepared = self.numbers_of(ids)
+        prepared = self.store.outline(ids)
         records, rows = prepared.records, locate(graph.keys, links.keys)
         context = Context(graph.among(ids), records.sources, records.source_count)
         pairs = Measures(context.links.left[rows], context.links.right[rows])
-        pairs.add(measured)
-        measured.clear()
         if prepared.domain.uses_first_model:
             self.fitted.adaptation = self.fitted.adaptation or Adaptation.learn(
                 records, context
@@ -212,38 +262,19 @@ class Matcher:
         pairs.add({feature: more.pop(feature)[rows] for feature in list(more)})
         return prepared, pairs
 
-    def _first_scores(
-        self, records: Records, pairs: Measures, progress: Progress
-    ) -> Floats:
-        assert self.fitted.adaptation
-        model, table = self.first_model(), self.fitted.adaptation.table
 
-        def score(part: slice) -> Floats:
-            count = part.stop - part.start
-            return model.score_in_context(
-                first.inputs_in_context(
-                    records, lambda name: pairs[name][part], count, table
-                )
-            )
-
-        found = []
-        for part, scores in in_blocks(score, len(pairs), BLOCK):
-            progress("learning", part.stop / max(len(pairs), 1))
-            found.append(scores)
-        return np.concatenate(found)
+def _ends(keys: Ints) -> tuple[Ints, Ints, Ints]:
+    """The pairs' records, and each pair's two places among them."""
+    left, right = split_keys(keys)
+    records = distinct(np.r_[left, right])
+    return records, places_in(records, left), places_in(records, right)
 
 
-def _similarity(records: Records, pairs: Measures) -> Floats:
+def _similarity(whole: list[Floats], names: list[Floats]) -> Floats:
     """A plain measure that no model has shaped: the mean cosine of the whole text and
     of the names.
     """
-    names = [
-        f"{field.column}: letters" for field in records.fields if field.kind == "name"
-    ]
-    whole = [
-        pairs[f"{records.whole.column}: {measure}"] for measure in ("letters", "words")
-    ]
-    named = np.array([pairs[name] for name in names]).reshape(len(names), len(pairs))
+    named = np.array(names).reshape(len(names), len(whole[0]))
     known = np.isfinite(named).sum(axis=0)
     total = np.nansum(whole, axis=0) + np.nansum(named, axis=0) / np.maximum(known, 1)
     return np.clip(total / (2 + (known > 0)), 0, 1).astype(np.float32)

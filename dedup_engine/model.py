@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -65,21 +66,17 @@ class Model:
         # The similarity stays in, to order the many pairs at the prior's floor: an
         # audit cannot split a tie into bands.
         scores = (1 + similarity) * FLOOR + (1 - 2 * FLOOR) * self.chances(
-            judged, slice(None), progress
+            judged, progress
         )
         return np.select(
             [judged.rulings > 0, judged.rulings < 0], [1, 0], scores
         ).astype(np.float32)
 
-    def chances(
-        self, evidence: Judged, rows: slice, progress: Progress = silent
-    ) -> Floats:
-        """The model's own probabilities for some kept pairs."""
-        some, found = evidence.take(rows), []
-        for part, log_odds in in_blocks(
-            lambda part: self.log_odds(some, part), len(some.prior), BLOCK
-        ):
-            progress("scoring", part.stop / max(len(some.prior), 1))
+    def chances(self, evidence: Judged, progress: Progress = silent) -> Floats:
+        """The model's own probabilities."""
+        count, found = len(evidence.prior), []
+        for part, log_odds in in_blocks(partial(self.log_odds, evidence), count, BLOCK):
+            progress("scoring", part.stop / max(count, 1))
             found.append(sigmoid(log_odds))
         return np.concatenate(found)
 

@@ -4,41 +4,43 @@ A full run, a late batch and one live record differ only in the ids that they pa
 `match`.
 """
 
-import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 
-from dedup_engine.arrays import Bools, Floats, Ints, distinct, locate, ranks, split_keys
+from dedup_engine.array_files import Bundle
+from dedup_engine.arrays import (
+    Bools,
+    Ints,
+    distinct,
+    locate,
+    order_by,
+    ranks,
+    split,
+    split_keys,
+)
 from dedup_engine.candidates.embedded import EmbeddedIndex
 from dedup_engine.candidates.growth import Growth
-from dedup_engine.candidates.matrix import MatrixIndex
 from dedup_engine.candidates.qdrant import QdrantIndex
-from dedup_engine.chunks import Chunks, table_arrays
+from dedup_engine.chunks import ONE_PROCESS, Chunks
+from dedup_engine.compressed import Numbers
 from dedup_engine.evidence import Evidence, Judged
 from dedup_engine.features.context import LIKELY
+from dedup_engine.fitting import fit
 from dedup_engine.links import Links
 from dedup_engine.matching import Matcher
-from dedup_engine.progress import Progress, reporting, silent, within
+from dedup_engine.progress import Progress, silent, within
 from dedup_engine.settings import Scope, Settings
-from dedup_engine.statistics.counts import Tally
-from dedup_engine.statistics.table import Statistics
-from dedup_engine.store.fitted import Fitted
-from dedup_engine.store.records import Store
 from dedup_engine.table import Table
 
-# A larger table is read in chunks, after a sample has settled the choices that need no
-# counting.
-MOST_AT_ONCE, SAMPLE = 50_000, 10_000
 ROUNDS_OF_GROWTH = 4
 # An earlier pair this probable is judged again when its rivals change.
 POSSIBLE = 0.002
-ONE_PROCESS = Chunks(size=20_000)
+TILE = 50_000
 # The kept pairs that some records had before, but none of a record that is being
 # matched.
 Earlier = Callable[[Ints], Links]
@@ -51,51 +53,6 @@ class Matched:
     # The pairs that were judged: theirs that are kept, and earlier ones that they sway.
     links: Links
     judged: Judged
-
-
-def fit(
-    table: Table,
-    settings: Settings,
-    chunks: Chunks = ONE_PROCESS,
-    progress: Progress = silent,
-) -> Matcher:
-    """The table's statistics, and a store of its records as read under them.
-
-    A record's id is its position.
-    """
-    fitted, ids = (
-        Fitted(settings, list(table.columns), Statistics.of(table.sources)),
-        np.arange(len(table)),
-    )
-    if len(table) <= MOST_AT_ONCE:
-        prepared = fitted.prepare(table, progress)
-        (store := Store(fitted)).add(ids, fitted.packer.pack(prepared))
-        return Matcher(fitted, store)
-    sample = table.take((ids[:SAMPLE] * len(table) // SAMPLE).tolist())
-    reporting(progress, "preparing", 0, lambda: fitted.prepare(sample))
-    fitted.statistics.tables.clear()
-    parts = _split(ids, chunks.size)
-
-    def each(stage: str, start: float, end: float) -> Iterator[Any]:
-        return chunks.map(
-            stage,
-            fitted,
-            lambda n: table_arrays(table.take(parts[n].tolist())),
-            len(parts),
-            within(progress, start, end),
-        )
-
-    counts = list(each("count", 0, 0.5))
-    for name, kind in dict.fromkeys(tuple(json.loads(key)[:2]) for key in counts[0]):
-        own = [key for key in counts[0] if json.loads(key)[0] == name]
-        fitted.statistics.tables[name] = Tally.sum(
-            [Tally(kind, [part[key] for key in own]) for part in counts]
-        ).table()
-    del counts
-    store = Store(fitted)
-    for some, packed in zip(parts, each("parse", 0.5, 1), strict=True):
-        store.add(some, packed)
-    return Matcher(fitted, store)
 
 
 def match(
@@ -112,32 +69,29 @@ def match(
     `former_partners` are the likely duplicates that changed or withdrawn records had.
     """
     assert matcher.index
-    parts = _split(ids, min(chunks.size, 5000))
-    found = list(
-        chunks.map("search", matcher, lambda n: {"ids": parts[n]}, len(parts), progress)
-    )
+    given = [{"ids": part} for part in split(ids, min(chunks.size, 5000))]
+    found = list(map(Bundle.of, chunks.map("search", matcher, given, progress)))
     keys, leading = (
         distinct(np.concatenate([part[name] for part in found]))
         for name in ("keys", "leading")
     )
+    del found
     compared = _Compared(matcher, chunks)
-    compared.add(
-        keys := matcher.in_scope(keys),
-        locate(leading, keys) >= 0,
-        within(progress, 0, 0.8),
-    )
+    compared.add(keys, locate(leading, keys) >= 0, within(progress, 0, 0.9))
 
     growth = Growth(
-        ids, matcher.index, matcher.store.vectors, matcher.fitted.reach.scope
+        ids, matcher.index, matcher.store.queries, matcher.fitted.reach.scope
     )
     for _round in range(ROUNDS_OF_GROWTH):
         links = compared.candidates
-        around = Links.union(links, earlier(links.take(links.alone >= LIKELY).records))
-        progress("features", 0.8)
+        around = earlier(links.take(links.alone >= LIKELY).records)
+        around = Links.union(links, around) if len(around) else links
+        progress("features", 0.9)
         if not len(keys := matcher.in_scope(growth.more(around))):
             break
-        compared.add(keys, np.zeros(len(keys), dtype=bool), within(progress, 0.8, 0.8))
+        compared.add(keys, np.zeros(len(keys), dtype=bool), within(progress, 0.9, 0.9))
 
+    del around, links
     candidates, fresh = compared.candidates, compared.kept
     partners = [
         fresh.take(fresh.alone >= LIKELY).records,
@@ -152,7 +106,7 @@ def match(
     return (
         Matched(candidates, links, judged)
         if wanted.all()
-        else Matched(candidates, links.take(wanted), judged.take(wanted))
+        else Matched(candidates, links.take(wanted), judged.chosen(wanted))
     )
 
 
@@ -177,7 +131,7 @@ def judge_any(evidence: Evidence, keys: Ints) -> Judged:
     kept, rest = evidence.take(rows[rows >= 0]), judge_pairs(evidence, keys[rows < 0])
     order = np.argsort(np.argsort(rows < 0, kind="stable"))
     parts = (
-        np.concatenate([getattr(one, name) for one in (kept, rest)])
+        np.concatenate([getattr(one, name)[:] for one in (kept, rest)])
         for name in ("values", "prior", "rulings")
     )
     return Judged(evidence.features, *parts).take(order)
@@ -203,8 +157,9 @@ def _judge(
     if len(keys := again.keys[locate(compared.kept.keys, again.keys) < 0]):
         compared.add(keys, np.ones(len(keys), dtype=bool), silent)
     links = Links.union(again, compared.kept) if len(again) else compared.kept
-    graph = Links.union(links, outer, earlier(links.records))
-    return links, compared.matcher.judge(links, compared.measured(), graph, progress)
+    others = Links.union(outer, earlier(links.records))
+    graph = Links.union(links, others) if len(others) else links
+    return links, compared.matcher.judge(links, compared.values(), graph, progress)
 
 
 class _Compared:
@@ -214,55 +169,44 @@ class _Compared:
         self.matcher, self._chunks = matcher, chunks
         self.candidates = self.kept = Links.none()
         self._keys: list[Ints] = []
-        self._values: list[Floats] = []
+        self._values: list[Bundle] = []
 
     def add(self, keys: Ints, wanted: Bools, progress: Progress) -> None:
-        parts = _split(np.arange(len(keys)), self._chunks.pairs)
-        results = self._chunks.map(
-            "compare",
-            self.matcher,
-            lambda n: {"keys": keys[parts[n]], "wanted": wanted[parts[n]]},
-            len(parts),
-            progress,
+        """Pairs that it lacks, by ordered keys."""
+        left, right = split_keys(keys)
+        # So that a chunk reads few of the store's batches, however many there are.
+        parts = split(order_by(left // TILE, right // TILE), self._chunks.pairs)
+        given = [{"keys": keys[part], "wanted": wanted[part]} for part in parts]
+        results = self._chunks.map("compare", self.matcher, given, progress)
+        del given
+        alone, similarity = np.empty((2, len(keys)), dtype=np.float32)
+        kept = np.empty(len(keys), dtype=bool)
+        for rows, result in zip(parts, map(Bundle.of, results), strict=True):
+            alone[rows], similarity[rows] = result["alone"], result["similarity"]
+            kept[rows] = result["kept"]
+            self._keys.append(keys[rows[kept[rows]]])
+            self._values.append(result.under("values"))
+        new = Links(left, right, alone, alone, similarity)
+        self.candidates = (
+            self.candidates.with_more(new) if len(self.candidates) else new
         )
-        candidates, kept = [self.candidates], [self.kept]
-        for rows, result in zip(parts, results, strict=True):
-            candidates.append(
-                Links(
-                    *split_keys(keys[rows]),
-                    result["alone"],
-                    result["alone"],
-                    result["similarity"],
-                )
-            )
-            kept.append(candidates[-1].take(result["kept"]))
-            self._keys.append(kept[-1].keys)
-            self._values.append(result["values"])
-        self.candidates, self.kept = Links.union(*candidates), Links.union(*kept)
+        self.kept = self.kept.with_more(new.take(kept))
 
-    def measured(self) -> dict[Any, Floats]:
+    def values(self) -> Numbers:
         """In the order of `kept`. They are handed over, to free their memory."""
         order, parts, self._values = (
             np.argsort(np.concatenate(self._keys)),
             self._values,
             [],
         )
-        features = enumerate(self.matcher.compared_features)
-        return {
-            feature: np.concatenate([part[row] for part in parts])[order]
-            for row, feature in features
-        }
-
-
-def _split(ids: Ints, size: int) -> list[Ints]:
-    return np.split(ids, range(size, len(ids), size))
+        return Numbers(parts, order).joined()
 
 
 def evidence_of(
     matcher: Matcher, candidates: Links, kept: Ints, judged: Judged
 ) -> Evidence:
     """For a store whose ids are positions. `kept` are the keys of the judged pairs."""
-    everyone = matcher.numbers_of(matcher.store.ids)
+    everyone = matcher.store.outline(matcher.store.ids)
     records, flags = everyone.records, everyone.flags()
     notes = {
         "candidates": len(candidates),
@@ -304,14 +248,9 @@ def match_all(
     """
     store, ids = matcher.store, matcher.store.ids
     if qdrant:
-        qdrant.create(matcher.fitted.packer.template.vectors.dense.shape[1])
+        qdrant.create(matcher.fitted.packer.template.queries.dense.shape[1])
         qdrant.fill(store.vectors, ids, progress)
-    matcher.index = qdrant or reporting(
-        progress,
-        "candidates",
-        0,
-        lambda: MatrixIndex.over(len(ids), store.vectors, ids),
-    )
+    matcher.index = qdrant or matcher.index or matcher.index_for(ids)
     matched = match(ids, matcher, chunks=chunks, progress=progress)
     matcher.index = None
     return evidence_of(matcher, matched.candidates, matched.links.keys, matched.judged)

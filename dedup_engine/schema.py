@@ -1,10 +1,12 @@
 """What kind of value each column holds, judged from its header and its values."""
 
+import heapq
 import math
 import re
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from enum import StrEnum
+from itertools import filterfalse, islice
 from statistics import median
 
 from dedup_engine.values.dates import parse_date
@@ -198,10 +200,11 @@ def column_warnings(
 
 def _sample(cells: Sequence[str]) -> list[str]:
     """Distinct values, picked by their hash rather than their place."""
-    present = {cell.strip() for cell in set(cells) if not is_missing(cell)}
-    return sorted(
-        present, key=lambda cell: (zlib.crc32(cell.encode(errors="replace")), cell)
-    )[:SAMPLE]
+    values = list(set(map(str.strip, set(cells))))
+    hashes = [zlib.crc32(cell.encode(errors="replace")) for cell in values]
+    heapq.heapify(heap := list(zip(hashes, values, strict=True)))
+    in_order = (heapq.heappop(heap)[1] for _ in values)
+    return list(islice(filterfalse(is_missing, in_order), SAMPLE))
 
 
 def _share(test: Callable[[str], object], sample: list[str]) -> float:

@@ -14,6 +14,8 @@ DEFAULT_NEIGHBOURS = 100
 # Raise this when a feature changes its meaning: stored evidence and models are then out
 # of date.
 FEATURE_VERSION = 9
+# Likewise when a fit's files change: the next run is then a full one.
+FIT_VERSION = f"{FEATURE_VERSION}.1"
 
 
 class Preset(StrEnum):

@@ -4,23 +4,23 @@ A file appears whole, so what exists is done.
 """
 
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from xxhash import xxh3_64
 
-from dedup_engine.array_files import Arrays, Bundle
+from dedup_engine.array_files import Bundle, Unopened, save
 from dedup_engine.candidates.index import Index
 from dedup_engine.candidates.matrix import MatrixIndex
-from dedup_engine.chunks import SHOWN_AS, STAGES, Chunks
+from dedup_engine.chunks import SHOWN_AS, STAGES, Chunk, Chunks
 from dedup_engine.matching import Matcher
 from dedup_engine.progress import Progress, silent
-from dedup_engine.store.fitted import Fitted
 
 # Has some chunks done, by `open_stage`: given the stage's folder and name, their
 # numbers, and where to report.
 Spread = Callable[[Path, str, list[int], Callable[[float], None]], None]
-MATCHER, INDEX = "matcher", "index.arrow"
+MATCHER, GIVEN, INDEX = "matcher", "given", "index.arrow"
+MATCHING = ("search", "compare")
 
 
 class SharedChunks(Chunks):
@@ -28,52 +28,42 @@ class SharedChunks(Chunks):
 
     def __init__(self, size: int, folder: Path, spread: Spread) -> None:
         super().__init__(size)
-        self._folder, self._spread, self._is_saved = folder, spread, False
+        self._folder, self._spread, self._saved = folder, spread, set[Path]()
 
     def map(
-        self,
-        stage: str,
-        given: Fitted | Matcher,
-        chunk: Callable[[int], Arrays],
-        count: int,
-        progress: Progress,
-    ) -> Iterator[Arrays]:
-        is_matching = isinstance(given, Matcher)
-        if stage == "search" and not getattr(
-            getattr(given, "index", None), "is_shared", True
-        ):
-            return super().map(stage, given, chunk, count, progress)
+        self, stage: str, matcher: Matcher, chunks: Sequence[Chunk], progress: Progress
+    ) -> Sequence[Bundle | Unopened]:
+        if stage == "search" and not getattr(matcher.index, "is_shared", True):
+            return super().map(stage, matcher, chunks, progress)
         # Named by what is asked, since a server may answer a second attempt's searches
         # in another way.
-        folder = self._folder / (
-            f"{stage}-{_digest(map(chunk, range(count)))}" if is_matching else stage
-        )
-        if wanted := [
-            number for number in range(count) if not _result(folder, number).exists()
-        ]:
+        is_matching = stage in MATCHING
+        folder = self._folder / (f"{stage}-{_digest(chunks)}" if is_matching else stage)
+        results = [Unopened(_result(folder, n)) for n in range(len(chunks))]
+        if wanted := [n for n, one in enumerate(results) if not one.path.exists()]:
             folder.mkdir(exist_ok=True)
-            self._save(given, folder)
+            progress(SHOWN_AS[stage], 1 - len(wanted) / len(chunks))
+            self._save(matcher, _matcher_of(folder, stage))
             for number in wanted:
-                progress(SHOWN_AS[stage], 0)
-                Bundle.of(chunk(number)).save(folder / "given" / f"{number}.arrow")
+                save(chunks[number], folder / GIVEN / f"{number}.arrow")
             self._spread(
                 folder,
                 stage,
                 wanted,
-                lambda left: progress(SHOWN_AS[stage], 1 - left / count),
+                lambda left: progress(SHOWN_AS[stage], 1 - left / len(chunks)),
             )
-            shutil.rmtree(folder / "given", ignore_errors=True)
-        return (Bundle.load(_result(folder, number)) for number in range(count))
+            shutil.rmtree(folder / GIVEN, ignore_errors=True)
+        return results
 
-    def _save(self, given: Fitted | Matcher, folder: Path) -> None:
-        if isinstance(given, Fitted):
-            given.save(folder / "given")
-        elif not self._is_saved:
-            given.save(self._folder / MATCHER)
-            (self._folder / INDEX).unlink(missing_ok=True)
-            if isinstance(given.index, MatrixIndex):
-                Bundle.of(given.index.arrays()).save(self._folder / INDEX)
-            self._is_saved = True
+    def _save(self, matcher: Matcher, folder: Path) -> None:
+        if folder not in self._saved:
+            shutil.rmtree(folder, ignore_errors=True)
+            matcher.save(folder, with_parsed=True)
+            if isinstance(matcher.index, MatrixIndex):
+                save(matcher.index.arrays(), folder / INDEX)
+                # Mapped, so that all processes share one copy.
+                matcher.index = MatrixIndex.from_arrays(Bundle.load(folder / INDEX))
+            self._saved.add(folder)
 
 
 def open_stage(
@@ -83,34 +73,32 @@ def open_stage(
 
     `server` opens the run's index if that is not in the folder.
     """
-    given: Fitted | Matcher
-    if stage in ("count", "parse"):
-        given = Fitted.load(folder / "given")
-    else:
-        given, index = Matcher.load(folder.with_name(MATCHER)), folder.with_name(INDEX)
-        if stage == "search":
-            given.index = (
-                MatrixIndex.from_arrays(Bundle.load(index))
-                if index.exists()
-                else server()
-            )
+    matcher = Matcher.load(saved := _matcher_of(folder, stage))
+    if stage == "search":
+        matcher.index = (
+            MatrixIndex.from_arrays(Bundle.load(saved / INDEX))
+            if (saved / INDEX).exists()
+            else server()
+        )
 
     def do(number: int) -> None:
-        result = STAGES[stage](
-            given, Bundle.load(folder / "given" / f"{number}.arrow"), silent
-        )
-        Bundle.of(result).save(_result(folder, number))
+        given = Bundle.load(folder / GIVEN / f"{number}.arrow")
+        save(STAGES[stage](matcher, given, silent), _result(folder, number))
 
     return do
+
+
+def _matcher_of(folder: Path, stage: str) -> Path:
+    return folder.with_name(MATCHER) if stage in MATCHING else folder / GIVEN / MATCHER
 
 
 def _result(folder: Path, number: int) -> Path:
     return folder / f"{number}.arrow"
 
 
-def _digest(chunks: Iterator[Arrays]) -> str:
+def _digest(chunks: Sequence[Chunk]) -> str:
     digest = xxh3_64()
-    for arrays in chunks:
+    for arrays in map(Bundle.of, chunks):
         for array in arrays.values():
             digest.update(array.tobytes() + b"|")
     return digest.hexdigest()

@@ -9,125 +9,109 @@ from pathlib import Path
 import numpy as np
 
 from dedup_engine.array_files import Bundle
-from dedup_engine.arrays import Ints, locate
+from dedup_engine.arrays import Bools, Ints, locate, split
 from dedup_engine.candidates.matrix import MatrixIndex
+from dedup_engine.compressed import Matrix, TextRows
 from dedup_engine.evidence import FITTED, Evidence, Judged
 from dedup_engine.features.context import LIKELY
 from dedup_engine.links import Links
 from dedup_engine.matching import Matcher
 from dedup_engine.pipeline import evidence_of, match
 from dedup_engine.progress import Progress, reporting, silent
-from dedup_engine.statistics.hashing import row_digests
-from dedup_engine.store.records import ABSENT
+from dedup_engine.store.batches import ABSENT
+from dedup_engine.store.records import PARSED_AT_ONCE, lines_of
 from dedup_engine.table import Table
-
-BATCH = 5000
-DIGESTS_FILE = "digests.arrow"
-
-
-def save_digests(folder: Path, table: Table) -> None:
-    """Beside a table's evidence, for a later `Update` to tell what has changed."""
-    Bundle.of({"digests": _digests(table)}).save(folder / DIGESTS_FILE)
-
-
-def _digests(table: Table) -> Ints:
-    return row_digests(
-        table.sources,
-        table.ids,
-        *(table.columns[name] for name in sorted(table.columns)),
-    )
 
 
 class Update:
     """An edited record counts as one that left and one that came.
 
-    Both tables must be in the same order.
+    Those that stay keep their order, and those that came follow.
     """
 
-    def __init__(self, old_folder: Path, table: Table) -> None:
-        self._old_folder, self._old, self._table = (
-            old_folder,
+    def __init__(
+        self, old_folder: Path, table: Table, unchanged: Bools | None = None
+    ) -> None:
+        """`table` need not have the old records that are known to be `unchanged`."""
+        self._old, self._matcher = (
             Evidence.load(old_folder),
-            table,
+            Matcher.load(old_folder / FITTED),
         )
-        known = Bundle.load(old_folder / DIGESTS_FILE)["digests"]
-        order = np.argsort(known)
-        was = np.r_[order, ABSENT][locate(known[order], _digests(table))]
-        self._came = np.flatnonzero(was == ABSENT)
+        lines = lines_of(table, self._matcher.fitted.columns)
+        known, digests = self._matcher.store.cells.digests, TextRows.digests_of(lines)
+        self.stays = np.isin(known, digests)  # by old position
+        self.came = np.flatnonzero(
+            ~np.isin(digests, known[self.stays])
+        )  # rows of `table`
+        if unchanged is not None:
+            self.stays |= unchanged
+        self._lines = [lines[row] for row in self.came.tolist()]
         # Each old record's new position.
-        self._now = np.full(len(known), ABSENT, dtype=np.int32)
-        self._now[was[was != ABSENT]] = np.flatnonzero(was != ABSENT)
-        self.changed = max(len(self._came), int((self._now == ABSENT).sum()))
+        self._now = np.where(self.stays, np.cumsum(self.stays) - 1, ABSENT).astype(
+            np.int32
+        )
+        self.changed = max(len(self.came), int((~self.stays).sum()))
         self.changed_since_full: int = self._old.notes.get("changed", 0) + self.changed
 
     def evidence(self, progress: Progress = silent) -> Evidence:
-        old, matcher = self._old, self._matcher(progress)
+        old, matcher = self._old, self._matcher
+        came = self._take_in(progress)
         before = self._renumbered(old.links())
         stays = np.minimum(before.left, before.right) != ABSENT
         lasting, former = (
             before.take(stays),
             before.take(~stays & (before.score >= LIKELY)).records,
         )
+        matcher.index = reporting(
+            progress, "candidates", 0, lambda: matcher.index_for(came)
+        )
         matched = match(
-            self._came,
-            matcher,
-            lasting.touching,
-            former[former != ABSENT],
-            progress=progress,
+            came, matcher, lasting.touching, former[former != ABSENT], progress=progress
         )
         matcher.index = None
 
-        earlier = self._renumbered(
-            Links(old.left, old.right, old.alone, old.alone, old.similarity)
-        )
-        candidates = Links.union(
-            matched.candidates,
-            earlier.take(np.minimum(earlier.left, earlier.right) != ABSENT),
-        )
-        # Of a pair that was judged again, the new row comes first and stays.
-        kept, firsts = np.unique(
-            np.r_[matched.links.keys, lasting.keys], return_index=True
-        )
-        rows = np.r_[
-            np.arange(len(matched.links)), len(matched.links) + np.flatnonzero(stays)
-        ][firsts]
-        new, values = (
-            matched.judged,
-            np.empty((len(old.features), len(rows)), dtype=np.float32),
-        )
-        for column, (ours, theirs) in enumerate(
-            zip(new.values.T, old.values.T, strict=True)
-        ):
-            values[column] = np.r_[ours, theirs][rows]
+        earlier = Links(old.left, old.right, old.alone, old.alone, old.similarity)
+        if not self.stays.all():
+            earlier = self._renumbered(
+                earlier.take(self.stays[old.left] & self.stays[old.right])
+            )
+        # A pair that was judged again has its new row.
+        rows = np.flatnonzero(stays)
+        is_outdated = np.zeros(len(rows), dtype=bool)
+        again = locate(lasting.keys, matched.links.keys)
+        is_outdated[again[again >= 0]] = True
+        keys, new = lasting.keys[~is_outdated], matched.judged
+        at = np.searchsorted(keys, matched.links.keys)
+        rows = np.insert(rows[~is_outdated], at, len(stays) + np.arange(len(at)))
+        assert isinstance(new.values, Matrix)
         judged = Judged(
             old.features,
-            values.T,
-            np.r_[new.prior, old.prior][rows],
-            np.r_[new.rulings, old.rulings][rows],
+            Matrix.stacked([old.values, new.values]),
+            np.r_[old.prior, new.prior],
+            np.r_[old.rulings, new.rulings],
         )
-        evidence = evidence_of(matcher, candidates, kept, judged)
+        evidence = evidence_of(
+            matcher,
+            earlier.with_more(matched.candidates),
+            np.insert(keys, at, matched.links.keys),
+            judged.chosen(rows),
+        )
         evidence.notes |= {"changed": self.changed_since_full, "matched": self.changed}
         return evidence
 
-    def _matcher(self, progress: Progress) -> Matcher:
-        matcher, came = Matcher.load(self._old_folder / FITTED), self._came
-        fitted, store = matcher.fitted, matcher.store
+    def _take_in(self, progress: Progress) -> Ints:
+        """The new records' positions."""
+        fitted, store = self._matcher.fitted, self._matcher.store
         store.renumber(self._now)
-        for start in range(0, len(came), BATCH):
-            progress("preparing", start / len(came))
-            some = came[start : start + BATCH]
-            store.add(
-                some,
-                fitted.packer.pack(fitted.prepare(self._table.take(some.tolist()))),
-            )
-        count = len(self._table)
-        matcher.index = reporting(
-            progress,
-            "candidates",
-            0,
-            lambda: MatrixIndex.over(count, store.vectors, came),
-        )
-        return matcher
+        came, row = len(store.cells) + np.arange(len(self.came)), store.cells.stored
+        store.cells = TextRows.stacked([store.cells, TextRows.of(self._lines)])
+        for some in split(np.arange(len(came)), PARSED_AT_ONCE) if len(came) else ():
+            progress("preparing", some[0] / len(came))
+            prepared = fitted.prepare(store.table(came[some]))
+            index = MatrixIndex.of(prepared.vectorise(), row + some)
+            self._matcher.postings.append(Bundle.of(index.arrays()))
+            store.add(came[some], fitted.packer.pack(prepared))
+        return came
 
     def _renumbered(self, links: Links) -> Links:
         return replace(links, left=self._now[links.left], right=self._now[links.right])

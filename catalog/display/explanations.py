@@ -20,12 +20,11 @@ from catalog.clusters.positions import ABSENT
 from catalog.display.comparison import compare
 from catalog.errors import Refusal
 from catalog.models import Dataset, Record, Run
-from catalog.runs.model_versions import model_folder
+from catalog.runs.model_versions import model_of
 from dedup_engine.arrays import pair_keys
 from dedup_engine.constraints import Constraints
 from dedup_engine.evidence import Evidence, fit_name
 from dedup_engine.explain import Explainer, Reason, phrase, reason_of
-from dedup_engine.model import Model
 from dedup_engine.pipeline import judge_pairs
 from dedup_engine.rules import Effect, Rule, rule_of, rulings
 from dedup_engine.settings import Scope
@@ -243,7 +242,7 @@ def _rough_score(run: Run | None, left: Record, right: Record) -> float | None:
     if ABSENT in places or not fit_name(run.evidence_folder):
         return None
     judged = judge_pairs(explainer.evidence, pair_keys(places[:1], places[1:]))
-    model = Model.load(model_folder(run.model, run.evidence_folder))
+    model = model_of(run.model)
     return float(model.score_judged(judged, judged.column("similarity"))[0])
 
 

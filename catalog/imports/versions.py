@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from django.db.models import F
+from django.db.models import F, Max
 
 from catalog.bulk import batches, insert_rows
 from catalog.clusters import events, withdrawals
@@ -13,6 +13,7 @@ from catalog.models import ClusterEvent, Dataset, Import, Record, RecordVersion
 from catalog.records.search import searchable
 
 Identity = tuple[str, str]  # source and id
+_as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 @dataclass(slots=True)
@@ -84,8 +85,8 @@ def write(dataset: Dataset, batch: Import, changes: Sequence[Change]) -> None:
                 record,
                 number,
                 batch.pk,
-                json.dumps(one.values, ensure_ascii=False),
-                one.typed and json.dumps(one.typed, ensure_ascii=False),
+                _as_json(one.values),
+                one.typed and _as_json(one.typed),
                 searchable(one.values.values()),
             )
             for record, number, one in numbered
@@ -106,16 +107,12 @@ def write(dataset: Dataset, batch: Import, changes: Sequence[Change]) -> None:
 
 
 def _add_records(dataset: Dataset, fresh: list[Change], change: int) -> list[int]:
+    last = Record.objects.aggregate(last=Max("pk", default=0))["last"]
     insert_rows(
         Record,
         ["dataset_id", "source", "key", "version", "withdrawn", "changed"],
         ((dataset.pk, one.source, one.key, 1, False, change) for one in fresh),
     )
-    # The insert returns no ids.
-    found = dataset.records.values_list("source", "key", "pk")
-    ids = {
-        (source, key): record
-        for keys in batches({one.key for one in fresh})
-        for source, key, record in found.filter(key__in=keys)
-    }
-    return [ids[one.source, one.key] for one in fresh]
+    # The insert returns no ids, but gives them in order.
+    found = dataset.records.filter(changed=change, pk__gt=last).order_by("pk")
+    return list(found.values_list("pk", flat=True))

@@ -15,12 +15,12 @@ from catalog.clusters.pairs import ScoredPairs
 from catalog.models import Run
 from dedup_engine.arrays import Ints
 from dedup_engine.candidates.index import Channel, Found, Index, Search
-from dedup_engine.candidates.vectors import Vectors
+from dedup_engine.candidates.vectors import Queries
 from dedup_engine.evidence import FITTED, Evidence
 from dedup_engine.links import Links
 from dedup_engine.matching import Matcher
 from dedup_engine.presets.prepared import Prepared
-from dedup_engine.store.records import ABSENT, Store
+from dedup_engine.store.records import Store
 
 
 class Known:
@@ -36,9 +36,7 @@ class Known:
 
     def replace(self, changed: Ints, present: Ints, prepared: Prepared) -> None:
         """Of the changed records, those that are not present are withdrawn."""
-        self.store.point(changed, ABSENT)
-        self.store.add(present, self.matcher.fitted.packer.pack(prepared))
-        self.store.compact()
+        self.store.replace(changed, present, self.matcher.fitted.packer.pack(prepared))
 
     @contextmanager
     def trying(self, ids: Ints, prepared: Prepared) -> Iterator[None]:
@@ -68,7 +66,7 @@ class Screened:
     store: Store
 
     def neighbours(
-        self, channel: Channel, searches: Sequence[Search], vectors: Vectors, ids: Ints
+        self, channel: Channel, searches: Sequence[Search], vectors: Queries, ids: Ints
     ) -> Found:
         found = self.index.neighbours(channel, searches, vectors, ids)
         return found.take(np.flatnonzero(self.store.holds(found.ids)))

@@ -21,13 +21,12 @@ from catalog.models import Dataset, LivePair, LiveRecord, Run
 from catalog.records import load_table
 from catalog.runs import index
 from catalog.runs.enrichment import Inputs
-from catalog.runs.model_versions import model_folder
+from catalog.runs.model_versions import model_of
 from catalog.streams import outbox
 from dedup_engine.arrays import Ints
 from dedup_engine.evidence import Judged
 from dedup_engine.features.context import LIKELY
 from dedup_engine.links import Links
-from dedup_engine.model import Model
 from dedup_engine.photos.album import Album
 from dedup_engine.pipeline import match
 from dedup_engine.presets.prepared import Prepared
@@ -52,7 +51,7 @@ class LiveMatcher:
         self.dataset, self.run = dataset, run
         run.dataset = dataset
         self._known, self._album = Known(run), Album.load(run.evidence_folder)
-        self._model = Model.load(model_folder(run.model, run.evidence_folder))
+        self._model = model_of(run.model)
         self.marker, self._index = (
             index.marker_of(run),
             index.opened(run, self._known.store),
@@ -141,6 +140,7 @@ class LiveMatcher:
         prepared = self._read(
             Table([key], [source], {name: [text] for name, text in values.items()})
         )
+        prepared.vectorise()
         with self._known.trying(ids, prepared):
             links, judged = self._match(ids, ids, ids[:0])
         _pairs, explainer = explanations.explainer_of(self.run)
@@ -154,7 +154,9 @@ class LiveMatcher:
 
     def _read(self, table: Table) -> Prepared:
         fitted = self._known.matcher.fitted
-        inputs = Inputs(self.dataset, silent, fitted.conformed(table))
+        inputs = Inputs(
+            self.dataset, silent, (np.zeros(0, np.int64), fitted.conformed(table))
+        )
         inputs.settings, inputs.album = fitted.settings, self._album
         inputs.look_up()
         inputs.embed()
@@ -167,10 +169,11 @@ class LiveMatcher:
         ids, table = load_table(self.dataset, changed)
         order = np.argsort(ids)
         ids, prepared = ids[order], self._read(table.take(order.tolist()))
+        vectors = prepared.vectorise()
         self._known.replace(np.array(changed, dtype=np.int64), ids, prepared)
         if gone := np.setdiff1d(changed, ids).tolist():
             self._index.delete(gone)
-        self._index.upsert(prepared.vectors, ids)
+        self._index.upsert(vectors, ids)
         return ids, prepared
 
     def _match(self, ids: Ints, changed: Ints, former: Ints) -> tuple[Links, Judged]:
@@ -178,8 +181,9 @@ class LiveMatcher:
         found = match(
             ids, known.matcher, lambda records: known.pairs(records, changed), former
         )
-        scores = self._model.score_judged(found.judged, found.links.similarity)
-        return replace(found.links, score=scores), found.judged
+        judged = found.judged.take(slice(None))
+        scores = self._model.score_judged(judged, found.links.similarity)
+        return replace(found.links, score=scores), judged
 
     def _save(
         self,
@@ -227,7 +231,7 @@ class LiveMatcher:
             array.tolist()
             for array in (links.score, links.alone, links.similarity, judged.rulings)
         )
-        facts = zip(pairs, *figures, judged.values, strict=True)
+        facts = zip(pairs, *figures, judged.values[:], strict=True)
         insert_rows(
             LivePair,
             [

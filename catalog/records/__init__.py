@@ -6,12 +6,13 @@ id. Its content lives only in its versions, so erasure has one place to act.
 
 import unicodedata
 from collections.abc import Iterable
+from itertools import chain, repeat
 
 import numpy as np
 from django.utils.translation import gettext as _
 from numpy.typing import NDArray
 
-from catalog.bulk import batches
+from catalog.bulk import batches, id_lists
 from catalog.errors import Refusal
 from catalog.files.writing import unescape
 from catalog.models import Dataset, Record, RecordVersion
@@ -129,22 +130,20 @@ def load_table(
     matcher's order; and their database ids.
     """
     versions = RecordVersion.objects.current().filter(record__withdrawn=withdrawn)
-    versions = (
-        versions.filter(record__dataset=dataset)
+    parts = (
+        [versions.filter(record__dataset=dataset)]
         if records is None
-        else versions.filter(record__in=records)
+        else [versions.filter(record__in=ids) for ids in id_lists(records)]
     )
     names, shared = list(dataset.kinds), {"": ""}
     rows = []
-    for source, key, record, values in versions.values_list(*_LOADED).iterator(
-        LOADED_AT_ONCE
+    for source, key, record, values in chain.from_iterable(
+        part.values_list(*_LOADED).iterator(LOADED_AT_ONCE) for part in parts
     ):
         # Equal cells share one string, which halves the memory of a large table.
-        cells = [
-            shared.setdefault(text, text)
-            for text in (source, *[values.get(name, "") for name in names])
-        ]
-        rows.append((cells[0], key, record, *cells[1:]))
+        cells = list(map(values.get, names, repeat("")))
+        source = shared.setdefault(source, source)
+        rows.append((source, key, record, *map(shared.setdefault, cells, cells)))
     # Sorted here, because databases disagree on the order of text.
     rows.sort()
     sources, keys, ids, *columns = (

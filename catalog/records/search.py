@@ -8,6 +8,7 @@ both indexes.
 
 import re
 from collections.abc import Iterable
+from itertools import filterfalse
 
 from django.db import connection
 from django.db.models import F, QuerySet
@@ -61,7 +62,8 @@ def search(dataset: Dataset, query: str) -> QuerySet[RecordVersion]:
 def searchable(values: Iterable[str]) -> str:
     """What a record version keeps as its `search_text`."""
     text = _plain(" ".join(values))
-    found = words(text) + _NUMBER_IN_CODE.findall(text)
+    found = words(text)
+    found += _NUMBER_IN_CODE.findall(" ".join(filterfalse(str.isalpha, text.split())))
     if not text.isascii():
         # Scripts without spaces are cut into overlapping pairs, and the last character
         # begins none.
@@ -79,4 +81,6 @@ def _plain(text: str) -> str:
 
 
 def _distinct(found: list[str]) -> list[str]:
-    return list({word[:LONGEST_WORD]: None for word in found})
+    if max(map(len, found), default=0) > LONGEST_WORD:
+        found = [word[:LONGEST_WORD] for word in found]
+    return list(dict.fromkeys(found))

@@ -24,7 +24,7 @@ from catalog.jobs.leases import Lease
 from catalog.models import Dataset, Run
 from catalog.runs import index, publishing, results
 from catalog.runs.gathering import current_evidence, forget_evidence
-from catalog.runs.model_versions import model_folder
+from catalog.runs.model_versions import model_of
 from dedup_engine.evidence import Evidence
 from dedup_engine.model import Model
 
@@ -102,7 +102,7 @@ def publish(lease: Lease, reading: Reading, adoption: Adoption | None = None) ->
     )
 
     lease.progress("scoring", 0)
-    scores = Model.load(model_folder(version, folder)).score(evidence, lease.progress)
+    scores = model_of(version).score(evidence, lease.progress)
     with written_whole(lease, run.folder) as draft:
         np.save(draft / SCORES_FILE, scores)
         if adoption:

@@ -5,23 +5,24 @@ Each step loads its libraries only for a dataset that uses it.
 """
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from django.conf import settings as installation
 
-from catalog.bulk import batches
 from catalog.clusters import settled
 from catalog.clusters.positions import Positions
 from catalog.models import Dataset
 from catalog.records import load_table, photos
+from dedup_engine.arrays import Ints
 from dedup_engine.embeddings.adding import add_embeddings
+from dedup_engine.features.notation import doubtful_columns, shown_notations
 from dedup_engine.photos.adding import add_photos
 from dedup_engine.photos.album import Album
 from dedup_engine.presets.places.aliases import learn_aliases
 from dedup_engine.presets.places.geocoding import GeocoderSettings, add_positions
 from dedup_engine.progress import Progress
-from dedup_engine.schema import Kind
+from dedup_engine.schema import Kind, column_warnings
 from dedup_engine.settings import Preset
 from dedup_engine.table import Table
 
@@ -30,17 +31,16 @@ class Inputs:
     """A dataset's records and settings as the matcher gets them."""
 
     def __init__(
-        self, dataset: Dataset, progress: Progress, table: Table | None = None
+        self,
+        dataset: Dataset,
+        progress: Progress,
+        some: tuple[Ints, Table] | None = None,
     ) -> None:
-        """With no table, all its records."""
+        """`some` records as `load_table` gives them, or else all."""
         progress("reading", 0)
         self.dataset, self._progress = dataset, progress
         self.settings = self.dataset.matcher_settings
-        self.ids, self.table = (
-            load_table(self.dataset)
-            if table is None
-            else (np.zeros(0, np.int64), table)
-        )
+        self.ids, self.table = some or load_table(self.dataset)
         self.album = Album()
         self.notes: dict[str, Any] = {}
         self._looked_up = False
@@ -51,12 +51,10 @@ class Inputs:
         named = [
             one for groups in decided for group in groups if group[1:] for one in group
         ]
-        ids = [self.ids]
-        for some in batches(np.setdiff1d(named, self.ids).astype(int).tolist()):
-            gone, more = load_table(self.dataset, some, withdrawn=True)
-            ids.append(gone)
-            table = table.joined(more)
-        bonds = Positions(np.concatenate(ids)).constraints(decided).bonds
+        missing = np.setdiff1d(named, self.ids).astype(int).tolist()
+        gone, more = load_table(self.dataset, missing, withdrawn=True)
+        table = table.joined(more)
+        bonds = Positions(np.r_[self.ids, gone]).constraints(decided).bonds
         groups = [[one for one in bond.members if one < len(table)] for bond in bonds]
         aliases = learn_aliases(table, self.settings, groups)
         self.settings = replace(
@@ -87,6 +85,18 @@ class Inputs:
                 cache=self.dataset.cache_folder,
                 progress=self._progress,
             )
+
+    def complete(self) -> Self:
+        """Look up, embed, and note what the columns show."""
+        if "columns" in self.notes:
+            return self
+        self.look_up()
+        table, kinds = self.table, self.settings.kinds
+        self.notes["notations"] = shown = shown_notations(table, kinds)
+        doubtful = dict.fromkeys(doubtful_columns(table, kinds, shown), "doubtful")
+        self.notes["columns"] = doubtful | column_warnings(table.columns, kinds)
+        self.embed()
+        return self
 
     def embed(self) -> None:
         if self.dataset.text_model or self.dataset.photo_model:

@@ -1,15 +1,16 @@
-"""Where candidates, features and the first model are kept, for as long as their inputs
+"""Where candidates and features are kept, for as long as their inputs
 stay the same.
 """
 
 import hashlib
 import json
 from pathlib import Path
+from typing import Any
 
 from catalog.clusters.pairs import RECORDS_FILE
 from catalog.models import Dataset
 
-SELF_TRAINED = "self-trained"
+BASIS_FILE = "basis.json"
 
 
 def digest(*facts: object) -> str:
@@ -33,6 +34,21 @@ def newest_first(dataset: Dataset) -> list[Path]:
         path.parent for path in dataset.folder.glob(f"evidence/*/{RECORDS_FILE}")
     )
     return sorted(folders, key=lambda folder: -(folder / RECORDS_FILE).stat().st_mtime)
+
+
+def save_basis(folder: Path, dataset: Dataset, can_be_built_on: bool) -> None:
+    basis = {
+        "recipe": recipe_of(dataset) if can_be_built_on else None,
+        "records_changed": dataset.records_changed,
+        "other_inputs": dataset.other_inputs,
+    }
+    (folder / BASIS_FILE).write_text(json.dumps(basis), encoding="utf-8")
+
+
+def basis_of(folder: Path) -> dict[str, Any]:
+    """The state of the dataset that some evidence was gathered on."""
+    path = folder / BASIS_FILE
+    return json.loads(path.read_bytes()) if path.exists() else {}
 
 
 def recipe_of(dataset: Dataset) -> str:

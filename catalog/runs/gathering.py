@@ -7,7 +7,6 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from copy import copy
-from dataclasses import asdict
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -19,35 +18,27 @@ from catalog import errors
 from catalog.clusters.pairs import RECORDS_FILE
 from catalog.jobs.folders import put_in_place, scratch_folder, written_whole
 from catalog.jobs.leases import Lease
-from catalog.runs import chunks, enrichment, index
+from catalog.runs import chunks, enrichment, index, updates
 from catalog.runs.enrichment import Inputs
 from catalog.runs.evidence_store import (
-    SELF_TRAINED,
+    basis_of,
     digest,
     evidence_folder,
-    newest_first,
     recipe_of,
+    save_basis,
 )
-from dedup_engine.array_files import Bundle
+from dedup_engine import fitting
+from dedup_engine.arrays import Ints
 from dedup_engine.candidates.qdrant import QdrantIndex
-from dedup_engine.chunks import Chunks, table_arrays, table_from
+from dedup_engine.chunks import ONE_PROCESS, Chunks
 from dedup_engine.errors import IndexUnavailable
-from dedup_engine.evidence import FITTED, Evidence, fit_name
-from dedup_engine.features.notation import doubtful_columns, shown_notations
+from dedup_engine.evidence import Evidence
 from dedup_engine.matching import Matcher
-from dedup_engine.pipeline import ONE_PROCESS, embedded_index, fit, match_all
-from dedup_engine.schema import column_warnings
-from dedup_engine.settings import Settings
+from dedup_engine.pipeline import embedded_index, match_all
 from dedup_engine.sharing import SharedChunks
-from dedup_engine.store.fitted import Fitted
 from dedup_engine.table import Table
-from dedup_engine.training import self_train
-from dedup_engine.updating import Update, save_digests
 
-# A smaller dataset is matched in full within seconds. Past this share of changes, the
-# statistics have drifted.
-LEAST_FOR_UPDATE, MOST_CHANGED = 1000, 0.02
-RECIPE_FILE, TABLE_FILE, PLAN_FILE = "recipe", "table.arrow", "plan.json"
+BEGUN, NOTES_FILE = "begun", "notes.json"
 
 
 def current_evidence(lease: Lease, retry_lookups: bool = False) -> Path:
@@ -77,8 +68,15 @@ def current_evidence(lease: Lease, retry_lookups: bool = False) -> Path:
     folder = evidence_folder(dataset)
     if not folder.exists():
         _finish_interrupted(lease, recipe_of(dataset))
-        if not folder.exists():
-            _gather(lease, inputs(), folder, recipe_of(dataset))
+    if folder.exists():
+        return folder
+    if plan := updates.plan(dataset, lambda: inputs().complete(), lease.progress):
+        with written_whole(lease, folder) as draft:
+            _describe(draft, plan.inputs, plan.ids, True)
+            evidence = plan.update.evidence(lease.progress)
+            _save(lease, draft, evidence, plan.inputs.notes, False)
+    else:
+        _gather(lease, inputs(), folder, True)
     return folder
 
 
@@ -90,7 +88,7 @@ def private_evidence(lease: Lease) -> Path:
     inputs = Inputs(copy(lease.dataset), lease.progress)
     if enrichment.learns_aliases(lease.dataset):
         inputs.learn_aliases()
-    _gather(lease, inputs, folder)
+    _gather(lease, inputs, folder, False)
     return folder
 
 
@@ -103,49 +101,32 @@ def forget_evidence(lease: Lease) -> None:
         lease.dataset.note_inputs(full=lease.job.pk)
 
 
-def _gather(
-    lease: Lease, inputs: Inputs, folder: Path, recipe: str | None = None
-) -> None:
-    """Evidence with no `recipe` is the job's own: it builds on no other, and no other
-    job resumes it.
-    """
-    inputs.look_up()
-    inputs.notes["notations"] = shown = shown_notations(
-        inputs.table, inputs.settings.kinds
-    )
-    doubtful = dict.fromkeys(
-        doubtful_columns(inputs.table, inputs.settings.kinds, shown), "doubtful"
-    )
-    inputs.notes["columns"] = doubtful | column_warnings(
-        inputs.table.columns, inputs.settings.kinds
-    )
-    inputs.embed()
-    update = _update(lease, inputs, recipe) if recipe else None
-    if update is None and len(inputs.table) >= settings.CHUNKED_FROM:
-        work = (
-            lease.dataset.folder / "work" / folder.name
-            if recipe
-            else folder.with_name("work")
-        )
-        with written_whole(lease, work) as draft:
-            _describe(draft / "evidence", inputs, recipe)
-            Bundle.of(table_arrays(inputs.table)).save(draft / TABLE_FILE)
-            plan = {"settings": asdict(inputs.settings), "notes": inputs.notes}
-            (draft / PLAN_FILE).write_text(json.dumps(plan), encoding="utf-8")
-        inputs.table = Table([], [], {})
-        _work_through(lease, work, folder)
-        return
-    with written_whole(lease, folder) as draft:
-        _describe(draft, inputs, recipe)
-        if update:
-            evidence = update.evidence(lease.progress)
-        else:
-            evidence = _match_all(
+def _gather(lease: Lease, inputs: Inputs, folder: Path, is_kept: bool) -> None:
+    """Evidence that is not kept is the job's own: no other job resumes it."""
+    inputs.complete()
+    matcher = fitting.begin(inputs.table, inputs.settings)
+    if len(inputs.table) < settings.CHUNKED_FROM:
+        with written_whole(lease, folder) as draft:
+            _describe(draft, inputs, inputs.ids, is_kept)
+            _save(
                 lease,
-                fit(inputs.table, inputs.settings, progress=lease.progress),
-                ONE_PROCESS,
+                draft,
+                _match_all(lease, matcher, ONE_PROCESS),
+                inputs.notes,
+                is_kept,
             )
-        _save(lease, draft, evidence, inputs.notes)
+        return
+    work = (
+        lease.dataset.folder / "work" / folder.name
+        if is_kept
+        else folder.with_name("work")
+    )
+    with written_whole(lease, work) as draft:
+        _describe(draft / "evidence", inputs, inputs.ids, is_kept)
+        matcher.save(draft / BEGUN)
+        (draft / NOTES_FILE).write_text(json.dumps(inputs.notes), encoding="utf-8")
+    inputs.table = Table([], [], {})
+    _work_through(lease, work, folder, is_kept)
 
 
 def _finish_interrupted(lease: Lease, recipe: str) -> None:
@@ -153,40 +134,20 @@ def _finish_interrupted(lease: Lease, recipe: str) -> None:
     since, or else discard it.
     """
     for work in lease.dataset.folder.glob("work/*"):
-        if _stored_recipe(work / "evidence") == recipe:
-            _work_through(lease, work, lease.dataset.folder / "evidence" / work.name)
+        if basis_of(work / "evidence").get("recipe") == recipe:
+            _work_through(
+                lease, work, lease.dataset.folder / "evidence" / work.name, True
+            )
         else:
             shutil.rmtree(work, ignore_errors=True)
 
 
-def _update(lease: Lease, inputs: Inputs, recipe: str) -> Update | None:
-    table = inputs.table
-    for earlier in (
-        newest_first(lease.dataset) if len(table) >= LEAST_FOR_UPDATE else ()
-    ):
-        if _stored_recipe(earlier) == recipe and fit_name(earlier):
-            if not Fitted.load(earlier / FITTED).fits(table, inputs.settings):
-                return None
-            update = Update(earlier, table)
-            return (
-                update
-                if update.changed_since_full <= MOST_CHANGED * len(table)
-                else None
-            )
-    return None
-
-
-def _work_through(lease: Lease, work: Path, folder: Path) -> None:
-    plan = json.loads((work / PLAN_FILE).read_bytes())
+def _work_through(lease: Lease, work: Path, folder: Path, is_kept: bool) -> None:
+    notes = json.loads((work / NOTES_FILE).read_bytes())
     shared = SharedChunks(settings.CHUNK_SIZE, work, partial(chunks.spread, lease))
     try:
-        chosen = Settings.from_json(plan["settings"])
-        matcher = fit(
-            table_from(Bundle.load(work / TABLE_FILE)), chosen, shared, lease.progress
-        )
-        _save(
-            lease, work / "evidence", _match_all(lease, matcher, shared), plan["notes"]
-        )
+        evidence = _match_all(lease, Matcher.load(work / BEGUN), shared)
+        _save(lease, work / "evidence", evidence, notes, is_kept)
     except Exception as error:
         if errors.is_full_disk(error):  # people's answers need the room more
             shutil.rmtree(work, ignore_errors=True)
@@ -196,6 +157,7 @@ def _work_through(lease: Lease, work: Path, folder: Path) -> None:
 
 
 def _match_all(lease: Lease, matcher: Matcher, how: Chunks) -> Evidence:
+    fitting.complete(matcher, how, lease.progress)
     with _qdrant(lease, matcher.fitted.settings.always_index) as qdrant:
         return match_all(matcher, qdrant, how, lease.progress)
 
@@ -214,23 +176,19 @@ def _qdrant(lease: Lease, always: bool) -> Iterator[QdrantIndex | None]:
             collection.drop()
 
 
-def _describe(draft: Path, inputs: Inputs, recipe: str | None) -> None:
+def _describe(draft: Path, inputs: Inputs, ids: Ints, is_kept: bool) -> None:
     draft.mkdir(exist_ok=True)
-    np.save(draft / RECORDS_FILE, inputs.ids)
-    save_digests(draft, inputs.table)
+    np.save(draft / RECORDS_FILE, ids)
     inputs.album.save(draft)
-    (draft / RECIPE_FILE).write_text(json.dumps(recipe), encoding="utf-8")
+    save_basis(draft, inputs.dataset, is_kept)
 
 
-def _stored_recipe(folder: Path) -> str | None:
-    return (
-        json.loads(path.read_bytes())
-        if (path := folder / RECIPE_FILE).exists()
-        else None
-    )
-
-
-def _save(lease: Lease, draft: Path, evidence: Evidence, notes: dict[str, Any]) -> None:
+def _save(
+    lease: Lease, draft: Path, evidence: Evidence, notes: dict[str, Any], is_fit: bool
+) -> None:
+    """`is_fit` if it is a full run's that live matching may come to use."""
     evidence.notes |= notes
     evidence.save(draft)
-    self_train(evidence, progress=lease.progress).save(draft / SELF_TRAINED)
+    if is_fit and index.folder_of(lease.dataset).exists():
+        name, store = evidence.matcher.fitted.name, evidence.matcher.store
+        index.keep_parsed(lease.dataset, name, store, lease.progress)

@@ -5,6 +5,7 @@ says that it is complete, and up to which change.
 """
 
 import logging
+import shutil
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 
 # So many records are looked for when an index is opened.
 PROBES = 64
+PARSED = ".records"
 logger = logging.getLogger(__name__)
 
 
@@ -50,6 +52,8 @@ def opened(run: Run, store: Store, progress: Progress = silent) -> QdrantIndex:
     marker.parent.mkdir(exist_ok=True)
     index = _index(run.dataset, marker)
     with FileLock(marker.parent / "building.lock"):
+        keep_parsed(run.dataset, marker.stem, store, progress)
+        store.use_parsed(marker.with_suffix(PARSED))
         since = marker.read_text() if marker.exists() else ""
         try:
             exists = bool(since) and index.exists()
@@ -63,7 +67,7 @@ def opened(run: Run, store: Store, progress: Progress = silent) -> QdrantIndex:
             if not (exists and _is_whole(index, run, store)):
                 # First, so that a crash leaves it marked as incomplete.
                 marker.write_text("")
-                index.create(store.vectors(ids[:0]).dense.shape[1])
+                index.create(store.queries(ids[:0]).dense.shape[1])
                 index.fill(store.vectors, ids, progress)
         except BaseException:
             index.close()
@@ -73,6 +77,14 @@ def opened(run: Run, store: Store, progress: Progress = silent) -> QdrantIndex:
     return index
 
 
+def keep_parsed(dataset: Dataset, fit: str, store: Store, progress: Progress) -> None:
+    """Beside the index, so that live matching need not parse its candidates."""
+    folder = folder_of(dataset) / f"{fit}{PARSED}"
+    if not folder.exists():
+        store.write_parsed(draft := folder.with_suffix(".draft"), progress)
+        draft.rename(folder)
+
+
 def _is_whole(index: QdrantIndex, run: Run, store: Store) -> bool:
     later = dict(
         run.dataset.records.filter(changed__gt=run.change).values_list(
@@ -80,7 +92,7 @@ def _is_whole(index: QdrantIndex, run: Run, store: Store) -> bool:
         )
     )
     unchanged = np.setdiff1d(store.ids, list(later))
-    probes = store.vectors(unchanged[:: len(unchanged) // PROBES + 1])
+    probes = store.queries(unchanged[:: len(unchanged) // PROBES + 1])
     try:
         return index.count() + sum(later.values()) >= len(store.ids) and index.answers(
             probes
@@ -119,7 +131,14 @@ def prune(dataset: Dataset, keep_live: bool = True) -> None:
         *folder_of(dataset).glob("*.local"),
         *(folder_of(dataset).glob("*.server") if settings.QDRANT_URL else ()),
     ]
-    live = dataset.live_run if keep_live and markers else None
+    parsed = [
+        *folder_of(dataset).glob(f"*{PARSED}"),
+        *folder_of(dataset).glob("*.draft"),
+    ]
+    live = dataset.live_run if keep_live and (markers or parsed) else None
+    for folder in parsed:
+        if not (live and folder.stem == marker_of(live).stem):
+            shutil.rmtree(folder, ignore_errors=True)
     for marker in set(markers) - {live and marker_of(live)}:
         _index(dataset, marker).drop()
         marker.unlink(missing_ok=True)

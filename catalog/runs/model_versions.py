@@ -1,6 +1,7 @@
 """Which model scores a dataset's pairs."""
 
 from collections import defaultdict
+from functools import lru_cache
 from pathlib import Path
 
 from django.db import transaction
@@ -8,15 +9,21 @@ from django.utils.translation import gettext as _
 
 from catalog.errors import Refusal
 from catalog.models import Dataset, ModelVersion
-from catalog.runs.evidence_store import SELF_TRAINED
+from dedup_engine.evidence import Evidence
+from dedup_engine.explain import feature_shares
 from dedup_engine.model import Model
 
 SHOWN_SUBJECTS = 10
 
 
-def model_folder(version: ModelVersion | None, evidence_folder: Path) -> Path:
-    """With no version, the model that taught itself on this evidence."""
-    return version.folder if version else evidence_folder / SELF_TRAINED
+def model_of(version: ModelVersion | None) -> Model:
+    """With no version, the first model, as the evidence has adapted it."""
+    return Model.load(version.folder) if version else Model()
+
+
+@lru_cache(maxsize=4)
+def _first_models_shares(evidence_folder: Path) -> dict[str, float]:
+    return feature_shares(Model(), Evidence.load(evidence_folder))
 
 
 def importance(
@@ -28,9 +35,7 @@ def importance(
     A feature is named "subject: measure", and its subject is usually a column.
     """
     features = (
-        version.importance
-        if version
-        else Model.load(model_folder(None, evidence_folder)).importance().items()
+        version.importance if version else _first_models_shares(evidence_folder).items()
     )
     in_words = dict.fromkeys(
         ("circle", "similarity", "rivals", "crowd", "sources"),

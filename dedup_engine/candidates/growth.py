@@ -21,7 +21,7 @@ from dedup_engine.arrays import (
     split_keys,
 )
 from dedup_engine.candidates.index import Index, Search
-from dedup_engine.candidates.vectors import Vectors
+from dedup_engine.candidates.vectors import Queries
 from dedup_engine.clustering import cluster
 from dedup_engine.clustering.linkage import ENOUGH
 from dedup_engine.links import Links
@@ -48,7 +48,7 @@ class Growth:
         self,
         askers: Ints,
         index: Index,
-        vectors_of: Callable[[Ints], Vectors],
+        vectors_of: Callable[[Ints], Queries],
         scope: Scope,
     ) -> None:
         self._askers, self._index, self._vectors_of = askers, index, vectors_of
@@ -69,8 +69,18 @@ class Growth:
         near = pair_keys(
             searching, groups[order[np.searchsorted(everyone, found, sorter=order)]]
         )
+        linked = local.take(local.alone >= LINKED)
+        wanted = distinct(
+            np.r_[near, pair_keys(groups[linked.left], groups[linked.right])]
+        )
+        # Two lone records are complete with the pair that they have.
+        is_pair = np.all([sizes[end] == 1 for end in split_keys(wanted)], axis=0)
+        wanted = wanted[~is_pair]
+        is_wanted = (np.bincount(np.r_[split_keys(wanted)], minlength=len(sizes)) > 0)[
+            groups
+        ]
+        local = local.take(is_wanted[local.left] & is_wanted[local.right])
         between = pair_keys(groups[local.left], groups[local.right])
-        wanted = distinct(np.r_[near, between[local.alone >= LINKED]])
         (first, second), at = split_keys(wanted), locate(wanted, between)
         scored, total = (
             np.bincount(at[at >= 0], weights, len(wanted))
@@ -141,7 +151,7 @@ class Growth:
         return searching, others
 
 
-def _centres(vectors: Vectors, groups: Ints) -> Vectors:
+def _centres(vectors: Queries, groups: Ints) -> Queries:
     """For each group, the heaviest tokens of its members' mean query."""
     sizes, (tokens, narrow) = np.bincount(groups), narrowed(vectors.queries)
     means = (
@@ -153,8 +163,7 @@ def _centres(vectors: Vectors, groups: Ints) -> Vectors:
     kept = np.bincount(owners(means)[heaviest], minlength=len(sizes))
     queries = token_rows(kept, tokens[means.indices[heaviest]], means.data[heaviest])
     sources = vectors.sources[np.unique(groups, return_index=True)[1]]
-    return Vectors(
-        queries,
+    return Queries(
         queries,
         scipy.sparse.csr_array((len(sizes), WIDTH)),
         np.zeros((len(sizes), 0)),

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Protocol
 import numpy as np
 
 from dedup_engine.arrays import Bools, Floats, Ints
-from dedup_engine.candidates.vectors import Vectors
+from dedup_engine.candidates.vectors import Queries
 from dedup_engine.settings import Scope
 
 Channel = Literal["text", "dense", "keys"]
@@ -47,6 +47,6 @@ class Found(NamedTuple):
 
 class Index(Protocol):
     def neighbours(
-        self, channel: Channel, searches: Sequence[Search], vectors: Vectors, ids: Ints
+        self, channel: Channel, searches: Sequence[Search], vectors: Queries, ids: Ints
     ) -> Found:
         """Each row's nearest under each search, but not its own id."""

@@ -4,235 +4,171 @@ any number of processes.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
-from functools import cached_property, partial
-from itertools import pairwise, repeat
-from typing import Any, Self
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 import scipy
 
-from dedup_engine.arrays import Floats, Ints, distinct, in_blocks, locate, ranges
+from dedup_engine.array_files import Arrays, Bundle, prefixed
+from dedup_engine.arrays import (
+    Floats,
+    Ints,
+    distinct,
+    in_blocks,
+    kd_tree,
+    order_by,
+    run_starts,
+)
 from dedup_engine.candidates.index import LEAST_FOR_KEYS, Channel, Found, Search
-from dedup_engine.candidates.vectors import Vectors
+from dedup_engine.candidates.postings import Postings
+from dedup_engine.candidates.vectors import QUERY_REACH, Queries, Vectors
 from dedup_engine.settings import Scope
-from dedup_engine.statistics.tokens import owners
 
-BLOCK, PART = 256, 20_000
+BLOCK = 256
 # A large tree may return a neighbour up to this much farther than the true one, which
 # spares it most of its work.
 MOST_FOR_EXACT, TREE_SLACK = 20_000, 0.5
 # A source with at least this share of the records would crowd out all others, so they
 # get a tree without it.
 LARGE_SOURCE = 0.2
-# For each row and search: the records to choose from, and their distances.
-Offers = Iterator[tuple[int, Search, Ints, Floats]]
-
-
-@dataclass
-class Postings:
-    """For each token that a query may hold, the records that hold it."""
-
-    tokens: Ints
-    starts: Ints
-    records: Ints
-    weights: Floats
-
-    @classmethod
-    def of(cls, tokens: Ints, narrow: list[scipy.sparse.csr_array]) -> Self:
-        """`narrow` are the consecutive parts of the table's matrix, with a column for
-        each token.
-
-        It is emptied.
-        """
-        starts = np.r_[
-            0,
-            np.cumsum(
-                sum(np.bincount(part.indices, minlength=len(tokens)) for part in narrow)
-            ),
-        ]
-        records, weights = (
-            np.empty(starts[-1], np.int32),
-            np.empty(starts[-1], np.float32),
-        )
-        filled, first = starts[:-1], 0
-        # Part by part, since turning them all at once would take three times the
-        # memory.
-        while narrow:
-            part = narrow.pop(0).tocsc()
-            _, places = ranges(filled, filled := filled + np.diff(part.indptr))
-            records[places], weights[places] = part.indices + first, part.data
-            first += part.shape[0]
-        return cls(
-            tokens,
-            starts.astype(np.int32 if starts[-1] < 2**31 else np.int64),
-            records,
-            weights,
-        )
-
-    def products(
-        self, queries: scipy.sparse.csr_array, count: int
-    ) -> scipy.sparse.csr_array:
-        matrix = scipy.sparse.csr_array(
-            (self.weights, self.records, self.starts), (len(self.tokens), count)
-        )
-        return _over(self.tokens, queries) @ matrix
-
-
-def _over(tokens: Ints, matrix: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
-    """The matrix with a column for each of these tokens, and no others."""
-    order = np.argsort(matrix.indices)
-    columns = np.empty(len(order), dtype=np.int32)
-    columns[order] = locate(tokens, matrix.indices[order])
-    sizes = np.bincount(owners(matrix)[columns >= 0], minlength=matrix.shape[0])
-    cells = (
-        matrix.data[columns >= 0],
-        columns[columns >= 0],
-        np.r_[0, np.cumsum(sizes)].astype(np.int32),
-    )
-    return scipy.sparse.csr_array(cells, (matrix.shape[0], len(tokens)))
 
 
 @dataclass
 class MatrixIndex:
-    """A point's id is its position.
-
-    It leaves out the tokens that its askers never ask for.
-    """
+    """A point's id is its position."""
 
     text: Postings
     keys: Postings
     dense: Floats
     sources: Ints
+    asked: Ints  # the tokens of its own records' queries
 
     @classmethod
-    def over(
-        cls, count: int, vectors_of: Callable[[Ints], Vectors], askers: Ints
-    ) -> Self:
-        """Of the records from 0 to `count`."""
-
-        def parts(ids: Ints) -> Iterator[Vectors]:
-            return (
-                vectors_of(ids[start : start + PART])
-                for start in range(0, max(len(ids), 1), PART)
-            )
-
-        asked = [
-            (distinct(part.queries.indices), distinct(part.keys.indices))
-            for part in parts(askers)
-        ]
-        words, keys = (
-            distinct(np.concatenate(tokens)) for tokens in zip(*asked, strict=True)
+    def of(cls, vectors: Vectors, ids: Ints) -> Self:
+        """A part of one, for consecutive ids."""
+        text, keys = Postings.of(vectors.text, ids), Postings.of(vectors.keys, ids)
+        sources, asked = (
+            vectors.sources.astype(np.int32),
+            distinct(vectors.queries.indices),
         )
-        kept = [
-            (_over(words, p.text), _over(keys, p.keys), p.dense, p.sources)
-            for p in parts(np.arange(count))
-        ]
-        texts, keyed, dense, sources = map(list, zip(*kept, strict=True))
-        del kept
+        return cls(text, keys, vectors.dense, sources, asked)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """Without the common tokens that no query holds, which are most entries."""
+        asked = distinct(np.concatenate([part.asked for part in parts]))
         return cls(
-            Postings.of(words, texts),
-            Postings.of(keys, keyed),
-            np.concatenate(dense),
-            np.concatenate(sources),
+            Postings.joined([part.text for part in parts], asked, QUERY_REACH),
+            Postings.joined([part.keys for part in parts]),
+            np.concatenate([part.dense for part in parts]),
+            np.concatenate([part.sources for part in parts]),
+            asked[:0],
         )
-
-    def arrays(self) -> dict[str, Any]:
-        postings = {
-            f"{name}.{part}": a
-            for name in ("text", "keys")
-            for part, a in vars(getattr(self, name)).items()
-        }
-        return postings | {"dense": self.dense, "sources": self.sources}
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Any]) -> Self:
+    def for_queries(cls, parts: Sequence[Self], ids: Ints, askers: Queries) -> Self:
+        """`ids` has the position of each of the parts' records, or a negative."""
         text, keys = (
-            [arrays[f"{name}.{part.name}"] for part in fields(Postings)]
-            for name in ("text", "keys")
+            Postings.joined(
+                [
+                    getattr(part, name).among(distinct(own.indices), ids)
+                    for part in parts
+                ]
+            )
+            for name, own in (("text", askers.queries), ("keys", askers.keys))
         )
-        return cls(Postings(*text), Postings(*keys), arrays["dense"], arrays["sources"])
+        dense, sources = (
+            np.concatenate([getattr(part, name) for part in parts])[ids >= 0]
+            for name in ("dense", "sources")
+        )
+        return cls(text, keys, dense, sources, ids[:0])
+
+    def arrays(self, compressed: bool = False) -> Arrays:
+        arrays = {name: getattr(self, name) for name in ("dense", "sources", "asked")}
+        for name, one in (("text", self.text), ("keys", self.keys)):
+            arrays |= prefixed(name, one.compressed() if compressed else vars(one))
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, arrays: Bundle) -> Self:
+        text, keys = (Postings.from_arrays(arrays.under(n)) for n in ("text", "keys"))
+        return cls(text, keys, arrays["dense"], arrays["sources"], arrays["asked"])
 
     def neighbours(
-        self, channel: Channel, searches: Sequence[Search], vectors: Vectors, ids: Ints
+        self, channel: Channel, searches: Sequence[Search], vectors: Queries, ids: Ints
     ) -> Found:
-        def search(part: slice) -> Found:
-            offers = (
-                self._by_distance
-                if channel == "dense"
-                else partial(self._by_product, channel)
-            )
-            rows, found = [], []
-            for row, wanted, others, distances in offers(
-                vectors, np.arange(part.start, part.stop), searches
-            ):
-                rows.append((row, searches.index(wanted)))
-                found.append(
-                    self._nearest(
-                        ids[row], vectors.sources[row], others, distances, wanted
-                    )
-                )
-            sizes, sign = (
-                [len(others) for others, _ in found],
-                1 if channel == "dense" else -1,
-            )
-            others, distances = map(
-                np.concatenate,
-                zip((ids[:0], np.zeros(0, np.float32)), *found, strict=True),
-            )
-            askers, which = np.repeat(
-                np.array(rows, np.int32).reshape(-1, 2), sizes, axis=0
-            ).T
-            return Found(
-                askers,
-                others.astype(np.int32),
-                (sign * distances).astype(np.float32),
-                which,
-            )
+        """Ties go to the lower id."""
+        limits = np.array([search.limit for search in searches])
 
-        return Found.joined(
-            found for _, found in in_blocks(search, len(vectors), BLOCK)
-        )
+        def search(part: slice) -> Found:
+            rows = np.arange(part.start, part.stop)
+            if channel == "dense":
+                found = self._by_distance(vectors, rows, searches)
+            else:
+                found = self._by_product(channel, vectors, rows, searches)
+            found = found.take(found.ids != ids[found.rows])
+            found = found.take(order_by(found.ids))
+            # The bits of floats from 0 up are in the same order as the floats.
+            bits = found.scores.view(np.int32)
+            lists = 2 * (found.rows - part.start) + found.searches
+            order = order_by(lists, bits if channel == "dense" else 2**31 - 1 - bits)
+            firsts = run_starts(lists[order])
+            places = np.arange(len(order)) - np.repeat(
+                firsts, np.diff(firsts, append=len(order))
+            )
+            return found.take(order[places < limits[found.searches[order]]])
+
+        size = 8 * BLOCK if channel == "dense" else BLOCK
+        return Found.joined(found for _, found in in_blocks(search, len(vectors), size))
 
     def _by_product(
-        self, channel: Channel, vectors: Vectors, rows: Ints, searches: Sequence[Search]
-    ) -> Offers:
-        postings, queries = (
-            (self.text, vectors.queries)
+        self, channel: Channel, vectors: Queries, rows: Ints, searches: Sequence[Search]
+    ) -> Found:
+        """The best of each search, among some more."""
+        postings, queries, least = (
+            (self.text, vectors.queries, np.finfo(np.float32).tiny)
             if channel == "text"
-            else (self.keys, vectors.keys)
+            else (self.keys, vectors.keys, LEAST_FOR_KEYS)
         )
         products = postings.products(queries[rows], len(self.sources))
-        if channel == "keys":
-            products.data[products.data < LEAST_FOR_KEYS] = 0
-            products.eliminate_zeros()
-        distances = -products.data
-        for row, (start, end) in zip(
-            rows.tolist(), pairwise(products.indptr.tolist()), strict=True
-        ):
-            for search in searches if end > start else ():
-                yield row, search, products.indices[start:end], distances[start:end]
+        starts, sizes, found = products.indptr, np.diff(products.indptr), []
+        for number, search in enumerate(searches):
+            scores = products.data
+            if search.scope != Scope.all:
+                own = np.repeat(vectors.sources[rows].astype(np.int32), sizes)
+                is_own = self.sources.take(products.indices) == own
+                scores = scores * (is_own == (search.scope == Scope.within_source))
+            cuts = _reached_by(search.limit + 1, scores, starts).clip(min=least)
+            best = np.flatnonzero(scores >= np.repeat(cuts, sizes))
+            askers = rows[np.searchsorted(starts, best, side="right") - 1]
+            found.append(_found(askers, products.indices[best], scores[best], number))
+        return Found.joined(found)
 
     def _by_distance(
-        self, vectors: Vectors, rows: Ints, searches: Sequence[Search]
-    ) -> Offers:
-        rows = rows[np.isfinite(vectors.dense[rows]).all(axis=1)]
-        for search in searches:
+        self, vectors: Queries, rows: Ints, searches: Sequence[Search]
+    ) -> Found:
+        rows, found = rows[np.isfinite(vectors.dense[rows]).all(axis=1)], []
+        for number, search in enumerate(searches):
             for source in distinct(vectors.sources[rows]).tolist():
                 asking = rows[vectors.sources[rows] == source]
                 members, tree, crowded = self._tree(search.scope, source)
-                places = np.arange(
-                    1, min((3 if crowded else 1) * search.limit + 1, len(members)) + 1
-                )
-                if len(places):
+                count = min((3 if crowded else 1) * search.limit + 1, len(members))
+                if count:
                     slack = TREE_SLACK * (len(members) > MOST_FOR_EXACT)
                     distances, nearest = tree.query(
-                        vectors.dense[asking], places, eps=slack
+                        vectors.dense[asking], np.arange(1, count + 1), eps=slack
                     )
-                    yield from zip(
-                        asking.tolist(), repeat(search), members[nearest], distances
+                    others = members[nearest.ravel()]
+                    near = _found(
+                        asking.repeat(count), others, distances.ravel(), number
                     )
+                    found.append(
+                        near.take(self.sources[others] != source) if crowded else near
+                    )
+        return Found.joined(found)
 
     @cached_property
     def _placed(self) -> Ints:
@@ -254,28 +190,34 @@ class MatrixIndex:
                 members = members[
                     (self.sources[members] == source) == (scope == Scope.within_source)
                 ]
-            self._trees[key] = members, scipy.spatial.cKDTree(self.dense[members])
+            self._trees[key] = members, kd_tree(self.dense[members])
         return *self._trees[key], crowded
 
     @cached_property
     def _shares(self) -> Floats:
         return np.bincount(self.sources) / len(self.sources)
 
-    def _nearest(
-        self, own: int, source: int, others: Ints, distances: Floats, search: Search
-    ) -> tuple[Ints, Floats]:
-        """Ties go to the lower id."""
-        if search.scope != Scope.all:
-            allowed = np.flatnonzero(
-                (self.sources.take(others) == source)
-                == (search.scope == Scope.within_source)
-            )
-            others, distances = others.take(allowed), distances.take(allowed)
-        if len(others) > search.limit + 1:
-            near = np.flatnonzero(
-                distances <= np.partition(distances, search.limit)[search.limit]
-            )
-            others, distances = others[near], distances[near]
-        order = np.lexsort((others, distances))
-        order = order[others[order] != own][: search.limit]
-        return others[order], distances[order]
+
+def _found(rows: Ints, ids: Ints, scores: Floats, search: int) -> Found:
+    which = np.full(len(rows), search, np.int32)
+    return Found(
+        rows.astype(np.int32), ids.astype(np.int32), scores.astype(np.float32), which
+    )
+
+
+def _reached_by(count: int, scores: Floats, starts: Ints) -> Floats:
+    """For each row, a score that so many of its entries reach, and not many more.
+
+    It is that high among the peaks of equal stretches of the row; 0 for a short row.
+    """
+    sizes, stretches = np.diff(starts).astype(np.int64), 3 * count
+    long, cuts = np.flatnonzero(sizes >= stretches), np.zeros(len(sizes), np.float32)
+    edges = (
+        starts[long, None] + sizes[long, None] * np.arange(stretches + 1) // stretches
+    )
+    if len(long):
+        # The last of each row's edges only ends a stretch.
+        peaks = np.maximum.reduceat(scores[: edges[-1, -1]], edges.ravel()[:-1])
+        peaks = np.append(peaks, 0).reshape(edges.shape)[:, :-1]
+        cuts[long] = np.partition(peaks, -count, axis=1)[:, -count]
+    return cuts

@@ -6,18 +6,18 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import scipy
 
-from dedup_engine.arrays import Bools, Ints, locate
+from dedup_engine.arrays import Bools, Ints
 from dedup_engine.candidates.index import LEAST_FOR_KEYS, Channel, Found, Search
-from dedup_engine.candidates.vectors import MOST_HOLDERS, Vectors
+from dedup_engine.candidates.vectors import Queries, Vectors
 from dedup_engine.progress import Progress, silent
 from dedup_engine.settings import Scope
-from dedup_engine.statistics.tokens import row_sums, with_data
+from dedup_engine.statistics.tokens import row_sums
 
 BATCH, BLOCK = 128, 5000
 # Each optimising closes a segment of the embedded index. One large segment takes
@@ -107,23 +107,14 @@ class QdrantIndex(ABC):
         progress: Progress = silent,
     ) -> None:
         """Add many records."""
-        # No query holds these, and among a million records they are three quarters of
-        # the text.
-        common = _common_tokens(vectors_of, ids)
         for number, start in enumerate(range(0, len(ids), BLOCK)):
             if number and number % BLOCKS_PER_SEGMENT == 0:
                 self.optimise()
             progress("indexing", start / len(ids))
-            vectors = vectors_of(ids[start : start + BLOCK])
-            text = with_data(
-                vectors.text,
-                vectors.text.data * (locate(common, vectors.text.indices) < 0),
-            ).copy()
-            text.eliminate_zeros()
-            self.upsert(replace(vectors, text=text), ids[start : start + BLOCK])
+            self.upsert(vectors_of(some := ids[start : start + BLOCK]), some)
         self.optimise()
 
-    def answers(self, vectors: Vectors) -> bool:
+    def answers(self, vectors: Queries) -> bool:
         """Whether each of these stored records finds something.
 
         A damaged index may open, and then find nothing.
@@ -146,7 +137,7 @@ class QdrantIndex(ABC):
         )
 
     def neighbours(
-        self, channel: Channel, searches: Sequence[Search], vectors: Vectors, ids: Ints
+        self, channel: Channel, searches: Sequence[Search], vectors: Queries, ids: Ints
     ) -> Found:
         matrix = vectors.queries if channel == "text" else vectors.keys
         found: list[tuple[int, int, float, int]] = []
@@ -191,15 +182,6 @@ def _batches(count: int) -> Iterator[range]:
     return (range(start, min(start + BATCH, count)) for start in range(0, count, BATCH))
 
 
-def _common_tokens(vectors_of: Callable[[Ints], Vectors], ids: Ints) -> Ints:
-    """Going by a sample, with a margin for chance."""
-    if len(ids) <= MOST_HOLDERS:
-        return ids[:0]
-    step = len(ids) // 50_000 + 1
-    tokens, counts = np.unique(vectors_of(ids[::step]).text.indices, return_counts=True)
-    return tokens[counts * step > 1.1 * MOST_HOLDERS]
-
-
 def _sparse_row(matrix: scipy.sparse.csr_array, row: int) -> Sparse | None:
     start, end = matrix.indptr[row : row + 2]
     return (
@@ -209,7 +191,7 @@ def _sparse_row(matrix: scipy.sparse.csr_array, row: int) -> Sparse | None:
     )
 
 
-def _dense_row(vectors: Vectors, row: int) -> list[float] | None:
+def _dense_row(vectors: Queries, row: int) -> list[float] | None:
     return (
         vectors.dense[row].tolist() if np.isfinite(vectors.dense[row]).all() else None
     )

@@ -6,7 +6,7 @@ import numpy as np
 
 from dedup_engine.arrays import Bools, Ints, distinct, pair_keys, run_starts
 from dedup_engine.candidates.index import Found, Index, Search
-from dedup_engine.candidates.vectors import Vectors
+from dedup_engine.candidates.vectors import Queries
 from dedup_engine.settings import Scope
 from dedup_engine.statistics.table import Statistics
 from dedup_engine.statistics.tokens import row_sums
@@ -31,7 +31,7 @@ class Reach:
     scope: Scope
     statistics: Statistics
 
-    def search(self, index: Index, vectors: Vectors, ids: Ints) -> tuple[Ints, Ints]:
+    def search(self, index: Index, vectors: Queries, ids: Ints) -> tuple[Ints, Ints]:
         """The keys of these records' candidate pairs, and of the leading ones among
         them.
         """

@@ -5,13 +5,21 @@ a dense one for its numbers.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import scipy
 
-from dedup_engine.arrays import TOKEN_BITS, Floats, Ints
+from dedup_engine.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    in_blocks,
+    order_by,
+    rounded,
+    run_starts,
+)
 from dedup_engine.features.fields import SetField
 from dedup_engine.features.number_fields import NumberField, PositionField
 from dedup_engine.features.records import Records
@@ -24,6 +32,7 @@ from dedup_engine.statistics.tokens import (
     WIDTH,
     TokenSets,
     as_keys,
+    owners,
     token_rows,
     unit_rows,
     with_data,
@@ -36,12 +45,14 @@ QUERY_REACH = 4000
 MOST_HOLDERS = 30_000
 FEW_HOLDERS = 5
 METRES_PER_UNIT = 300
+BLOCK = 2500
 
 
 @dataclass
-class Vectors:
-    text: scipy.sparse.csr_array  # unit rows, compared by dot product
-    queries: scipy.sparse.csr_array  # the rarer part of each row of `text`
+class Queries:
+    """What records are searched by."""
+
+    queries: scipy.sparse.csr_array  # the rarer part of each one's text
     # Two records whose dot product reaches 1 are compared, whatever else they say.
     keys: scipy.sparse.csr_array
     # Compared by distance; a row with NaN is not searched, and there may be no columns.
@@ -51,8 +62,13 @@ class Vectors:
     def __len__(self) -> int:
         return len(self.sources)
 
-    def take(self, rows: Ints | slice) -> Self:
-        return type(self)(**{name: array[rows] for name, array in vars(self).items()})
+
+@dataclass
+class Vectors(Queries):
+    """And what they are found by."""
+
+    # Unit rows, compared by dot product, less the tokens that no query holds.
+    text: scipy.sparse.csr_array
 
     def within(self, blocks: Ints) -> Self:
         """Records of two blocks share no token, so that look-alikes in other blocks
@@ -64,24 +80,37 @@ class Vectors:
             tokens = (matrix.indices ^ np.repeat(blocks, sizes)) % WIDTH
             return token_rows(sizes, tokens, matrix.data).sorted_indices()
 
-        sparse = map(salted, (self.text, self.queries, self.keys))
-        return type(self)(*sparse, self.dense, self.sources)  # type: ignore[call-arg]
+        sparse = {
+            one: salted(getattr(self, one)) for one in ("text", "queries", "keys")
+        }
+        return replace(self, **sparse)
 
 
 def make_vectors(
     records: Records, parts: dict[str, Floats], keys: Sequence[scipy.sparse.csr_array]
 ) -> Vectors:
-    weights, holders = zip(*_text_blocks(records), strict=True)
-    text, holders_of_entries = _side_by_side(records.count, weights, holders)
-    text = unit_rows(text)
+    blocks = _text_blocks(records)
+
+    def texts(rows: slice) -> tuple[scipy.sparse.csr_array, scipy.sparse.csr_array]:
+        weights = [matrix[rows] for matrix, _ in blocks]
+        holders = [own[m.indptr[rows.start] : m.indptr[rows.stop]] for m, own in blocks]
+        text, held_by = _side_by_side(rows.stop - rows.start, weights, holders)
+        usable = held_by <= MOST_HOLDERS
+        text = _only(with_data(text, rounded(unit_rows(text).data)), usable)
+        return text, _rare_part(text, held_by[usable])
+
+    text, queries = (
+        scipy.sparse.vstack(same, format="csr") if same[1:] else same[0]
+        for same in zip(
+            *(two for _, two in in_blocks(texts, records.count, BLOCK)), strict=True
+        )
+    )
     dense = np.hstack([np.zeros((records.count, 0)), *parts.values()]).astype(
         np.float32
     )
     keys = [*keys, *_identifying(records)]
     joined, _ = _side_by_side(records.count, keys, [block.data for block in keys])
-    return Vectors(
-        text, _rare_part(text, holders_of_entries), joined, dense, records.sources
-    )
+    return Vectors(queries, joined, dense, records.sources, text)
 
 
 def _text_blocks(records: Records) -> list[tuple[scipy.sparse.csr_array, Floats]]:
@@ -141,34 +170,40 @@ def _side_by_side(
     """One matrix in which a token of one block is not that of another; and `riders`,
     still beside their entries.
     """
-    rows = np.arange(count, dtype=np.int64) << TOKEN_BITS
-    cells = [
-        np.repeat(rows, np.diff(block.indptr))
-        | (block.indices ^ mix([number + 1])) % WIDTH
-        for number, block in enumerate(blocks)
-    ]
-    found, firsts = np.unique(np.concatenate([rows[:0], *cells]), return_index=True)
+    rows = np.concatenate([np.zeros(0, np.int64), *map(owners, blocks)])
+    ids = np.concatenate(
+        [
+            np.zeros(0, np.int32),
+            *(
+                one.indices ^ int(mix([n + 1])[0] % WIDTH)
+                for n, one in enumerate(blocks)
+            ),
+        ]
+    )
+    order = order_by(rows, ids)
+    firsts = order[run_starts((rows << 32 | ids)[order])]
     nothing = np.zeros(0, dtype=np.float32)
     data = np.concatenate([nothing, *(block.data for block in blocks)])[firsts]
-    sizes = np.bincount(found >> TOKEN_BITS, minlength=count)
-    return token_rows(sizes, found % WIDTH, data), np.concatenate([nothing, *riders])[
+    sizes = np.bincount(rows[firsts], minlength=count)
+    return token_rows(sizes, ids[firsts], data), np.concatenate([nothing, *riders])[
         firsts
     ]
 
 
 def _rare_part(text: scipy.sparse.csr_array, holders: Floats) -> scipy.sparse.csr_array:
-    counts, lengths = holders.astype(np.int64), np.diff(text.indptr)
-    order = np.argsort(
-        np.repeat(np.arange(text.shape[0]), lengths) << 32 | counts, kind="stable"
-    )
+    counts = holders.astype(np.int64)
+    order = order_by(owners(text), counts)
     before = np.r_[0, np.cumsum(counts[order])]
     reached = np.empty(len(order), dtype=np.int64)
-    reached[order] = before[:-1] - np.repeat(before[text.indptr[:-1]], lengths)
-    queries = with_data(
-        text, text.data * ((reached < QUERY_REACH) & (counts <= MOST_HOLDERS))
-    ).copy()
-    queries.eliminate_zeros()
-    return queries
+    reached[order] = before[:-1] - np.repeat(
+        before[text.indptr[:-1]], np.diff(text.indptr)
+    )
+    return _only(text, reached < QUERY_REACH)
+
+
+def _only(matrix: scipy.sparse.csr_array, entries: Bools) -> scipy.sparse.csr_array:
+    sizes = np.diff(np.r_[0, np.cumsum(entries)][matrix.indptr])
+    return token_rows(sizes, matrix.indices[entries], matrix.data[entries])
 
 
 def centred(values: Floats, statistics: Statistics) -> Floats:

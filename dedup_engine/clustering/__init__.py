@@ -2,18 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
 from dedup_engine.arrays import (
+    LEAST_FOR_THREADS,
+    THREADS,
     Bools,
     Floats,
     Ints,
     distinct,
     group_sizes,
+    numbered,
     pair_keys,
+    side_by_side,
     split_keys,
     within_groups,
 )
@@ -67,21 +72,22 @@ def cluster(
             bounds, first[edges], second[edges], weights[edges], neighbours, sources
         )
         return np.unique(labels, return_inverse=True)[1]
-    used = within_groups(_reach(bounds, first[edges], second[edges]), first, second)
-    first, second = first[used].astype(np.int64), second[used].astype(np.int64)
-    linkage = Linkage(
-        first,
-        second,
-        weights[used],
-        bounds,
-        threshold,
-        min(neighbours, ENOUGH),
-        sources,
-    )
-    labels = linkage.merge(bounds.bonded)
-    if not np.array_equal(moved := linkage.move_strays(labels), labels):
-        labels = linkage.merge(moved)
-    return np.unique(labels, return_inverse=True)[1]
+    reach = _reach(bounds, first[edges], second[edges])
+    used = within_groups(reach, first, second)
+
+    def linked(rows: Ints) -> Ints:
+        ends = first[rows].astype(np.int64), second[rows].astype(np.int64)
+        enough = min(neighbours, ENOUGH)
+        linkage = Linkage(*ends, weights[rows], bounds, threshold, enough, sources)
+        labels = linkage.merge(bounds.bonded)
+        is_settled = np.array_equal(moved := linkage.move_strays(labels), labels)
+        return labels if is_settled else linkage.merge(moved)
+
+    # Components do not bear on each other, so each core takes some.
+    shares = reach % (cores := THREADS if len(used) >= LEAST_FOR_THREADS else 1)
+    steps = [partial(linked, used[shares[first[used]] == n]) for n in range(cores)]
+    labels = np.array(side_by_side(*steps, size=len(used)))[shares, everyone]
+    return numbered(labels)[1]
 
 
 def _ruled(

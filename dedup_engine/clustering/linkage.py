@@ -8,7 +8,16 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from dedup_engine.arrays import Bools, Floats, Ints, pair_keys, run_starts, split_keys
+from dedup_engine.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    numbered,
+    order_by,
+    pair_keys,
+    run_starts,
+    split_keys,
+)
 from dedup_engine.constraints import Constraints
 from dedup_engine.statistics.hashing import mix
 
@@ -226,7 +235,7 @@ class Linkage:
 
 def first_members(labels: Ints) -> Ints:
     """The same grouping, with each cluster named by its first record."""
-    _, firsts, numbers = np.unique(labels, return_index=True, return_inverse=True)
+    firsts, numbers = numbered(labels)
     return firsts[numbers]
 
 
@@ -271,6 +280,6 @@ def _pool_links(first: Ints, second: Ints, totals: Ints) -> tuple[Ints, Ints]:
 
 def _pool(keys: Ints, totals: Ints) -> tuple[Ints, Ints]:
     """The distinct keys in order, and the sum for each."""
-    order = np.argsort(keys)
+    order = order_by(*split_keys(keys))
     starts = run_starts(keys[order])
     return keys[order][starts], np.add.reduceat(totals[order], starts)

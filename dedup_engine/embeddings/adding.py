@@ -7,7 +7,11 @@ from dedup_engine.arrays import Floats, Ints
 from dedup_engine.clustering import components
 from dedup_engine.embeddings import columns, models
 from dedup_engine.embeddings.cache import embed, unit_length
-from dedup_engine.photos.references import record_photos, rename_photos
+from dedup_engine.photos.references import (
+    record_photos,
+    references_by_cell,
+    rename_photos,
+)
 from dedup_engine.photos.store import PhotoStore
 from dedup_engine.progress import Progress, silent, within
 from dedup_engine.schema import Kind
@@ -131,5 +135,7 @@ def _with_photos(
         reference: read[first]
         for reference, first in zip(read, same_pictures(vectors), strict=True)
     }
-    table = rename_photos(table, settings.kinds, names)
+    table = rename_photos(
+        table, settings.kinds, references_by_cell(table, settings.kinds), names
+    )
     return replace(table, columns=table.columns | {columns.PHOTOS: cells})

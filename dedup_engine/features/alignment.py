@@ -19,6 +19,7 @@ from dedup_engine.arrays import (
     Floats,
     Ints,
     locate,
+    numbered,
     pair_keys,
     ranges,
     ratio,
@@ -215,8 +216,10 @@ class Words(TokenSets):
             & (about.lengths[entries] > 1)
             & (about.lengths[entries] <= LONGEST_INITIALS)
         )
+        texts = self._texts[others[pairs[fits]]].tolist()
+        known = {text: _initials(text.split()) for text in set(texts)}
         tried = zip(
-            about.words[entries[fits]], self._initials[others[pairs[fits]]], strict=True
+            about.words(entries[fits]), map(known.__getitem__, texts), strict=True
         )
         fits = fits[
             np.fromiter((word in initials for word, initials in tried), bool, len(fits))
@@ -226,22 +229,6 @@ class Words(TokenSets):
         their_done |= (about.initials[their_entries] & used[their_pairs] > 0) & (
             about.sorts[their_entries] == WORD
         )
-
-    @cached_property
-    def _initials(self) -> NDArray[np.object_]:
-        """Of all a text's words, and of its longer ones: "Bank of America" is BOA or
-        BA.
-        """
-
-        def initials(words: list[str]) -> str:
-            return "".join(
-                [word[0] for word in words]
-                + [" "]
-                + [word[0] for word in words if len(word) > 3]
-            )
-
-        known = {text: initials(text.split()) for text in set(self._texts)}
-        return np.array([known[text] for text in self._texts], dtype=object)
 
     @cached_property
     def _places(self) -> tuple[scipy.sparse.csr_array, scipy.sparse.csr_array]:
@@ -257,7 +244,9 @@ class Words(TokenSets):
 
     @cached_property
     def _entries(self) -> _Entries:
-        return _Entries(" ".join(self._spellings).split(), self.holders.indices)
+        return _Entries(
+            " ".join([*filter(None, self._spellings), ""]), self.holders.indices
+        )
 
 
 class _Entries:
@@ -265,43 +254,51 @@ class _Entries:
     without being read.
     """
 
-    def __init__(self, words: list[str], ids: Ints) -> None:
-        self.words, self._ids = np.array(words, dtype=object), ids
-        self.lengths = np.fromiter(map(len, words), np.int32, len(words))
-        points = np.frombuffer(
-            "".join(words).encode("utf-32-le", "replace"), dtype=np.uint32
-        )
-        bits, starts = (
-            np.uint64(1) << (points % 64).astype(np.uint64),
-            np.cumsum(self.lengths) - self.lengths,
-        )
+    def __init__(self, spelt: str, ids: Ints) -> None:
+        """`spelt` has the words, each with a space after it."""
+        self._text, self._ids = spelt, ids
+        points = np.frombuffer(spelt.encode("utf-32-le", "replace"), dtype=np.uint32)
+        ends = np.flatnonzero(points == ord(" "))
+        self._starts = starts = np.r_[0, ends + 1][:-1]
+        self.lengths = (ends - starts).astype(np.int32)
+        bits = np.uint64(1) << (points & 63).astype(np.uint8)
+        bits[ends] = 0
         self.letters, self.initials = np.bitwise_or.reduceat(bits, starts), bits[starts]
         self._first, self._last = points[starts], points[starts + self.lengths - 1]
         # Two characters of a script without spaces are a word, not a mark.
         self._spelt = self._first < 0x0E00
         tests = [
             (self._first >= ord("0")) & (self._first <= ord("9")),
-            np.isin(ids, token_ids(QUALIFIERS)),
+            np.isin(ids, token_ids(QUALIFIERS), kind="sort"),
         ]
         self.sorts = np.select(
             [*tests, (self.lengths <= 2) & self._spelt], [NUMBER, QUALIFIER, MARK], WORD
         )
 
+    def words(self, entries: Ints) -> list[str]:
+        starts = self._starts[entries]
+        spans = map(slice, starts.tolist(), (starts + self.lengths[entries]).tolist())
+        return list(map(self._text.__getitem__, spans))
+
     def compare(self, first: Ints, second: Ints) -> tuple[Bools, Bools]:
         """Whether two words are a slip apart; and whether one is the other shortened,
         or its beginning or end.
         """
-        _, some, which = np.unique(
-            pair_keys(self._ids[first], self._ids[second]), True, True
-        )
+        some, which = numbered(*_ordered(*self._ids[np.array([first, second])]))
         first, second = first[some], second[some]
         shorter, longer = _ordered(self.lengths[first], self.lengths[second])
-        edits = cpdist(self.words[first], self.words[second], scorer=OSA.distance)
+        edits = cpdist(self.words(first), self.words(second), scorer=OSA.distance)
         anchored = (self._first[first] == self._first[second]) | (
             self._last[first] == self._last[second]
         ) & (shorter > 2)
         slip = (edits <= np.minimum(longer // 4, 2)) & self._spelt[first]
         return slip[which], ((edits == longer - shorter) & anchored & ~slip)[which]
+
+
+def _initials(words: list[str]) -> str:
+    """Of all a text's words, and of its longer ones: "Bank of America" is BOA or BA."""
+    longer = [word[0] for word in words if len(word) > 3]
+    return "".join([word[0] for word in words] + [" "] + longer)
 
 
 @cache

@@ -11,7 +11,9 @@ from dedup_engine.arrays import (
     best_rivals,
     in_blocks,
     logit,
+    numbered,
     ranks,
+    side_by_side,
     sigmoid,
 )
 from dedup_engine.features.feature import Feature, Measured
@@ -44,9 +46,7 @@ class Context:
             np.r_[links.right, links.left],
         )
         # A contest is one record's candidates from one source.
-        self.contests = np.unique(
-            self.ends.astype(np.int64) << 32 | sources[self.others], return_inverse=True
-        )[1]
+        self.contests = numbered(self.ends, sources[self.others])[1]
         self.same_source = sources[links.left] == sources[links.right]
         self.log_odds = logit(links.alone, 1e-6)
         # Probabilities crowd at both ends, where this scale still tells them apart.
@@ -60,15 +60,19 @@ class Context:
             if self._source_count > 1
             else np.full(len(links), np.nan)
         )
+        parts = side_by_side(
+            lambda: self._leads("similarity", links.similarity, worded=True),
+            lambda: self._leads("likeness", self.strength, worded=False),
+            lambda: {EXCLUSIVE: self._exclusive()},
+            self._crowding,
+            lambda: self._circles(beliefs),
+            size=len(links),
+        )
         return {
             ALONE: self.log_odds,
             ONE_SOURCE: one_source,
             Feature("similarity", direction=1): links.similarity,
-            **self._leads("similarity", links.similarity, worded=True),
-            **self._leads("likeness", self.strength, worded=False),
-            EXCLUSIVE: self._exclusive(),
-            **self._crowding(),
-            **self._circles(beliefs),
+            **{feature: values for part in parts for feature, values in part.items()},
         }
 
     def leads(self, scores: Floats, groups: Ints) -> Floats:

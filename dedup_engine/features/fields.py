@@ -41,7 +41,20 @@ class Level(IntEnum):
 def parse_each(parse: Callable[[Cell], Parsed], cells: Sequence[Cell]) -> list[Parsed]:
     """Every cell parsed, each distinct one only once."""
     parsed = {cell: parse(cell) for cell in set(cells)}
-    return [parsed[cell] for cell in cells]
+    return list(map(parsed.__getitem__, cells))
+
+
+def read_texts(
+    parse: Callable[[str], str], cells: Sequence[str], statistics: Statistics
+) -> list[str]:
+    """As `parse_each`, and only once for a table that is counted first."""
+    return list(statistics.read(lambda: [parse_each(parse, cells)])[0])
+
+
+def read_floats(
+    parse: Callable[[str], float], cells: Sequence[str], statistics: Statistics
+) -> Floats:
+    return statistics.read(lambda: [np.array(parse_each(parse, cells), float)])[0]
 
 
 class Field:
@@ -151,7 +164,7 @@ class CodeField(Field):
             ).lstrip("0")
 
         super().__init__(
-            column, Kind.code, texts := parse_each(read, cells), statistics
+            column, Kind.code, texts := read_texts(read, cells, statistics), statistics
         )
         is_email = (statistics / "emails").chosen(
             lambda: 2 * sum("@" in text for text in texts) > sum(map(bool, texts))
@@ -214,7 +227,10 @@ class LinkField(Field):
         self, column: str, cells: Sequence[str], statistics: Statistics
     ) -> None:
         super().__init__(
-            column, Kind.url, links := parse_each(urls.canonical_url, cells), statistics
+            column,
+            Kind.url,
+            links := read_texts(urls.canonical_url, cells, statistics),
+            statistics,
         )
         hosts = parse_each(urls.host_of, links)
         self._hosts = number_values(hosts)
@@ -222,9 +238,7 @@ class LinkField(Field):
             [not link.endswith(host) for link, host in zip(links, hosts, strict=True)],
             dtype=bool,
         )
-        self.items = TokenSets.of(
-            parse_each(urls.item_codes, links), statistics / "items"
-        )
+        self.items = TokenSets.read(urls.item_codes, links, statistics / "items")
 
     def measure(self, left: Ints, right: Ints) -> Measured:
         one_site, pages = (

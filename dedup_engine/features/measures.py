@@ -1,11 +1,11 @@
 """Named features of a list of pairs, while they are being gathered."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dedup_engine.arrays import Floats, Ints
+from dedup_engine.arrays import Floats, Ints, rounded
 from dedup_engine.features.feature import Feature
 
 
@@ -28,13 +28,16 @@ class Measures:
             self.features[feature.name] = feature
             self._values[feature.name] = np.asarray(values, dtype=np.float32)
 
+    def drop(self, features: Iterable[Feature]) -> None:
+        for feature in features:
+            del self.features[feature.name], self._values[feature.name]
+
     def drain(self) -> Floats:
-        """All features as one matrix, stored by column.
+        """All features, rounded, as one matrix that is stored by column.
 
         Each is freed as it is copied.
         """
         matrix = np.empty((len(self), len(self.features)), dtype=np.float32, order="F")
         for column, name in enumerate(self.features):
-            values = self._values.pop(name)
-            matrix[:, column] = np.where(np.isinf(values), np.nan, values)
+            matrix[:, column] = rounded(self._values.pop(name))
         return matrix

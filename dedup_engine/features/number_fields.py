@@ -9,7 +9,7 @@ from rapidfuzz.process import cpdist
 
 from dedup_engine.arrays import Floats, Ints, ratio
 from dedup_engine.features.feature import Measured
-from dedup_engine.features.fields import Field, Level, parse_each
+from dedup_engine.features.fields import Field, Level, parse_each, read_floats
 from dedup_engine.phrases import _
 from dedup_engine.schema import Kind
 from dedup_engine.statistics.table import Statistics
@@ -94,7 +94,7 @@ class DateField(TimeField):
     def __init__(
         self, column: str, cells: Sequence[str], statistics: Statistics
     ) -> None:
-        days = np.array(parse_each(parse_date, cells), dtype=float)
+        days = read_floats(parse_date, cells, statistics)
         self._written = np.array(
             parse_each(lambda cell: cell.strip()[:30], cells), dtype=object
         )
@@ -151,7 +151,9 @@ class PositionField(Field):
         )
         texts = [
             f"{a:.6f} {b:.6f}" if k else ""
-            for a, b, k in zip(latitudes, longitudes, known, strict=True)
+            for a, b, k in zip(
+                latitudes.tolist(), longitudes.tolist(), known, strict=True
+            )
         ]
         super().__init__(column, Kind.position, texts, statistics)
         north = np.where(known, latitudes, np.nan)

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from dedup_engine.arrays import Floats, Ints
+from dedup_engine.arrays import Floats, Ints, side_by_side
 from dedup_engine.features.feature import Measured
 from dedup_engine.features.fields import (
     CodeField,
@@ -14,6 +14,7 @@ from dedup_engine.features.fields import (
     PhoneField,
     SetField,
     parse_each,
+    read_floats,
 )
 from dedup_engine.features.number_fields import (
     DateField,
@@ -69,17 +70,14 @@ class Records:
         }
         # By column and source, what its numbers were multiplied by.
         self.rescaled: dict[str, dict[str, float]] = {}
-        self.fields: list[Field] = []
-        steps = len(self.kinds) + 1
-        for done, (column, kind) in enumerate(self.kinds.items()):
-            if field := reporting(
-                progress, "preparing", done / steps, partial(self._read, column, kind)
-            ):
-                self.fields.append(field)
-        self.fields += reporting(
-            progress, "preparing", 1 - 1 / steps, self._read_coordinates
+        steps = [partial(self._read, *one) for one in self.kinds.items()]
+        read = reporting(
+            progress, "preparing", 0, lambda: side_by_side(*steps, size=len(table))
         )
-        self.whole = reporting(progress, "preparing", 1 - 1 / steps, self._read_whole)
+        self.fields: list[Field] = list(filter(None, read))
+        self.rescaled = dict(sorted(self.rescaled.items()))
+        self.fields += reporting(progress, "preparing", 0.5, self._read_coordinates)
+        self.whole = reporting(progress, "preparing", 0.5, self._read_whole)
 
     @property
     def count(self) -> int:
@@ -100,6 +98,10 @@ class Records:
             for feature, found in field.compare(left, right).items()
         }
 
+    @property
+    def names(self) -> list[NameField]:
+        return [f for f in self.fields if isinstance(f, NameField) and f.kind == "name"]
+
     def _read(self, column: str, kind: Kind) -> Field | None:
         cells, statistics, trait = (
             self.table.columns[column],
@@ -117,12 +119,18 @@ class Records:
         match kind.value:
             case "name" | "address":
                 return NameField(
-                    column, kind, TextField.read(cells, kind), cells, statistics
+                    column,
+                    kind,
+                    TextField.read(cells, kind, statistics),
+                    cells,
+                    statistics,
                 )
             case "text" if (statistics / "prose").chosen(lambda: _is_prose(cells)):
                 return ProseField(column, cells, statistics)
             case "text" | "category":
-                return TextField(column, kind, TextField.read(cells, kind), statistics)
+                return TextField(
+                    column, kind, TextField.read(cells, kind, statistics), statistics
+                )
             case "code":
                 return CodeField(column, cells, self.sources, statistics)
             case "url":
@@ -145,7 +153,7 @@ class Records:
                 )
             case "money":
                 # Of which 0 is "price on request"
-                amounts = _floats(parse_money, cells)
+                amounts = read_floats(parse_money, cells, statistics)
                 return NumberField(
                     column, kind, np.where(amounts == 0, np.nan, amounts), statistics
                 )
@@ -159,7 +167,7 @@ class Records:
         return None
 
     def _read_numbers(self, column: str, statistics: Statistics) -> Floats:
-        numbers = _floats(parse_number, self.table.columns[column])
+        numbers = read_floats(parse_number, self.table.columns[column], statistics)
         if not self.settings.options.get("keep_units"):
             numbers, factors = in_one_unit(numbers, self.sources, statistics)
             self.rescaled |= {column: factors} if factors else {}
@@ -186,7 +194,9 @@ class Records:
         texts = [
             field.texts.tolist()
             if isinstance(field, TextField)
-            else TextField.read(own, Kind.text)
+            else TextField.read(
+                own, Kind.text, self.statistics / "worded" / field.column
+            )
             for field, own in zip(worded, cells, strict=True)
         ]
         whole = NameField(
@@ -210,12 +220,15 @@ class Records:
             [c for c, k in self.kinds.items() if k == kind]
             for kind in (Kind.latitude, Kind.longitude)
         )
+        cells, own = self.table.columns, self.statistics / "columns"
         return [
             PositionField(
                 f"{north}, {east}",
-                _floats(partial(parse_degrees, limit=90), self.table.columns[north]),
-                _floats(parse_degrees, self.table.columns[east]),
-                self.statistics / "columns" / north,
+                read_floats(
+                    partial(parse_degrees, limit=90), cells[north], own / north
+                ),
+                read_floats(parse_degrees, cells[east], own / east),
+                own / north,
             )
             for north, east in zip(latitudes, longitudes, strict=False)
         ]

@@ -7,7 +7,7 @@ import numpy as np
 from rapidfuzz import fuzz
 from rapidfuzz.process import cpdist
 
-from dedup_engine.arrays import Floats, Ints, pair_keys
+from dedup_engine.arrays import Floats, Ints, numbered
 from dedup_engine.features.alignment import (
     MARK,
     NUMBER,
@@ -17,7 +17,7 @@ from dedup_engine.features.alignment import (
     Words,
 )
 from dedup_engine.features.feature import Measured
-from dedup_engine.features.fields import Field, Level, parse_each
+from dedup_engine.features.fields import Field, Level, parse_each, read_texts
 from dedup_engine.phrases import _
 from dedup_engine.schema import Kind
 from dedup_engine.statistics.hashing import mix, number_values, token_ids
@@ -39,9 +39,9 @@ class ProseField(Field):
     def __init__(
         self, column: str, cells: Sequence[str], statistics: Statistics
     ) -> None:
-        texts = parse_each(lambda cell: plain(cell[:READ_OF_PROSE]), cells)
+        texts = read_texts(lambda cell: plain(cell[:READ_OF_PROSE]), cells, statistics)
         super().__init__(column, Kind.text, texts, statistics)
-        self.words = TokenSets.of(parse_each(words, texts), statistics / "words")
+        self.words = TokenSets.read(words, texts, statistics / "words")
         del self.texts
 
     def measure(self, left: Ints, right: Ints) -> Measured:
@@ -90,26 +90,26 @@ class TextField(Field):
     ) -> None:
         """`texts` are `comparable` already."""
         super().__init__(column, kind, texts, statistics)
-        lists = parse_each(words, texts)
-        tokens = TokenSets.of(lists, statistics / "words")
-        self.words = Words(tokens, tokens.spelt(lists), self.texts)
+        tokens = TokenSets.read(words, texts, statistics / "words")
+        (spelt,) = (statistics / "spelt").read(lambda: [tokens.spelt(words, texts)])
+        self.words = Words(tokens, spelt, self.texts)
         self.grams = TokenSets.of_grams(
-            [text and f" {text[:READ_OF_BRIEF]} " for text in texts],
+            (text and f" {text[:READ_OF_BRIEF]} " for text in texts),
             statistics / "grams",
         )
         self._values = self.codes  # equal where all that is measured of two records is
 
     @staticmethod
-    def read(cells: Sequence[str], kind: Kind) -> list[str]:
-        return parse_each(
-            lambda cell: comparable(cell[:READ_OF_BRIEF], kind == Kind.address), cells
+    def read(cells: Sequence[str], kind: Kind, statistics: Statistics) -> list[str]:
+        is_address = kind == Kind.address
+        return read_texts(
+            lambda cell: comparable(cell[:READ_OF_BRIEF], is_address), cells, statistics
         )
 
     def measure(self, left: Ints, right: Ints) -> Measured:
         """Each pair of values once."""
-        _keys, some, which = np.unique(
-            pair_keys(self._numbers[left], self._numbers[right]), True, True
-        )
+        values = self._numbers[left], self._numbers[right]
+        some, which = numbered(np.minimum(*values), np.maximum(*values))
         left, right = left[some], right[some]
         aligned = self.words.align(
             left,
@@ -187,27 +187,29 @@ class NameField(TextField):
         statistics: Statistics,
     ) -> None:
         super().__init__(column, kind, texts, statistics)
-        written = parse_each(lambda cell: model_codes(cell[: 2 * READ_OF_BRIEF]), cells)
-        codes = parse_each(str.split, written)
-        self.model_codes = TokenSets.of(codes, statistics / "codes")
-        matrix, vocabulary = (
-            self.model_codes.matrix,
-            {code for found in codes for code in found},
+        written = read_texts(
+            lambda cell: model_codes(cell[: 2 * READ_OF_BRIEF]),
+            cells,
+            statistics / "written",
         )
+        self.model_codes = TokenSets.read(str.split, written, statistics / "codes")
+        matrix = self.model_codes.matrix
+        vocabulary = set(" ".join(written).split())
         by_id = dict(zip(matrix.indices.tolist(), matrix.data.tolist(), strict=True))
-        weights = dict(
-            zip(
-                vocabulary,
-                map(by_id.__getitem__, token_ids(vocabulary).tolist()),
-                strict=True,
+        merits = {
+            code: by_id[number] * min(len(code), 8)
+            for code, number in zip(
+                vocabulary, token_ids(vocabulary).tolist(), strict=True
             )
+        }
+        chief = parse_each(
+            lambda codes: max(codes.split(), key=merits.__getitem__, default=""),
+            written,
         )
-        chief = [
-            max(found, key=lambda code: weights[code] * min(len(code), 8), default="")
-            for found in codes
-        ]
         self._chief_codes = np.array(chief, dtype=object)
-        bare = parse_each(lambda cell: squashed(cell[: 2 * READ_OF_BRIEF]), cells)
+        bare = read_texts(
+            lambda cell: squashed(cell[: 2 * READ_OF_BRIEF]), cells, statistics / "bare"
+        )
         self._squashed = np.array(bare, dtype=object)
         self._values = mix(self.codes, number_values(written), number_values(bare))
 

@@ -26,12 +26,13 @@ from dedup_engine.library.tables import (
 from dedup_engine.mapping import find_mapping
 from dedup_engine.mapping.cells import mapped
 from dedup_engine.mapping.identity import id_header, same_name
+from dedup_engine.model import Model
 from dedup_engine.pipeline import gather_evidence
 from dedup_engine.progress import Progress, silent
 from dedup_engine.schema import Kind, infer_kinds
 from dedup_engine.settings import DEFAULT_THRESHOLD, Method, Scope, Settings
 from dedup_engine.setups import Setup
-from dedup_engine.training import self_train, train
+from dedup_engine.training import train
 
 __all__ = ["Result", "dedupe", "link", "make_table"]
 
@@ -133,7 +134,7 @@ def _match(
     if answers.same.any() and not answers.same.all():
         model = train(evidence, answers, progress)
     else:
-        model = stored.model or self_train(evidence, progress)
+        model = stored.model or Model()
     if not model.fits(evidence):
         raise EngineError(
             "The setup's model reads features that these rows do not give."

@@ -11,7 +11,16 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from dedup_engine.arrays import Floats, Ints, in_blocks, locate, logit, sigmoid
+from dedup_engine.arrays import (
+    Floats,
+    Ints,
+    in_blocks,
+    locate,
+    logit,
+    numbered,
+    side_by_side,
+    sigmoid,
+)
 from dedup_engine.features.context import Context
 from dedup_engine.features.feature import Feature, Measured
 from dedup_engine.features.records import Records
@@ -64,9 +73,10 @@ class Adaptation:
     @classmethod
     def learn(cls, records: Records, context: Context) -> Self:
         brief = _brevity(records, context)
-        differ, once = (
-            _sources_differ(records, context),
-            _hold_each_once(context, brief),
+        differ, once = side_by_side(
+            lambda: _sources_differ(records, context),
+            lambda: _hold_each_once(context, brief),
+            size=len(brief),
         )
         within = differ * np.maximum(once, brief) * context.same_source
         beliefs, examples = _beliefs(context, within)
@@ -86,8 +96,11 @@ class Adaptation:
             Figures(differ, once, _strictness(context, 1 - within), variation, sure),
             dtype=np.float32,
         )
-        lessons = telling_words.learn(records.whole.words, context.links, examples)
-        routes, coverage = _coverage(records, context, beliefs)
+        lessons, (routes, coverage) = side_by_side(
+            lambda: telling_words.learn(records.whole.words, context.links, examples),
+            lambda: _coverage(records, context, beliefs),
+            size=len(brief),
+        )
         return cls(figures, routes, coverage, prevalence.astype(np.float32), *lessons)
 
     def features(self, records: Records, context: Context) -> Measured:
@@ -222,12 +235,13 @@ def _coverage(
     records: Records, context: Context, beliefs: Floats
 ) -> tuple[Ints, Floats]:
     matched = np.minimum(np.bincount(context.contests, np.tile(beliefs, 2)), 1)
-    views = np.unique(context.contests, return_index=True)[1]
+    views = numbered(context.contests)[0]
     own, theirs = (
         context.sources[context.ends[views]],
         context.sources[context.others[views]],
     )
-    routes, which = np.unique(own.astype(np.int64) << 32 | theirs, return_inverse=True)
+    firsts, which = numbered(own, theirs)
+    routes = own[firsts].astype(np.int64) << 32 | theirs[firsts]
     return routes, (
         np.bincount(which, matched)
         / (records.statistics.source_sizes[routes >> 32] + 3)

@@ -6,7 +6,7 @@ Duplicates keep "64gb" and "upgrade", but drop "new" and "free" at will.
 import numpy as np
 import scipy
 
-from dedup_engine.arrays import Floats, Ints, locate
+from dedup_engine.arrays import Floats, Ints, locate, numbered
 from dedup_engine.features.feature import Feature, Measured
 from dedup_engine.links import Links
 from dedup_engine.phrases import _
@@ -96,9 +96,8 @@ def learn(
     rate of each sort of word.
     """
     holders, likely = words.holders, np.flatnonzero(duplicates > 0.01)
-    ids, firsts, columns = np.unique(
-        holders.indices, return_index=True, return_inverse=True
-    )
+    firsts, columns = numbered(holders.indices)
+    ids = holders.indices[firsts]
     held = scipy.sparse.csr_array(
         (np.ones_like(holders.data), columns, holders.indptr),
         (holders.shape[0], len(ids)),

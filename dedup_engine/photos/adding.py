@@ -1,7 +1,8 @@
 """The step before matching: photos that show the same picture get the same name."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from dedup_engine.arrays import THREADS
 from dedup_engine.photos.album import Album
 from dedup_engine.photos.hashing import VIEWS, WORDS, Hashes
 from dedup_engine.photos.reading import read_hashes
-from dedup_engine.photos.references import record_photos, rename_photos
+from dedup_engine.photos.references import references_by_cell, rename_photos
 from dedup_engine.photos.search import group_pictures
 from dedup_engine.photos.store import PhotoError, PhotoStore, Problem
 from dedup_engine.progress import Progress, silent, within
@@ -37,13 +38,8 @@ def add_photos(
     reference, and still matches that same reference. A picture that is in `album` takes
     its name from there, and the others are added to it.
     """
-    references = sorted(
-        {
-            reference
-            for found in record_photos(table, settings.kinds)
-            for reference in found
-        }
-    )
+    listed = references_by_cell(table, settings.kinds)
+    references = sorted(set(chain.from_iterable(listed.values())))
     if not references:
         return table, {}
     hashes = np.empty((len(references), VIEWS, WORDS), dtype=np.uint64)
@@ -73,7 +69,9 @@ def add_photos(
         "pictures": len(set(firsts)),
         **problems,
     }
-    return rename_photos(table, settings.kinds, names), counts | {"examples": examples}
+    return rename_photos(table, settings.kinds, listed, names), counts | {
+        "examples": examples
+    }
 
 
 def _read_all(
@@ -85,16 +83,27 @@ def _read_all(
         except PhotoError as error:
             return error
 
+    def refusal(reference: str) -> PhotoError | None:
+        """One that takes no reading, and so is not worth a thread."""
+        try:
+            store.cached_at(reference)
+        except PhotoError as error:
+            return error.with_traceback(None)
+        return None
+
     pool = ThreadPoolExecutor(FETCHING_THREADS if store.fetch else THREADS)
     try:
         for start in range(0, len(references), BATCH):
-            for done, outcome in enumerate(
-                pool.map(attempt, references[start : start + BATCH]), start
-            ):
+            some = references[start : start + BATCH]
+            outcomes = [refusal(one) or pool.submit(attempt, one) for one in some]
+            for done, outcome in enumerate(outcomes, start):
                 # A slow server can hold each photo for many seconds, so a fetching run
                 # reports after every one.
                 if store.fetch or done == start:
                     progress("photos", done / len(references))
-                yield references[done], outcome
+                yield (
+                    references[done],
+                    outcome.result() if isinstance(outcome, Future) else outcome,
+                )
     finally:
         pool.shutdown(cancel_futures=True)

@@ -5,6 +5,8 @@ import re
 from collections.abc import Mapping
 
 from dedup_engine.schema import Kind
+from dedup_engine.statistics.table import Statistics
+from dedup_engine.statistics.tokens import TokenSets
 from dedup_engine.table import Table
 from dedup_engine.values.text import is_missing
 
@@ -49,18 +51,39 @@ def record_photos(table: Table, kinds: Mapping[str, Kind]) -> list[list[str]]:
     ]
 
 
+def photo_tokens(
+    table: Table, kinds: Mapping[str, Kind], statistics: Statistics
+) -> TokenSets:
+    columns = [table.columns[column] for column in photo_columns(table, kinds)]
+    return TokenSets.read(
+        lambda cells: [one for cell in cells if cell for one in split_references(cell)],
+        zip([""] * len(table), *columns, strict=True),
+        statistics / "photos",
+    )
+
+
+def references_by_cell(table: Table, kinds: Mapping[str, Kind]) -> dict[str, list[str]]:
+    cells = {
+        cell for name in photo_columns(table, kinds) for cell in table.columns[name]
+    }
+    return {cell: split_references(cell) for cell in cells}
+
+
 def rename_photos(
-    table: Table, kinds: Mapping[str, Kind], names: Mapping[str, str]
+    table: Table,
+    kinds: Mapping[str, Kind],
+    listed: Mapping[str, list[str]],
+    names: Mapping[str, str],
 ) -> Table:
-    """A copy of the table in which each photo in `names` goes by its new name."""
+    """A copy of the table in which each photo in `names` goes by its new name.
+
+    `listed` has the references of each cell.
+    """
+    encode = json.JSONEncoder(ensure_ascii=False).encode
 
     def renamed(cell: str) -> str:
-        found = list(
-            dict.fromkeys(
-                names.get(reference, reference) for reference in split_references(cell)
-            )
-        )
-        return json.dumps(found, ensure_ascii=False) if found else ""
+        found = list(dict.fromkeys(map(names.get, listed[cell], listed[cell])))
+        return encode(found) if found else ""
 
     changed = {
         column: list(map(renamed, table.columns[column]))

@@ -1,6 +1,8 @@
 """Where photos come from, where their display copies are kept, and why one fails."""
 
 import hashlib
+import os
+import re
 import stat
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,6 +14,7 @@ from dedup_engine.photos.references import is_url
 
 MOST_BYTES = 20 * 2**20
 MOST_PIXELS = 50_000_000
+_LEAVING = re.compile(r"^/|(?:^|/)\.\.(?:/|$)")
 _ACCEPTED = "image/jpeg, image/png, image/webp, image/*;q=0.5"
 
 
@@ -98,12 +101,13 @@ class PhotoStore:
             raise PhotoError(problem, str(error)) from error
 
     def _file(self, reference: str) -> Path:
-        relative = Path(reference.replace("\\", "/"))
-        if relative.anchor or ".." in relative.parts:
+        relative = reference.replace("\\", "/")
+        if _LEAVING.search(relative):
             raise PhotoError(Problem.refused, "the path leaves the photo folder")
         for folder in self.folders:
             try:
-                status = (folder / relative).stat()
+                # As text, since most of a missing file's time would go on its `Path`.
+                status = os.stat(f"{folder}/{relative}")  # noqa: PTH116
                 path = (folder / relative).resolve()
             except (OSError, ValueError, RuntimeError):
                 # Also a name that no file can have, or a loop of links.

@@ -23,7 +23,7 @@ class Domain:
 
     One is made for any part of a table, and its methods are called in the order they
     stand here. What it needs of the whole table it asks of `records.statistics`. From
-    `compare` on, it may have been packed and unpacked: it then has only its arrays,
+    `dense_parts` on, it may have been packed and unpacked: it then has only its arrays,
     each of which must have a row per record, and what is the same for every part.
     """
 
@@ -75,7 +75,7 @@ class Domain:
 
     def own_score(self, pairs: Measures) -> Floats:
         """The probability of "same" from the two records alone, for a preset that does
-        without the first model.
+        without the first model. `pairs` has only the preset's own features.
         """
         raise NotImplementedError
 
@@ -83,7 +83,16 @@ class Domain:
         """Whether the preset may decide a pair that the first model dismisses."""
         return np.zeros(len(left), dtype=bool)
 
-    # From here on, only arrays of numbers are at hand: no texts and no tokens.
+    def compared_parts(self) -> list[Any]:
+        """What `compare` and `are_keyed` read, for a preset with an `own_score`."""
+        raise NotImplementedError
+
+    def outline(self) -> list[Any]:
+        """The arrays of numbers, or objects with some, that the methods below read.
+
+        Beside those they have only the records' `sources` and `apart`.
+        """
+        return []
 
     def flags(self, found: dict[str, Bools]) -> dict[str, Bools]:
         """Which records are flagged, by reason, given those flagged already.
@@ -98,7 +107,8 @@ class Domain:
         """Given the first model's probabilities: those with no labels, and FORCED,
         VETOED or 0 for each pair.
 
-        It may add features to `pairs`. Only people outrank a ruling.
+        `pairs` has the preset's own features, and it may add more. Only people outrank
+        a ruling.
         """
         return general, np.zeros(len(pairs), dtype=np.int8)
 

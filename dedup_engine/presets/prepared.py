@@ -1,25 +1,28 @@
 """Records read under their preset, and made ready for comparing."""
 
+from typing import Any
+
 import numpy as np
 
 from dedup_engine import rules
 from dedup_engine.arrays import Bools, Ints
-from dedup_engine.candidates.vectors import Vectors, dense_parts, make_vectors
+from dedup_engine.candidates.vectors import Queries, Vectors, dense_parts, make_vectors
 from dedup_engine.embeddings.columns import Embeddings
 from dedup_engine.features import notation
 from dedup_engine.features.feature import Measured
 from dedup_engine.features.records import Records
 from dedup_engine.features.vague import Vagueness
-from dedup_engine.photos.references import record_photos
+from dedup_engine.photos.references import photo_tokens
 from dedup_engine.presets.base import Domain
 from dedup_engine.presets.listings.domain import Listings
 from dedup_engine.presets.places.domain import Places
 from dedup_engine.presets.products.domain import Products
-from dedup_engine.progress import Progress, reporting, silent
+from dedup_engine.progress import Progress, silent
 from dedup_engine.rules import Effect
+from dedup_engine.schema import Kind
 from dedup_engine.settings import Preset, Scope, Settings
 from dedup_engine.statistics.table import Statistics
-from dedup_engine.statistics.tokens import TokenSets, as_keys, held_by_few
+from dedup_engine.statistics.tokens import as_keys, held_by_few
 from dedup_engine.table import Table
 
 # A picture in more records than this is a logo, a render or a stock photo.
@@ -53,21 +56,41 @@ class Prepared:
         self.domain = preset(records, progress)
         self.vagueness = Vagueness(records)
         self.embeddings = Embeddings(table, statistics / "embeddings")
-        photos = TokenSets.of(
-            record_photos(table, settings.kinds), statistics / "photos"
-        )
+        self._photos = photo_tokens(table, settings.kinds, statistics)
+        self.queries: Queries
+
+    def vectorise(self) -> Vectors:
+        """Of these, only the `queries` are kept."""
         keys = [
-            held_by_few(photos, MOST_HOLDERS_OF_PHOTO),
+            held_by_few(self._photos, MOST_HOLDERS_OF_PHOTO),
             as_keys(self.vagueness.copies),
             *self.domain.keys(),
             *map(as_keys, self.marks.T[rules.columns_of(self.rules, Effect.always)]),
         ]
-        parts = self.domain.dense_parts(dense_parts(records))
-        self.vectors: Vectors = reporting(
-            progress, "preparing", 1, lambda: make_vectors(records, parts, keys)
-        )
+        parts = self.domain.dense_parts(dense_parts(self.records))
+        vectors = make_vectors(self.records, parts, keys)
         if rules.columns_of(self.rules, Effect.within):
-            self.vectors = self.vectors.within(rules.blocks_of(self.rules, self.marks))
+            vectors = vectors.within(rules.blocks_of(self.rules, self.marks))
+        self.queries = Queries(
+            vectors.queries, vectors.keys, vectors.dense, vectors.sources
+        )
+        return vectors
+
+    def outline(self) -> list[Any]:
+        """What is read of a record to judge pairs that have been compared."""
+        records = self.records
+        parts = [records.sources, records.apart, self.rule_marks, self.vagueness]
+        if self.domain.uses_first_model:
+            identifying = records.of_kind(Kind.phone, Kind.code, Kind.url)
+            parts += [records.whole.words.holders, *(one.codes for one in identifying)]
+        return [*parts, *self.domain.outline()]
+
+    def screened_parts(self) -> list[Any]:
+        """What is read to tell whether a pair is worth all the features."""
+        records = self.records
+        grams = [field.grams for field in (records.whole, *records.names)]
+        own = [self.rule_marks, self.vagueness, *self.domain.compared_parts()]
+        return [records.sources, records.whole.words.holders, *grams, *own]
 
     @property
     def marks(self) -> Ints:

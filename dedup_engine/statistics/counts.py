@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from dedup_engine.arrays import Ints, distinct, run_starts
+from dedup_engine.arrays import Floats, Ints, distinct, run_starts
 
 # A key and a value share one integer, so that one sort groups them.
 VALUE_BITS = 24
@@ -26,7 +26,7 @@ class Tally:
         kind: Kind,
         keys: Ints,
         values: Ints | None = None,
-        counts: Ints | None = None,
+        counts: Ints | Floats | None = None,
     ) -> Self:
         cells = (keys.astype(np.int64) & KEY_MASK) << VALUE_BITS
         if values is not None:
@@ -45,35 +45,32 @@ class Tally:
 
     @classmethod
     def sum(cls, parts: Sequence[Self]) -> Self:
-        return cls(
-            parts[0].kind,
-            [
-                np.concatenate(same)
-                for same in zip(*(part.arrays for part in parts), strict=True)
-            ],
-        )
+        """With each cell once."""
+        kind, arrays = parts[0].kind, zip(*(one.arrays for one in parts), strict=True)
+        first, *rest = map(np.concatenate, arrays)
+        if kind == "variety":
+            return cls(kind, [distinct(first)])
+        if kind in ("total", "peak"):
+            order = np.argsort(first)
+            starts = run_starts(first[order])
+            return cls(
+                kind, [first[order[starts]], np.add.reduceat(rest[0][order], starts)]
+            )
+        return cls(kind, [first, *rest])
 
     def table(self) -> list[NDArray[Any]]:
         """What the statistics look answers up in.
 
         Keys that count 1, which most do, are left out.
         """
-        first, *rest = self.arrays
+        first, *rest = self.sum([self]).arrays
         if self.kind == "numbers":
             return [np.sort(first)]
         if self.kind == "points":
-            return [first[np.unique(rest[0], return_index=True)[1]] if rest else first]
-        if self.kind == "variety":
-            cells = distinct(first)
-            counts = np.ones(len(cells), dtype=np.int32)
-        else:
-            order = np.argsort(first, kind="stable")
-            starts = run_starts(first[order])
-            cells, counts = (
-                first[order[starts]],
-                np.add.reduceat(rest[0][order], starts),
-            )
-        cells >>= VALUE_BITS
+            points = first[np.unique(rest[0], return_index=True)[1]] if rest else first
+            return [points[np.lexsort(points.T)]]
+        cells = first >> VALUE_BITS
+        counts = rest[0] if rest else np.ones(len(cells), dtype=np.int32)
         starts = run_starts(cells)
         counts = (
             (np.maximum if self.kind == "peak" else np.add)

@@ -30,17 +30,6 @@ def number_values(texts: Sequence[str]) -> Ints:
     )
 
 
-def row_digests(*columns: Sequence[str]) -> Ints:
-    """A number for each row, which changes with any of its cells."""
-    return np.fromiter(
-        (
-            xxh3_64_intdigest("\0".join(row).encode(errors="surrogatepass"))
-            for row in zip(*columns, strict=True)
-        ),
-        np.uint64,
-    ).view(np.int64)
-
-
 def token_ids(tokens: Collection[str]) -> Ints:
     """The lowest bit says whether a token is more than letters."""
     return _hashes(tokens, TOKEN_BITS) & ~1 | ~np.fromiter(

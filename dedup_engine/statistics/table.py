@@ -12,13 +12,13 @@ import json
 from collections import Counter
 from collections.abc import Callable, Sequence
 from copy import copy
+from functools import partial
 from typing import Any, Self, TypeVar
 
 import numpy as np
-import scipy
 from numpy.typing import NDArray
 
-from dedup_engine.arrays import Floats, Ints, locate
+from dedup_engine.arrays import Floats, Ints, kd_tree, locate
 from dedup_engine.statistics.counts import KEY_MASK, Tally
 from dedup_engine.statistics.hashing import number_values
 
@@ -26,6 +26,9 @@ Value = TypeVar("Value")
 Arrays = list[NDArray[Any]]
 # Sources that were never counted are numbered past the others, by their hash.
 NEW_SOURCES = 1 << 16
+# A neighbour beyond this rank is stood in for by a nearer one, among every so many
+# points. That is good to a fifth of the rank.
+MOST_EXACT_RANK, THINNING = 32, 8
 
 
 class Statistics:
@@ -38,14 +41,21 @@ class Statistics:
         self.count = sum(sources.values())
         self.choices: dict[str, Any] = {}
         self.tables: dict[str, Arrays] = {}
-        # Kept only when asked for, to add to other parts'.
+        # While one part of a table is counted: what to add to the other parts'.
         self.tallies: dict[str, Tally] | None = None
+        # And what was read from its cells, for when it is prepared under the sum.
+        self.readings: dict[str, Sequence[Any]] = {}
         self._path: tuple[str, ...] = ()
         self._derived: dict[str, Any] = {}
 
     @classmethod
     def of(cls, sources: Sequence[str]) -> Self:
         return cls(Counter(sources))
+
+    def forget_counts(self) -> None:
+        """Keep only the choices."""
+        self.tables.clear()
+        self._derived.clear()
 
     def __truediv__(self, name: str) -> Self:
         part = copy(self)
@@ -68,7 +78,7 @@ class Statistics:
         numbers = known | dict(
             zip(unknown, len(known) + number_values(unknown) % NEW_SOURCES, strict=True)
         )
-        return np.array([numbers[name] for name in names], dtype=np.int64)
+        return np.fromiter(map(numbers.__getitem__, names), np.int64, len(names))
 
     def chosen(self, choose: Callable[[], Value]) -> Value:
         """Something that a sample of the table settles as well as the whole, such as a
@@ -80,13 +90,22 @@ class Statistics:
             self.choices[self._name] = choose()
         return self.choices[self._name]
 
+    def read(self, reader: Callable[[], Sequence[Any]]) -> Sequence[Any]:
+        """Arrays or lists of texts that depend on no count, and are slow to come by."""
+        if self._name in self.readings:
+            return self.readings[self._name]
+        found = reader()
+        if self.tallies is not None:
+            self.readings[self._name] = found
+        return found
+
     def derived(self, build: Callable[[], Value]) -> Value:
         """Something built from what the statistics hold, once in each process."""
         if self._name not in self._derived:
             self._derived[self._name] = build()
         return self._derived[self._name]
 
-    def holders(self, keys: Ints, counts: Ints | None = None) -> Ints:
+    def holders(self, keys: Ints, counts: Ints | Floats | None = None) -> Ints:
         """How many records have each key, given a key for each record or a count for
         each key.
 
@@ -119,7 +138,7 @@ class Statistics:
     def radii(self, points: Floats, ranks: Ints, copies: Ints | None = None) -> Floats:
         """How far each point is from its k-th nearest, itself the first.
 
-        Equal `copies` count once.
+        `ranks` ascend. Equal `copies` count once.
         """
         placed = np.isfinite(points).all(axis=1)
         (known,) = self._table(
@@ -129,16 +148,20 @@ class Statistics:
             )
         )
         radii = np.full((len(points), len(ranks)), np.inf, dtype=np.float32)
-        if self.tallies is None and len(known) and placed.any():
-            tree = self.derived(lambda: scipy.spatial.cKDTree(known))
-            found, _ = tree.query(
-                points[placed], k=np.r_[1, ranks, ranks - (ranks > 1)]
-            )
+        steps = THINNING ** np.ceil(
+            np.log(np.maximum(ranks / MOST_EXACT_RANK, 1)) / np.log(THINNING) - 1e-9
+        ).astype(int)
+        for step in set(steps.tolist()) if len(known) and placed.any() else ():
+            tree = (self / str(step)).derived(partial(kd_tree, known[::step]))
+            own = ranks[steps == step] // step
+            found, _ = tree.query(points[placed], k=np.r_[1, own, own - (own > 1)])
             counted, uncounted = np.split(found[:, 1:], 2, axis=1)
-            radii[placed] = np.where(
-                found[:, :1] == 0, counted, np.where(ranks > 1, uncounted, 0)
+            radii[np.ix_(placed, steps == step)] = np.where(
+                (found[:, :1] == 0) | (step > 1),
+                counted,
+                np.where(own > 1, uncounted, 0),
             )
-        return radii
+        return np.maximum.accumulate(radii, axis=1)
 
     def _look_up(self, keys: Ints, tally: Callable[[], Tally]) -> Ints:
         known, counts = self._table(tally)
@@ -148,9 +171,10 @@ class Statistics:
         return found
 
     def _table(self, tally: Callable[[], Tally]) -> Arrays:
+        """While counting, an empty one: no answer is used then."""
+        if self.tallies is not None:
+            taken = self.tallies.setdefault(self._name, tally())
+            return Tally(taken.kind, [array[:0] for array in taken.arrays]).table()
         if self._name not in self.tables:
-            taken = tally()
-            self.tables[self._name] = taken.table()
-            if self.tallies is not None:
-                self.tallies[self._name] = taken
+            self.tables[self._name] = tally().table()
         return self.tables[self._name]

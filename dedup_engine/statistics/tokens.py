@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import itertools
+from collections.abc import Callable, Hashable, Iterable, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, pairwise
+from typing import TypeVar
 
 import numpy as np
 import scipy
@@ -18,12 +20,13 @@ from dedup_engine.arrays import (
     Ints,
     Pairs,
     distinct,
+    numbered,
     ratio,
-    run_starts,
 )
 from dedup_engine.statistics.hashing import GOLDEN, token_ids
 from dedup_engine.statistics.table import Statistics
 
+Cell = TypeVar("Cell", bound=Hashable)
 # Rarity is judged as if among at least this many records: in a ten-row file, a word
 # used twice is still rare.
 LEAST_POPULATION = 50
@@ -125,7 +128,8 @@ def as_keys(values: Ints) -> scipy.sparse.csr_array:
 
 def narrowed(matrix: scipy.sparse.csr_array) -> tuple[Ints, scipy.sparse.csr_array]:
     """The ids that a matrix uses, and the matrix with only their columns."""
-    ids, columns = np.unique(matrix.indices, return_inverse=True)
+    firsts, columns = numbered(matrix.indices)
+    ids = matrix.indices[firsts]
     return ids, scipy.sparse.csr_array(
         (matrix.data, columns, matrix.indptr), (matrix.shape[0], len(ids))
     )
@@ -138,16 +142,38 @@ def sharing(matrix: scipy.sparse.csr_array) -> Pairs:
     return found.row, found.col
 
 
-def _grams(texts: Sequence[str], size: int) -> tuple[Ints, Ints]:
-    """The text and the id of every character n-gram."""
-    letters = np.frombuffer(
-        "".join(texts).encode("utf-32-le", "replace"), dtype=np.uint32
+def each_once(cells: Iterable[Cell]) -> tuple[list[Cell], Ints]:
+    """The distinct cells, and each cell's number among them."""
+    cells = list(cells)
+    numbers = dict(zip(dict.fromkeys(cells), itertools.count(), strict=False))
+    return list(numbers), np.fromiter(
+        map(numbers.__getitem__, cells), np.int32, len(cells)
     )
-    rows = np.repeat(np.arange(len(texts)), [len(text) for text in texts])
-    count = max(len(letters) - size + 1, 0)
-    hashes = np.zeros(count, dtype=np.uint64)
+
+
+def _rows_of(lists: Sequence[Sized]) -> Ints:
+    sizes = np.fromiter(map(len, lists), np.int64, len(lists))
+    return np.repeat(np.arange(len(lists)), sizes)
+
+
+def _tokens(lists: Sequence[Sequence[str]]) -> Pairs:
+    """The list and the id of every token."""
+    vocabulary, which = each_once(chain.from_iterable(lists))
+    return _rows_of(lists), token_ids(vocabulary)[which]
+
+
+def _letters(texts: Sequence[str]) -> Pairs:
+    encoded = "".join(texts).encode("utf-32-le", "replace")
+    return _rows_of(texts), np.frombuffer(encoded, dtype=np.uint32)
+
+
+def _runs(rows: Ints, ids: Ints, size: int) -> Pairs:
+    """The row and the id of every run of so many."""
+    count = max(len(ids) - size + 1, 0)
+    hashes, ids = np.zeros(count, dtype=np.uint64), ids.astype(np.uint64)
     for offset in range(size):
-        hashes = (hashes + letters[offset : offset + count]) * GOLDEN
+        hashes += ids[offset : offset + count]
+        hashes *= GOLDEN
         hashes ^= hashes >> np.uint64(29)
     inside = rows[:count] == rows[size - 1 :]
     return rows[:count][inside], (hashes[inside] >> np.uint64(64 - TOKEN_BITS)).astype(
@@ -179,49 +205,72 @@ class TokenSets:
     def of(
         cls, token_lists: Iterable[Sequence[str]], statistics: Statistics
     ) -> TokenSets:
-        lists = list(token_lists)
-        tokens = list(chain.from_iterable(lists))
-        vocabulary = set(tokens)
-        ids = dict(zip(vocabulary, token_ids(vocabulary).tolist(), strict=True))
-        rows = np.repeat(np.arange(len(lists)), [len(found) for found in lists])
-        found = np.fromiter(map(ids.__getitem__, tokens), np.int64, len(tokens))
-        return cls._counted(len(lists), rows, found, statistics)
+        return cls._counted(_tokens, map(tuple, token_lists), statistics)
+
+    @classmethod
+    def read(
+        cls,
+        tokenise: Callable[[Cell], Sequence[str]],
+        cells: Iterable[Cell],
+        statistics: Statistics,
+        run: int = 1,
+    ) -> TokenSets:
+        """Of each cell's tokens, or of their runs of some length."""
+
+        def entries(values: list[Cell]) -> Pairs:
+            found = _tokens(list(map(tokenise, values)))
+            return _runs(*found, run) if run > 1 else found
+
+        return cls._counted(entries, cells, statistics)
 
     @classmethod
     def of_grams(
-        cls, texts: Sequence[str], statistics: Statistics, size: int = 3
+        cls, texts: Iterable[str], statistics: Statistics, size: int = 3
     ) -> TokenSets:
-        return cls._counted(len(texts), *_grams(texts, size), statistics)
+        return cls._counted(lambda own: _runs(*_letters(own), size), texts, statistics)
 
-    def spelt(self, token_lists: Iterable[Sequence[str]]) -> NDArray[np.object_]:
+    def spelt(
+        self, tokenise: Callable[[Cell], Sequence[str]], cells: Iterable[Cell]
+    ) -> NDArray[np.object_]:
         """Each record's tokens in the order of its entries, as one text.
 
         They must be those that it was made of.
         """
-        vocabulary = set(chain.from_iterable(token_lists))
+        values, which = each_once(cells)
+        vocabulary = set(chain.from_iterable(map(tokenise, values)))
         by_id = dict(
             sorted(zip(token_ids(vocabulary).tolist(), vocabulary, strict=True))
         )
-        tokens = list(map(by_id.__getitem__, self.holders.indices.tolist()))
+        firsts = self.holders[numbered(which)[0]]
+        tokens = list(map(by_id.__getitem__, firsts.indices.tolist()))
         return np.array(
-            [" ".join(tokens[a:b]) for a, b in pairwise(self.holders.indptr.tolist())],
+            [" ".join(tokens[a:b]) for a, b in pairwise(firsts.indptr.tolist())],
             dtype=object,
-        )
+        )[which]
 
     @classmethod
     def _counted(
-        cls, count: int, rows: Ints, ids: Ints, statistics: Statistics
+        cls,
+        entries_of: Callable[[list[Cell]], Pairs],
+        cells: Iterable[Cell],
+        statistics: Statistics,
     ) -> TokenSets:
-        by_token = distinct(ids << 32 | rows)
-        starts = run_starts(by_token >> 32)
-        vocabulary, here = by_token[starts] >> 32, np.diff(starts, append=len(by_token))
-        by_row = np.sort(
-            (by_token & 0xFFFFFFFF) << 32 | np.repeat(np.arange(len(starts)), here)
-        )
-        sizes, tokens = np.bincount(by_row >> 32, minlength=count), by_row & 0xFFFFFFFF
-        holders = statistics.holders(vocabulary, here).astype(np.float32)
+        """`entries_of` gives the row and id of each token of some distinct cells."""
+
+        def read() -> list[Ints]:
+            values, which = each_once(cells)
+            rows, ids = entries_of(values)
+            entries = distinct(rows << 32 | ids)
+            sizes = np.bincount(entries >> 32, minlength=len(values))
+            return [which, sizes.astype(np.int32), entries.astype(np.int32)]
+
+        which, sizes, ids = statistics.read(read)
+        firsts, tokens = numbered(ids)
+        here = np.bincount(tokens, np.repeat(np.bincount(which), sizes))
+        holders = statistics.holders(ids[firsts], here).astype(np.float32)
+        matrix = token_rows(sizes, ids, holders[tokens])
         return cls(
-            token_rows(sizes, vocabulary[tokens], holders[tokens]), statistics.count
+            matrix if len(which) == len(sizes) else matrix[which], statistics.count
         )
 
     @cached_property
@@ -241,6 +290,10 @@ class TokenSets:
     @cached_property
     def mass(self) -> Floats:
         return row_sums(self.matrix, self.matrix.data**2)
+
+    def cosine(self, left: Ints, right: Ints) -> Floats:
+        lengths = np.sqrt(self.mass[left] * self.mass[right])
+        return ratio(dots(self.matrix, left, right), lengths)
 
     def overlap(self, left: Ints, right: Ints) -> Overlap:
         shared = self.matrix[left].multiply(self.matrix[right])

@@ -9,12 +9,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
 from dedup_engine.array_files import Bundle, replacing
 from dedup_engine.candidates.search import Reach
 from dedup_engine.models.adaptation import Adaptation
 from dedup_engine.presets.prepared import Prepared, scope_of
 from dedup_engine.progress import Progress, silent
-from dedup_engine.settings import FEATURE_VERSION, Settings
+from dedup_engine.settings import FIT_VERSION, Settings
 from dedup_engine.statistics.table import Statistics
 from dedup_engine.store.packing import Packer
 from dedup_engine.table import Table
@@ -37,7 +39,8 @@ class Fitted:
 
     @cached_property
     def packer(self) -> Packer[Prepared]:
-        return Packer(self.prepare(Table([""], [""], {})))
+        (template := self.prepare(Table([""], [""], {}))).vectorise()
+        return Packer(template)
 
     def fits(self, table: Table, settings: Settings) -> bool:
         """Whether it was fitted under these settings, on these columns and on all these
@@ -67,12 +70,16 @@ class Fitted:
             for number, arrays in enumerate(tables)
             for at, array in enumerate(arrays)
         }
-        (self._saved or Bundle.of(counts)).save(folder / "statistics.arrow")
+        if counts:
+            self._saved = self._saved or Bundle.of(counts)
+        (self._saved or Bundle.of({"none": np.zeros(0)})).save(
+            folder / "statistics.arrow"
+        )
         if self.adaptation:
             Bundle.of(vars(self.adaptation)).save(folder / "adaptation.arrow")
         facts = {
             "name": self.name,
-            "version": FEATURE_VERSION,
+            "version": FIT_VERSION,
             "columns": self.columns,
             "settings": asdict(self.settings),
             "sources": self.statistics.sources,
@@ -97,7 +104,7 @@ class Fitted:
         fitted = cls(
             Settings.from_json(facts["settings"]), facts["columns"], statistics
         )
-        fitted.name, fitted._saved = facts["name"], counts
+        fitted.name, fitted._saved = facts["name"], counts if facts["tables"] else None
         if (folder / "adaptation.arrow").exists():
             fitted.adaptation = Adaptation(**Bundle.load(folder / "adaptation.arrow"))
         return fitted

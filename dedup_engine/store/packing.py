@@ -27,35 +27,25 @@ class Packer(Generic[Packed]):
         self._paths: dict[int, tuple[Any, ...]] = {}
         # For each object with arrays inside, its parts that have any.
         self._holders: dict[int, list[Any]] = {}
+        self._parts: dict[int, dict[Any, Any]] = {}
         self._survey(template, ())
+        self._names = {key: _name(path) for key, path in self._paths.items()}
 
     def pack(self, whole: Packed) -> dict[str, Any]:
-        return {_name(path): _at(whole, path) for path in self._paths.values()}
+        return {name: _at(whole, self._paths[key]) for key, name in self._names.items()}
 
     def unpack(self, arrays: Arrays) -> Packed:
         """An array that is not given is None."""
-        built = {key: arrays.get(_name(path)) for key, path in self._paths.items()}
+        built = {key: arrays.get(name) for key, name in self._names.items()}
         return self._rebuild(self.template, built)
 
     def names(self, *parts: Any) -> list[str]:
         """Of the arrays inside these parts of the template."""
         return list(
             dict.fromkeys(
-                _name(self._paths[id(array)])
-                for part in parts
-                for array in self._arrays(part)
+                self._names[id(array)] for part in parts for array in self._arrays(part)
             )
         )
-
-    @cached_property
-    def numbers(self) -> list[str]:
-        """The names of the arrays that hold neither tokens nor texts."""
-        dense = (
-            one
-            for one in self._arrays(self.template)
-            if not scipy.sparse.issparse(one) and one.dtype != object
-        )
-        return self.names(*dense)
 
     def _arrays(self, thing: Any) -> Iterator[Any]:
         if id(thing) in self._paths:
@@ -67,18 +57,17 @@ class Packer(Generic[Packed]):
         if isinstance(thing, np.ndarray) or scipy.sparse.issparse(thing):
             self._paths.setdefault(id(thing), path)
             return True
+        parts = _parts(thing)
         if keys := [
-            key
-            for key, part in _parts(thing).items()
-            if self._survey(part, (*path, key))
+            key for key, part in parts.items() if self._survey(part, (*path, key))
         ]:
-            self._holders[id(thing)] = keys
+            self._holders[id(thing)], self._parts[id(thing)] = keys, parts
         return bool(keys)
 
     def _rebuild(self, template: Any, built: dict[int, Any]) -> Any:
         if id(template) not in built:
-            parts = _parts(template)
-            parts |= {
+            parts = self._parts[id(template)]
+            parts = parts | {
                 key: self._rebuild(parts[key], built)
                 for key in self._holders[id(template)]
             }

@@ -1,158 +1,168 @@
-"""Prepared records, kept in Arrow batches and taken out by id."""
+"""A table's records, of which any few can be had ready for comparing."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import takewhile
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 import numpy as np
-import pyarrow as pa
 
-from dedup_engine.array_files import Arrays, Bundle
-from dedup_engine.arrays import Ints, run_starts
-from dedup_engine.candidates.vectors import Vectors
+from dedup_engine.array_files import Arrays, Bundle, Unopened, save
+from dedup_engine.arrays import Bools, Ints, split
+from dedup_engine.candidates.vectors import Queries, Vectors
+from dedup_engine.compressed import TextRows, as_lines
 from dedup_engine.presets.prepared import Prepared
+from dedup_engine.progress import Progress, silent, within
+from dedup_engine.store.batches import ABSENT, Batches
 from dedup_engine.store.fitted import Fitted
+from dedup_engine.table import Table
 
-ABSENT = -1
-SMALL, MOST_SMALL = 2000, 50
+PARSED_AT_ONCE, BATCH = 5000, 50_000
+
+
+def lines_of(table: Table, columns: Sequence[str]) -> list[bytes]:
+    cells = (table.columns[name] for name in columns)
+    return as_lines(zip(table.ids, table.sources, *cells, strict=True))
 
 
 class Store:
-    """A batch never changes.
+    """It keeps each record's cells, and its outline.
 
-    A changed record comes in a new batch, and its id then points there.
+    A parsed record takes thirty times the room of its cells. So it is held during a
+    full run and for live matching, and otherwise parsed again when it is needed.
     """
 
-    def __init__(self, fitted: Fitted) -> None:
-        self._packer = fitted.packer
-        # By id: the batch in the high half, the row in the low one.
-        self.places: Ints = np.zeros(0, dtype=np.int64)
-        self._batches: list[Bundle] = []
-        self._opened: dict[int, pa.RecordBatch] = {}
+    def __init__(self, fitted: Fitted, cells: TextRows) -> None:
+        self._fitted, self.cells = fitted, cells
+
+    # These wait for their first use, since the packer needs the complete statistics.
+    @cached_property
+    def outlines(self) -> Batches:
+        packer = self._fitted.packer
+        return Batches(packer.names(*packer.template.outline()))
+
+    @cached_property
+    def parsed(self) -> Batches:
+        return Batches(self._fitted.packer.names(self._fitted.packer.template))
 
     @property
     def ids(self) -> Ints:
-        return np.flatnonzero(self.places != ABSENT)
+        return self.outlines.ids
 
-    def holds(self, ids: Ints) -> np.ndarray:
-        held = ids < len(self.places)
-        held[held] = self.places[ids[held]] != ABSENT
-        return held
+    def holds(self, ids: Ints) -> Bools:
+        return self.outlines.holds(ids)
+
+    def table(self, ids: Ints) -> Table:
+        names, rows = self._fitted.columns, self.cells[ids]
+        keys, sources, *columns = (
+            map(list, zip(*rows, strict=True))
+            if rows
+            else [[] for _ in range(2 + len(names))]
+        )
+        return Table(keys, sources, dict(zip(names, columns, strict=True)))
 
     def add(self, ids: Ints, packed: Arrays) -> None:
-        self.point(ids, len(self._batches) << 32 | np.arange(len(ids)))
-        self._batches.append(Bundle.of(packed))
+        for batches in (self.outlines, self.parsed):
+            batches.add(ids, packed)
+
+    def add_parts(
+        self, parts: Sequence[Ints], packed: Sequence[Arrays | Unopened]
+    ) -> None:
+        for ids, one in zip(parts, packed, strict=True):
+            self.parsed.add(ids, one)
+        everyone = np.concatenate(parts)
+        self.outlines.add(everyone, self.parsed.take(everyone, self.outlines.names))
+
+    def replace(self, changed: Ints, present: Ints, packed: Arrays) -> None:
+        """Of the changed records, those that are not present are withdrawn."""
+        for batches in (self.outlines, self.parsed):
+            batches.point(changed, ABSENT)
+            batches.add(present, packed)
+            batches.compact()
 
     @contextmanager
     def borrowing(self, ids: Ints, packed: Arrays) -> Iterator[None]:
-        """Add records, and afterwards put back what their ids held."""
-        held = self.holds(ids)
-        places = self.places[ids[held]]
-        self.add(ids, packed)
-        try:
+        """For a while, these stand in for what the ids hold."""
+        with self.outlines.borrowing(ids, packed), self.parsed.borrowing(ids, packed):
             yield
-        finally:
-            self.places[ids] = ABSENT
-            self.places[ids[held]] = places
-            self._cut_to(len(self._batches) - 1)
-
-    def compact(self) -> None:
-        """Join the last batches, once many small ones have come."""
-        small = list(
-            takewhile(
-                lambda batch: len(next(iter(batch.columns.values()))) < SMALL,
-                reversed(self._batches),
-            )
-        )
-        if len(small) > MOST_SMALL:
-            first = len(self._batches) - len(small)
-            ids = np.flatnonzero(self.places >> 32 >= first)
-            joined = self._take(ids, list(small[0]))
-            self._cut_to(first)
-            self.add(ids, joined)
-
-    def _cut_to(self, count: int) -> None:
-        del self._batches[count:]
-        self._opened = {
-            number: batch for number, batch in self._opened.items() if number < count
-        }
-
-    def point(self, ids: Ints, places: Ints | int) -> None:
-        if (lacking := ids.max(initial=-1) + 1 - len(self.places)) > 0:
-            self.places = np.r_[
-                self.places, np.full(lacking + len(self.places) // 8, ABSENT)
-            ]
-        self.places[ids] = places
 
     def renumber(self, ids: Ints) -> None:
-        """The records in the order of their ids get these ids.
-
-        One that gets ABSENT is removed.
-        """
-        places, self.places = self.places[self.ids], np.zeros(0, dtype=np.int64)
-        self.point(ids[ids != ABSENT], places[ids != ABSENT])
+        """Each record gets the entry of `ids` that its id was. ABSENT removes it."""
+        self.outlines.renumber(ids)
+        self.parsed.renumber(ids)
+        rows = np.zeros(ids.max(initial=-1) + 1, dtype=np.int64)
+        rows[ids[ids != ABSENT]] = np.flatnonzero(ids != ABSENT)
+        self.cells = self.cells.chosen(rows)
 
     def prepared(self, ids: Ints, names: Sequence[str] | None = None) -> Prepared:
-        """With the named arrays, or else all that comparing needs."""
-        packer = self._packer
-        if names is None:
-            vectors = packer.template.vectors
-            searched = packer.names(vectors.text, vectors.queries, vectors.keys)
-            names = [
-                name for name in packer.names(packer.template) if name not in searched
-            ]
-        return packer.unpack(self._take(ids, names))
+        """With the named arrays, or else all."""
+        return self._fitted.packer.unpack(
+            self._take(ids, self.parsed.names if names is None else names)
+        )
+
+    def outline(self, ids: Ints) -> Prepared:
+        return self._fitted.packer.unpack(self.outlines.take(ids, self.outlines.names))
+
+    def queries(self, ids: Ints) -> Queries:
+        names = self._fitted.packer.names(self._fitted.packer.template.queries)
+        return self.prepared(ids, names).queries
 
     def vectors(self, ids: Ints) -> Vectors:
-        return self.prepared(
-            ids, self._packer.names(self._packer.template.vectors)
-        ).vectors
+        return self.prepared(ids).vectorise()
 
-    def bounds(self, ids: Ints) -> Prepared:
-        """With only what says whether two may be compared: sources and marks."""
-        template = self._packer.template
-        return self.prepared(
-            ids, self._packer.names(template.records.sources, template.rule_marks)
-        )
+    def _take(
+        self, ids: Ints, names: Sequence[str], progress: Progress = silent
+    ) -> Bundle:
+        at_hand, held = Batches(names), self.parsed.holds(ids)
+        if held.all() and len(self.parsed.places):
+            return self.parsed.take(ids, names)
+        if held.any():
+            at_hand.add(np.flatnonzero(held), self.parsed.take(ids[held], names))
+        for rows in split(np.flatnonzero(~held), PARSED_AT_ONCE):
+            progress("preparing", rows[:1].sum() / max(len(ids), 1))
+            prepared = self._fitted.prepare(self.table(ids[rows]))
+            prepared.vectorise()
+            at_hand.add(rows, self._fitted.packer.pack(prepared))
+        return at_hand.take(np.arange(len(ids)), names)
 
-    def _take(self, ids: Ints, names: Sequence[str]) -> Bundle:
-        order = np.argsort(self.places[ids], kind="stable")
-        places = self.places[ids[order]]
-        runs = np.split(places, run_starts(places >> 32)[1:]) if len(ids) else []
-        parts = [
-            self._batch(int(run[0] >> 32)).select(names).take(run & 0xFFFFFFFF)
-            for run in runs
-        ]
-        taken = (
-            parts[0]
-            if len(parts) == 1
-            else pa.concat_batches(parts or [self._batch(0).select(names).slice(0, 0)])
-        )
-        if (np.diff(order) < 0).any():
-            taken = taken.take(np.argsort(order))
-        return Bundle(dict(zip(names, taken.columns, strict=True)))
+    def write_parsed(self, folder: Path, progress: Progress = silent) -> None:
+        """The full run's records, for any store of the same fit."""
+        ids = self.ids
+        ids = ids[self.cells.stored_rows(ids) < len(self.cells.parts[0]["digests"])]
+        for number, some in enumerate(split(ids, BATCH)):
+            own = within(
+                progress,
+                number * BATCH / max(len(ids), 1),
+                min((number + 1) * BATCH / max(len(ids), 1), 1),
+            )
+            rows = Bundle.of({"rows": self.cells.stored_rows(some)}).columns
+            parsed = self._take(some, self.parsed.names, own)
+            save(Bundle(parsed.columns | rows), folder / f"{number}.arrow")
 
-    def _batch(self, number: int) -> pa.RecordBatch:
-        if number not in self._opened:
-            self._opened[number] = pa.record_batch(self._batches[number].columns)
-        return self._opened[number]
+    def use_parsed(self, folder: Path) -> None:
+        """Hold every record parsed: those in the folder, and those that came later."""
+        present, ids = self.ids, np.full(self.cells.stored, ABSENT)
+        ids[self.cells.stored_rows(present)] = present
+        for batch in map(Bundle.load, sorted(folder.glob("*.arrow"))):
+            self.parsed.add(ids[batch["rows"]], batch)
+        if len(later := present[~self.parsed.holds(present)]):
+            self.parsed.add(later, self._take(later, self.parsed.names))
 
-    def save(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        for number, batch in enumerate(self._batches):
-            batch.save(folder / f"records-{number}.arrow")
-        Bundle.of(
-            {"places": self.places, "batches": np.arange(len(self._batches))}
-        ).save(folder / "places.arrow")
+    def save(self, folder: Path, with_parsed: bool = False) -> None:
+        self.cells.save(folder / "cells")
+        if "outlines" in vars(self):
+            self.outlines.save(folder / "outlines")
+            if with_parsed:
+                self.parsed.save(folder / "parsed")
 
     @classmethod
     def load(cls, folder: Path, fitted: Fitted) -> Self:
-        store, saved = cls(fitted), Bundle.load(folder / "places.arrow")
-        store.places = saved["places"].copy()
-        store._batches = [
-            Bundle.load(folder / f"records-{number}.arrow")
-            for number in saved["batches"]
-        ]
+        store = cls(fitted, TextRows.load(folder / "cells"))
+        if (folder / "outlines.arrow").exists():
+            store.outlines = Batches.load(
+                folder / "outlines", store.outlines.names, True
+            )
+        if (folder / "parsed.arrow").exists():
+            store.parsed = Batches.load(folder / "parsed", store.parsed.names, False)
         return store

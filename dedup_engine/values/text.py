@@ -34,9 +34,11 @@ MISSING = frozenset(
 _ACCENTS = re.compile(
     "[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u0640\u064b-\u065f\u00ad\u200b-\u200f\ufeff]"
 )
-_PLAIN_LETTERS = str.maketrans(
-    {"ł": "l", "ø": "o", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
+_PLAIN_LETTERS = dict(
+    zip("łøđðıæœþ", ["l", "o", "d", "d", "i", "ae", "oe", "th"], strict=True)
 )
+_STROKED = re.compile(f"[{''.join(_PLAIN_LETTERS)}]")
+_ASCII_WORDS = bytes(code if chr(code).isalnum() else 32 for code in range(256))
 # `\w` leaves out the vowel signs of Indic and South-East Asian scripts.
 VOWEL_SIGNS = "\u0900-\u0963\u0970-\u0eff\u1000-\u109f\u1780-\u17d3"
 _WORD = re.compile(rf"[\w{VOWEL_SIGNS}]+")
@@ -52,8 +54,11 @@ def fold(text: str) -> str:
     """Text without case and accents."""
     if text.isascii():
         return text.lower()
-    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
-    return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
+    bare = unicodedata.normalize("NFKD", text).casefold()
+    if bare.isascii() or (bare := _ACCENTS.sub("", bare)).isascii():
+        return bare
+    bare = unicodedata.normalize("NFC", bare)
+    return _STROKED.sub(lambda found: _PLAIN_LETTERS[found[0]], bare)
 
 
 def is_missing(text: str) -> bool:
@@ -70,10 +75,13 @@ def plain(text: str) -> str:
     """Folded words with single spaces between them; "" for a missing value."""
     if is_missing(text):
         return ""
-    return " ".join(
-        _WORD.findall(fold(html.unescape(text)).replace("_", " "))
-        or EMOJI.findall(text)
+    folded = fold(html.unescape(text))
+    found = (
+        folded.encode().translate(_ASCII_WORDS).decode().split()
+        if folded.isascii()
+        else _WORD.findall(folded.replace("_", " "))
     )
+    return " ".join(found or EMOJI.findall(text))
 
 
 def words(plain_text: str) -> list[str]:

@@ -14,9 +14,8 @@ from catalog.errors import Refusal
 from catalog.jobs.folders import written_whole
 from catalog.jobs.leases import Lease
 from catalog.models import ModelVersion, Run
-from catalog.runs.model_versions import model_folder
+from catalog.runs.model_versions import model_of
 from dedup_engine.evidence import Evidence
-from dedup_engine.model import Model
 from evaluation.audits import Snapshot
 from evaluation.limits import REVIEW_THRESHOLDS, THRESHOLDS
 from evaluation.stats.breakdowns import pair_weights
@@ -34,7 +33,7 @@ def scored_by(run: Run, version: ModelVersion | None) -> ScoredPairs:
     if version == run.model:
         return pairs
     model, evidence = (
-        Model.load(model_folder(version, run.evidence_folder)),
+        model_of(version),
         Evidence.load(run.evidence_folder),
     )
     if not model.fits(evidence):

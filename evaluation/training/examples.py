@@ -52,7 +52,10 @@ def keep(lease: Lease) -> None:
         )
         for at, values, prior, ruling in zip(
             seen[firsts].tolist(),
-            *(part.tolist() for part in (judged.values, judged.prior, judged.rulings)),
+            *(
+                part.tolist()
+                for part in (judged.values[:], judged.prior, judged.rulings)
+            ),
             strict=True,
         )
     ]

@@ -10,7 +10,7 @@ from annotation import queue
 from catalog.clusters.pairs import ScoredPairs
 from catalog.clusters.positions import ABSENT
 from catalog.models import Dataset, ModelVersion
-from catalog.runs.model_versions import model_folder
+from catalog.runs.model_versions import model_of
 from dedup_engine.evidence import Evidence
 from dedup_engine.model import Model
 from dedup_engine.training import contradicts_evidence
@@ -68,7 +68,7 @@ class Gate:
 
     @cached_property
     def _old(self) -> ScoredPairs:
-        model = Model.load(model_folder(self.champion, self._present))
+        model = model_of(self.champion)
         return ScoredPairs.load(
             self._present, model.score(Evidence.load(self._present))
         )

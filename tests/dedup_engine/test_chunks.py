@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from dedup_engine import pipeline
+from dedup_engine import fitting, pipeline
 from dedup_engine.array_files import Bundle
 from dedup_engine.chunks import Chunks
 from dedup_engine.clustering import cluster
@@ -18,8 +18,8 @@ from dedup_engine.schema import infer_kinds
 from dedup_engine.settings import Preset, Settings
 from dedup_engine.sharing import SharedChunks, open_stage
 from dedup_engine.statistics.tokens import token_rows
-from dedup_engine.store import records
-from dedup_engine.updating import Update, save_digests
+from dedup_engine.store import batches
+from dedup_engine.updating import Update
 from tests.dedup_engine.samples import Firms, agreement, merged_pairs, without_truth
 from twinsift.demo.catalogue import generate_catalogue
 from twinsift.demo.hotels import MASTER, generate_hotels
@@ -49,7 +49,6 @@ class Case:
         )
         self.evidence = run(self.table, self.settings)
         self.evidence.save(folder)
-        save_digests(folder, self.table)
 
 
 @pytest.fixture(scope="module", params=KINDS)
@@ -76,10 +75,18 @@ def merged(evidence):
     )
 
 
+def rows_in(table, evidence):
+    own = evidence.matcher.store.table(np.arange(evidence.count))
+    listed = list(zip(table.sources, table.ids, strict=True))
+    return np.array(
+        [listed.index(one) for one in zip(own.sources, own.ids, strict=True)]
+    )
+
+
 def assert_same(ours, theirs):
     for name in ("left", "right", "kept", "values", "prior", "rulings"):
         np.testing.assert_array_equal(
-            getattr(ours, name), getattr(theirs, name), err_msg=name
+            getattr(ours, name)[:], getattr(theirs, name)[:], err_msg=name
         )
     assert (ours.flags, ours.notes, merged(ours)) == (
         theirs.flags,
@@ -95,8 +102,8 @@ def test_chunk_size_changes_no_score_and_no_cluster(case, size):
 
 
 def test_nor_does_reading_in_chunks_and_sharing_them_out(case, tmp_path, monkeypatch):
-    monkeypatch.setattr(pipeline, "MOST_AT_ONCE", 100)
-    monkeypatch.setattr(pipeline, "SAMPLE", len(case.table))
+    monkeypatch.setattr(fitting, "MOST_AT_ONCE", 100)
+    monkeypatch.setattr(fitting, "SAMPLE", len(case.table))
     assert_same(
         run(case.table, case.settings, SharedChunks(120, tmp_path, here)), case.evidence
     )
@@ -133,10 +140,11 @@ def test_an_update_agrees_with_a_full_run(case, tmp_path):
     assert update.changed == 10
     # On the same statistics.
     assert agreement(merged(updated), merged(match_all(updated.matcher))) > 0.95
-    assert agreement(merged(updated), merged(whole)) > 0.85
-    assert updated.flags == whole.flags
+    rows = rows_in(table, updated)
+    moved = {tuple(sorted(rows[list(pair)].tolist())) for pair in merged(updated)}
+    assert agreement(moved, merged(whole)) > 0.85
+    assert {why: sorted(rows[at]) for why, at in updated.flags.items()} == whole.flags
     updated.save(tmp_path)
-    save_digests(tmp_path, table)
     again = Update(tmp_path, table)
     assert (again.changed, merged(again.evidence())) == (0, merged(updated))
 
@@ -169,8 +177,9 @@ def test_error_pages_that_arrive_late_are_flagged_as_in_a_full_run(tmp_path):
         ]
     )
     updated = Update(tmp_path, table).evidence()
-    assert updated.flags == run(table, case.settings).flags
-    assert (sorted(order[at] for at in updated.flags["refetch"]), merged(updated)) == (
+    flagged = sorted(rows_in(table, updated)[updated.flags["refetch"]])
+    assert {"refetch": flagged} == run(table, case.settings).flags
+    assert (sorted(order[at] for at in flagged), merged(updated)) == (
         list(range(300, 340)),
         set(),
     )
@@ -179,8 +188,8 @@ def test_error_pages_that_arrive_late_are_flagged_as_in_a_full_run(tmp_path):
 def test_work_that_was_cut_short_goes_on_at_the_unfinished_chunks(
     tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(pipeline, "MOST_AT_ONCE", 100)
-    monkeypatch.setattr(pipeline, "SAMPLE", 100)
+    monkeypatch.setattr(fitting, "MOST_AT_ONCE", 100)
+    monkeypatch.setattr(fitting, "SAMPLE", 100)
     table, _ = make_table(without_truth(Firms().table(150)))
     settings, done, stopped = Settings(infer_kinds(table.columns)), [], set()
 
@@ -244,23 +253,19 @@ def test_every_sort_of_array_survives_a_file(count, tmp_path):
 
 
 def test_many_small_batches_are_joined_and_a_borrowed_id_is_given_back(monkeypatch):
-    monkeypatch.setattr(records, "MOST_SMALL", 3)
+    monkeypatch.setattr(batches, "MOST_SMALL", 3)
     table, _ = make_table([{"id": n, "title": f"lamp {n}"} for n in range(10)])
     matcher = fit(table.take([0]), Settings(infer_kinds(table.columns)))
-    store, packed = (
-        matcher.store,
-        lambda row: matcher.fitted.packer.pack(
-            matcher.fitted.prepare(table.take([row]))
-        ),
-    )
-    for row in range(1, 10):
-        store.add(np.array([row]), packed(row))
-        store.compact()
+    store, fitted = matcher.store, matcher.fitted
+
+    def packed(row):
+        (prepared := fitted.prepare(table.take([row]))).vectorise()
+        return fitted.packer.pack(prepared)
+
+    for row in np.arange(1, 10)[:, None]:
+        store.replace(row, row, packed(row[0]))
     with store.borrowing(np.array([4]), packed(0)):
         assert store.prepared(np.array([4])).records.whole.texts.tolist() == ["lamp 0"]
-    assert store.prepared(np.array([9, 4, 0])).records.whole.texts.tolist() == [
-        "lamp 9",
-        "lamp 4",
-        "lamp 0",
-    ]
-    assert (store.places >> 32).max() < 3
+    found = store.prepared(np.array([9, 4, 0])).records.whole.texts
+    assert found.tolist() == ["lamp 9", "lamp 4", "lamp 0"]
+    assert (store.parsed.places >> 32).max() < 3

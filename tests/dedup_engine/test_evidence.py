@@ -96,7 +96,7 @@ def test_useless_columns_give_no_infinite_feature_and_missing_is_unknown(gather)
             for name in ("Lamp", "Desk")
         ]
     )
-    assert not np.isinf(evidence.values).any()
+    assert not np.isinf(evidence.values[:]).any()
     known = {
         feature.column
         for feature in evidence.features
@@ -153,7 +153,7 @@ def test_evidence_survives_saving(gather, count, tmp_path):
     evidence.save(tmp_path / "kept")
     loaded = Evidence.load(tmp_path / "kept")
     assert loaded.features == evidence.features
-    np.testing.assert_array_equal(loaded.values, evidence.values)
+    np.testing.assert_array_equal(loaded.values[:], evidence.values[:])
     np.testing.assert_array_equal(
         self_train(loaded).score(loaded), self_train(evidence).score(evidence)
     )

@@ -159,7 +159,7 @@ def test_labels_on_pairs_that_are_no_candidates_train_too(listings, saved, tmp_p
     model = train(evidence, Labels(0 * strangers, strangers, np.arange(30) > 0))
     assert model.labels_used == 30
     taught = judge_pairs(evidence, pair_keys(0 * strangers, strangers))
-    assert np.median(model.chances(taught, slice(None))) > 0.5 > taught.prior.max()
+    assert np.median(model.chances(taught)) > 0.5 > taught.prior.max()
 
 
 def test_enough_labels_overrule_the_first_model(listings):

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable
 from functools import cache
+from importlib import import_module
 
+from django.apps import apps
+from django.core.management.sql import emit_post_migrate_signal
 from django.db import connection, models
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.loader import MigrationLoader
@@ -26,6 +29,23 @@ def applied(database: BaseDatabaseWrapper = connection) -> Migrations:
 
 def pending() -> Migrations:
     return known() - applied()
+
+
+def create() -> None:
+    """An empty database's tables as they are now, in one transaction.
+
+    Going through the migrations would take ten times as long.
+    """
+    recorder = MigrationRecorder(connection)
+    with connection.schema_editor() as editor:
+        for model in (recorder.Migration, *apps.get_models()):
+            if model._meta.managed and not model._meta.proxy:
+                editor.create_model(model)
+        import_module("catalog.migrations.0003_search_index").make_index(apps, editor)
+        recorder.migration_qs.bulk_create(
+            recorder.Migration(app=app, name=name) for app, name in sorted(known())
+        )
+    emit_post_migrate_signal(0, False, connection.alias)
 
 
 def from_later_version(migrations: Migrations) -> Migrations:

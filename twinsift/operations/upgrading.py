@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import click
 from django.conf import settings
 from django.core.management import call_command
+from django.db import connection
 from filelock import FileLock
 
 from catalog.errors import Refusal
@@ -27,6 +28,9 @@ def migrate(back_up_first: bool = True) -> None:
                 "restore a backup from before the upgrade."
             )
         if schema.known() <= applied:
+            return
+        if not connection.introspection.table_names():
+            schema.create()
             return
         if back_up_first and _holds_anything(applied):
             _back_up()

@@ -23,12 +23,11 @@ from catalog.jobs.leases import Lease
 from catalog.models import ModelVersion
 from catalog.runs.evidence_store import evidence_folder
 from catalog.runs.gathering import private_evidence
-from catalog.runs.model_versions import model_folder
+from catalog.runs.model_versions import model_of
 from catalog.streams import outbox
 from catalog.streams.models import Outgoing
 from dedup_engine.constraints import Constraints
 from dedup_engine.evidence import Evidence
-from dedup_engine.model import Model
 from twinsift.streaming import streams
 
 ITEMS_PER_TRANSACTION = 10 * outbox.ITEMS_PER_ROW
@@ -79,7 +78,7 @@ def replay(lease: Lease, model: int) -> str:
 
 def _scored(lease: Lease, version: ModelVersion | None) -> ScoredPairs:
     folder = _borrowed_evidence(lease) or private_evidence(lease)
-    evidence, scorer = Evidence.load(folder), Model.load(model_folder(version, folder))
+    evidence, scorer = Evidence.load(folder), model_of(version)
     if not scorer.fits(evidence):
         raise Refusal(
             _("That model was trained on features that the data no longer has.")

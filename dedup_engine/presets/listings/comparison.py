@@ -3,9 +3,9 @@
 import numpy as np
 
 from dedup_engine.arrays import Floats, Ints
-from dedup_engine.features.fields import SetField, parse_each
+from dedup_engine.features.fields import SetField, read_texts
 from dedup_engine.features.records import Records
-from dedup_engine.photos.references import record_photos
+from dedup_engine.photos.references import photo_tokens
 from dedup_engine.presets.listings.facts import Facts, equal, numbered
 from dedup_engine.presets.listings.marks import Marks, phrases
 from dedup_engine.presets.listings.place import Places
@@ -19,19 +19,15 @@ class Comparison:
     def __init__(self, records: Records) -> None:
         self.facts = facts = Facts(records)
         self.places = Places(records, facts)
-        texts = parse_each(
-            phrases,
-            facts.descriptions if "description" in facts.roles else facts.titles,
-        )
-        self.phrases = Marks(texts, facts, facts.statistics / "phrases")
-        self.photos = Marks(
-            record_photos(records.table, records.kinds),
-            facts,
-            facts.statistics / "photos",
-        )
+        texts = facts.descriptions if "description" in facts.roles else facts.titles
+        counts = facts.statistics / "phrases"
+        self.phrases = Marks(phrases(texts, counts), facts, counts)
+        photos = photo_tokens(records.table, records.kinds, records.statistics)
+        self.photos = Marks(photos, facts, facts.statistics / "photos")
         self._sources = records.sources
-        self._phones = TokenSets.of(
-            parse_each(parse_phones, _first_column(records, Kind.phone)),
+        self._phones = TokenSets.read(
+            parse_phones,
+            _first_column(records, Kind.phone),
             facts.statistics / "phones",
         )
         self._pages = _own_pages(_first_column(records, Kind.url), facts)
@@ -162,5 +158,5 @@ def _own_pages(cells: list[str], facts: Facts) -> Floats:
 
     One that many different adverts give is the agency's, and counts as unknown.
     """
-    pages = numbered(parse_each(canonical_url, cells))
+    pages = numbered(read_texts(canonical_url, cells, facts.statistics / "pages"))
     return np.where(facts.holders("pages", pages) <= 2, pages, np.nan)

@@ -49,6 +49,12 @@ class Listings(Domain):
     def own_score(self, pairs: Measures) -> Floats:
         return probability(np.sum(list(weigh(pairs).values()), axis=0))
 
+    def compared_parts(self) -> list[Any]:
+        return [self._comparison]
+
+    def outline(self) -> list[Any]:
+        return [self._facts.floor, self._facts.lot, self._facts.deal]
+
     def judge(
         self, pairs: Measures, general: Floats, flagged: Bools
     ) -> tuple[Floats, Ints]:

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from dedup_engine.arrays import Bools, Floats, Ints
-from dedup_engine.features.fields import parse_each
+from dedup_engine.features.fields import parse_each, read_floats, read_texts
 from dedup_engine.features.records import Records
 from dedup_engine.presets.listings import wording
 from dedup_engine.presets.listings.roles import find_roles
@@ -98,9 +98,9 @@ class Facts:
         self.building, self.seller = self.labels("building"), self.labels("seller")
         lots = (
             parse_each(wording.listed_lot, self.cells("lot")),
-            parse_each(wording.lot, self.cells("address")),
+            read_texts(wording.lot, self.cells("address"), self.statistics / "flats"),
         )
-        written_lots = parse_each(wording.lot, self._texts)
+        written_lots = read_texts(wording.lot, self._texts, self.statistics / "lots")
         self.lot = numbered(
             [
                 next(filter(None, found), "")
@@ -144,23 +144,24 @@ class Facts:
         """The folded cells of a role's column; all empty when there is none."""
         if role not in self.roles:
             return [""] * self.count
-        return parse_each(
+        return read_texts(
             lambda cell: " ".join(fold(cell[:LONGEST_TEXT]).split()),
             self._columns[self.roles[role]],
+            self.statistics / "folded" / role,
         )
 
     def labels(self, role: str) -> Floats:
         return numbered(parse_each(plain, self.cells(role)))
 
     def _listed(self, role: str, read: Reader) -> Floats:
-        return np.array(parse_each(read, self.cells(role)), dtype=float)
+        return read_floats(read, self.cells(role), self.statistics / "listed" / role)
 
     def _fact(
         self, role: str, read_cell: Reader, read_text: Reader, texts: list[str]
     ) -> Fact:
         return Fact(
             self._listed(role, read_cell),
-            np.array(parse_each(read_text, texts), dtype=float),
+            read_floats(read_text, texts, self.statistics / "written" / role),
         )
 
     def _read_area(self) -> Fact:
@@ -190,8 +191,8 @@ class Facts:
         labelled = np.array(
             parse_each(wording.is_new, self.cells("category")), dtype=bool
         )
-        written = np.array(parse_each(wording.is_new, self._openings), dtype=bool)
-        return labelled | written | (self._listed("new", wording.yes_or_no) == 1)
+        written = read_floats(wording.is_new, self._openings, self.statistics / "new")
+        return labelled | (written == 1) | (self._listed("new", wording.yes_or_no) == 1)
 
 
 def numbered(texts: list[str]) -> Floats:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import scipy
 
-from dedup_engine.arrays import Floats, Ints, ratio
+from dedup_engine.arrays import Floats, Ints, order_by, ratio
 from dedup_engine.presets.listings.facts import Facts
 from dedup_engine.statistics.hashing import mix
 from dedup_engine.statistics.table import Statistics
@@ -26,12 +26,10 @@ AREA_STEP = 0.06
 MOST_HOLDERS_TO_PAIR = 20
 
 
-def phrases(text: str) -> list[str]:
-    found = words(plain(text))
-    return [
-        " ".join(run)
-        for run in zip(*(found[start:] for start in range(PHRASE_WORDS)), strict=False)
-    ]
+def phrases(texts: Iterable[str], statistics: Statistics) -> TokenSets:
+    return TokenSets.read(
+        lambda text: words(plain(text)), texts, statistics, PHRASE_WORDS
+    )
 
 
 @dataclass
@@ -48,10 +46,8 @@ class Marks:
     In three adverts of different flats it is boilerplate.
     """
 
-    def __init__(
-        self, marks: Iterable[Sequence[str]], facts: Facts, statistics: Statistics
-    ) -> None:
-        self.tokens = TokenSets.of(marks, statistics)
+    def __init__(self, tokens: TokenSets, facts: Facts, statistics: Statistics) -> None:
+        self.tokens = tokens
         self._weights = with_data(
             self.tokens.holders,
             (_homes(self.tokens, facts, statistics) ** -2.0).astype(np.float32),
@@ -82,7 +78,7 @@ def _homes(tokens: TokenSets, facts: Facts, statistics: Statistics) -> Floats:
     """
     records, marks = owners(tokens.holders), tokens.holders.indices
     # Looked up in order, which is several times as quick.
-    order = np.argsort(marks)
+    order = order_by(marks)
     records, marks = records[order], marks[order]
 
     def variety(name: str, values: Floats | Ints) -> Ints:

@@ -1,6 +1,7 @@
 """Where a home is, and how many other listings are just as near."""
 
 import re
+from typing import Any
 
 import numpy as np
 
@@ -69,12 +70,15 @@ class Places:
                 facts.cells("house"), facts.cells("address"), strict=True
             )
         ]
-        addresses = parse_each(lambda line: read_address(line.lstrip(", ")), lines)
-        self._street_words = TokenSets.of(
-            (street for street, _ in addresses), statistics / "streets"
-        )
-        self.street = numbered([" ".join(street) for street, _ in addresses])
-        self.house = np.array([house for _, house in addresses], dtype=float)
+
+        def read() -> list[Any]:
+            found = parse_each(lambda line: read_address(line.lstrip(", ")), lines)
+            houses = np.array([house for _, house in found], dtype=float)
+            return [[" ".join(street) for street, _ in found], houses]
+
+        streets, self.house = statistics.read(read)
+        self._street_words = TokenSets.read(str.split, streets, statistics / "streets")
+        self.street = numbered(streets)
         self.district, self.city = facts.labels("district"), facts.labels("city")
         regions = {"city": self.city, "district": self.district, "street": self.street}
         self._crowds = [

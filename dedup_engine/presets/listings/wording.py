@@ -44,7 +44,31 @@ _METRES = (
 )
 _FEET = r"(sq\.? ?f|square f|ft2)"
 
-_FLOOR = re.compile(
+
+class _Cued:
+    """A pattern that is tried only from just before its `cue`, which each match holds.
+
+    A cue that begins with plain letters is looked for several times as fast.
+    """
+
+    def __init__(self, cue: str, pattern: str, lead: int = 40) -> None:
+        self._cue, self._pattern, self._lead = (
+            re.compile(cue),
+            re.compile(pattern),
+            lead,
+        )
+
+    def search(self, text: str) -> re.Match[str] | None:
+        cue = self._cue.search(text)
+        return cue and self._pattern.search(text, max(cue.start() - self._lead, 0))
+
+
+def _phrases(choice: str) -> _Cued:
+    return _Cued(choice, rf"\b(?:{choice})\b", lead=0)
+
+
+_FLOOR = _Cued(
+    r"floor|prizemi|rez.de|rdc|эт|patr|podlazi|np|etage",
     r"\b(?:ground floor|prizemi|rez.de.(?:chaussee|jardin)|rdc)\b"
     r"|\b(\d\d?) ?/ ?\d\d? ?эт"
     r"|\b(\d\d?)(?:st|nd|rd|th|\.|-?[оыи]?[ими]| ?(?:ieme|eme|ere?|"
@@ -52,7 +76,7 @@ _FLOOR = re.compile(
     r"(?:floor|этаже?|эт|patr[oe]|podlazi|np|etage)\b(?!:)"
     rf"|\b({'|'.join(_ORDINALS)})[ -](?:et dernier |and top |nadzemnim )?(?:floor|"
     r"этаже?|patr[oe]|podlazi|etage)\b"
-    r"|\b(?:floor|этаж|patro|podlazi|etage) ?:? ?(\d\d?)(?![.,]?\d| ?[mм]\b| ?[mм]2)"
+    r"|\b(?:floor|этаж|patro|podlazi|etage) ?:? ?(\d\d?)(?![.,]?\d| ?[mм]\b| ?[mм]2)",
 )
 # Czech counts "podlaží" from 1 and "patro" from 0.
 COUNTED_FROM_ONE = re.compile(r"podlazi|(?<![a-z])np\b")
@@ -75,39 +99,46 @@ _ROOMS = re.compile(
     r"\b([1-7]) ?\+ ?(?:kk|1)\b|\b[tf]([1-7])\b"
     r"|\b(?:(studio|studette|студия|garson\w+|однушк\w+)|(двушк\w+)|(трешк\w+))\b"
 )
-_BEDROOMS = re.compile(
-    rf"{_COUNT}[ -]?(?:bed(?:room)?s?\b|спал[ье]н|loznic|chambres?\b)"
+_BEDROOMS = _Cued(
+    r"bed|спал|loznic|chambre",
+    rf"{_COUNT}[ -]?(?:bed(?:room)?s?\b|спал[ье]н|loznic|chambres?\b)",
 )
-_KITCHEN = re.compile(
-    rf"(?:kitchen|кухн|kuchyn|cuisine)[^\d.;]{{0,20}}{_DECIMAL} ?{_METRES}"
+_KITCHEN = _Cued(
+    r"kitchen|кухн|kuchyn|cuisine",
+    rf"(?:kitchen|кухн|kuchyn|cuisine)[^\d.;]{{0,20}}{_DECIMAL} ?{_METRES}",
 )
-_CEILING = re.compile(
+_CEILING = _Cued(
+    r"ceiling|потол|strop|plafond",
     r"(?:ceiling|потол|strop|plafond)[^\d.;]{0,16}([2-5](?:[.,]\d\d?)?) ?[mм](?!2)|"
-    r"([2-5][.,]\d\d?) ?m ceiling"
+    r"([2-5][.,]\d\d?) ?m ceiling",
 )
-_YEAR = re.compile(
+_YEAR = _Cued(
+    r"buil|постро|postaven|vystavby|constru|immeuble",
     r"(?:built|building dates|построен|построики|postaven|vystavby|construi|"
     r"construction|immeuble)[^\d.;]{0,16}"
-    r"(1[6-9]\d\d|20\d\d)\b|\b(1[6-9]\d\d|20\d\d) ?(?:года?|г\.?) построики"
+    r"(1[6-9]\d\d|20\d\d)\b|\b(1[6-9]\d\d|20\d\d) ?(?:года?|г\.?) построики",
 )
-_LOT = re.compile(
+_LOT = _Cued(
+    r"lot|unit|лот|кв|jednotka|byt c|#|flat ?[a-z]?(?:[\d,]|$| \d)|apt|suite"
+    r"|apartment ?[a-z]?(?:[\d,]|$| \d)",
     r"\b(?:lot|unit|лот|(?:квартира|кв\.?) no|jednotka|byt c\.) ?(?:no\.?|n°|c\.|"
     r"#)? ?([a-z]?\d+[a-z]?)\b(?! ?[mм]2)"
     r"|(?:^|, ?|\d [a-z. ]+ )(?:flat|apt\.?|apartment|suite|кв\.?|"
-    r"#) ?#?([a-z]?\d+[a-zа-я]?|[a-z])(?=,|$| \d)"
+    r"#) ?#?([a-z]?\d+[a-zа-я]?|[a-z])(?=,|$| \d)",
+    lead=120,
 )
 _BEFORE_LOT = re.compile(
     r"^\W*(?:(?:lot|unit|flat|apt|apartment|suite|no|лот|кв|квартира|byt)\b\W*)*"
 )
 _DEAL_PHRASES = (
-    re.compile(
-        r"\b(?:for sale|selling|прода(?:м|ю|ем|ется)|prodam|k prodeji|na prodej|"
-        r"a vendre|a la vente|vends)\b"
+    _phrases(
+        r"for sale|selling|прода(?:м|ю|ем|ется)|prodam|k prodeji|na prodej|"
+        r"a vendre|a la vente|vends"
     ),
-    re.compile(
-        r"\b(?:for rent|to rent|to let|letting|renting out|сда(?:м|ю|ем)|"
+    _phrases(
+        r"for rent|to rent|to let|letting|renting out|сда(?:м|ю|ем)|"
         r"сдается(?! в \d)|pronajmu|k pronajmu"
-        r"|a louer|a la location)\b"
+        r"|a louer|a la location"
     ),
 )
 # Bare words settle the deal in a column or at the start of a title, but not in passing:
@@ -131,9 +162,9 @@ _CATEGORY = re.compile(
     r"komercni|bureaux?|local|commerce)"
     r"|(parking|garage|гараж|машиноместо|garaz\w*|box))\b"
 )
-_NEW = re.compile(
-    r"\b(?:new[ -]?build\w*|new development|off.plan|новостро\w+|от застроищика|"
-    r"novostavb\w+|vefa|programme neuf)\b"
+_NEW = _phrases(
+    r"new[ -]?build\w*|new development|off.plan|новостро\w+|от застроищика|"
+    r"novostavb\w+|vefa|programme neuf"
 )
 
 
@@ -187,7 +218,7 @@ def bedrooms(text: str) -> float:
     return _number(found[1], _CARDINALS) if (found := _BEDROOMS.search(text)) else NAN
 
 
-def _figure(pattern: re.Pattern[str]) -> Callable[[str], float]:
+def _figure(pattern: _Cued) -> Callable[[str], float]:
     return lambda text: (
         _decimal(found[found.lastindex or 1])
         if (found := pattern.search(text))

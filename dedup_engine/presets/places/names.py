@@ -65,7 +65,7 @@ class PlaceNames:
             int(statistics.source_sizes.max(initial=0)),
         )
         self._local = TokenSets.of(surroundings, statistics / "surroundings").holders
-        self._entries = TokenSets(held, 0).spelt(names)
+        self._entries = TokenSets(held, 0).spelt(list, map(tuple, names))
         self._joined = np.array(["".join(name) for name in names], dtype=object)
         self._joined_lengths = np.array([len(name) for name in self._joined])
         self._sorted = np.array(

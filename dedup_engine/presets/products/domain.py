@@ -139,6 +139,9 @@ class Products(Domain):
             *([] if self._scope == Scope.across_sources else weak),
         ]
 
+    def outline(self) -> list[Any]:
+        return [self._offers, self._stubs]
+
     def flags(self, found: dict[str, Bools]) -> dict[str, Bools]:
         offers, stubs = self._offers, self._stubs.among_these()
         # However short its title, an offer with an address or a code says which product

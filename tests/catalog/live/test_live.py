@@ -210,8 +210,7 @@ def test_many_changes_or_no_run_yet_are_left_to_a_run(monkeypatch):
 
 
 def test_words_too_common_to_be_asked_for_stay_out_of_the_index(db, monkeypatch):
-    for module in ("vectors", "qdrant"):
-        monkeypatch.setattr(f"dedup_engine.candidates.{module}.MOST_HOLDERS", 4)
+    monkeypatch.setattr("dedup_engine.candidates.vectors.MOST_HOLDERS", 4)
     stored, upsert = [], QdrantIndex.upsert
     monkeypatch.setattr(
         QdrantIndex,
@@ -225,6 +224,7 @@ def test_words_too_common_to_be_asked_for_stay_out_of_the_index(db, monkeypatch)
     )
     load([BICYCLE])
     catch_up(shop)
+    monkeypatch.setattr("dedup_engine.candidates.vectors.MOST_HOLDERS", 100)
     whole = (
         Matcher.load(shop.live_run.evidence_folder / FITTED)
         .store.vectors(np.arange(len(SHOP)))
@@ -285,8 +285,10 @@ def test_a_run_is_published_though_its_live_index_cannot_be_built(shop, monkeypa
 def test_after_an_upgrade_that_changes_the_features_a_run_comes_first(
     shop, monkeypatch
 ):
-    for module in ("settings", "evidence", "model", "store.fitted"):
+    for module in ("settings", "evidence", "model"):
         monkeypatch.setattr(f"dedup_engine.{module}.FEATURE_VERSION", 1000)
+    for module in ("evidence", "store.fitted"):
+        monkeypatch.setattr(f"dedup_engine.{module}.FIT_VERSION", "1000.1")
     load([BICYCLE])
     asked = shop.match_requests.create(
         question={"record": pks(shop, "b1")[0], "most": 1}

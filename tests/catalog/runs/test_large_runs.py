@@ -5,7 +5,7 @@ import pytest
 from catalog import jobs
 from catalog.errors import Refusal
 from catalog.models import Chunk, Job
-from catalog.runs import chunks, gathering
+from catalog.runs import chunks, updates
 from dedup_engine.chunks import STAGES
 from dedup_engine.evidence import FITTED
 from tests import support
@@ -19,13 +19,13 @@ COPY = ROWS[0] | {"id": "copy"}
 
 @pytest.fixture(autouse=True)
 def small(monkeypatch):
-    monkeypatch.setattr(gathering, "LEAST_FOR_UPDATE", 100)
+    monkeypatch.setattr(updates, "LEAST_FOR_UPDATE", 100)
 
 
 @pytest.fixture
 def in_chunks(settings, monkeypatch):
-    monkeypatch.setattr("dedup_engine.pipeline.MOST_AT_ONCE", 100)
-    monkeypatch.setattr("dedup_engine.pipeline.SAMPLE", 100)
+    monkeypatch.setattr("dedup_engine.fitting.MOST_AT_ONCE", 100)
+    monkeypatch.setattr("dedup_engine.fitting.SAMPLE", 100)
     settings.CHUNKED_FROM, settings.CHUNK_SIZE = 100, 100
 
 
@@ -97,8 +97,8 @@ def test_another_worker_takes_chunks_and_one_that_fails_there_goes_back_to_the_j
 def test_rules_hold_in_an_incremental_and_in_a_chunked_run(
     db, monkeypatch, settings, way
 ):
-    monkeypatch.setattr("catalog.runs.gathering.LEAST_FOR_UPDATE", 0)
-    monkeypatch.setattr("catalog.runs.gathering.MOST_CHANGED", way == "update")
+    monkeypatch.setattr("catalog.runs.updates.LEAST_FOR_UPDATE", 0)
+    monkeypatch.setattr("catalog.runs.updates.MOST_CHANGED", way == "update")
     settings.CHUNKED_FROM, settings.CHUNK_PROCESSES = (1 if way == "chunks" else 100), 1
     rules = {"compare_only_within": ["shelf"], "always_merge_if_equal": ["lot"]}
     records = [row | {"shelf": "x", "lot": row["id"]} for row in support.SHOP]

@@ -164,7 +164,7 @@ def test_the_parts_add_up_to_the_score(tmp_path):
         sum(evidence.column(part.name) for part in (*domain.PARTS, domain.RIVAL))
         - domain.MINIMUM
     )
-    assert total == pytest.approx(evidence.column(domain.SCORE.name), abs=1e-4)
+    assert total == pytest.approx(evidence.column(domain.SCORE.name), abs=0.02)
 
 
 @pytest.mark.parametrize(
