@@ -15,6 +15,7 @@ from catalog.accounts.models import User
 from catalog.files.sheet import Sheet
 from catalog.imports import importing
 from catalog.models import Dataset, Import, Record
+from dedup_engine.progress import Progress, silent
 
 
 def import_sheet(
@@ -23,10 +24,11 @@ def import_sheet(
     file_name: str,
     options: importing.Options,
     user: User | None = None,
+    progress: Progress = silent,
 ) -> Import:
     """Import into the dataset of that name, creating it if need be."""
     with transaction.atomic():
-        batch = importing.import_sheet(name, sheet, file_name, options, user)
+        batch = importing.import_sheet(name, sheet, file_name, options, user, progress)
         # An import is one change.
         follow(batch.dataset, since=batch.dataset.last_change - 1)
     return batch

@@ -1,0 +1,1 @@
+import twinsift  # noqa: F401  # before NumPy, as in a command

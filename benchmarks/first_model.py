@@ -30,6 +30,7 @@ from dedup_engine.arrays import (
     ranks,
     sample_by_weight,
 )
+from dedup_engine.compressed import Matrix
 from dedup_engine.evidence import FITTED, Evidence
 from dedup_engine.features.general import are_copies
 from dedup_engine.library import make_table
@@ -117,7 +118,9 @@ def compare(known: Known, given: list[Row] | int) -> Known:
     evidence, own = match_all(matcher), len(matcher.compared_features)
     matcher.fitted.adaptation = None
     replace(
-        evidence, features=evidence.features[:own], values=evidence.values[:, :own]
+        evidence,
+        features=evidence.features[:own],
+        values=Matrix(evidence.values.groups[0]),
     ).save(known.folder)
     entities = np.unique([rows[row][TRUTH] for row in order], return_inverse=True)[1]
     np.save(known.folder / "entities.npy", entities)
@@ -174,13 +177,14 @@ def _truth(
         evidence.sources[left] == evidence.sources[right],
     )
     holds_once = records.source_count > 1 and same[within].sum() <= 0.2 * same.sum()
+    column = evidence.take(slice(None)).column
     worst = np.fmin.reduce(
-        [evidence.column(f"{field.column}: agreement") for field in records.fields]
+        [column(f"{field.column}: agreement") for field in records.fields]
     )
     return (
         same,
         within & holds_once,
-        are_copies(records, evidence.column, worst) & ~same,
+        are_copies(records, column, worst) & ~same,
     )
 
 
@@ -192,9 +196,7 @@ def examples_alone(known: Known) -> Examples:
     )
 
     def inputs(rows: Ints) -> Inputs:
-        return first.inputs_alone(
-            records, lambda name: evidence.column(name)[rows], len(rows)
-        )
+        return first.inputs_alone(records, evidence.take(rows).column, len(rows))
 
     hardness = (
         (evidence.similarity[evidence.kept] ** 3 + 0.002) * ~ruled_out * ~unteachable
@@ -210,7 +212,7 @@ def examples_in_context(known: Known, alone: dict[str, float]) -> Examples:
         evidence.links(),
         FirstModel(alone, {}, None),
     )
-    columns = dict(zip(evidence.feature_names, evidence.values.T, strict=True))
+    columns = dict(zip(evidence.feature_names, evidence.values[:].T, strict=True))
 
     def score(part: slice) -> Floats:
         return model.score_alone(
@@ -233,11 +235,8 @@ def examples_in_context(known: Known, alone: dict[str, float]) -> Examples:
         links.take(kept),
         _truth(evidence, matcher, entities),
     )
-    _, pairs = matcher.in_context(
-        links,
-        {feature: columns[feature.name][kept] for feature in evidence.features},
-        links,
-    )
+    _, pairs = matcher.in_context(links, links)
+    pairs.add({feature: columns[feature.name][kept] for feature in evidence.features})
     adaptation = matcher.fitted.adaptation
     assert adaptation
 

@@ -57,7 +57,7 @@ def matched(folder: Path) -> tuple["Dataset", Truth]:
 
 def errors(dataset: "Dataset", truth: Truth) -> tuple[int, int]:
     """False merges, and misses."""
-    live = dataset.memberships.filter(generation=dataset.generation)
+    live = dataset.live_memberships
     found = [
         (cluster, truth[one]) for one, cluster in live.values_list("record", "cluster")
     ]

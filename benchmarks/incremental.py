@@ -112,9 +112,7 @@ def agreement(folder: Path, count: int) -> float:
         f"{count:,} changes to {len(rows):,} records were stored and matched at "
         f"{count / seconds:.0f} a second"
     )
-    live = dict(
-        dataset.memberships.filter(generation=1).values_list("record_id", "cluster")
-    )
+    live = dict(dataset.live_memberships.values_list("record_id", "cluster"))
     whole = whole_run(dataset)
     ours, theirs = pairs_in(live.values()), pairs_in(whole.values())
     both = pairs_in((live[record], whole[record]) for record in whole)

@@ -62,7 +62,7 @@ def huge_cluster(members: int) -> Rows:
 
 
 # A usual size, and ten times that.
-SHAPES = {long_cells: (1000, 10_000), wide_table: (20, 200), huge_cluster: (500, 5000)}
+SHAPES = {long_cells: (1000, 10_000), wide_table: (50, 500), huge_cluster: (500, 5000)}
 
 
 def refusals(folder: Path) -> None:

@@ -26,7 +26,7 @@ from urllib.request import HTTPCookieProcessor, Request, build_opener
 import numpy as np
 import psutil
 
-from benchmarks.scale import GIGABYTE, SIZES, query, size_of
+from benchmarks.scale import GIGABYTE, SIZES, last_timings, query, size_of
 from benchmarks.team_installation import COMMAND, DATASET, serving
 
 MATCHES, PAGE_REPEATS = 200, 3
@@ -107,41 +107,37 @@ def time_sampling(client: Client, home: Path, purpose: str) -> None:
     )
 
 
-def measure(folder: Path) -> float:
-    """Prints the figures, and returns the median time of matching one record."""
+def time_pages(client: Client, home: Path, words: str) -> None:
+    for purpose in ("train", "audit", "record-audit"):
+        time_sampling(client, home, purpose)
+    (cluster,) = next(query(home, "SELECT number FROM catalog_cluster"))
+    about_clusters = "clusters/", f"clusters/?q={quote(words)}", f"clusters/{cluster}/"
+    for path in ("", "source-rates/", *about_clusters, "label/", "quality/", "model/"):
+        times = [seconds(partial(client.page, path)) for _ in range(PAGE_REPEATS)]
+        print(
+            f"  page /{path}: {1000 * times[0]:.0f} ms, then "
+            f"{1000 * min(times[1:]):.0f} ms",
+            flush=True,
+        )
+
+
+def measure(folder: Path, with_pages: bool = True) -> tuple[float, float]:
+    """Prints the figures. Returns the seconds of storing and matching one record, at
+    the 95th percentile, and of a run after those records.
+    """
     home, log = folder / "home", folder / "serve.log"
-    os.environ.update(TWINSIFT_HOME=str(home), DATABASE_URL="", REDIS_URL="")
+    os.environ.update(
+        TWINSIFT_HOME=str(home), DATABASE_URL="", REDIS_URL="", TWINSIFT_DAILY_AT="off"
+    )
     with (folder / "later.csv").open(newline="", encoding="utf-8") as file:
         later = list(csv.DictReader(file))
-    (cluster,) = next(query(home, "SELECT number FROM catalog_cluster"))
-    words = quote(" ".join(later[0]["address"].split()[:2]))
     print(f"{int(folder.name):,} records")
     with serving(log) as url:
         client = Client(url, log)
-        for purpose in ("train", "audit", "record-audit"):
-            time_sampling(client, home, purpose)
-        about_clusters = "clusters/", f"clusters/?q={words}", f"clusters/{cluster}/"
-        for path in (
-            "",
-            "source-rates/",
-            *about_clusters,
-            "label/",
-            "quality/",
-            "model/",
-        ):
-            times = [seconds(partial(client.page, path)) for _ in range(PAGE_REPEATS)]
-            print(
-                f"  page /{path}: {1000 * times[0]:.0f} ms, then "
-                f"{1000 * min(times[1:]):.0f} ms",
-                flush=True,
-            )
-
-        print(
-            "  building the index: "
-            f"{seconds(partial(client.first_match, later[0])):.0f} s",
-            flush=True,
-        )
-        medians = []
+        if with_pages:
+            time_pages(client, home, " ".join(later[0]["address"].split()[:2]))
+        building = seconds(partial(client.first_match, later[0]))
+        print(f"  building the index: {building:.0f} s", flush=True)
         for store in (False, True):
             asked = (
                 partial(client.api, "match/", {"record": row, "store": store})
@@ -152,7 +148,6 @@ def measure(folder: Path) -> float:
                 f"  one record, {'stored' if store else 'not stored'}: "
                 f"{1000 * median:.0f} ms, p95 {1000 * high:.0f} ms"
             )
-            medians.append(float(median))
         memory = sum(
             process.memory_full_info().pss
             for process in psutil.Process().children(recursive=True)
@@ -162,12 +157,10 @@ def measure(folder: Path) -> float:
             f"  the server's memory: {memory / GIGABYTE:.1f} GB; the index on disk: "
             f"{index / GIGABYTE:.1f} GB"
         )
-        print(
-            f"  a run after those {MATCHES} records: "
-            f"{seconds(partial(client.job, 'runs/', {})):.0f} s",
-            flush=True,
-        )
-    return medians[0]
+        again = seconds(partial(client.job, "runs/", {}))
+        print(f"  a run after those {MATCHES} records: {again:.1f} s", flush=True)
+        print(f"  {last_timings(home)}", flush=True)
+    return float(high), again
 
 
 def main() -> None:
@@ -177,7 +170,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("sizes", type=int, nargs="*", default=SIZES)
     options = parser.parse_args()
-    costs = [measure(options.folder / str(size)) for size in options.sizes]
+    costs = [measure(options.folder / str(size))[0] for size in options.sizes]
     print(
         f"One record costs {costs[-1] / costs[0]:.1f} times as much in the last as in "
         "the first"

@@ -38,14 +38,8 @@ def measure(folder: Path, dataset: str, scratch: Path) -> tuple[float, float, fl
     return first, again, again / first
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("data", type=Path)
-    parser.add_argument("set")
-    parser.add_argument("--repeats", type=int, default=3)
-    options = parser.parse_args()
+def medians(folder: Path, repeats: int = 3) -> list[float]:
+    """It sets up Django, so it wants a process of its own."""
     with TemporaryDirectory() as home:
         os.environ.update(
             TWINSIFT_HOME=home,
@@ -54,14 +48,21 @@ def main() -> None:
         )
         django.setup()
         _warm_up, *runs = (
-            measure(options.data / options.set, f"set{n}", Path(home))
-            for n in range(options.repeats + 1)
+            measure(folder, f"set{n}", Path(home)) for n in range(repeats + 1)
         )
-    print(
-        "first run {:.2f} s; retraining {:.2f} s; ratio {:.2f}".format(
-            *map(median, zip(*runs, strict=True))
-        )
+    return list(map(median, zip(*runs, strict=True)))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
+    parser.add_argument("data", type=Path)
+    parser.add_argument("set")
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+    found = medians(options.data / options.set, options.repeats)
+    print("first run {:.2f} s; retraining {:.2f} s; ratio {:.2f}".format(*found))
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ import argparse
 import csv
 import json
 import os
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -38,6 +39,7 @@ class Watched:
     seconds: float = 0
     memory: int = 0
     disk: int = 0
+    run_seconds: float = 0
     memory_by_stage: dict[str, float] = field(default_factory=dict)
 
 
@@ -61,7 +63,8 @@ def watch(home: Path, *words: object) -> Watched:
                     one.memory_full_info().pss
                     for one in (command, *command.children(recursive=True))
                 )
-                stage = "".join(log.read_text().splitlines()[-1:])[:24]
+                stage = "".join(log.read_text().splitlines()[-1:])
+                stage = re.split("[.:]", stage)[0][:24]
                 found.memory_by_stage[stage] = max(
                     found.memory_by_stage.get(stage, 0), round(memory / GIGABYTE, 1)
                 )
@@ -106,8 +109,8 @@ def live_clusters(home: Path) -> dict[str, int]:
         query(
             home,
             "SELECT key, cluster FROM catalog_membership m JOIN catalog_record r ON "
-            "r.id = m.record_id WHERE generation = (SELECT generation FROM "
-            "catalog_dataset)",
+            "r.id = m.record_id WHERE generation = (SELECT max(generation) FROM "
+            "catalog_membership)",
         )
     )
 
@@ -116,7 +119,7 @@ def pairs_in(labels: Iterable[Hashable]) -> int:
     return sum(size * (size - 1) // 2 for size in Counter(labels).values())
 
 
-def measure(folder: Path) -> float:
+def measure(folder: Path) -> Watched:
     home = folder / "home"
     shutil.rmtree(home, ignore_errors=True)
     imported = watch(
@@ -145,9 +148,7 @@ def measure(folder: Path) -> float:
     print(
         "  "
         + ", ".join(
-            f"{stage.rstrip('.')} {size} GB"
-            for stage, size in ran.memory_by_stage.items()
-            if stage
+            f"{stage} {size} GB" for stage, size in ran.memory_by_stage.items() if stage
         )
     )
     print(
@@ -159,7 +160,8 @@ def measure(folder: Path) -> float:
         f"{2 * right / (merged + true):.1%}",
         flush=True,
     )
-    return imported.seconds + ran.seconds
+    memory = max(imported.memory, ran.memory)
+    return Watched(imported.seconds + ran.seconds, memory, size_of(home), ran.seconds)
 
 
 def main() -> None:
@@ -170,7 +172,8 @@ def main() -> None:
     parser.add_argument("sizes", type=int, nargs="*", default=SIZES)
     options = parser.parse_args()
     seconds = {
-        size: measure(listings_in(options.folder, size)) for size in options.sizes
+        size: measure(listings_in(options.folder, size)).seconds
+        for size in options.sizes
     }
     for small, large in pairwise(seconds):
         print(

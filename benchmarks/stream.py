@@ -54,7 +54,7 @@ def started(home: Path, kafka: MockKafka, *words: str) -> Iterator[Callable[[], 
             process.terminate()
 
 
-def measure(home: Path, kafka: MockKafka, rows: list[dict[str, str]]) -> None:
+def measure(home: Path, kafka: MockKafka, rows: list[dict[str, str]]) -> float:
     def when(query: str, wanted: int) -> float:
         while database.execute(query).fetchall() != [(wanted,)]:
             check_server()
@@ -88,6 +88,18 @@ def measure(home: Path, kafka: MockKafka, rows: list[dict[str, str]]) -> None:
                     f"second); matched and published in {published:.1f} s "
                     f"({len(part) / published:,.0f} a second)"
                 )
+    return len(part) / published
+
+
+def rate(records: int = 10_000, messages: int = 10_000) -> float:
+    """Records that are matched and published in a second."""
+    rows = generate_listings(records + messages + 2).rows
+    with TemporaryDirectory() as scratch, closing(MockKafka()) as kafka:
+        home, file = Path(scratch, "home"), Path(scratch, "records.csv")
+        save_table(file, list(rows[0]), [list(row.values()) for row in rows[:records]])
+        twinsift(home, "import", DATASET, file, "--preset", "listings")
+        twinsift(home, "run", DATASET)
+        return measure(home, kafka, rows[records:])
 
 
 def main() -> None:
@@ -99,15 +111,7 @@ def main() -> None:
     )
     parser.add_argument("--messages", type=int, default=10_000)
     options = parser.parse_args()
-    rows = generate_listings(options.records + options.messages + 2).rows
-    with TemporaryDirectory() as scratch, closing(MockKafka()) as kafka:
-        home, file = Path(scratch, "home"), Path(scratch, "records.csv")
-        save_table(
-            file, list(rows[0]), [list(row.values()) for row in rows[: options.records]]
-        )
-        twinsift(home, "import", DATASET, file, "--preset", "listings")
-        twinsift(home, "run", DATASET)
-        measure(home, kafka, rows[options.records :])
+    rate(options.records, options.messages)
 
 
 if __name__ == "__main__":

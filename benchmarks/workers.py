@@ -6,7 +6,7 @@ Needs Linux and two cores.
 
 The stages' times include the steps between chunks, which one worker does alone. One and
 two workers take turns, since a virtual machine's speed drifts. The work is the same
-each time, so more processor time means slower cores. Exits with 1 below 1.6 times.
+each time, so more processor time means slower cores.
 """
 
 import argparse
@@ -26,7 +26,6 @@ from benchmarks.listing_files import listings_in
 from benchmarks.team_installation import COMMAND, DATASET, twinsift
 
 CHUNKED_STAGES = ("preparing", "candidates", "features", "scoring")
-LEAST_GAIN = 1.6
 
 
 def chunked_seconds(cores: list[int]) -> float:
@@ -61,6 +60,28 @@ def chunked_seconds(cores: list[int]) -> float:
     return sum(job.timings[stage] for stage in CHUNKED_STAGES)
 
 
+def gain(folder: Path, records: int = 60_000, rounds: int = 2) -> float:
+    """It sets up Django, so it wants a process of its own."""
+    cores = sorted(os.sched_getaffinity(0))
+    if not os.environ.get("REDIS_URL") or len(cores) < 2:
+        sys.exit("This needs REDIS_URL and two cores.")
+    file = listings_in(folder, records) / "records.csv"
+    with TemporaryDirectory() as home:
+        os.environ.update(
+            TWINSIFT_HOME=home,
+            DJANGO_SETTINGS_MODULE="twinsift.settings",
+            DATABASE_URL="",
+            TWINSIFT_CHUNKED_FROM="1",
+        )
+        twinsift(Path(home), "import", DATASET, file, "--preset", "listings")
+        django.setup()
+        times = [
+            (chunked_seconds(cores[:1]), chunked_seconds(cores[:2]))
+            for _ in range(rounds)
+        ]
+    return sum(one for one, _two in times) / sum(two for _one, two in times)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -68,26 +89,8 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--records", type=int, default=60_000)
     parser.add_argument("--rounds", type=int, default=2)
-    options, cores = parser.parse_args(), sorted(os.sched_getaffinity(0))
-    if not os.environ.get("REDIS_URL") or len(cores) < 2:
-        sys.exit("This needs REDIS_URL and two cores.")
-    records = listings_in(options.folder, options.records) / "records.csv"
-    with TemporaryDirectory() as home:
-        os.environ.update(
-            TWINSIFT_HOME=home,
-            DJANGO_SETTINGS_MODULE="twinsift.settings",
-            DATABASE_URL="",
-        )
-        os.environ["TWINSIFT_CHUNKED_FROM"] = "1"
-        twinsift(Path(home), "import", DATASET, records, "--preset", "listings")
-        django.setup()
-        rounds = [
-            (chunked_seconds(cores[:1]), chunked_seconds(cores[:2]))
-            for _ in range(options.rounds)
-        ]
-    gain = sum(one for one, _two in rounds) / sum(two for _one, two in rounds)
-    print(f"Two workers are {gain:.2f} times as fast as one")
-    sys.exit(gain < LEAST_GAIN)
+    found = gain(**vars(parser.parse_args()))
+    print(f"Two workers are {found:.2f} times as fast as one")
 
 
 if __name__ == "__main__":

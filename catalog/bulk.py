@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence, Sized
 from itertools import chain, islice
 from typing import Any, TypeVar
 
+import numpy as np
 from django.db import connection, models
 from django.db.models.expressions import RawSQL
+from numpy.typing import NDArray
 
 Item = TypeVar("Item")
 MOST_PARAMETERS = 5000
@@ -29,6 +31,20 @@ def id_lists(ids: Iterable[int]) -> Iterator[RawSQL]:
     database takes to find it.
     """
     return (RawSQL(placeholders(batch), batch) for batch in batches(ids))
+
+
+def plain_rows(query: "models.QuerySet[Any, Any]") -> Iterator[tuple]:
+    """Of a `values_list`, as the database gives them, which is twice as fast."""
+    with connection.cursor() as cursor:
+        cursor.execute(*query.query.sql_with_params())
+        while rows := cursor.fetchmany(MOST_PARAMETERS):
+            yield from rows
+
+
+def integers(query: "models.QuerySet[Any, Any]", width: int) -> NDArray[np.int64]:
+    return np.fromiter(chain.from_iterable(plain_rows(query)), np.int64).reshape(
+        -1, width
+    )
 
 
 def insert_rows(

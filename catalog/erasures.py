@@ -15,7 +15,7 @@ from catalog.clusters import withdrawals
 from catalog.errors import Refusal
 from catalog.models import Dataset, Example, Job, RecordVersion
 from catalog.records import photos
-from catalog.runs import index
+from catalog.runs import chunks, index
 from dedup_engine.photos.references import split_references
 from dedup_engine.schema import Kind
 
@@ -76,6 +76,7 @@ def delete_dataset(dataset: Dataset) -> None:
         if dataset.lock().jobs.filter(state=Job.State.RUNNING).exists():
             raise Refusal(_("A job is running on this dataset. Cancel it first."))
         index.prune(dataset, keep_live=False)
+        chunks.clear_storage(dataset)
         dataset.delete()
     shutil.rmtree(dataset.folder, ignore_errors=True)
     compact_database()

@@ -3,7 +3,7 @@
 import os
 import shutil
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,6 +46,8 @@ class Bundle(Mapping[str, Any]):
     @classmethod
     def of(cls, arrays: "Arrays | Unopened") -> "Bundle":
         if isinstance(arrays, Unopened):
+            if arrays.fetch:
+                arrays.fetch(arrays.path)
             return cls.load(arrays.path)
         if isinstance(arrays, Bundle):
             return arrays
@@ -102,6 +104,7 @@ class Unopened:
     """A bundle's file, to be mapped only while it is in use."""
 
     path: Path
+    fetch: Callable[[Path], None] | None = None  # if it may not be there yet
 
 
 def save(arrays: Arrays | Unopened, path: Path) -> None:
@@ -173,3 +176,9 @@ def _decoded(array: pa.Array) -> Any:
     return np.frombuffer(data, {"float": "float32"}.get(name, name), end)[
         array.offset :
     ]
+
+
+def release_memory() -> None:
+    """Give freed memory back to the system, which allocators are slow to do."""
+    for pool in (pa.default_memory_pool(), pa.system_memory_pool()):
+        pool.release_unused()

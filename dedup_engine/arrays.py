@@ -4,6 +4,8 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 import numpy as np
@@ -24,6 +26,17 @@ THREADS = min(
     8,
 )
 LEAST_FOR_THREADS = 5000
+_ON_ONE_CORE = ContextVar("on one core", default=False)
+
+
+@contextmanager
+def on_one_core(is_so: bool = True) -> Iterator[None]:
+    """Where other processes have the other cores."""
+    before = _ON_ONE_CORE.set(is_so)
+    try:
+        yield
+    finally:
+        _ON_ONE_CORE.reset(before)
 
 
 def pair_keys(left: ArrayLike, right: ArrayLike) -> Ints:
@@ -169,8 +182,9 @@ def in_blocks(
     reading stops the work.
     """
     # As for one live record, where starting threads would take longer than the work.
-    if count <= size:
-        yield slice(0, count), work(slice(0, count))
+    if count <= size or _ON_ONE_CORE.get():
+        for start in range(0, max(count, 1), size):
+            yield (block := slice(start, min(start + size, count))), work(block)
         return
     with ThreadPoolExecutor(THREADS) as pool:
         running: deque[tuple[slice, Future[Result]]] = deque()
@@ -186,7 +200,7 @@ def in_blocks(
 
 def side_by_side(*steps: Callable[[], Any], size: int) -> list[Any]:
     """Their results, from all cores if the `size` of each step's input is worth it."""
-    if size < LEAST_FOR_THREADS:
+    if size < LEAST_FOR_THREADS or _ON_ONE_CORE.get():
         return [step() for step in steps]
     with ThreadPoolExecutor(THREADS) as pool:
         return list(pool.map(lambda step: step(), steps))

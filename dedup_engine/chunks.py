@@ -1,9 +1,10 @@
 """The stages that work in chunks, and how to do the chunks in this process."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
+from typing import Any
 
 from dedup_engine.array_files import Arrays, Bundle, Unopened, prefixed
 from dedup_engine.candidates.matrix import MatrixIndex
@@ -15,7 +16,7 @@ PAIRS_PER_RECORD = 20
 Chunk = Arrays | Unopened
 
 
-def listed(arrays: Bundle) -> dict[str, list]:
+def listed(arrays: Bundle) -> dict[str, Any]:
     """Lists of arrays by name, from a bundle of `_flat`."""
     lists: dict[str, list] = {}
     for key, array in arrays.items():
@@ -23,7 +24,7 @@ def listed(arrays: Bundle) -> dict[str, list]:
     return lists
 
 
-def _flat(lists: dict[str, Sequence]) -> Arrays:
+def _flat(lists: Mapping[str, Sequence]) -> Arrays:
     return {f"{name} {n}": one for name in lists for n, one in enumerate(lists[name])}
 
 

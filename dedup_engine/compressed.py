@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,6 +20,17 @@ Rows = Ints | Bools | slice | int
 Block = tuple[int, bytes | NDArray[Any]]
 
 
+def _compressed(blocks: Iterable[Block]) -> dict[str, NDArray[Any]]:
+    codec, data, sizes = pa.Codec("zstd", 1), [], []
+    for count, plain in blocks:
+        data.append(codec.compress(buffer := pa.py_buffer(plain), asbytes=True))
+        sizes.append((count, buffer.size, len(data[-1])))
+    return {
+        "data": np.frombuffer(b"".join(data), np.uint8),
+        "sizes": np.array(sizes, dtype=np.int64).reshape(-1, 3),
+    }
+
+
 class Blocks:
     """A part never changes, so one that is added to is saved as links and a new file.
 
@@ -27,18 +39,6 @@ class Blocks:
 
     def __init__(self, parts: Sequence[Arrays], places: Ints | None = None) -> None:
         self.parts, self.places = list(map(Bundle.of, parts)), places
-
-    @classmethod
-    def _of(cls, blocks: Iterable[Block], **facts: Any) -> Self:
-        codec, data, sizes = pa.Codec("zstd", 1), [], []
-        for count, plain in blocks:
-            data.append(codec.compress(buffer := pa.py_buffer(plain), asbytes=True))
-            sizes.append((count, buffer.size, len(data[-1])))
-        arrays = {
-            "data": np.frombuffer(b"".join(data), np.uint8),
-            "sizes": np.array(sizes, dtype=np.int64).reshape(-1, 3),
-        }
-        return cls([arrays | facts])
 
     @classmethod
     def stacked(cls, wholes: Sequence[Self]) -> Self:
@@ -139,7 +139,8 @@ class Numbers(Blocks):
 
         size = max(cls.BLOCK_ROWS, cls.BLOCK_NUMBERS // max(values[:1].size, 1))
         blocks = (values[at : at + size] for at in range(0, len(values), size))
-        return cls._of(((len(one), planes(one)) for one in blocks), form=values[:0])
+        arrays = _compressed((len(one), planes(one)) for one in blocks)
+        return cls([arrays | {"form": values[:0].copy()}])
 
     @cached_property
     def _form(self) -> NDArray[Any]:
@@ -173,12 +174,16 @@ class TextRows(Blocks):
     BLOCK_ROWS = 128
 
     @classmethod
-    def of(cls, lines: Sequence[bytes]) -> Self:
+    def of(cls, lines: Iterable[bytes]) -> Self:
         """Of rows that `as_lines` has written."""
-        size = cls.BLOCK_ROWS
-        blocks = (lines[at : at + size] for at in range(0, len(lines), size))
-        joined = ((len(one), b"\n".join(one)) for one in blocks)
-        return cls._of(joined, digests=cls.digests_of(lines))
+        rest, digests = iter(lines), [np.zeros(0, np.uint64)]
+
+        def blocks() -> Iterator[Block]:
+            while some := list(islice(rest, cls.BLOCK_ROWS)):
+                digests.append(cls.digests_of(some))
+                yield len(some), b"\n".join(some)
+
+        return cls([_compressed(blocks()) | {"digests": np.concatenate(digests)}])
 
     @staticmethod
     def digests_of(lines: Sequence[bytes]) -> Ints:
@@ -199,9 +204,9 @@ class TextRows(Blocks):
         return json.loads(b"[%s]" % b",".join(found))
 
 
-def as_lines(rows: Iterable[Sequence[str]]) -> list[bytes]:
+def as_lines(rows: Iterable[Sequence[str]]) -> Iterator[bytes]:
     encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
-    return [encode(row).encode(errors="surrogatepass") for row in rows]
+    return (encode(row).encode(errors="surrogatepass") for row in rows)
 
 
 class Matrix:

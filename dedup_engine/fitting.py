@@ -4,6 +4,7 @@ index.
 
 import json
 from collections.abc import Sequence
+from itertools import filterfalse, islice
 
 import numpy as np
 
@@ -12,19 +13,24 @@ from dedup_engine.arrays import Ints, in_blocks, split
 from dedup_engine.candidates.matrix import MatrixIndex
 from dedup_engine.chunks import ONE_PROCESS, Chunks, listed
 from dedup_engine.compressed import TextRows
+from dedup_engine.errors import EngineError
 from dedup_engine.matching import Matcher
+from dedup_engine.presets.prepared import IDLE
 from dedup_engine.progress import Progress, reporting, silent, within
+from dedup_engine.schema import Kind
 from dedup_engine.settings import Settings
 from dedup_engine.statistics.counts import Tally
 from dedup_engine.statistics.table import Statistics
 from dedup_engine.store.fitted import Fitted
 from dedup_engine.store.records import Store, lines_of
 from dedup_engine.table import Table
+from dedup_engine.values.text import is_missing
 
 # A larger table is read in chunks, after a sample has settled the choices that need no
 # counting.
 MOST_AT_ONCE, SAMPLE = 50_000, 10_000
 SUMMED_AT_ONCE = 16
+MOST_FOR_ALL_COLUMNS, MOST_COLUMNS = 50, 500
 
 
 def fit(
@@ -40,7 +46,30 @@ def fit(
 def begin(table: Table, settings: Settings) -> Matcher:
     """One that has only the cells, from which `complete` goes on."""
     fitted = Fitted(settings, list(table.columns), Statistics.of(table.sources))
+    fitted.statistics.choices[IDLE] = _idle_columns(table, settings)
     return Matcher(fitted, Store(fitted, TextRows.of(lines_of(table, fitted.columns))))
+
+
+def _idle_columns(table: Table, settings: Settings) -> list[str]:
+    """Those of a wide table in which no two records can differ."""
+    kinds = settings.kinds
+    named = [one for one in table.columns if kinds.get(one, Kind.ignore) != Kind.ignore]
+    if len(named) <= MOST_FOR_ALL_COLUMNS:
+        return []
+    is_constant = {
+        name: len(list(islice(filterfalse(is_missing, set(table.columns[name])), 2)))
+        < 2
+        for name in named
+    }
+    idle = [name for name in named if is_constant[name]]
+    # Where all rows say the same, that is the evidence.
+    idle = idle if len(idle) < len(named) else idle[MOST_FOR_ALL_COLUMNS:]
+    if (count := len(named) - len(idle)) > MOST_COLUMNS:
+        raise EngineError(
+            f"{count:,} columns have values to compare, and the limit is "
+            f"{MOST_COLUMNS}. Give the least telling ones the kind “ignore”."
+        )
+    return idle
 
 
 def complete(

@@ -27,17 +27,19 @@ from dedup_engine.evidence import Judged
 from dedup_engine.features.context import Context
 from dedup_engine.features.feature import VETOED, Feature
 from dedup_engine.features.measures import Measures
+from dedup_engine.features.records import Records
 from dedup_engine.links import Links
 from dedup_engine.models import first
 from dedup_engine.models.adaptation import Adaptation
 from dedup_engine.models.first import FirstModel
 from dedup_engine.presets.prepared import Prepared
-from dedup_engine.progress import Progress, reporting, silent
+from dedup_engine.progress import Progress, reporting, silent, within
+from dedup_engine.schema import Kind
 from dedup_engine.store.batches import ABSENT
 from dedup_engine.store.fitted import Fitted
 from dedup_engine.store.records import Store
 
-BLOCK = 10_000
+BLOCK, MOST_VALUES = 10_000, 30_000_000  # pairs at a time, and their features in all
 # Up to this many records, every pair is a candidate.
 MOST_FOR_ALL_PAIRS = 30
 _NOBODY = np.zeros(0, dtype=np.int32)
@@ -71,9 +73,11 @@ class Matcher:
             part.save(folder / f"postings-{number:05}.arrow")
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
+    def load(cls, folder: Path, fetch: Callable[[Path], None] | None = None) -> Self:
         fitted, files = Fitted.load(folder), sorted(folder.glob("postings-*.arrow"))
-        return cls(fitted, Store.load(folder, fitted), list(map(Bundle.load, files)))
+        return cls(
+            fitted, Store.load(folder, fitted, fetch), list(map(Bundle.load, files))
+        )
 
     def index_for(self, askers: Ints) -> MatrixIndex:
         """One that answers these records' queries. The ids must be positions."""
@@ -114,12 +118,19 @@ class Matcher:
         """Each pair's score on its own; and compressed, the `values` of those that are
         `kept`, as the wanted ones are.
         """
-        template, found = self.fitted.packer.template, {}
-        if not template.domain.uses_first_model:
-            names = self.fitted.packer.names(*template.screened_parts())
-            found = self._in_blocks(keys, wanted, self._screen, names, progress)
-            keys, wanted = keys[found["kept"]], found["kept"][found["kept"]]
-        return self._in_blocks(keys, wanted, self._measure, None, progress) | found
+        template = self.fitted.packer.template
+        if template.domain.uses_first_model:
+            return self._in_blocks(keys, wanted, self._measure, None, progress)
+        names = self.fitted.packer.names(*template.screened_parts())
+        found = self._in_blocks(
+            keys, wanted, self._screen, names, within(progress, 0, 0.5)
+        )
+        kept = found["kept"]
+        full = self._in_blocks(
+            keys[kept], kept[kept], self._measure, None, within(progress, 0.5, 1)
+        )
+        found["similarity"][kept] = full["similarity"]
+        return full | found
 
     def _in_blocks(
         self,
@@ -136,7 +147,7 @@ class Matcher:
                 prepared, Measures(left[part], right[part]), wanted[part]
             ),
             len(keys),
-            BLOCK,
+            self._block,
         ):
             progress("features", part.stop / max(len(keys), 1))
             blocks.append(block)
@@ -148,39 +159,30 @@ class Matcher:
     def _screen(
         self, prepared: Prepared, pairs: Measures, wanted: Bools
     ) -> dict[str, Any]:
-        """By the preset's own features alone, which rule out most pairs."""
-        left, right, records = pairs.left, pairs.right, prepared.records
-        pairs.add(prepared.domain.compare(left, right))
+        """By the preset's own features alone, which rule out most pairs.
+
+        The similarity of those is that of their words.
+        """
+        pairs.add(prepared.domain.compare(pairs.left, pairs.right))
         alone = prepared.domain.own_score(pairs).astype(np.float32)
-        whole = records.whole.grams, records.whole.words
-        cosines = {
-            sets: sets.cosine(left, right)
-            for sets in {*whole, *(name.grams for name in records.names)}
-        }
-        similarity = _similarity(
-            [cosines[sets] for sets in whole],
-            [cosines[name.grams] for name in records.names],
-        )
+        words = prepared.records.whole.words
+        similarity = np.nan_to_num(words.cosine(pairs.left, pairs.right)).clip(max=1)
         kept = self._are_kept(prepared, pairs, alone) | wanted
         return {"alone": alone, "similarity": similarity, "kept": kept}
 
     def _measure(
         self, prepared: Prepared, pairs: Measures, wanted: Bools
     ) -> dict[str, Any]:
-        records, found = prepared.records, {"kept": wanted}
+        records = prepared.records
         pairs.add(prepared.compare(pairs.left, pairs.right))
+        found: dict[str, Any] = {
+            "kept": wanted,
+            "similarity": _similarity(records, pairs),
+        }
         if prepared.domain.uses_first_model:
             inputs = first.inputs_alone(records, pairs.__getitem__, len(pairs))
-            alone = self.first_model().score_alone(inputs)
-            similarity = _similarity(
-                [
-                    pairs[f"{records.whole.column}: {one}"]
-                    for one in ("letters", "words")
-                ],
-                [pairs[f"{name.column}: letters"] for name in records.names],
-            )
-            kept = self._are_kept(prepared, pairs, alone) | wanted
-            found = {"alone": alone, "similarity": similarity, "kept": kept}
+            found["alone"] = alone = self.first_model().score_alone(inputs)
+            found["kept"] = self._are_kept(prepared, pairs, alone) | wanted
         values = Numbers.of(pairs.drain().T[:, found["kept"]].T)
         return found | prefixed("values", values.parts[0])
 
@@ -192,6 +194,10 @@ class Matcher:
     def compared_features(self) -> list[Feature]:
         """What the columns of `compare`'s values are."""
         return list(self.fitted.packer.template.compare(_NOBODY, _NOBODY))
+
+    @property
+    def _block(self) -> int:
+        return min(BLOCK, MOST_VALUES // len(self.compared_features))
 
     @cached_property
     def _presets_columns(self) -> dict[Feature, int]:
@@ -231,7 +237,7 @@ class Matcher:
                 )
                 general[part] = model.score_in_context(inputs)
 
-        for part, _ in in_blocks(read, len(links), 2 * BLOCK):
+        for part, _ in in_blocks(read, len(links), self._block):
             progress("learning", part.stop / max(len(links), 1))
         pairs.add(dict(zip(own, presets, strict=True)))
         prior, rulings = domain.judge(pairs, general, flagged)
@@ -270,11 +276,15 @@ def _ends(keys: Ints) -> tuple[Ints, Ints, Ints]:
     return records, places_in(records, left), places_in(records, right)
 
 
-def _similarity(whole: list[Floats], names: list[Floats]) -> Floats:
+def _similarity(records: Records, pairs: Measures) -> Floats:
     """A plain measure that no model has shaped: the mean cosine of the whole text and
     of the names.
     """
-    named = np.array(names).reshape(len(names), len(whole[0]))
+    whole = [pairs[f"{records.whole.column}: {one}"] for one in ("letters", "words")]
+    names = [
+        pairs[f"{field.column}: letters"] for field in records.of_kind(Kind("name"))
+    ]
+    named = np.array(names).reshape(len(names), len(pairs))
     known = np.isfinite(named).sum(axis=0)
     total = np.nansum(whole, axis=0) + np.nansum(named, axis=0) / np.maximum(known, 1)
     return np.clip(total / (2 + (known > 0)), 0, 1).astype(np.float32)

@@ -37,7 +37,7 @@ class Update:
             Evidence.load(old_folder),
             Matcher.load(old_folder / FITTED),
         )
-        lines = lines_of(table, self._matcher.fitted.columns)
+        lines = list(lines_of(table, self._matcher.fitted.columns))
         known, digests = self._matcher.store.cells.digests, TextRows.digests_of(lines)
         self.stays = np.isin(known, digests)  # by old position
         self.came = np.flatnonzero(

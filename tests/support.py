@@ -65,11 +65,7 @@ def work():
 
 def cluster_ids(dataset):
     dataset.refresh_from_db()
-    return dict(
-        dataset.memberships.filter(generation=dataset.generation).values_list(
-            "record__key", "cluster"
-        )
-    )
+    return dict(dataset.live_memberships.values_list("record__key", "cluster"))
 
 
 def groups(dataset):

@@ -15,7 +15,7 @@ from catalog.clusters import parts, settled
 from catalog.clusters.generation import Generation
 from catalog.clusters.ids import NO_ID
 from catalog.models import Dataset
-from dedup_engine.arrays import within_groups
+from dedup_engine.arrays import numbered, within_groups
 from dedup_engine.constraints import clash
 
 MOST_PAIRS, MOST_LARGE = 200, 50
@@ -77,10 +77,8 @@ class Doubts:
             dataset.review_threshold,
         )
         self.records = self.pairs.positions.records
-        ids = self.pairs.positions.align(
-            live.memberships.values_list("record_id", "cluster"), NO_ID
-        )
-        _ids, self.cluster = np.unique(ids, return_inverse=True)
+        ids = self.pairs.positions.align(live.everyone(), NO_ID)
+        self.cluster = numbered(ids)[1].astype(np.int32)
         self.present = ids != NO_ID
         self.sizes = np.bincount(self.cluster, weights=self.present)
         self.constraints = self.pairs.positions.constraints(

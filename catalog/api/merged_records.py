@@ -88,7 +88,7 @@ class MergedRecords(DatasetView):
     )
     def get(self, request: Request, name: str) -> Response:
         """One for each cluster, lone records too."""
-        live = self.dataset.memberships.filter(generation=self.dataset.generation)
+        live = self.dataset.live_memberships
         numbers = self.paginate_queryset(
             live.order_by("cluster").values_list("cluster", flat=True).distinct()
         )

@@ -283,6 +283,7 @@ class JobSerializer(serializers.ModelSerializer):
             "state",
             "stage",
             "progress",
+            "seconds_left",
             "message",
             "created_at",
             "finished_at",

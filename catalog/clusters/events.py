@@ -104,7 +104,7 @@ def moves_of(dataset: Dataset, number: int) -> QuerySet[ClusterEvent]:
 
 def resolve(dataset: Dataset, number: int) -> int | None:
     """The live cluster that an id stands for, or None."""
-    live = dataset.memberships.filter(generation=dataset.generation)
+    live = dataset.live_memberships
     while 0 < number <= dataset.last_cluster:
         if live.filter(cluster=number).exists():
             return number

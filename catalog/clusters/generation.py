@@ -8,7 +8,7 @@ import numpy as np
 from django.db.models import QuerySet
 from numpy.typing import ArrayLike, NDArray
 
-from catalog.bulk import batches, insert_rows
+from catalog.bulk import batches, insert_rows, integers
 from catalog.clusters import settled
 from catalog.clusters.amendments import Amendments
 from catalog.clusters.ids import NO_ID, inherit_ids
@@ -16,7 +16,7 @@ from catalog.clusters.pairs import ADOPTED_FILE, ScoredPairs
 from catalog.clusters.positions import ABSENT, Positions
 from catalog.models import Cluster, Dataset, Membership, Run
 from catalog.streams import outbox
-from dedup_engine.arrays import within_groups
+from dedup_engine.arrays import numbered, within_groups
 from dedup_engine.clustering.adopted import UNSEEN
 from dedup_engine.constraints import Constraints
 from dedup_engine.evidence import Evidence
@@ -29,9 +29,13 @@ Summary = tuple[int, int, float | None, bool]
 class Generation:
     """One set of clusters. Writing to it needs the dataset's lock."""
 
-    def __init__(self, dataset: Dataset, run: Run | None) -> None:
+    def __init__(
+        self, dataset: Dataset, run: Run | None, is_apart: bool = False
+    ) -> None:
+        """Its rows are the live ones, unless it `is_apart`."""
         self.dataset, self.run = dataset, run
         self.number = run.number if run else 0
+        self.stored_as = self.number if is_apart else dataset.rows_generation
 
     @classmethod
     def live(cls, dataset: Dataset) -> Self:
@@ -40,12 +44,14 @@ class Generation:
     @property
     def memberships(self) -> QuerySet[Membership]:
         return Membership.objects.filter(
-            dataset=self.dataset.pk, generation=self.number
+            dataset=self.dataset.pk, generation=self.stored_as
         )
 
     @property
     def summaries(self) -> QuerySet[Cluster]:
-        return Cluster.objects.filter(dataset=self.dataset.pk, generation=self.number)
+        return Cluster.objects.filter(
+            dataset=self.dataset.pk, generation=self.stored_as
+        )
 
     @cached_property
     def pairs(self) -> ScoredPairs:
@@ -117,7 +123,7 @@ class Generation:
 
     def ids_of(self, records: Iterable[int]) -> Ids:
         # No filter on the dataset, which would lead SQLite to scan the generation.
-        memberships = Membership.objects.filter(generation=self.number)
+        memberships = Membership.objects.filter(generation=self.stored_as)
         return {
             record: cluster
             for ids in batches(records)
@@ -125,6 +131,10 @@ class Generation:
                 "record_id", "cluster"
             )
         }
+
+    def everyone(self) -> NDArray[np.int64]:
+        """A row of (record, cluster) for each record."""
+        return integers(self.memberships.values_list("record_id", "cluster"), 2)
 
     def members(self, clusters: Iterable[int]) -> Ids:
         return {
@@ -139,14 +149,14 @@ class Generation:
         insert_rows(
             Membership,
             ["dataset_id", "generation", "record_id", "cluster"],
-            ((self.dataset.pk, self.number, *row) for row in ids),
+            ((self.dataset.pk, self.stored_as, *row) for row in ids),
         )
 
     def add_summaries(self, summaries: Iterable[Summary]) -> None:
         insert_rows(
             Cluster,
             ["dataset_id", "generation", "number", "size", "confidence", "confirmed"],
-            ((self.dataset.pk, self.number, *summary) for summary in summaries),
+            ((self.dataset.pk, self.stored_as, *summary) for summary in summaries),
         )
 
     def regroup(
@@ -247,7 +257,9 @@ class Generation:
 
     def _drop_members(self, records: Sequence[int]) -> None:
         for ids in batches(records):
-            Membership.objects.filter(generation=self.number, record__in=ids).delete()
+            Membership.objects.filter(
+                generation=self.stored_as, record__in=ids
+            ).delete()
 
     def _replace_summaries(
         self, outdated: Iterable[int], summaries: Iterable[Summary]
@@ -284,8 +296,9 @@ def fill_ids(
 def summarise(
     ids: NDArray[np.int64], pairs: ScoredPairs, constraints: Constraints
 ) -> Iterator[Summary]:
-    numbers, cluster, sizes = np.unique(ids, return_inverse=True, return_counts=True)
-    inside = within_groups(ids, pairs.left, pairs.right)
+    firsts, cluster = numbered(ids)
+    numbers, sizes = ids[firsts], np.bincount(cluster)
+    inside = within_groups(cluster.astype(np.int32), pairs.left, pairs.right)
     owner = cluster[pairs.left[inside]]
     scored = np.bincount(owner, minlength=len(numbers))
     totals = np.bincount(owner, weights=pairs.scores[inside], minlength=len(numbers))
@@ -294,6 +307,8 @@ def summarise(
         present = [member for member in bond.members if member < len(ids)]
         if present and len(present) == sizes[cluster[present[0]]]:
             confirmed[cluster[present[0]]] = True
-    for at in np.flatnonzero(sizes > 1):
-        confidence = float(totals[at] / scored[at]) if scored[at] else None
-        yield int(numbers[at]), int(sizes[at]), confidence, bool(confirmed[at])
+    at = np.flatnonzero(sizes > 1)
+    confidences = (totals[at] / scored[at].clip(min=1)).astype(object)
+    confidences[scored[at] == 0] = None
+    columns = numbers[at], sizes[at], confidences, confirmed[at]
+    return zip(*(column.tolist() for column in columns), strict=True)

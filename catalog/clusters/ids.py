@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from dedup_engine.arrays import group_sizes
+
 NO_ID = 0
 
 
@@ -27,9 +29,13 @@ def inherit_ids(previous: ArrayLike, clusters: ArrayLike) -> NDArray[np.int64]:
     )
     ids, labels = np.divmod(overlaps, width)
     order = np.lexsort((earliest, ids, -shared))
-    inherited, taken = [NO_ID] * width, {NO_ID}
+    # Most clusters share records with one id, and that id with no other cluster.
+    is_plain = (group_sizes(ids) == 1) & (np.bincount(labels)[labels] == 1)
+    inherited, taken = np.full(width, NO_ID), {NO_ID}
+    inherited[labels[is_plain]] = ids[is_plain]
+    order = order[~is_plain[order]]
     for old_id, label in zip(ids[order].tolist(), labels[order].tolist(), strict=True):
         if inherited[label] == NO_ID and old_id not in taken:
             inherited[label] = old_id
             taken.add(old_id)
-    return np.array(inherited, dtype=np.int64)[new]
+    return inherited[new]

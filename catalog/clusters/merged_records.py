@@ -108,7 +108,7 @@ def merged(
     """The merged record of each of these live clusters, or of all, in the order of
     their ids.
     """
-    memberships = dataset.memberships.filter(generation=dataset.generation)
+    memberships = dataset.live_memberships
     picks = Pick.objects.filter(dataset=dataset)
     if clusters is not None:
         memberships = memberships.filter(cluster__in=list(clusters))

@@ -12,7 +12,7 @@ def withdraw(dataset: Dataset, records: list[int], change: int) -> None:
     """The records leave their clusters and the queue, and keep their labels."""
     live = Generation.live(dataset)
     cluster = Membership.objects.filter(
-        record=OuterRef("pk"), generation=live.number
+        record=OuterRef("pk"), generation=live.stored_as
     ).values("cluster")
     for ids in batches(records):
         events.log_records(dataset, ClusterEvent.Kind.WITHDRAWN, live.ids_of(ids))

@@ -77,9 +77,7 @@ def cluster_numbers(
     order: str = "risk",
 ) -> QuerySet[Cluster, int]:
     """The ids of the clusters with duplicates that pass the filters."""
-    clusters = dataset.clusters.filter(
-        generation=dataset.generation, size__gte=least_size
-    ).alias(risk=RISK)
+    clusters = dataset.live_clusters.filter(size__gte=least_size).alias(risk=RISK)
     if least_risk:
         clusters = clusters.filter(risk__gte=least_risk)
     if query.strip():
@@ -87,9 +85,7 @@ def cluster_numbers(
             number__in=_holding(dataset, query).values("cluster")
         )
     if source:
-        members = dataset.memberships.filter(
-            generation=dataset.generation, record__source=source
-        )
+        members = dataset.live_memberships.filter(record__source=source)
         clusters = clusters.filter(number__in=members.values("cluster"))
     if confirmed is not None:
         clusters = clusters.filter(confirmed=confirmed)
@@ -110,7 +106,7 @@ def lone_records(
     dataset: Dataset, query: str, source: str
 ) -> QuerySet[Membership, int]:
     """The cluster ids of the records with no duplicate that `query` finds."""
-    clusters = dataset.clusters.filter(generation=dataset.generation).values("number")
+    clusters = dataset.live_clusters.values("number")
     found = _holding(dataset, query).exclude(cluster__in=clusters)
     found = found.filter(record__source=source) if source else found
     return found.order_by("cluster").values_list("cluster", flat=True)
@@ -120,7 +116,7 @@ def _holding(dataset: Dataset, query: str) -> QuerySet[Membership]:
     """By words, by a record's id, or by a cluster's."""
     named = _named(dataset, query)
     found = Q(record__in=search(dataset, query).values("record"))
-    live = Membership.objects.filter(generation=dataset.generation)
+    live = Membership.objects.filter(generation=dataset.rows_generation)
     return live.filter(found | Q(record__in=named) if named else found)
 
 
@@ -184,7 +180,7 @@ def new_places(
     """The ids of the clusters, of any size, that hold no record of the master list; the
     largest first.
     """
-    live = dataset.memberships.filter(generation=dataset.generation)
+    live = dataset.live_memberships
     found = live.exclude(
         cluster__in=live.filter(record__source=dataset.reference).values("cluster")
     )

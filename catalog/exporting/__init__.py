@@ -54,7 +54,7 @@ def export_table(
         return _merged_table(dataset, names, wanted)
     versions = RecordVersion.objects.current().filter(
         record__memberships__dataset=dataset,
-        record__memberships__generation=dataset.generation,
+        record__memberships__generation=dataset.rows_generation,
     )
     roles = list(dataset.role_columns.values())
     for header in dataset.mapped_headers:

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Iterator
 
 from catalog.errors import Refusal
 from catalog.files import limits
@@ -83,6 +84,15 @@ def _named(delimiter: str) -> str:
     return separator
 
 
+def _lines(text: str) -> Iterator[str]:
+    """In parts, since `StringIO` takes four bytes for each character."""
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start + 2**20) + 1 or len(text)
+        yield from io.StringIO(text[start:end], newline="")
+        start = end
+
+
 def _parse(text: str, separator: str) -> Grid:
     lines = text[:SNIFFED].splitlines()[:15] or [""]
     header = next(
@@ -95,7 +105,7 @@ def _parse(text: str, separator: str) -> Grid:
     )
     is_bare = separator == "\t" and _BARE_QUOTE.search(text)
     reader = csv.reader(
-        io.StringIO(text, newline=""),
+        _lines(text),
         delimiter=separator,
         skipinitialspace=_is_padded(header, separator),
         quoting=csv.QUOTE_NONE if is_bare else csv.QUOTE_MINIMAL,

@@ -60,6 +60,7 @@ def read_table(
         grid = read_workbook(raw, sheet, notes)
     else:
         text = decode(raw, encoding, notes)
+        del raw
         has_tabs = suffix == ".tsv" and "\t" in text
         grid = read_delimited(text, delimiter or ("tab" if has_tabs else None))
     return with_whole_variants(sheet_from_grid(grid, header_row, notes))

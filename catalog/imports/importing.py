@@ -23,6 +23,7 @@ from catalog.imports.options import Options
 from catalog.imports.versions import Change, Identity
 from catalog.models import Dataset, Import
 from catalog.models.datasets import ID
+from dedup_engine.progress import Progress, silent
 
 __all__ = ["Options"]
 
@@ -71,17 +72,26 @@ def preview(layout: Layout, options: Options) -> Preview:
 
 
 def import_sheet(
-    name: str, sheet: Sheet, file_name: str, options: Options, user: User | None = None
+    name: str,
+    sheet: Sheet,
+    file_name: str,
+    options: Options,
+    user: User | None = None,
+    progress: Progress = silent,
 ) -> Import:
     """Creates the dataset if need be. Call it through `annotation.record_changes`."""
     datasets.check_name(name)
     with transaction.atomic():
         dataset = Dataset.objects.get_or_create(name=name)[0].lock()
+        progress("storing", 0)
         layout = lay_out(dataset, sheet, file_name, options)
         changes, notes = _compare(layout, options)
         _hold(list(holds.before_storing(changes)), options)
         with undoing.undoable(dataset, file_name, user) as batch:
             for some in changes:
+                progress(
+                    "storing", min(sum(changes.counts.values()) / len(sheet.rows), 1)
+                )
                 versions.write(dataset, batch, some)
             _hold(list(holds.after_comparing(changes)), options)
             withdrawals.withdraw(dataset, list(changes.leaving), dataset.last_change)

@@ -69,9 +69,7 @@ def _is_own(dataset: Dataset, sheet: Sheet) -> bool:
     at = sheet.columns.index(CLUSTER_ID)
     rows = sheet.rows[:: len(sheet.rows) // SAMPLE + 1]
     numbers = [row[at] for row in rows if row[at].isdecimal() and len(row[at]) < 18]
-    live = dataset.memberships.filter(
-        generation=dataset.generation, cluster__in=numbers
-    )
+    live = dataset.live_memberships.filter(cluster__in=numbers)
     members: dict[str, set[str]] = defaultdict(set)
     for cluster, key in live.values_list("cluster", "record__key"):
         members[str(cluster)].add(key)

@@ -15,6 +15,7 @@ from django.utils import timezone
 
 from catalog.errors import DATABASE_ERRORS
 from catalog.models import Chunk, Job
+from dedup_engine.progress import Countdown
 
 # Long, because the embedded index holds the GIL and so stalls the heartbeat. A dead
 # local process is noticed at once.
@@ -37,7 +38,7 @@ class Lease:
         self.job = job
         self.dataset = job.dataset
         self._watcher = watcher
-        self._reported = 0.0
+        self._reported, self._countdown = 0.0, Countdown()
         self._timed = time.monotonic()
 
     def _held(self) -> QuerySet[Job]:
@@ -69,7 +70,10 @@ class Lease:
             fraction,
             time.monotonic(),
         )
-        self._renew(stage=stage, progress=fraction, timings=self.job.timings)
+        self.job.seconds_left = left = self._countdown.seconds_left(stage, fraction)
+        self._renew(
+            stage=stage, progress=fraction, seconds_left=left, timings=self.job.timings
+        )
         if self._watcher:
             self._watcher(self.job)
 
@@ -112,7 +116,9 @@ class Lease:
         deadline = timezone.now() + (timedelta() if self.job.attended else LEASE)
         while True:
             try:
-                self._held().update(lease_ends=None, holder=None, **fields)
+                self._held().update(
+                    lease_ends=None, holder=None, seconds_left=None, **fields
+                )
                 return
             except DATABASE_ERRORS:
                 connection.close()

@@ -3,7 +3,7 @@
 import uuid
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from django.conf import settings
 from django.db import models
@@ -20,6 +20,9 @@ from dedup_engine.settings import (
     Scope,
     Settings,
 )
+
+if TYPE_CHECKING:
+    from catalog.models.clusters import Cluster, Membership
 
 # A column has one of these roles, or a `Kind`.
 ID, SOURCE = "id", "source"
@@ -81,6 +84,11 @@ class Dataset(models.Model):
 
     generation = models.PositiveIntegerField(
         default=0, help_text="The live run's number; 0 before the first run."
+    )
+    rows_generation = models.PositiveIntegerField(
+        default=0,
+        db_default=0,
+        help_text="That of the live memberships: a run that moves few keeps them.",
     )
     last_change = models.PositiveBigIntegerField(
         default=0, help_text="Counts imports, decisions and retractions."
@@ -197,6 +205,14 @@ class Dataset(models.Model):
         )
         return self
 
+    @property
+    def live_memberships(self) -> "models.QuerySet[Membership]":
+        return self.memberships.filter(generation=self.rows_generation)
+
+    @property
+    def live_clusters(self) -> "models.QuerySet[Cluster]":
+        return self.clusters.filter(generation=self.rows_generation)
+
     def next_change(self) -> int:
         """The number of a change being made under the lock."""
         self.last_change += 1
@@ -290,10 +306,7 @@ class ModelVersion(models.Model):
 
 
 class Run(models.Model):
-    """One result of the matcher, or of another tool.
-
-    Its number is also the generation of its clusters.
-    """
+    """One result of the matcher, or of another tool."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="runs")
     number = models.PositiveIntegerField()

@@ -1,5 +1,7 @@
 """Jobs and their chunks."""
 
+import math
+
 from django.conf import settings
 from django.db import models
 from django.utils.translation import gettext_lazy as _
@@ -8,6 +10,8 @@ from catalog.models.datasets import Dataset
 
 STAGES = {
     "reading": _("Reading records"),
+    "storing": _("Storing records"),
+    "writing": _("Writing records"),
     "photos": _("Reading photos"),
     "geocoding": _("Finding positions"),
     "embedding": _("Embedding"),
@@ -23,6 +27,14 @@ STAGES = {
     "comparing": _("Comparing models"),
     "projecting": _("Trying thresholds"),
 }
+
+
+def time_left(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    if seconds < 90:
+        return _("about %(count)s s left") % {"count": 5 * math.ceil(seconds / 5 or 1)}
+    return _("about %(count)s min left") % {"count": round(seconds / 60)}
 
 
 class Job(models.Model):
@@ -68,6 +80,9 @@ class Job(models.Model):
     progress = models.FloatField(
         default=0, help_text="The finished share of the stage."
     )
+    seconds_left = models.FloatField(
+        null=True, help_text="Of the stage, once that can be told."
+    )
     timings = models.JSONField(default=dict, help_text="Seconds by stage.")
     message = models.TextField(
         blank=True, help_text="What came of it, or why it failed."
@@ -93,6 +108,10 @@ class Job(models.Model):
                 name="one_running_job_per_queue",
             )
         ]
+
+    @property
+    def time_left(self) -> str:
+        return time_left(self.seconds_left)
 
     @property
     def stage_label(self) -> str:

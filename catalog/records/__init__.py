@@ -17,6 +17,7 @@ from catalog.errors import Refusal
 from catalog.files.writing import unescape
 from catalog.models import Dataset, Record, RecordVersion
 from dedup_engine.mapping.identity import same_name
+from dedup_engine.progress import Progress, counting, silent
 from dedup_engine.schema import Kind
 from dedup_engine.table import Table
 
@@ -124,7 +125,10 @@ def title(version: RecordVersion, column: str | None) -> str:
 
 
 def load_table(
-    dataset: Dataset, records: Iterable[int] | None = None, withdrawn: bool = False
+    dataset: Dataset,
+    records: Iterable[int] | None = None,
+    withdrawn: bool = False,
+    progress: Progress = silent,
 ) -> tuple[NDArray[np.int64], Table]:
     """The records that are not withdrawn (or that are), or those of `records`, in the
     matcher's order; and their database ids.
@@ -137,9 +141,11 @@ def load_table(
     )
     names, shared = list(dataset.kinds), {"": ""}
     rows = []
-    for source, key, record, values in chain.from_iterable(
+    stored = chain.from_iterable(
         part.values_list(*_LOADED).iterator(LOADED_AT_ONCE) for part in parts
-    ):
+    )
+    count = dataset.live_memberships.count() if records is None else 0
+    for source, key, record, values in counting(stored, count, progress, "reading"):
         # Equal cells share one string, which halves the memory of a large table.
         cells = list(map(values.get, names, repeat("")))
         source = shared.setdefault(source, source)

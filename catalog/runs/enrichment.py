@@ -40,7 +40,8 @@ class Inputs:
         progress("reading", 0)
         self.dataset, self._progress = dataset, progress
         self.settings = self.dataset.matcher_settings
-        self.ids, self.table = some or load_table(self.dataset)
+        self.ids: Ints
+        self.ids, self.table = some or load_table(self.dataset, progress=progress)
         self.album = Album()
         self.notes: dict[str, Any] = {}
         self._looked_up = False

@@ -28,6 +28,7 @@ from catalog.runs.evidence_store import (
     save_basis,
 )
 from dedup_engine import fitting
+from dedup_engine.array_files import release_memory
 from dedup_engine.arrays import Ints
 from dedup_engine.candidates.qdrant import QdrantIndex
 from dedup_engine.chunks import ONE_PROCESS, Chunks
@@ -126,6 +127,8 @@ def _gather(lease: Lease, inputs: Inputs, folder: Path, is_kept: bool) -> None:
         matcher.save(draft / BEGUN)
         (draft / NOTES_FILE).write_text(json.dumps(inputs.notes), encoding="utf-8")
     inputs.table = Table([], [], {})
+    del matcher
+    release_memory()
     _work_through(lease, work, folder, is_kept)
 
 
@@ -144,9 +147,11 @@ def _finish_interrupted(lease: Lease, recipe: str) -> None:
 
 def _work_through(lease: Lease, work: Path, folder: Path, is_kept: bool) -> None:
     notes = json.loads((work / NOTES_FILE).read_bytes())
-    shared = SharedChunks(settings.CHUNK_SIZE, work, partial(chunks.spread, lease))
     try:
-        evidence = _match_all(lease, Matcher.load(work / BEGUN), shared)
+        with chunks.storage_of(lease.job) as remote:
+            spread = partial(chunks.spread, lease, remote)
+            shared = SharedChunks(settings.CHUNK_SIZE, work, spread)
+            evidence = _match_all(lease, Matcher.load(work / BEGUN), shared)
         _save(lease, work / "evidence", evidence, notes, is_kept)
     except Exception as error:
         if errors.is_full_disk(error):  # people's answers need the room more

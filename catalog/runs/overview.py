@@ -1,9 +1,11 @@
 """A dataset's live result in numbers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db.models import Count, Q, Sum
 
+from catalog.clusters.generation import Summary
 from catalog.models import Dataset, Run
 from catalog.runs.evidence_store import evidence_folder
 
@@ -21,23 +23,32 @@ class SourceRate:
         return self.duplicated / self.records
 
 
-def totals(dataset: Dataset, generation: int | None = None) -> dict[str, int]:
-    """`clusters` counts the entities with two or more records, and `duplicates` the
-    records beyond one each.
-    """
-    generation = generation or dataset.generation
-    records = dataset.memberships.filter(generation=generation).count()
-    found = dataset.clusters.filter(generation=generation).aggregate(
+def totals(dataset: Dataset) -> dict[str, int]:
+    found = dataset.live_clusters.aggregate(
         clusters=Count("pk"),
         members=Sum("size", default=0),
         confirmed=Count("pk", filter=Q(confirmed=True)),
     )
-    duplicates = found.pop("members") - found["clusters"]
+    return _totals(dataset.live_memberships.count(), **found)
+
+
+def totals_of(records: int, summaries: Sequence[Summary]) -> dict[str, int]:
+    members, confirmed = (sum(one[at] or 0 for one in summaries) for at in (1, 3))
+    return _totals(records, len(summaries), int(members), int(confirmed))
+
+
+def _totals(
+    records: int, clusters: int, members: int, confirmed: int
+) -> dict[str, int]:
+    """`clusters` counts the entities with two or more records, and `duplicates` the
+    records beyond one each.
+    """
     return {
         "records": records,
-        "entities": records - duplicates,
-        "duplicates": duplicates,
-        **found,
+        "entities": records - members + clusters,
+        "duplicates": members - clusters,
+        "clusters": clusters,
+        "confirmed": confirmed,
     }
 
 
@@ -45,10 +56,9 @@ def rates_by_source(dataset: Dataset) -> list[SourceRate]:
     """For each source, largest first: how many of its records have a duplicate
     anywhere.
     """
-    clusters = dataset.clusters.filter(generation=dataset.generation).values("number")
+    clusters = dataset.live_clusters.values("number")
     sources = (
-        dataset.memberships.filter(generation=dataset.generation)
-        .values_list("record__source")
+        dataset.live_memberships.values_list("record__source")
         .annotate(
             records=Count("pk"), duplicated=Count("pk", filter=Q(cluster__in=clusters))
         )
@@ -59,11 +69,7 @@ def rates_by_source(dataset: Dataset) -> list[SourceRate]:
 
 def cluster_sizes(dataset: Dataset) -> list[tuple[str, int]]:
     """How many clusters fall in each band of sizes, up to the last that has any."""
-    counts = dict(
-        dataset.clusters.filter(generation=dataset.generation)
-        .values_list("size")
-        .annotate(Count("pk"))
-    )
+    counts = dict(dataset.live_clusters.values_list("size").annotate(Count("pk")))
     return [
         (
             str(low) if low == high else f"{low}–{high}" if high else f"{low}+",
@@ -80,7 +86,7 @@ def master_list(dataset: Dataset) -> dict[str, int]:
     """How many offers have a place of the master list, and how many places the others
     make.
     """
-    live = dataset.memberships.filter(generation=dataset.generation)
+    live = dataset.live_memberships
     offers, masters = (
         live.exclude(record__source=dataset.reference),
         live.filter(record__source=dataset.reference),

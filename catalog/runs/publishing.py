@@ -1,14 +1,14 @@
 """Making a run live without stalling anyone.
 
-Its clusters are written as a new generation in short transactions. The last one replays
-what people did meanwhile and flips the dataset's pointer, so a reader sees the old
-result or the new and never a mix.
+Its clusters are written as a new generation in short transactions, unless few differ.
+The last transaction amends those few or flips the dataset's pointer, and replays what
+people did meanwhile. So a reader sees the old result or the new, and never a mix.
 """
 
 import shutil
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
@@ -17,11 +17,12 @@ from django.db.models import Q
 from django.utils import timezone
 from numpy.typing import NDArray
 
-from catalog.bulk import analyse, batches
+from catalog.bulk import analyse, batches, id_lists, plain_rows
 from catalog.clusters import events
-from catalog.clusters.generation import Generation, fill_ids, summarise
+from catalog.clusters.generation import Generation, Ids, Summary, fill_ids, summarise
 from catalog.clusters.ids import NO_ID, inherit_ids
 from catalog.clusters.pairs import ScoredPairs
+from catalog.clusters.positions import ABSENT
 from catalog.jobs.folders import scratch_folder
 from catalog.jobs.leases import Lease
 from catalog.models import (
@@ -40,6 +41,7 @@ from dedup_engine.constraints import Constraints
 from dedup_engine.evidence import FITTED
 
 ROWS_PER_TRANSACTION = 2_000
+MOST_AMENDED = 1_000  # records, and clusters
 
 
 def publish(
@@ -49,47 +51,104 @@ def publish(
     labels: NDArray[np.int64],
     constraints: Constraints,
 ) -> None:
-    dataset = lease.dataset
+    dataset, records = lease.dataset, pairs.positions.records
     lease.progress("publishing", 0)
-    old, new = Generation.live(dataset), Generation(dataset, run)
-    cursor = events.feed(dataset, None, 0).cursor
-    previous = pairs.positions.align(
-        old.memberships.values_list("record_id", "cluster"), NO_ID
-    )
+    old, cursor = Generation.live(dataset), events.feed(dataset, None, 0).cursor
+    previous = pairs.positions.align(old.everyone(), NO_ID)
     inherited = inherit_ids(previous, labels)
     with lease.writing():
         run.save()
         ids = fill_ids(dataset, inherited, labels)
-    # Nobody reads this generation yet, so each batch may commit by itself. If the job
-    # dies, `prune` clears them away.
-    records = pairs.positions.records
-    members = zip(records.tolist(), ids.tolist(), strict=True)
-    for done, rows in enumerate(batches(members, ROWS_PER_TRANSACTION)):
-        lease.progress("publishing", done * ROWS_PER_TRANSACTION / len(ids))
-        with _taking_turns(lease):
-            new.add_members(rows)
-    for summaries in batches(summarise(ids, pairs, constraints), ROWS_PER_TRANSACTION):
-        with _taking_turns(lease):
-            new.add_summaries(summaries)
-    analyse(Membership, Cluster)
     moved = np.c_[records, previous, ids][(previous != ids) & (previous != NO_ID)]
     moves = {record: (before, after) for record, before, after in moved.tolist()}
-    run.summary |= overview.totals(dataset, run.number)
+    summaries = list(summarise(ids, pairs, constraints))
+    is_near = old.run is not None and len(moves) <= MOST_AMENDED
+    outdated = _few_outdated(old, summaries) if is_near else None
+    new = Generation(dataset, run, is_apart=outdated is None)
+    if outdated is None:
+        _write_apart(
+            lease,
+            new,
+            zip(records.tolist(), ids.tolist(), strict=True),
+            summaries,
+            len(ids),
+        )
+    run.summary |= overview.totals_of(len(ids), summaries)
     with lease.writing():
-        stale = _replay(run, old, new) | _moved_since(old, cursor)
+        changed, decided = _meanwhile(run)
+        stale = changed.keys() | _moved_since(old, cursor)
+        before = old.ids_of(stale)
+        # People have seen the ids that their decisions led to, so those are the ones to
+        # keep.
+        seen = old.members(old.ids_of(decided).values())
+        if outdated is None:
+            new.remove([record for record, withdrawn in changed.items() if withdrawn])
+            arrived = old.ids_of(changed.keys() - new.ids_of(changed).keys())
+            new.add_members(arrived.items())
+            new.summarise_again(set(arrived.values()))
+        else:
+            _amend(new, old.ids_of(stale | moves.keys()), pairs, ids, outdated)
+        for record, cluster in (
+            new.regroup(decided, seen)[0] if decided else {}
+        ).items():
+            before.setdefault(record, moves[record][0] if record in moves else cluster)
         if dataset.streams:
             _announce_scores(run, pairs)
         # What live matching did since the reading was scored by the old run, so it is
         # to do again.
         dataset.generation, dataset.matched_change = run.number, run.change
-        dataset.save(update_fields=["generation", "matched_change"])
-        run.summary |= _log_moves(old, new, moves, stale)
+        dataset.rows_generation = new.stored_as
+        dataset.save(update_fields=["generation", "rows_generation", "matched_change"])
+        run.summary |= _log_moves(new, moves, before, stale | before.keys())
         run.published_at = timezone.now()
         run.save()
-    if stale:
+    if stale or decided:
         # Counting takes too long to be done under the lock.
-        run.summary |= overview.totals(dataset, run.number)
+        run.summary |= overview.totals(dataset)
         run.save(update_fields=["summary"])
+
+
+def _few_outdated(live: Generation, summaries: list[Summary]) -> set[int] | None:
+    """The clusters whose summaries differ, unless they are many."""
+    stored = live.summaries.values_list("number", "size", "confidence", "confirmed")
+    outdated = {
+        row[0] for row in set(summaries).symmetric_difference(plain_rows(stored))
+    }
+    return outdated if len(outdated) <= MOST_AMENDED else None
+
+
+def _write_apart(
+    lease: Lease,
+    new: Generation,
+    members: Iterable[tuple[int, int]],
+    summaries: list[Summary],
+    count: int,
+) -> None:
+    """Nobody reads these rows yet, so each batch may commit by itself. If the job dies,
+    `prune` clears them away.
+    """
+    for done, rows in enumerate(batches(members, ROWS_PER_TRANSACTION)):
+        lease.progress("publishing", done * ROWS_PER_TRANSACTION / count)
+        with _taking_turns(lease):
+            new.add_members(rows)
+    for some in batches(summaries, ROWS_PER_TRANSACTION):
+        with _taking_turns(lease):
+            new.add_summaries(some)
+    analyse(Membership, Cluster)
+
+
+def _amend(
+    new: Generation,
+    present: Ids,
+    pairs: ScoredPairs,
+    ids: NDArray[np.int64],
+    outdated: set[int],
+) -> None:
+    """Give these records their ids in the run. One that it has not seen stays put."""
+    at = pairs.positions.of(list(present))
+    after = np.where(at == ABSENT, list(present.values()), np.r_[ids, NO_ID][at])
+    new.reassign(present, dict(zip(present, after.tolist(), strict=True)))
+    new.summarise_again(outdated)
 
 
 @contextmanager
@@ -104,29 +163,19 @@ def _taking_turns(lease: Lease) -> Iterator[None]:
         time.sleep(time.monotonic() - began)
 
 
-def _replay(run: Run, old: Generation, new: Generation) -> set[int]:
-    """Bring the new generation up to date with the records and decisions that came
-    after the run's reading. Returns the records that this may have moved.
+def _meanwhile(run: Run) -> tuple[dict[int, bool], list[int]]:
+    """After the run's reading: the records that changed, with whether each is
+    withdrawn; and those that were decided on.
     """
-    changed = dict(
-        run.dataset.records.filter(changed__gt=run.change).values_list(
-            "pk", "withdrawn"
-        )
-    )
-    new.remove([record for record, withdrawn in changed.items() if withdrawn])
-    arrived = old.ids_of(changed.keys() - new.ids_of(changed).keys())
-    new.add_members(arrived.items())
-    new.summarise_again(set(arrived.values()))
+    changed = run.dataset.records.filter(changed__gt=run.change)
     decided = DecisionMember.objects.filter(
         Q(decision__made__gt=run.change) | Q(decision__retracted__gt=run.change),
         decision__dataset=run.dataset,
     )
-    if records := list(decided.values_list("record_id", flat=True).distinct()):
-        # People have seen the ids that their decisions led to, so those are the ones to
-        # keep.
-        seen = old.members(old.ids_of(records).values())
-        return {*changed, *new.regroup(records, seen)[0]}
-    return set(changed)
+    return (
+        dict(changed.values_list("pk", "withdrawn")),
+        list(decided.values_list("record_id", flat=True).distinct()),
+    )
 
 
 def _moved_since(live: Generation, cursor: int) -> set[int]:
@@ -135,13 +184,13 @@ def _moved_since(live: Generation, cursor: int) -> set[int]:
 
 
 def _log_moves(
-    old: Generation,
     new: Generation,
     moved: dict[int, tuple[int, int]],
+    before: Ids,
     stale: set[int],
 ) -> dict[str, int]:
     """`moved` has records' ids before and after, but may be wrong about the `stale`."""
-    before, after = old.ids_of(stale), new.ids_of(stale)
+    after = new.ids_of(stale)
     moves = Counter(move for record, move in moved.items() if record not in stale)
     moves.update(
         (before[record], after[record])
@@ -149,7 +198,13 @@ def _log_moves(
         if before[record] != after[record]
     )
     new.announce(cluster for move in moves for cluster in move)
-    surviving = set(new.members(origin for origin, _target in moves).values())
+    surviving = {
+        cluster
+        for some in id_lists({origin for origin, _target in moves})
+        for (cluster,) in plain_rows(
+            new.memberships.filter(cluster__in=some).values_list("cluster")
+        )
+    }
     return events.log(new.dataset, moves, surviving)
 
 
@@ -160,7 +215,7 @@ def prune(lease: Lease) -> None:
     dataset = lease.dataset
     earlier = {"run__in": dataset.runs.exclude(number=dataset.generation)}
     outdated = [
-        rows.exclude(generation=dataset.generation)
+        rows.exclude(generation=dataset.rows_generation)
         for rows in (dataset.memberships, dataset.clusters)
     ]
     for stale in (

@@ -31,8 +31,7 @@ def load(run: Run) -> NDArray[np.int64]:
         with np.load(_folder(run) / FILE) as stored:
             return np.c_[stored["records"], stored["labels"]]
     if run.number == run.dataset.generation:
-        rows = Generation.live(run.dataset).memberships.values_list("record", "cluster")
-        return np.array(list(rows), dtype=np.int64).reshape(-1, 2)
+        return Generation.live(run.dataset).everyone()
     message = _("The clusters of run %(number)s are no longer kept.")
     raise Refusal(message % {"number": run.number})
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import scipy
@@ -104,7 +104,7 @@ class Postings:
     @classmethod
     def from_arrays(cls, arrays: Bundle) -> Self:
         """Compressed ones serve only for `among`."""
-        entries = (
+        entries: Any = (
             arrays[name] if name in arrays.columns else Numbers([arrays.under(name)])
             for name in ("records", "weights")
         )

@@ -98,10 +98,6 @@ class Records:
             for feature, found in field.compare(left, right).items()
         }
 
-    @property
-    def names(self) -> list[NameField]:
-        return [f for f in self.fields if isinstance(f, NameField) and f.kind == "name"]
-
     def _read(self, column: str, kind: Kind) -> Field | None:
         cells, statistics, trait = (
             self.table.columns[column],

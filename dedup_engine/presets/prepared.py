@@ -1,5 +1,6 @@
 """Records read under their preset, and made ready for comparing."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,8 @@ from dedup_engine.table import Table
 
 # A picture in more records than this is a logo, a render or a stock photo.
 MOST_HOLDERS_OF_PHOTO = 20
+# Among the statistics' choices, the columns that are left out.
+IDLE = "idle columns"
 
 
 def scope_of(settings: Settings) -> Scope:
@@ -44,12 +47,13 @@ class Prepared:
         progress: Progress = silent,
     ) -> None:
         preset = DOMAINS[Preset(settings.preset)]
+        by_rules = settings.kinds
+        idle = dict.fromkeys(statistics.choices.get(IDLE, ()), Kind.ignore)
+        settings = replace(settings, kinds={**settings.kinds, **idle})
         table = notation.settled(table, settings.kinds, statistics / "notation")
         self.rules = rules.listed(settings.rules)
         by_source = scope_of(settings) == Scope.within_source
-        self.rule_marks = list(
-            rules.marks_of(self.rules, table, settings.kinds, by_source).T
-        )
+        self.rule_marks = list(rules.marks_of(self.rules, table, by_rules, by_source).T)
         self.records = records = Records(
             *preset.prepare(table, settings), statistics, progress
         )
@@ -87,10 +91,8 @@ class Prepared:
 
     def screened_parts(self) -> list[Any]:
         """What is read to tell whether a pair is worth all the features."""
-        records = self.records
-        grams = [field.grams for field in (records.whole, *records.names)]
         own = [self.rule_marks, self.vagueness, *self.domain.compared_parts()]
-        return [records.sources, records.whole.words.holders, *grams, *own]
+        return [self.records.sources, self.records.whole.words.holders, *own]
 
     @property
     def marks(self) -> Ints:

@@ -276,12 +276,10 @@ class TokenSets:
     @cached_property
     def matrix(self) -> scipy.sparse.csr_array:
         """The weights."""
-        return with_data(
-            self.holders,
-            np.maximum(
-                rarity(self.holders.data, self.population), np.float32(LEAST_WEIGHT)
-            ),
-        )
+        return with_data(self.holders, self.weights_of(self.holders.data))
+
+    def weights_of(self, holders: Floats) -> Floats:
+        return np.maximum(rarity(holders, self.population), np.float32(LEAST_WEIGHT))
 
     @cached_property
     def sizes(self) -> Floats:

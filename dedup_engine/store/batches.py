@@ -1,6 +1,6 @@
 """Arrays with a row for each record, kept in Arrow batches and taken out by id."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import takewhile
 from pathlib import Path
@@ -118,13 +118,16 @@ class Batches:
         save(order, Path(f"{stem}.arrow"))
 
     @classmethod
-    def load(cls, stem: Path, names: Sequence[str], opened: bool) -> Self:
+    def load(
+        cls,
+        stem: Path,
+        names: Sequence[str],
+        opener: Callable[[Path], Bundle | Unopened],
+    ) -> Self:
         batches, saved = cls(names), Bundle.load(Path(f"{stem}.arrow"))
         files = [Path(f"{stem}-{number}.arrow") for number in saved["batches"]]
         batches.places = saved["places"].copy()
-        batches._batches = [
-            Bundle.load(one) if opened else Unopened(one) for one in files
-        ]
+        batches._batches = list(map(opener, files))
         return batches
 
 

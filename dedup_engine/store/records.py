@@ -1,8 +1,8 @@
 """A table's records, of which any few can be had ready for comparing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
 
@@ -21,7 +21,7 @@ from dedup_engine.table import Table
 PARSED_AT_ONCE, BATCH = 5000, 50_000
 
 
-def lines_of(table: Table, columns: Sequence[str]) -> list[bytes]:
+def lines_of(table: Table, columns: Sequence[str]) -> Iterator[bytes]:
     cells = (table.columns[name] for name in columns)
     return as_lines(zip(table.ids, table.sources, *cells, strict=True))
 
@@ -157,12 +157,17 @@ class Store:
                 self.parsed.save(folder / "parsed")
 
     @classmethod
-    def load(cls, folder: Path, fitted: Fitted) -> Self:
+    def load(
+        cls, folder: Path, fitted: Fitted, fetch: Callable[[Path], None] | None = None
+    ) -> Self:
+        """`fetch` brings a file of parsed records when it is first needed."""
         store = cls(fitted, TextRows.load(folder / "cells"))
         if (folder / "outlines.arrow").exists():
             store.outlines = Batches.load(
-                folder / "outlines", store.outlines.names, True
+                folder / "outlines", store.outlines.names, Bundle.load
             )
         if (folder / "parsed.arrow").exists():
-            store.parsed = Batches.load(folder / "parsed", store.parsed.names, False)
+            store.parsed = Batches.load(
+                folder / "parsed", store.parsed.names, partial(Unopened, fetch=fetch)
+            )
         return store

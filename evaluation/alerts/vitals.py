@@ -58,9 +58,7 @@ def measure(dataset: Dataset, run: Run) -> dict[str, Any]:
             part: {name: min(missing[part][name], merged[part][1]) for name in columns}
             for part in merged
         },
-        "largest": dataset.clusters.filter(generation=run.number).aggregate(
-            most=Max("size", default=1)
-        )["most"],
+        "largest": dataset.live_clusters.aggregate(most=Max("size", default=1))["most"],
         "best_scores": np.bincount(
             np.digitize(best, SCORE_BINS), minlength=len(SCORE_BINS) + 1
         ).tolist(),

@@ -172,10 +172,6 @@ def _untied(snapshot: Snapshot) -> list[bool]:
 
 
 def _unaudited(dataset: Dataset) -> Tally:
-    sizes = (
-        dataset.clusters.filter(generation=dataset.generation)
-        .values_list("size")
-        .annotate(Count("pk"))
-    )
+    sizes = dataset.live_clusters.values_list("size").annotate(Count("pk"))
     merged = sum(count * size * (size - 1) // 2 for size, count in sizes)
     return Tally((Cell(merged, 0, 0, 0), Cell(MANY_CANDIDATES, 0, 0, 0)))

@@ -10,8 +10,10 @@ from dedup_engine import fitting, pipeline
 from dedup_engine.array_files import Bundle
 from dedup_engine.chunks import Chunks
 from dedup_engine.clustering import cluster
-from dedup_engine.evidence import Evidence
+from dedup_engine.errors import EngineError
+from dedup_engine.evidence import FITTED, Evidence
 from dedup_engine.library import make_table
+from dedup_engine.matching import Matcher
 from dedup_engine.model import Model
 from dedup_engine.pipeline import fit, judge_pairs, match_all
 from dedup_engine.schema import infer_kinds
@@ -269,3 +271,51 @@ def test_many_small_batches_are_joined_and_a_borrowed_id_is_given_back(monkeypat
     found = store.prepared(np.array([9, 4, 0])).records.whole.texts
     assert found.tolist() == ["lamp 9", "lamp 4", "lamp 0"]
     assert (store.parsed.places >> 32).max() < 3
+
+
+def test_tiles_and_cores_change_no_result(case, monkeypatch):
+    monkeypatch.setattr(pipeline, "TILE", 70)
+    for module in ("arrays", "clustering"):
+        monkeypatch.setattr(f"dedup_engine.{module}.LEAST_FOR_THREADS", 0)
+    monkeypatch.setattr("dedup_engine.clustering.THREADS", 3)
+    ours = run(case.table, case.settings, Chunks(90))
+    found = merged(ours)
+    monkeypatch.undo()
+    assert_same(ours, case.evidence)
+    assert found == merged(case.evidence)
+
+
+def test_a_saved_run_holds_no_parsed_record_yet_gives_the_same_ones(case):
+    kept, fresh = Matcher.load(case.folder / FITTED), case.evidence.matcher
+    ids = np.arange(len(case.table))[::7]
+    assert not kept.store.parsed.holds(ids).any()
+    ours, theirs = (vars(one.store.vectors(ids)) for one in (kept, fresh))
+    assert all(
+        not (one != theirs[name]).nnz
+        if sparse.issparse(one)
+        else np.array_equal(one, theirs[name], equal_nan=True)
+        for name, one in ours.items()
+    )
+
+
+def wide(telling, idle):
+    rows = [
+        {"id": str(n), "title": f"lamp {n // 2 * 7919:x} {n // 2}"}
+        | {f"size {at}": str(n // 2 * (at + 3)) for at in range(telling)}
+        | {f"spare {at}": ["", "n/a", "EUR"][at % 3] for at in range(idle)}
+        for n in range(40)
+    ]
+    table, _ = make_table(rows)
+    return table, Settings(infer_kinds(table.columns))
+
+
+def test_columns_that_tell_nothing_cost_a_wide_table_no_features():
+    narrow, padded = run(*wide(3, 0)), run(*wide(3, 1990))
+    assert padded.features == narrow.features
+    assert len(merged(padded)) == 20
+
+
+def test_too_many_telling_columns_are_refused_before_any_is_parsed(monkeypatch):
+    monkeypatch.setattr("dedup_engine.store.fitted.Prepared", None)
+    with pytest.raises(EngineError, match=r"501 columns .* limit is 500"):
+        run(*wide(500, 10))

@@ -1,6 +1,9 @@
 import os
+import secrets
 import shutil
+from urllib.parse import urlsplit
 
+import psycopg
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -45,3 +48,14 @@ def page():
         yield page
         browser.close()
     assert faults == []
+
+
+@pytest.fixture
+def on_services(twinsift):
+    url, name = os.environ["DATABASE_URL"], f"twinsift_test_{secrets.token_hex(4)}"
+    twinsift.environment["DATABASE_URL"] = urlsplit(url)._replace(path=name).geturl()
+    twinsift.environment["REDIS_URL"] = os.environ["REDIS_URL"]
+    with psycopg.connect(url, autocommit=True) as server:
+        server.execute(f"CREATE DATABASE {name}")
+        yield twinsift
+        server.execute(f"DROP DATABASE {name} WITH (FORCE)")

@@ -3,28 +3,14 @@ REDIS_URL name.
 """
 
 import os
-import secrets
 import socket
-from urllib.parse import urlsplit
 
-import psycopg
 import pytest
 import redis
 
 from tests.support import SHOP, rows
 from tests.system.installation import wait_for, write_csv
 from twinsift.demo.listings import generate_listings
-
-
-@pytest.fixture
-def on_services(twinsift):
-    url, name = os.environ["DATABASE_URL"], f"twinsift_test_{secrets.token_hex(4)}"
-    twinsift.environment["DATABASE_URL"] = urlsplit(url)._replace(path=name).geturl()
-    twinsift.environment["REDIS_URL"] = os.environ["REDIS_URL"]
-    with psycopg.connect(url, autocommit=True) as server:
-        server.execute(f"CREATE DATABASE {name}")
-        yield twinsift
-        server.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @pytest.mark.services

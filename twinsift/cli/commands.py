@@ -63,6 +63,7 @@ COMMANDS = {
     "restore": "operating.restore",
     "web": "serving.web",
     "worker": "serving.worker",
+    "chunk-worker": "serving.chunk_worker",
     "scheduler": "serving.scheduler",
     "matcher": "live.matcher",
     "reindex": "live.reindex",
@@ -110,7 +111,12 @@ def cli(context: click.Context) -> None:
     Everything is kept in the folder TWINSIFT_HOME, by default your user data folder.
     """
     # These must find the database as it is: unreachable, empty, or not yet upgraded.
-    if context.invoked_subcommand not in ("doctor", "backup", "restore"):
+    if context.invoked_subcommand not in (
+        "doctor",
+        "backup",
+        "restore",
+        "chunk-worker",
+    ):
         upgrading.migrate()
         _apply_saved_answers()
 

@@ -15,10 +15,12 @@ from django.db import connection
 from catalog import jobs
 from catalog.accounts.models import User
 from catalog.accounts.passwords import reset_password, sign_in_path
+from catalog.errors import Refusal
+from catalog.runs import chunks
 from twinsift.celery import app
 from twinsift.cli.terminal import perform, say
 from twinsift.demo import setup
-from twinsift.operations import heartbeats
+from twinsift.operations import heartbeats, schema
 from twinsift.web.server import Server
 from twinsift.web.wsgi_server import prepare
 
@@ -136,14 +138,32 @@ def worker(queue: str, supervised: bool) -> None:
     if supervised:
         end_with_parent()
     heartbeats.keep_beating(heartbeats.WORKERS[queue])
-    name = f"{queue}-{os.getpid()}@%h"
+    _consume(queue, *[chunks.QUEUE] * (queue == jobs.LONG))
+
+
+@click.command("chunk-worker")
+def chunk_worker() -> None:
+    """Take chunks of large runs, on a host that does not have the data folder."""
+    if not (settings.SHARED_STORAGE and settings.CELERY_BROKER_URL.startswith("redis")):
+        raise Refusal("This needs DATABASE_URL, REDIS_URL and TWINSIFT_SHARED_STORAGE.")
+    if schema.applied() != schema.known():
+        raise Refusal(
+            "The database is not that of this version of Twinsift. Check DATABASE_URL, "
+            "or upgrade on a host that has the data folder."
+        )
+    heartbeats.keep_beating(heartbeats.CHUNK_WORKER)
+    _consume(chunks.QUEUE)
+
+
+def _consume(*queues: str) -> None:
+    name = f"{queues[0]}-{os.getpid()}@%h"
     quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     app.start(
         [
             "--quiet",
             "worker",
             "--pool=solo",
-            f"--queues={queue}",
+            f"--queues={','.join(queues)}",
             f"--hostname={name}",
             *quiet,
         ]

@@ -24,11 +24,12 @@ from catalog.records import photos
 from catalog.runs import overview
 from catalog.runs.findings import FLAGS
 from dedup_engine.mapping.identity import same_name
+from dedup_engine.progress import counting, silent
 from evaluation import setups
 from twinsift.cli import endpoints, options
 from twinsift.cli.data import match
 from twinsift.cli.endpoints import Destination
-from twinsift.cli.terminal import say
+from twinsift.cli.terminal import say, showing_progress
 
 _importing = options.together(
     options.matching,
@@ -65,6 +66,7 @@ _importing = options.together(
     click.option("--query", help="Or the SQL that gives the rows."),
     options.reading,
 )
+LEAST_FOR_PROGRESS = 20_000  # rows
 _exporting = options.together(
     click.option(
         "--out",
@@ -110,7 +112,11 @@ def _read(files: Sequence[str], given: dict[str, Any]) -> list[tuple[str, Sheet]
 
 
 def _import(name: str, file_name: str, sheet: Sheet, chosen: Options) -> Dataset:
-    batch = record_changes.import_sheet(name, sheet, file_name, chosen)
+    with showing_progress() as progress:
+        is_long = len(sheet.rows) >= LEAST_FOR_PROGRESS
+        batch = record_changes.import_sheet(
+            name, sheet, file_name, chosen, progress=progress if is_long else silent
+        )
     kinds = ", ".join(f"{column} ({kind})" for column, kind in batch.dataset.columns)
     say(*batch.notes, f"Columns: {kinds}", importing.summary(batch))
     return batch.dataset
@@ -174,7 +180,14 @@ def _export(dataset: Dataset, destination: Destination, **wanted: Any) -> None:
             "The clusters do not reflect the latest changes. To match again: "
             f"twinsift run {dataset.name}"
         )
-    say(f"Wrote {destination.write(*export_table(dataset, **wanted))}")
+    header, rows = export_table(dataset, **wanted)
+    totals = overview.totals(dataset)
+    count = totals["entities" if wanted["per_cluster"] else "records"]
+    with showing_progress() as progress:
+        if count >= LEAST_FOR_PROGRESS and wanted["shape"] != "pairs":
+            rows = counting(rows, count, progress, "writing")
+        written = destination.write(header, rows)
+    say(f"Wrote {written}")
 
 
 @click.command()

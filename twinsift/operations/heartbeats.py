@@ -19,7 +19,8 @@ from twinsift.operations.models import Heartbeat
 
 WORKERS = {queue: f"{queue} worker" for queue in (jobs.LONG, jobs.SHORT, jobs.REPLAY)}
 MATCHER, SCHEDULER, STREAM, WEB = "matcher", "scheduler", "stream", "web"
-ROLES = (WEB, *WORKERS.values(), SCHEDULER, MATCHER, STREAM)
+CHUNK_WORKER = "chunk worker"
+ROLES = (WEB, *WORKERS.values(), CHUNK_WORKER, SCHEDULER, MATCHER, STREAM)
 BEAT_SECONDS = 20
 # Long, because the embedded index holds the GIL and a large import holds SQLite. A dead
 # local process counts at once.

@@ -38,7 +38,8 @@ def create() -> None:
     """
     recorder = MigrationRecorder(connection)
     with connection.schema_editor() as editor:
-        for model in (recorder.Migration, *apps.get_models()):
+        editor.create_model(recorder.Migration)
+        for model in apps.get_models():
             if model._meta.managed and not model._meta.proxy:
                 editor.create_model(model)
         import_module("catalog.migrations.0003_search_index").make_index(apps, editor)

@@ -225,9 +225,11 @@ JOB_HANDLERS = {
 AFTER_BLIND_ANSWERS = "evaluation.follow_ups.follow"
 AFTER_MATCHING = "annotation.queue.live_review.follow_matching"
 JOB_SENDER = "twinsift.celery.app"
+# For the chunks of a run, where some workers do not have the data folder.
+SHARED_STORAGE = os.environ.get("TWINSIFT_SHARED_STORAGE", "").strip()
 BROKER_FILE = HOME / "broker.sqlite3"
 CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT_OPTIONS = backends.broker(
-    BROKER_FILE, SECRET_KEY
+    BROKER_FILE, SHARED_STORAGE or SECRET_KEY
 )
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_TASK_IGNORE_RESULT = True

@@ -39,11 +39,11 @@ def database(home: Path) -> dict[str, Any]:
     }
 
 
-def broker(file: Path, secret_key: str) -> tuple[str, dict[str, Any]]:
+def broker(file: Path, identity: str) -> tuple[str, dict[str, Any]]:
     """Celery's address and transport options."""
     if url := _url("REDIS_URL", "redis://HOST:PORT/0", "redis", "rediss"):
         # Installations that share a Redis must not take each other's messages.
-        installation = hashlib.sha256(f"broker {secret_key}".encode()).hexdigest()[:12]
+        installation = hashlib.sha256(f"broker {identity}".encode()).hexdigest()[:12]
         # By default a send waits for ever on a Redis that has gone silent, and so does
         # the request that made it.
         timeouts = {"socket_connect_timeout": 5, "socket_timeout": 5}

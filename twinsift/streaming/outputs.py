@@ -65,7 +65,7 @@ def _live_groups(
     """
     live = {
         "generation": Subquery(
-            Dataset.objects.filter(pk=stream.pk).values("generation")
+            Dataset.objects.filter(pk=stream.pk).values("rows_generation")
         )
     }
     for part in batches(sorted(numbers)):

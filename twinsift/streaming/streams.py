@@ -99,11 +99,7 @@ def replay_topics(stream: Stream) -> list[str]:
 
 
 def _clusters(dataset: Dataset) -> set[int]:
-    return set(
-        dataset.memberships.filter(generation=dataset.generation).values_list(
-            "cluster", flat=True
-        )
-    )
+    return set(dataset.live_memberships.values_list("cluster", flat=True))
 
 
 def _check(stream: Stream) -> None:

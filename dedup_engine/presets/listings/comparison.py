@@ -133,7 +133,7 @@ class Comparison:
         return {
             "own phrases": text.weight,
             "own phrases share": text.share,
-            "wording": self.phrases.tokens.overlap(left, right).most,
+            "wording": text.within,
             "own photos": self.photos.shared(left, right).weight,
             "same seller": np.fmax(equal(self.facts.seller, left, right), same_phone),
             "same source": (self._sources[left] == self._sources[right]).astype(float),

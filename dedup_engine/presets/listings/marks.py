@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import scipy
@@ -38,6 +39,7 @@ class Shared:
 
     weight: Floats  # a mark that only one home carries counts 1
     share: Floats  # that weight as a share of the lighter record's
+    within: Floats  # the same, with marks weighted by their plain rarity
 
 
 class Marks:
@@ -49,16 +51,33 @@ class Marks:
     def __init__(self, tokens: TokenSets, facts: Facts, statistics: Statistics) -> None:
         self.tokens = tokens
         self._weights = with_data(
-            self.tokens.holders,
-            (_homes(self.tokens, facts, statistics) ** -2.0).astype(np.float32),
+            tokens.holders,
+            (_homes(tokens, facts, statistics) ** -2.0).astype(np.float32),
         )
         self._mass = row_sums(self._weights, self._weights.data)
+        self._mass_by_rarity = tokens.mass.copy()
 
     def shared(self, left: Ints, right: Ints) -> Shared:
-        both = self._weights[left].minimum(self._weights[right])
+        places, held = self._places
+        both = places[left].multiply(held[right])
+        entries = both.data - 1
         lighter = np.minimum(self._mass[left], self._mass[right])
-        weight = np.where(lighter > 0, row_sums(both, both.data), np.nan)
-        return Shared(weight, ratio(weight, lighter))
+        weight = np.where(
+            lighter > 0, row_sums(both, self._weights.data[entries]), np.nan
+        )
+        rarities = self.tokens.weights_of(self.tokens.holders.data[entries])
+        least = np.minimum(self._mass_by_rarity[left], self._mass_by_rarity[right])
+        return Shared(
+            weight, ratio(weight, lighter), ratio(row_sums(both, rarities**2), least)
+        )
+
+    @cached_property
+    def _places(self) -> tuple[scipy.sparse.csr_array, scipy.sparse.csr_array]:
+        """Each entry's place, from 1; and 1 for each."""
+        places = np.arange(1, self._weights.nnz + 1, dtype=np.int32)
+        return with_data(self._weights, places), with_data(
+            self._weights, np.ones_like(places)
+        )
 
     def keys(self, least_weight: float) -> scipy.sparse.csr_array:
         """Keys that pair the records which share at least this weight in marks that few

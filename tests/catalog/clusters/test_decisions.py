@@ -71,9 +71,10 @@ def test_a_split_keeps_the_id_on_the_larger_part_and_a_new_record_may_still_join
     load([{**SHOP[3], "id": "b3", "source": "west"}])
     run(shop)
     assert groups(shop) == {"a2 a3", "b1 b2 b3"}
-    assert dict(
-        shop.clusters.filter(generation=2).values_list("size", "confirmed")
-    ) == {2: True, 3: False}
+    assert dict(shop.live_clusters.values_list("size", "confirmed")) == {
+        2: True,
+        3: False,
+    }
 
 
 def test_undoing_a_merge_restores_members_ids_and_open_tasks(shop):

@@ -164,9 +164,7 @@ def test_a_withdrawn_record_leaves_clusters_and_queue_but_its_labels_still_link(
 def test_a_withdrawn_record_returns_when_it_is_listed_again(shop):
     load([SHOP[0]], replace_source=True, force=True)
     assert groups(shop) == {"a1 a2 a3"}
-    assert list(
-        shop.clusters.filter(generation=shop.generation).values_list("size", flat=True)
-    ) == [3]
+    assert list(shop.live_clusters.values_list("size", flat=True)) == [3]
     load(SHOP)
     run(shop)
     assert groups(shop) == {"a1 a2 a3", "b1 b2"}

@@ -181,7 +181,7 @@ def test_a_run_takes_over_and_what_came_during_it_is_matched_again(shop):
     run(shop, meanwhile)
     assert index.is_complete(index.marker_of(shop.live_run))
     assert groups(shop) == {"a1 a2 a3", "b1 b2 b3", "l1 l2"}
-    assert shop.clusters.filter(generation=2).count() == 3
+    assert shop.live_clusters.count() == 3
     catch_up(load([LAMP | {"id": "l3", "source": "west"}]))
     assert groups(shop) == {"a1 a2 a3", "b1 b2 b3", "l1 l2 l3"}
     run(shop)

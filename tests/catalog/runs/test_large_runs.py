@@ -1,15 +1,22 @@
 """Runs that build on earlier evidence, and runs in chunks."""
 
+import re
+
 import pytest
+from django.db import transaction
+from django.urls import reverse
 
 from catalog import jobs
+from catalog.clusters import withdrawals
 from catalog.errors import Refusal
+from catalog.jobs import leases
 from catalog.models import Chunk, Job
 from catalog.runs import chunks, updates
+from catalog.runs.enrichment import Inputs
 from dedup_engine.chunks import STAGES
 from dedup_engine.evidence import FITTED
 from tests import support
-from tests.support import cluster_ids, load, run
+from tests.support import cluster_ids, load, pks, run
 from twinsift.demo.listings import generate_listings
 
 pytestmark = pytest.mark.django_db
@@ -114,3 +121,46 @@ def test_the_program_of_a_helper_process_takes_chunks(monkeypatch):
     monkeypatch.setattr("sys.argv", ["-c", "7"])
     exec(chunks.HELPER, {})
     assert taken == [7]
+
+
+def test_a_large_dataset_is_updated_from_its_changed_records_alone(
+    settings, monkeypatch
+):
+    run(load(ROWS, preset="listings"))
+    edited = ROWS[5] | {"id": ROWS[6]["id"], "source": ROWS[6]["source"]}
+    flats = load([COPY, edited])
+    with transaction.atomic():
+        withdrawals.withdraw(
+            flats.lock(), pks(flats, ROWS[7]["id"]), flats.next_change()
+        )
+    settings.CHUNKED_FROM, read, complete = 100, [], Inputs.complete
+    monkeypatch.setattr(
+        Inputs, "complete", lambda one: read.append(len(one.ids)) or complete(one)
+    )
+    run(flats)
+    ids = cluster_ids(flats)
+    assert (read, matched(flats), flats.rows_generation) == ([2], 2, 1)
+    assert (ids["copy"], ids[edited["id"]]) == (ids[ROWS[0]["id"]], ids[ROWS[5]["id"]])
+    assert (ROWS[7]["id"] in ids, flats.live_run.summary["records"]) == (False, 300)
+
+    with transaction.atomic():
+        flats.lock().note_inputs(photos=flats.next_change())
+    run(flats)
+    assert (read, matched(flats), cluster_ids(flats)) == ([2, 300], 0, ids)
+
+
+def test_a_stage_says_how_long_it_has_left(pages, monkeypatch):
+    flats, clock = load(ROWS[:5]), [0.0]
+    monkeypatch.setattr("time.monotonic", lambda: clock[0])
+    lease = leases.claim(jobs.submit(flats, Job.Kind.RUN).pk)
+
+    def shown(seconds, stage, fraction):
+        clock[0] = seconds
+        lease.progress(stage, fraction)
+        page = pages.get(reverse("activity", args=[flats.name])).text
+        return re.findall("about (.*) left", page)
+
+    assert shown(10, "preparing", 0.5) == []
+    assert shown(70, "preparing", 0.6) == ["4 min"]
+    assert shown(250, "preparing", 0.91) == ["55 s"]
+    assert shown(300, "candidates", 0.95) == []

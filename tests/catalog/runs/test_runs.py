@@ -24,6 +24,14 @@ pytestmark = pytest.mark.django_db
 FOUND = {"a1 a2 a3", "b1 b2"}
 
 
+@pytest.fixture(params=["amended", "apart"])
+def way(request, monkeypatch):
+    """Of writing a run's clusters."""
+    if request.param == "apart":
+        monkeypatch.setattr("catalog.runs.publishing.MOST_AMENDED", -1)
+    return request.param
+
+
 def once_at(stage, action):
     """A watcher that does something in the middle of a run."""
     waiting = [action]
@@ -65,7 +73,7 @@ def test_postgresql_has_counted_a_generation_by_the_time_it_is_live(shop):
         assert shop.generation in cursor.fetchone()[0]
 
 
-def test_cluster_ids_last_and_an_absorbed_id_redirects(shop):
+def test_cluster_ids_last_and_an_absorbed_id_redirects(shop, way):
     before = cluster_ids(shop)
     load([{**SHOP[0], "id": "a0", "source": "east"}])
     provisional = cluster_ids(shop)["a0"]
@@ -87,11 +95,13 @@ def test_a_second_run_on_the_same_records_computes_no_features(shop):
     assert stages == {"scoring", "clustering", "publishing"}
 
 
-def test_old_generations_and_their_files_are_pruned(shop):
+def test_old_generations_and_their_files_are_pruned(shop, way):
     for price in "123":
         load([{**SHOP[-1], "price": price}])
         run(shop)
-    assert set(shop.memberships.values_list("generation", flat=True)) == {3, 4}
+    assert set(shop.memberships.values_list("generation", flat=True)) == (
+        {3, 4} if way == "apart" else {1}
+    )
     assert {path.name for path in shop.folder.glob("runs/*")} == {"3", "4"}
     assert len(list(shop.folder.glob("evidence/*"))) == 2
 
@@ -112,7 +122,7 @@ def test_a_cancelled_run_leaves_the_last_result_live(shop, stage):
 
 
 def test_a_run_that_fails_while_publishing_leaves_the_last_result_live(
-    shop, monkeypatch
+    shop, monkeypatch, way
 ):
     def full_disk(*_arguments):
         raise OSError("No space left on device")
@@ -134,7 +144,9 @@ def test_a_run_that_fails_while_publishing_leaves_the_last_result_live(
 
 
 @pytest.mark.parametrize("stage", ["scoring", "publishing"])
-def test_what_people_do_during_a_run_is_in_its_result_with_the_same_ids(shop, stage):
+def test_what_people_do_during_a_run_is_in_its_result_with_the_same_ids(
+    shop, stage, way
+):
     undone = say(shop, "d1 e1", "same")
     seen = {}
 
@@ -216,14 +228,16 @@ def test_deleting_a_dataset_removes_its_files(shop):
 
 
 def test_a_runs_events_are_its_moves_whatever_people_did_while_it_published(
-    monkeypatch,
+    monkeypatch, way
 ):
     dataset = scored({"a b": 0.6, "c d": 0.6, "e f": 0.6, "g h": 0.6, "i j": 0.99})
     scores = ScoredPairs.of(dataset.live_run).scores.copy()
     monkeypatch.setattr(Model, "score", lambda *_: scores)
     datasets.configure(dataset, threshold=0.8)
 
-    def meanwhile(*_tables):
+    before, totals_of = {}, overview.totals_of
+
+    def meanwhile(*given):
         fresh = Dataset.objects.get()
         say(fresh, "a b", "same")
         say(fresh, "d i", "same")
@@ -231,20 +245,23 @@ def test_a_runs_events_are_its_moves_whatever_people_did_while_it_published(
         with transaction.atomic():
             withdrawals.withdraw(fresh.lock(), pks(fresh, "h"), fresh.next_change())
         load([{"id": "new", "title": "Lamp"}])
+        before.update(fresh.live_memberships.values_list("record", "cluster"))
+        return totals_of(*given)
 
-    monkeypatch.setattr("catalog.runs.publishing.analyse", meanwhile)
+    monkeypatch.setattr(overview, "totals_of", meanwhile)
     run(dataset)
-    before, after = (
-        dict(
-            dataset.memberships.filter(generation=one).values_list("record", "cluster")
-        )
-        for one in (1, 2)
-    )
+    dataset.refresh_from_db()
+    after = dict(dataset.live_memberships.values_list("record", "cluster"))
     moves = {(before[one], after[one]) for one in before if before[one] != after[one]}
     assert (
         set(dataset.events.filter(generation=2).values_list("origin", "target"))
         == moves
     )
     assert moves
+    assert groups(dataset) == {"a b", "d i"}
+    assert sorted(dataset.live_clusters.values_list("size", "confirmed")) == [
+        (2, True),
+        (2, True),
+    ]
     dataset.refresh_from_db()
     assert dataset.live_run.summary.items() >= overview.totals(dataset).items()

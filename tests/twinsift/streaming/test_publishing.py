@@ -64,11 +64,7 @@ def live(dataset):
     members = defaultdict(list)
     for key, number in sorted(cluster_ids(dataset).items()):
         members[number].append(key)
-    confirmed = dict(
-        dataset.clusters.filter(generation=dataset.generation).values_list(
-            "number", "confirmed"
-        )
-    )
+    confirmed = dict(dataset.live_clusters.values_list("number", "confirmed"))
     return {
         number: (" ".join(names), confirmed.get(number, False))
         for number, names in members.items()

@@ -71,9 +71,7 @@ class Visitor:
         self.client, self.user = Client(), user
         self.token = user and {"Authorization": f"Bearer {tokens.issue(user, 'walk')}"}
         answer = shop.judgements.get().pk
-        cluster = (
-            shop.clusters.filter(generation=shop.generation).earliest("number").number
-        )
+        cluster = shop.live_clusters.earliest("number").number
         self.ids = {
             "jobs": shop.jobs.earliest("pk").pk,
             "clusters": cluster,

@@ -143,7 +143,7 @@ class Records(ImportingView):
         asked = self.given(shapes.RecordQuerySerializer)
         lookups = {"id": "record__key", "source": "record__source"}
         live = Membership.objects.filter(
-            record=OuterRef("record"), generation=self.dataset.generation
+            record=OuterRef("record"), generation=self.dataset.rows_generation
         )
         found = search(self.dataset, asked.pop("q")).filter(
             **{lookups[key]: asked[key] for key in asked}

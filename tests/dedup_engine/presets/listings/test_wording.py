@@ -1,4 +1,7 @@
 import math
+import re
+from pathlib import Path
+from random import Random
 
 import pytest
 
@@ -152,3 +155,25 @@ def test_a_chosen_role_outranks_headers_and_an_ignored_column_has_none() -> None
     assert find_roles({name: [] for name in kinds}, kinds, {"area": "x1"}) == {
         "area": "x1"
     }
+
+
+def test_a_cue_hides_no_match_of_its_pattern():
+    words = re.findall(r"[^\W\d_]+", Path(wording.__file__).read_text().lower())
+    rng, extras = (
+        Random(0),
+        ["2", "14", "1998", "2.7", "m2", "m", "#", ",", "/", "a", "-"],
+    )
+    named = [*vars(wording).values(), *wording._DEAL_PHRASES]
+    for cued in (one for one in named if isinstance(one, wording._Cued)):
+        own = re.findall(
+            r"[^\W\d_]{2,}(?: [^\W\d_]+)*", cued._pattern.pattern.replace("\\b", "")
+        )
+        matched = 0
+        for _ in range(3000):
+            text = " ".join(
+                rng.choice(rng.choice([words, own, extras])) for _ in range(14)
+            )
+            ours, plain = cued.search(text), cued._pattern.search(text)
+            assert (ours and ours.span()) == (plain and plain.span()), text
+            matched += bool(plain)
+        assert matched > 10

@@ -16,7 +16,7 @@ def install_pause(**_details):
 
     pause, report = Path(os.environ["PAUSE_FILE"]), Lease.progress
     # So that a small result is written in several parts, too.
-    publishing.ROWS_PER_TRANSACTION = 400
+    publishing.ROWS_PER_TRANSACTION, publishing.MOST_AMENDED = 400, -1
 
     def progress(lease, stage, fraction):
         report(lease, stage, fraction)
