@@ -41,9 +41,19 @@ def plain_rows(query: "models.QuerySet[Any, Any]") -> Iterator[tuple]:
             yield from rows
 
 
-def integers(query: "models.QuerySet[Any, Any]", width: int) -> NDArray[np.int64]:
-    return np.fromiter(chain.from_iterable(plain_rows(query)), np.int64).reshape(
-        -1, width
+class _Listed(models.Aggregate):
+    template = "GROUP_CONCAT(%(expressions)s, ' ')"
+    output_field = models.TextField()
+
+    def as_postgresql(self, *given: Any) -> Any:
+        return self.as_sql(*given, template="STRING_AGG(%(expressions)s::text, ' ')")
+
+
+def integers(rows: "models.QuerySet[Any]", *columns: str) -> NDArray[np.int64]:
+    """Some columns of many rows, without a Python object for each."""
+    listed = rows.aggregate(**{f"all_{name}": _Listed(name) for name in columns})
+    return np.transpose(
+        [np.fromstring(text or "", np.int64, sep=" ") for text in listed.values()]
     )
 
 

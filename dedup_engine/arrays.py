@@ -142,15 +142,11 @@ def ranges(starts: Ints, ends: Ints) -> Pairs:
 
 def within_groups(groups: Ints, left: Ints, right: Ints, block: int = 1 << 20) -> Ints:
     """The indexes of the pairs whose ends share a group."""
-    parts = (
-        slice(start, start + block) for start in range(0, max(len(left), 1), block)
-    )
-    return np.concatenate(
-        [
-            part.start + np.flatnonzero(groups[left[part]] == groups[right[part]])
-            for part in parts
-        ]
-    )
+
+    def find(part: slice) -> Ints:
+        return part.start + np.flatnonzero(groups[left[part]] == groups[right[part]])
+
+    return np.concatenate([found for _part, found in in_blocks(find, len(left), block)])
 
 
 def kd_tree(points: Floats) -> "scipy.spatial.cKDTree":

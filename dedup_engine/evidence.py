@@ -55,7 +55,9 @@ class Judged:
 
     @property
     def ruled_prior(self) -> Floats:
-        return np.where(self.rulings, self.rulings > 0, self.prior).astype(np.float32)
+        return np.where(self.rulings, self.rulings > 0, self.prior).astype(
+            np.float32, copy=False
+        )
 
     def column(self, name: str) -> Floats:
         at = self.feature_names.index(name)

@@ -12,6 +12,7 @@ from dedup_engine.arrays import (
     Ints,
     distinct,
     locate,
+    order_by,
     pair_keys,
     places_in,
     ranges,
@@ -103,5 +104,5 @@ class Links:
 
     @cached_property
     def _by_right(self) -> tuple[Ints, Ints]:
-        order = np.argsort(self.right, kind="stable").astype(np.int32)
+        order = order_by(self.right).astype(np.int32)
         return order, self.right[order]

@@ -1,7 +1,7 @@
 """The steps of matching, on any records of a store. `pipeline` joins them up."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -84,7 +84,11 @@ class Matcher:
         store, parts = self.store, list(map(MatrixIndex.from_arrays, self.postings))
         ids = np.full(store.cells.stored, ABSENT, np.int32)
         ids[store.cells.stored_rows(store.ids)] = store.ids
-        return MatrixIndex.for_queries(parts, ids, store.queries(askers))
+        # One more, since a record finds itself.
+        searches = [
+            replace(one, limit=one.limit + 1) for one in self.fitted.reach.by_distance
+        ]
+        return MatrixIndex.for_queries(parts, ids, store.queries(askers), searches)
 
     def search(self, ids: Ints) -> Arrays:
         """The keys of these records' candidate pairs, and of the leading ones."""

@@ -53,6 +53,10 @@ class Update:
         self.changed = max(len(self.came), int((~self.stays).sum()))
         self.changed_since_full: int = self._old.notes.get("changed", 0) + self.changed
 
+    def use_parsed(self, folder: Path) -> None:
+        """Records that `Store.write_parsed` has put there need no parsing."""
+        self._matcher.store.use_parsed(folder)
+
     def evidence(self, progress: Progress = silent) -> Evidence:
         old, matcher = self._old, self._matcher
         came = self._take_in(progress)

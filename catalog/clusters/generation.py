@@ -134,7 +134,7 @@ class Generation:
 
     def everyone(self) -> NDArray[np.int64]:
         """A row of (record, cluster) for each record."""
-        return integers(self.memberships.values_list("record_id", "cluster"), 2)
+        return integers(self.memberships, "record_id", "cluster")
 
     def members(self, clusters: Iterable[int]) -> Ids:
         return {

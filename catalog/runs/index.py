@@ -53,7 +53,8 @@ def opened(run: Run, store: Store, progress: Progress = silent) -> QdrantIndex:
     index = _index(run.dataset, marker)
     with FileLock(marker.parent / "building.lock"):
         keep_parsed(run.dataset, marker.stem, store, progress)
-        store.use_parsed(marker.with_suffix(PARSED))
+        store.use_parsed(parsed_folder(run.dataset, marker.stem))
+        store.parse_the_rest()
         since = marker.read_text() if marker.exists() else ""
         try:
             exists = bool(since) and index.exists()
@@ -77,10 +78,13 @@ def opened(run: Run, store: Store, progress: Progress = silent) -> QdrantIndex:
     return index
 
 
+def parsed_folder(dataset: Dataset, fit: str) -> Path:
+    return folder_of(dataset) / f"{fit}{PARSED}"
+
+
 def keep_parsed(dataset: Dataset, fit: str, store: Store, progress: Progress) -> None:
     """Beside the index, so that live matching need not parse its candidates."""
-    folder = folder_of(dataset) / f"{fit}{PARSED}"
-    if not folder.exists():
+    if not (folder := parsed_folder(dataset, fit)).exists():
         store.write_parsed(draft := folder.with_suffix(".draft"), progress)
         draft.rename(folder)
 

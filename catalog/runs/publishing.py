@@ -10,10 +10,11 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 from django.db import connection
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from numpy.typing import NDArray
 
@@ -124,9 +125,11 @@ def _write_apart(
     summaries: list[Summary],
     count: int,
 ) -> None:
-    """Nobody reads these rows yet, so each batch may commit by itself. If the job dies,
-    `prune` clears them away.
+    """Nobody reads these rows yet, so each batch may commit by itself. They take the place
+    of those that were last replaced, and of any that a dead job has left.
     """
+    for stored in (lease.dataset.memberships, lease.dataset.clusters):
+        _delete(lease, stored.exclude(generation=lease.dataset.rows_generation))
     for done, rows in enumerate(batches(members, ROWS_PER_TRANSACTION)):
         lease.progress("publishing", done * ROWS_PER_TRANSACTION / count)
         with _taking_turns(lease):
@@ -214,28 +217,24 @@ def prune(lease: Lease) -> None:
     """
     dataset = lease.dataset
     earlier = {"run__in": dataset.runs.exclude(number=dataset.generation)}
-    outdated = [
-        rows.exclude(generation=dataset.rows_generation)
-        for rows in (dataset.memberships, dataset.clusters)
-    ]
-    for stale in (
-        *outdated,
-        LivePair.objects.filter(**earlier),
-        LiveRecord.objects.filter(**earlier),
-    ):
-        some = stale.model._default_manager.filter(
-            pk__in=stale.values("pk")[:ROWS_PER_TRANSACTION]
-        )
-        # Asked outside the lock, since finding none may take a scan.
-        while stale.exists():
-            with _taking_turns(lease):
-                some.delete()
+    for rows in (LivePair.objects, LiveRecord.objects):
+        _delete(lease, rows.filter(**earlier))
     with lease.writing():
         dataset.runs.filter(published_at=None).delete()
         _prune_files(dataset)
         results.prune(dataset)
         shutil.rmtree(scratch_folder(lease), ignore_errors=True)
     index.prune(dataset)
+
+
+def _delete(lease: Lease, rows: QuerySet[Any]) -> None:
+    some = rows.model._default_manager.filter(
+        pk__in=rows.values("pk")[:ROWS_PER_TRANSACTION]
+    )
+    # Asked outside the lock, since finding none may take a scan.
+    while rows.exists():
+        with _taking_turns(lease):
+            some.delete()
 
 
 def _prune_files(dataset: Dataset) -> None:

@@ -22,14 +22,14 @@ def save(
     lease: Lease, run: Run, records: NDArray[np.int64], labels: NDArray[np.int64]
 ) -> None:
     with written_whole(lease, _folder(run)) as draft:
-        np.savez_compressed(draft / FILE, records=records, labels=labels)
+        np.savez(draft / FILE, records=_narrow(records), labels=_narrow(labels))
 
 
 def load(run: Run) -> NDArray[np.int64]:
     """A row of (record, cluster) for each record."""
     if _folder(run).exists():
         with np.load(_folder(run) / FILE) as stored:
-            return np.c_[stored["records"], stored["labels"]]
+            return np.c_[stored["records"], stored["labels"]].astype(np.int64)
     if run.number == run.dataset.generation:
         return Generation.live(run.dataset).everyone()
     message = _("The clusters of run %(number)s are no longer kept.")
@@ -50,6 +50,10 @@ def kept(dataset: Dataset) -> list[Run]:
 def prune(dataset: Dataset) -> None:
     for folder in {*dataset.folder.glob("results/*")} - {*map(_folder, kept(dataset))}:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def _narrow(numbers: NDArray[np.int64]) -> NDArray[np.unsignedinteger]:
+    return numbers.astype(np.min_scalar_type(numbers.max(initial=0)))
 
 
 def _folder(run: Run) -> Path:

@@ -11,7 +11,7 @@ from django.conf import settings
 from catalog.clusters.pairs import RECORDS_FILE
 from catalog.models import Dataset
 from catalog.records import load_table
-from catalog.runs import enrichment
+from catalog.runs import enrichment, index
 from catalog.runs.enrichment import Inputs
 from catalog.runs.evidence_store import basis_of, newest_first, recipe_of
 from dedup_engine.arrays import Bools, Ints
@@ -52,6 +52,7 @@ def plan(
     if not Fitted.load(earlier / FITTED).fits(inputs.table, inputs.settings):
         return None
     update = Update(earlier, inputs.table, unchanged)
+    update.use_parsed(index.parsed_folder(dataset, fit_name(earlier)))
     ids = np.r_[ids[update.stays], inputs.ids[update.came]]
     is_few = update.changed_since_full <= MOST_CHANGED * len(ids)
     return (

@@ -5,15 +5,17 @@ any number of processes.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 import scipy
+from threadpoolctl import threadpool_limits
 
 from dedup_engine.array_files import Arrays, Bundle, prefixed
 from dedup_engine.arrays import (
+    Bools,
     Floats,
     Ints,
     distinct,
@@ -28,6 +30,7 @@ from dedup_engine.candidates.vectors import QUERY_REACH, Queries, Vectors
 from dedup_engine.settings import Scope
 
 BLOCK = 256
+FEW_ASKERS, THINNING = 1000, 32
 # A large tree may return a neighbour up to this much farther than the true one, which
 # spares it most of its work.
 MOST_FOR_EXACT, TREE_SLACK = 20_000, 0.5
@@ -69,8 +72,17 @@ class MatrixIndex:
         )
 
     @classmethod
-    def for_queries(cls, parts: Sequence[Self], ids: Ints, askers: Queries) -> Self:
-        """`ids` has the position of each of the parts' records, or a negative."""
+    def for_queries(
+        cls,
+        parts: Sequence[Self],
+        ids: Ints,
+        askers: Queries,
+        searches: Sequence[Search] = (),
+    ) -> Self:
+        """`ids` has the position of each of the parts' records, or a negative.
+
+        `searches` are those that will be made by distance.
+        """
         text, keys = (
             Postings.joined(
                 [
@@ -84,7 +96,45 @@ class MatrixIndex:
             np.concatenate([getattr(part, name) for part in parts])[ids >= 0]
             for name in ("dense", "sources")
         )
-        return cls(text, keys, dense, sources, ids[:0])
+        index = cls(text, keys, dense, sources, ids[:0])
+        if len(dense) > MOST_FOR_EXACT and searches and 0 < len(askers) <= FEW_ASKERS:
+            index._placed = index._within_reach(askers, searches)
+        return index
+
+    def _within_reach(self, askers: Queries, searches: Sequence[Search]) -> Ints:
+        """The points that can be among these few's nearest.
+
+        Finding them takes a fifth of the time of building the trees of all.
+        """
+        placed, asking = (
+            self._placed,
+            np.flatnonzero(np.isfinite(askers.dense).all(axis=1)),
+        )
+        sample = replace(
+            self, dense=self.dense[::THINNING], sources=self.sources[::THINNING]
+        )
+        near = sample.neighbours("dense", searches, askers, np.full(len(askers), -1))
+        reach = np.zeros(len(askers))
+        np.maximum.at(reach, near.rows, near.scores)
+        is_full = np.bincount(near.rows, minlength=len(askers)) == sum(
+            s.limit for s in searches
+        )
+        if not (self.dense.shape[1] and is_full[asking].all()):
+            return placed
+        centres = askers.dense[asking].astype(float)
+        least = ((centres**2).sum(axis=1) - 1.01 * reach[asking] ** 2 - 1e-6) / 2
+
+        def are_near(part: slice) -> Bools:
+            points = self.dense[placed[part]].astype(float)
+            halves = (points**2).sum(axis=1, keepdims=True) / 2
+            return (np.c_[points, -halves, -np.ones_like(halves)] @ weights >= 0).any(
+                axis=1
+            )
+
+        weights = np.c_[centres, np.ones(len(centres)), least].T
+        with threadpool_limits(1, user_api="blas"):
+            found = [some for _, some in in_blocks(are_near, len(placed), 2000)]
+        return placed[np.concatenate(found)]
 
     def arrays(self, compressed: bool = False) -> Arrays:
         arrays = {name: getattr(self, name) for name in ("dense", "sources", "asked")}

@@ -58,8 +58,7 @@ class Reach:
             near.take(places < np.where(is_alike, alike, nearest) * further[near.rows])
         ]
         if vectors.dense.shape[1]:
-            searches = self._searches(min(self.neighbours // 5, MOST_BY_DISTANCE))
-            found.append(index.neighbours("dense", searches, vectors, ids))
+            found.append(index.neighbours("dense", self.by_distance, vectors, ids))
         found.append(
             index.neighbours(
                 "keys",
@@ -69,6 +68,10 @@ class Reach:
             )
         )
         return _keys(Found.joined(found), ids), _keys(near.take(places < LEADING), ids)
+
+    @property
+    def by_distance(self) -> list[Search]:
+        return self._searches(min(self.neighbours // 5, MOST_BY_DISTANCE))
 
     def allows(self, first: Ints, second: Ints) -> Bools:
         """Whether pairs with these sources are in scope."""

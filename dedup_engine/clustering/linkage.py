@@ -12,7 +12,6 @@ from dedup_engine.arrays import (
     Bools,
     Floats,
     Ints,
-    numbered,
     order_by,
     pair_keys,
     run_starts,
@@ -235,8 +234,9 @@ class Linkage:
 
 def first_members(labels: Ints) -> Ints:
     """The same grouping, with each cluster named by its first record."""
-    firsts, numbers = numbered(labels)
-    return firsts[numbers]
+    firsts = np.full(labels.max(initial=0) + 1, len(labels))
+    np.minimum.at(firsts, labels, np.arange(len(labels)))
+    return firsts[labels]
 
 
 def _shared(

@@ -141,12 +141,13 @@ class Store:
             save(Bundle(parsed.columns | rows), folder / f"{number}.arrow")
 
     def use_parsed(self, folder: Path) -> None:
-        """Hold every record parsed: those in the folder, and those that came later."""
         present, ids = self.ids, np.full(self.cells.stored, ABSENT)
         ids[self.cells.stored_rows(present)] = present
         for batch in map(Bundle.load, sorted(folder.glob("*.arrow"))):
             self.parsed.add(ids[batch["rows"]], batch)
-        if len(later := present[~self.parsed.holds(present)]):
+
+    def parse_the_rest(self) -> None:
+        if len(later := (present := self.ids)[~self.parsed.holds(present)]):
             self.parsed.add(later, self._take(later, self.parsed.names))
 
     def save(self, folder: Path, with_parsed: bool = False) -> None:

@@ -115,3 +115,21 @@ def test_far_neighbours_are_placed_within_a_fifth_of_their_rank():
     counted = (distances[:, :, None] <= radii[:, None] * 1.000001).sum(axis=1)
     assert (counted[:, :6] == ranks[:6]).all()
     assert np.median(np.abs(counted / ranks - 1)[:, 6:]) < 0.2
+
+
+def test_few_askers_find_the_same_nearest_without_trees_of_all(monkeypatch):
+    monkeypatch.setattr("dedup_engine.candidates.matrix.MOST_FOR_EXACT", 1000)
+    monkeypatch.setattr("dedup_engine.candidates.matrix.TREE_SLACK", 0)
+    rng, ids = np.random.default_rng(0), np.arange(9000)
+    dense, sources = rng.normal(5000, 3, (len(ids), 3)).astype(np.float32), ids % 3
+    dense[::7] = np.nan
+    none = token_rows(0 * ids, ids[:0], ids[:0])
+    whole = MatrixIndex.of(Vectors(none, none, dense, sources, none), ids)
+    askers = Vectors(none[:9], none[:9], dense[:9], sources[:9], none[:9])
+    wanted, allowed = ([Search(n), Search(n, Scope.across_sources)] for n in (4, 5))
+    few = MatrixIndex.for_queries([whole], ids, askers, allowed)
+    ours, plain = (
+        one.neighbours("dense", wanted, askers, ids[:9]) for one in (few, whole)
+    )
+    assert ours.ids.tolist() == plain.ids.tolist()
+    assert len(ours.ids) == 7 * 8 and len(few._placed) < len(ids) / 2
