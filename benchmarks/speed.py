@@ -14,7 +14,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -67,17 +67,19 @@ def _versions(options: argparse.Namespace) -> Iterator[str]:
     ours = COMMAND.copy()
     for version, command in (("earlier ", [options.earlier]), ("", ours)):
         COMMAND[:] = command
-        with _own_environment(version):
+        with _own_environment(version, options.folder):
             yield version
 
 
 @contextmanager
-def _own_environment(version: str) -> Iterator[None]:
+def _own_environment(version: str, folder: Path) -> Iterator[None]:
     before = os.environ.copy()
-    if version:  # which would lead it to this version's code and choices
+    # These and the working folder would lead 0.1.0 to this version's code or choices.
+    if version:
         for name in ("PYTHONPATH", "NPY_DISABLE_CPU_FEATURES"):
             os.environ.pop(name, None)
-    yield
+    with chdir(folder):
+        yield
     os.environ.clear()
     os.environ.update(before)
 

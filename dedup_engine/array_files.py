@@ -92,6 +92,9 @@ class Bundle(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         return _decoded(self.columns[name])
 
+    def __contains__(self, name: object) -> bool:
+        return name in self.columns
+
     def __iter__(self) -> Iterator[str]:
         return iter(self.columns)
 

@@ -1,5 +1,6 @@
 """Array types, and the few operations on pairs and groups that every stage needs."""
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -194,7 +195,7 @@ def in_blocks(
             yield block, future.result()
 
 
-def side_by_side(*steps: Callable[[], Any], size: int) -> list[Any]:
+def side_by_side(*steps: Callable[[], Any], size: float = math.inf) -> list[Any]:
     """Their results, from all cores if the `size` of each step's input is worth it."""
     if size < LEAST_FOR_THREADS or _ON_ONE_CORE.get():
         return [step() for step in steps]

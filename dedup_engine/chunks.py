@@ -12,7 +12,7 @@ from dedup_engine.matching import Matcher
 from dedup_engine.presets.prepared import Prepared
 from dedup_engine.progress import Progress, within
 
-PAIRS_PER_RECORD = 20
+PAIRS_PER_RECORD = {"compare": 20, "measure": 4}
 Chunk = Arrays | Unopened
 
 
@@ -61,17 +61,23 @@ def _compare(matcher: Matcher, chunk: Bundle, progress: Progress) -> Arrays:
     return matcher.compare(chunk["keys"], chunk["wanted"], progress)
 
 
+def _measure(matcher: Matcher, chunk: Bundle, progress: Progress) -> Arrays:
+    return matcher.measure(chunk["keys"], progress)
+
+
 STAGES: dict[str, Callable[[Matcher, Bundle, Progress], Arrays]] = {
     "count": _count,
     "parse": _parse,
     "search": _search,
     "compare": _compare,
+    "measure": _measure,
 }
 SHOWN_AS = {
     "count": "preparing",
     "parse": "preparing",
     "search": "candidates",
     "compare": "features",
+    "measure": "features",
 }
 
 
@@ -84,9 +90,8 @@ class Chunks:
 
     size: int = 5000  # in records
 
-    @property
-    def pairs(self) -> int:
-        return PAIRS_PER_RECORD * self.size
+    def pairs(self, stage: str) -> int:
+        return PAIRS_PER_RECORD[stage] * self.size
 
     def map(
         self, stage: str, matcher: Matcher, chunks: Sequence[Chunk], progress: Progress

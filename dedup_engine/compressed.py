@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from dedup_engine.array_files import Arrays, Bundle
-from dedup_engine.arrays import Bools, Ints, order_by, run_starts
+from dedup_engine.arrays import Bools, Ints, in_blocks, order_by, run_starts
 
 Rows = Ints | Bools | slice | int
 # The rows of a block, and their bytes.
@@ -159,9 +159,11 @@ class Numbers(Blocks):
     def read_into(self, columns: NDArray[Any], stored: Ints) -> None:
         for plain, inside, asked in self._read(stored):
             planes = np.frombuffer(plain, np.uint8).reshape(columns.itemsize, -1)
-            block = np.stack(list(planes), axis=1).view(columns.dtype)
-            block = block.reshape(*columns.shape[:-1], -1)
-            columns[..., _as_slice(asked)] = block[..., _as_slice(inside)]
+            own = planes.reshape(len(planes), *columns.shape[:-1], -1)[
+                ..., _as_slice(inside)
+            ]
+            block = np.stack(list(own), axis=-1).view(columns.dtype)[..., 0]
+            columns[..., _as_slice(asked)] = block
 
 
 def _as_slice(places: Ints) -> Ints | slice:
@@ -235,6 +237,13 @@ class Matrix:
         ):
             group.read_into(columns, own)
         return found[:, 0] if isinstance(rows, int | np.integer) else found.T
+
+    def column(self, at: int) -> NDArray[np.float32]:
+        widths = np.cumsum([0, *(group.shape[1] for group in self.groups)])
+        number = int(np.searchsorted(widths, at, side="right")) - 1
+        group, at = self.groups[number], at - widths[number]
+        blocks = in_blocks(lambda part: group[part][:, at].copy(), len(self), 20_000)
+        return np.concatenate([block for _part, block in blocks])
 
     def save(self, stem: Path) -> None:
         for letter, group in zip("ab", self.groups, strict=False):

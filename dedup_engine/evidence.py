@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dedup_engine.array_files import Bundle
-from dedup_engine.arrays import Bools, Floats, Ints, in_blocks, locate, pair_keys
+from dedup_engine.arrays import Bools, Floats, Ints, locate, pair_keys
 from dedup_engine.compressed import Matrix
 from dedup_engine.features.feature import Feature
 from dedup_engine.links import Links
@@ -24,7 +24,6 @@ from dedup_engine.settings import (
 # Inside a run's evidence, the folder of its statistics and parsed records.
 FITTED = "fitted"
 PAIRS_FILE, VALUES = "pairs.arrow", "values"
-BLOCK = 20_000
 _ARRAYS = (
     "sources",
     "apart",
@@ -61,10 +60,8 @@ class Judged:
 
     def column(self, name: str) -> Floats:
         at = self.feature_names.index(name)
-        blocks = in_blocks(
-            lambda part: self.values[part][:, at].copy(), len(self.prior), BLOCK
-        )
-        return np.concatenate([block for _part, block in blocks])
+        values = self.values
+        return values.column(at) if isinstance(values, Matrix) else values[:, at]
 
     def chosen(self, rows: Ints | Bools) -> "Judged":
         """With their values still compressed."""

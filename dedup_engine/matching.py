@@ -33,7 +33,7 @@ from dedup_engine.models import first
 from dedup_engine.models.adaptation import Adaptation
 from dedup_engine.models.first import FirstModel
 from dedup_engine.presets.prepared import Prepared
-from dedup_engine.progress import Progress, reporting, silent, within
+from dedup_engine.progress import Progress, reporting, silent
 from dedup_engine.schema import Kind
 from dedup_engine.store.batches import ABSENT
 from dedup_engine.store.fitted import Fitted
@@ -119,22 +119,19 @@ class Matcher:
         return keys[allowed & (prepared.rulings(left, right) >= 0) & (left != right)]
 
     def compare(self, keys: Ints, wanted: Bools, progress: Progress = silent) -> Arrays:
-        """Each pair's score on its own; and compressed, the `values` of those that are
-        `kept`, as the wanted ones are.
+        """Each pair's score on its own, and whether it is `kept`, as a wanted one is.
+
+        Where that takes all the features, also the kept ones' `values`, compressed.
         """
         template = self.fitted.packer.template
         if template.domain.uses_first_model:
-            return self._in_blocks(keys, wanted, self._measure, None, progress)
+            return self._in_blocks(keys, wanted, self._score, None, progress)
         names = self.fitted.packer.names(*template.screened_parts())
-        found = self._in_blocks(
-            keys, wanted, self._screen, names, within(progress, 0, 0.5)
-        )
-        kept = found["kept"]
-        full = self._in_blocks(
-            keys[kept], kept[kept], self._measure, None, within(progress, 0.5, 1)
-        )
-        found["similarity"][kept] = full["similarity"]
-        return full | found
+        return self._in_blocks(keys, wanted, self._screen, names, progress)
+
+    def measure(self, keys: Ints, progress: Progress = silent) -> Arrays:
+        """The `values` of all these pairs."""
+        return self._in_blocks(keys, keys >= 0, self._measure, None, progress)
 
     def _in_blocks(
         self,
@@ -174,21 +171,20 @@ class Matcher:
         kept = self._are_kept(prepared, pairs, alone) | wanted
         return {"alone": alone, "similarity": similarity, "kept": kept}
 
+    def _score(
+        self, prepared: Prepared, pairs: Measures, wanted: Bools
+    ) -> dict[str, Any]:
+        pairs.add(prepared.compare(pairs.left, pairs.right))
+        inputs = first.inputs_alone(prepared.records, pairs.__getitem__, len(pairs))
+        alone = self.first_model().score_alone(inputs)
+        kept = self._are_kept(prepared, pairs, alone) | wanted
+        return {"alone": alone, "kept": kept} | _values(prepared.records, pairs, kept)
+
     def _measure(
         self, prepared: Prepared, pairs: Measures, wanted: Bools
     ) -> dict[str, Any]:
-        records = prepared.records
         pairs.add(prepared.compare(pairs.left, pairs.right))
-        found: dict[str, Any] = {
-            "kept": wanted,
-            "similarity": _similarity(records, pairs),
-        }
-        if prepared.domain.uses_first_model:
-            inputs = first.inputs_alone(records, pairs.__getitem__, len(pairs))
-            found["alone"] = alone = self.first_model().score_alone(inputs)
-            found["kept"] = self._are_kept(prepared, pairs, alone) | wanted
-        values = Numbers.of(pairs.drain().T[:, found["kept"]].T)
-        return found | prefixed("values", values.parts[0])
+        return _values(prepared.records, pairs, wanted)
 
     def _are_kept(self, prepared: Prepared, pairs: Measures, alone: Floats) -> Bools:
         least = least_kept(self.fitted.statistics.count)
@@ -278,6 +274,11 @@ def _ends(keys: Ints) -> tuple[Ints, Ints, Ints]:
     left, right = split_keys(keys)
     records = distinct(np.r_[left, right])
     return records, places_in(records, left), places_in(records, right)
+
+
+def _values(records: Records, pairs: Measures, kept: Bools) -> dict[str, Any]:
+    found = {"similarity": _similarity(records, pairs)}
+    return found | prefixed("values", Numbers.of(pairs.drain().T[:, kept].T).parts[0])
 
 
 def _similarity(records: Records, pairs: Measures) -> Floats:

@@ -14,11 +14,9 @@ import numpy as np
 
 from dedup_engine.array_files import Bundle
 from dedup_engine.arrays import (
-    Bools,
     Ints,
     distinct,
     locate,
-    order_by,
     ranks,
     split,
     split_keys,
@@ -27,7 +25,7 @@ from dedup_engine.candidates.embedded import EmbeddedIndex
 from dedup_engine.candidates.growth import Growth
 from dedup_engine.candidates.qdrant import QdrantIndex
 from dedup_engine.chunks import ONE_PROCESS, Chunks
-from dedup_engine.compressed import Numbers
+from dedup_engine.compared import Compared
 from dedup_engine.evidence import Evidence, Judged
 from dedup_engine.features.context import LIKELY
 from dedup_engine.fitting import fit
@@ -40,7 +38,6 @@ from dedup_engine.table import Table
 ROUNDS_OF_GROWTH = 4
 # An earlier pair this probable is judged again when its rivals change.
 POSSIBLE = 0.002
-TILE = 50_000
 # The kept pairs that some records had before, but none of a record that is being
 # matched.
 Earlier = Callable[[Ints], Links]
@@ -76,8 +73,10 @@ def match(
         for name in ("keys", "leading")
     )
     del found
-    compared = _Compared(matcher, chunks)
-    compared.add(keys, locate(leading, keys) >= 0, within(progress, 0, 0.9))
+    compared = Compared(matcher, chunks)
+    # Of the stage's time, before the kept pairs are measured.
+    share = 0.95 if matcher.fitted.packer.template.domain.uses_first_model else 0.55
+    compared.add(keys, locate(leading, keys) >= 0, within(progress, 0, share))
 
     growth = Growth(
         ids, matcher.index, matcher.store.queries, matcher.fitted.reach.scope
@@ -86,10 +85,12 @@ def match(
         links = compared.candidates
         around = earlier(links.take(links.alone >= LIKELY).records)
         around = Links.union(links, around) if len(around) else links
-        progress("features", 0.9)
+        progress("features", share)
         if not len(keys := matcher.in_scope(growth.more(around))):
             break
-        compared.add(keys, np.zeros(len(keys), dtype=bool), within(progress, 0.9, 0.9))
+        compared.add(
+            keys, np.zeros(len(keys), dtype=bool), within(progress, share, share)
+        )
 
     del around, links
     candidates, fresh = compared.candidates, compared.kept
@@ -98,7 +99,7 @@ def match(
         ids[:0] if former_partners is None else former_partners,
     ]
     core = distinct(np.concatenate([ids, *partners]))
-    links, judged = _judge(compared, core, earlier, progress)
+    links, judged = _judge(compared, core, earlier, progress, share)
     swayed = links.touches(core) & (
         np.maximum(links.score, judged.ruled_prior) >= POSSIBLE
     )
@@ -115,7 +116,7 @@ def judge_pairs(evidence: Evidence, keys: Ints) -> Judged:
     if isinstance(evidence.matcher, Path):
         evidence.matcher = Matcher.load(evidence.matcher)
     assert evidence.matcher
-    compared = _Compared(evidence.matcher, ONE_PROCESS)
+    compared = Compared(evidence.matcher, ONE_PROCESS)
     compared.add(keys, np.ones(len(keys), dtype=bool), silent)
     links, judged = _judge(
         compared, compared.kept.records, evidence.links().touching, silent
@@ -138,7 +139,11 @@ def judge_any(evidence: Evidence, keys: Ints) -> Judged:
 
 
 def _judge(
-    compared: "_Compared", core: Ints, earlier: Earlier, progress: Progress
+    compared: Compared,
+    core: Ints,
+    earlier: Earlier,
+    progress: Progress,
+    share: float = 0,
 ) -> tuple[Links, Judged]:
     """The pairs compared so far and the core records' possible earlier ones, with their
     rivals beside them.
@@ -154,52 +159,11 @@ def _judge(
     again = Links.union(
         own, outer.take(best.reshape(2, -1).any(axis=0) & (outer.score >= POSSIBLE))
     )
-    if len(keys := again.keys[locate(compared.kept.keys, again.keys) < 0]):
-        compared.add(keys, np.ones(len(keys), dtype=bool), silent)
     links = Links.union(again, compared.kept) if len(again) else compared.kept
+    values = compared.values(links, within(progress, share, 1))
     others = Links.union(outer, earlier(links.records))
     graph = Links.union(links, others) if len(others) else links
-    return links, compared.matcher.judge(links, compared.values(), graph, progress)
-
-
-class _Compared:
-    """Pairs with their scores alone, and the features of the kept ones."""
-
-    def __init__(self, matcher: Matcher, chunks: Chunks) -> None:
-        self.matcher, self._chunks = matcher, chunks
-        self.candidates = self.kept = Links.none()
-        self._keys: list[Ints] = []
-        self._values: list[Bundle] = []
-
-    def add(self, keys: Ints, wanted: Bools, progress: Progress) -> None:
-        """Pairs that it lacks, by ordered keys."""
-        left, right = split_keys(keys)
-        # So that a chunk reads few of the store's batches, however many there are.
-        parts = split(order_by(left // TILE, right // TILE), self._chunks.pairs)
-        given = [{"keys": keys[part], "wanted": wanted[part]} for part in parts]
-        results = self._chunks.map("compare", self.matcher, given, progress)
-        del given
-        alone, similarity = np.empty((2, len(keys)), dtype=np.float32)
-        kept = np.empty(len(keys), dtype=bool)
-        for rows, result in zip(parts, map(Bundle.of, results), strict=True):
-            alone[rows], similarity[rows] = result["alone"], result["similarity"]
-            kept[rows] = result["kept"]
-            self._keys.append(keys[rows[kept[rows]]])
-            self._values.append(result.under("values"))
-        new = Links(left, right, alone, alone, similarity)
-        self.candidates = (
-            self.candidates.with_more(new) if len(self.candidates) else new
-        )
-        self.kept = self.kept.with_more(new.take(kept))
-
-    def values(self) -> Numbers:
-        """In the order of `kept`. They are handed over, to free their memory."""
-        order, parts, self._values = (
-            np.argsort(np.concatenate(self._keys)),
-            self._values,
-            [],
-        )
-        return Numbers(parts, order).joined()
+    return links, compared.matcher.judge(links, values, graph, progress)
 
 
 def evidence_of(

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 # numbers, and where to report.
 Spread = Callable[[Path, str, list[int], Callable[[float], None]], None]
 MATCHER, GIVEN, INDEX = "matcher", "given", "index.arrow"
-MATCHING = ("search", "compare")
+MATCHING = ("search", "compare", "measure")
 
 
 class SharedChunks(Chunks):

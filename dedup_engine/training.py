@@ -1,8 +1,10 @@
 """Models from the evidence alone, and from people's labels."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from dedup_engine.arrays import (
     THREADS,
@@ -11,6 +13,7 @@ from dedup_engine.arrays import (
     Ints,
     pair_keys,
     sample_by_weight,
+    side_by_side,
     split_keys,
 )
 from dedup_engine.errors import EngineError
@@ -31,7 +34,10 @@ TREES = {
     "learning_rate": 0.08,
     "border_count": 32,
     "leaf_estimation_iterations": 1,
+    "thread_count": THREADS,
 }
+# For held-out scores, which are fitted side by side and only point to doubtful labels.
+QUICKER = TREES | {"iterations": 50, "learning_rate": 0.24, "thread_count": 1}
 PENALTY = 10.0
 FOLDS = 4
 # With this many labels, the first model keeps half of its say.
@@ -84,7 +90,6 @@ def train(
         "learning",
         0.1,
         lambda: _fit(
-            evidence,
             [(judge_any(evidence, keys), same), *earlier],
             _anchors(evidence, keys),
         ),
@@ -108,17 +113,24 @@ def held_out_scores(evidence: Evidence, labels: Labels) -> Floats:
         np.zeros(len(keys), np.float32),
     )
     folds = np.arange(len(keys)) % FOLDS
-    for fold in np.unique(folds):
+
+    def score(fold: int) -> None:
         own, others = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
-        model = _fit(evidence, [(judged.take(others), same[others])], anchors)
+        model = _fit([(judged.take(others), same[others])], anchors, QUICKER)
         scores[own] = model.score_judged(judged.take(own), scores[own])
+
+    # Limited here, since a limit that one thread lifts is lifted for all.
+    with threadpool_limits(1, user_api="blas"):
+        side_by_side(*(partial(score, fold) for fold in np.unique(folds)))
     return scores[places]
 
 
 def _fit(
-    evidence: Evidence, labelled: Sequence[tuple[Judged, Bools]], anchors: Ints
+    labelled: Sequence[tuple[Judged, Bools]],
+    anchors: Judged,
+    trees: dict[str, float] = TREES,
 ) -> Model:
-    model = Model([*evidence.feature_names, PRIOR])
+    model = Model([*anchors.feature_names, PRIOR])
     inputs = np.concatenate(
         [
             model.inputs(judged, np.flatnonzero(judged.rulings == 0))
@@ -134,9 +146,9 @@ def _fit(
         len(answers),
         HALF_SAY / (HALF_SAY + len(answers)),
     )
-    beliefs = evidence.prior[anchors]
+    beliefs = anchors.prior
     inputs, targets = (
-        np.r_[inputs, model.inputs(evidence, anchors)],
+        np.r_[inputs, model.inputs(anchors, slice(None))],
         np.r_[answers, beliefs].astype(np.float32),
     )
     weights = np.r_[
@@ -156,12 +168,8 @@ def _fit(
     if len(answers) >= LEAST_FOR_TREES and varied.any() and np.ptp(targets):
         from catboost import CatBoost
 
-        quietly = {
-            "allow_writing_files": False,
-            "verbose": False,
-            "thread_count": THREADS,
-        }
-        model.trees = CatBoost({"loss_function": "CrossEntropy", **TREES, **quietly})
+        quietly = {"allow_writing_files": False, "verbose": False}
+        model.trees = CatBoost({"loss_function": "CrossEntropy", **trees, **quietly})
         model.trees.fit(
             inputs,
             targets,
@@ -171,7 +179,7 @@ def _fit(
     return model
 
 
-def _anchors(evidence: Evidence, labelled: Ints) -> Ints:
+def _anchors(evidence: Evidence, labelled: Ints) -> Judged:
     """As many likely duplicates as others; of those, the less obvious more often."""
     log_odds, free = prior_log_odds(evidence, slice(None)), evidence.rulings == 0
     sides = (
@@ -179,7 +187,8 @@ def _anchors(evidence: Evidence, labelled: Ints) -> Ints:
         (free & (log_odds <= 0)) * np.exp(log_odds / 3),
     )
     drawn = np.concatenate([sample_by_weight(side, ANCHORS // 2)[0] for side in sides])
-    return np.setdiff1d(drawn, evidence.rows(evidence.find(*split_keys(labelled))))
+    rows = evidence.rows(evidence.find(*split_keys(labelled)))
+    return evidence.take(np.setdiff1d(drawn, rows))
 
 
 def contradicts_evidence(evidence: Evidence, scores: Floats) -> bool:

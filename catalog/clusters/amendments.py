@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
+from django.db import connection
 from django.db.models.expressions import RawSQL
 
-from catalog.bulk import id_lists
+from catalog.bulk import batches, id_lists, placeholders
 from catalog.clusters.pairs import ScoredPairs
 from catalog.clusters.positions import ABSENT, Positions
 from catalog.models import Dataset, LivePair, LiveRecord, Run
@@ -14,6 +15,12 @@ from dedup_engine.arrays import Floats, Ints
 from dedup_engine.links import Links
 
 Pair = tuple[int, int]
+# A match asks these twenty times, and the ORM takes longer than the database.
+_CHANGED = "SELECT record_id FROM catalog_liverecord WHERE run_id = %s AND record_id"
+_LINKS = (
+    "SELECT left_id, right_id, score, alone, similarity FROM catalog_livepair "
+    "WHERE run_id = %s AND {}_id"
+)
 
 
 class Amendments:
@@ -24,6 +31,7 @@ class Amendments:
 
     def __init__(self, dataset: Dataset, run: Run | None) -> None:
         self._exist = bool(run and dataset.wanted_change > run.change)
+        self._run = run.pk if run else None
         self._records, self._pairs = (
             LiveRecord.objects.filter(run=run),
             LivePair.objects.filter(run=run),
@@ -31,12 +39,7 @@ class Amendments:
 
     def changed(self, records: Iterable[int]) -> set[int]:
         """Those whose pairs from the run no longer count."""
-        found = self._records.values_list("record_id", flat=True)
-        return {
-            record
-            for ids in self._batches(records)
-            for record in found.filter(record__in=ids)
-        }
+        return {record for (record,) in self._select(_CHANGED, records)}
 
     def applied(self, pairs: ScoredPairs) -> ScoredPairs:
         """`pairs` are all of the run's among some records."""
@@ -87,16 +90,16 @@ class Amendments:
         }
 
     def _links(self, end: str, records: list[int]) -> Links:
-        found = self._pairs.values_list(
-            "left_id", "right_id", "score", "alone", "similarity"
-        )
-        rows = [
-            row
-            for ids in self._batches(records)
-            for row in found.filter(**{f"{end}__in": ids})
-        ]
-        table = np.array(rows).reshape(-1, 5).T
+        table = np.array(self._select(_LINKS.format(end), records)).reshape(-1, 5).T
         return Links(*table[:2].astype(np.int64), *table[2:].astype(np.float32))
+
+    def _select(self, query: str, records: Iterable[int]) -> list[tuple]:
+        rows = []
+        for ids in batches(set(records)) if self._exist else ():
+            with connection.cursor() as cursor:
+                cursor.execute(f"{query} IN ({placeholders(ids)})", [self._run, *ids])
+                rows += cursor.fetchall()
+        return rows
 
     def _batches(self, records: Iterable[int]) -> Iterable[RawSQL]:
         return id_lists(set(records)) if self._exist else ()

@@ -68,5 +68,28 @@ class Screened:
     def neighbours(
         self, channel: Channel, searches: Sequence[Search], vectors: Queries, ids: Ints
     ) -> Found:
-        found = self.index.neighbours(channel, searches, vectors, ids)
-        return found.take(np.flatnonzero(self.store.holds(found.ids)))
+        if len(searches) == 1:
+            return self._known(channel, searches[0], vectors, ids)
+        # The second is across sources, and the first has often found all that it would.
+        widest, across = searches
+        found = self.index.neighbours(channel, [widest], vectors, ids)
+        is_cut = np.bincount(found.rows, minlength=len(ids)) == widest.limit
+        found = found.take(self.store.holds(found.ids))
+        sources = self.store.outline(found.ids).records.sources
+        others = found.take(sources != vectors.sources[found.rows])
+        places = np.arange(len(others.rows)) - np.searchsorted(others.rows, others.rows)
+        rows = np.flatnonzero(
+            (np.bincount(others.rows, minlength=len(ids)) < across.limit) & is_cut
+        )
+        parts = [others.take((places < across.limit) & ~np.isin(others.rows, rows))]
+        if len(rows):
+            more = self._known(channel, across, vectors.take(rows), ids[rows])
+            parts.append(more._replace(rows=rows[more.rows]))
+        second = Found.joined(parts)
+        return Found.joined([found, second._replace(searches=second.searches + 1)])
+
+    def _known(
+        self, channel: Channel, search: Search, vectors: Queries, ids: Ints
+    ) -> Found:
+        found = self.index.neighbours(channel, [search], vectors, ids)
+        return found.take(self.store.holds(found.ids))

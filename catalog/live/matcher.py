@@ -34,7 +34,7 @@ from dedup_engine.progress import silent
 from dedup_engine.rules import listed
 from dedup_engine.table import Table
 
-BATCH = 200
+BATCH = 500
 # An id that no record has, for one that is not stored; and one past every record's.
 UNSTORED, LAST = 0, 2**31 - 1
 # [record, score, reasons]
@@ -75,8 +75,9 @@ class LiveMatcher:
             changed=change, pk__lte=record
         )
         changes = list(
-            waiting.order_by("changed", "pk").values_list("changed", "pk")[:BATCH]
+            waiting.order_by("changed", "pk").values_list("changed", "pk")[: BATCH + 1]
         )
+        changes, is_last = changes[:BATCH], len(changes) <= BATCH
         changed = np.array(
             sorted(record for _change, record in changes), dtype=np.int64
         )
@@ -86,7 +87,6 @@ class LiveMatcher:
             old.take(old.score >= min(LIKELY, self.run.threshold)).records, changed
         )
         links, judged = self._match(ids, changed, former)
-        is_last = len(changes) < BATCH
         self._cursor = (
             (max(upto, change, *[c for c, _ in changes]), LAST)
             if is_last

@@ -27,8 +27,8 @@ BUSY_PAUSE, IDLE_PAUSE, ERROR_PAUSE = 0.005, 0.1, 5
 BUSY_FOR = 30
 UNCOLLECTED = timedelta(minutes=5)
 # With this many records changed since the run, and this share of its records, a new run
-# is quicker and better.
-LEAST_FOR_RUN, MOST_CHANGED = 1000, 0.1
+# is better. With this many times its records waiting, it is also quicker.
+LEAST_FOR_RUN, MOST_CHANGED, MOST_WAITING = 1000, 0.1, 2
 RUN_AGAIN_AFTER = timedelta(minutes=10)
 
 logger = logging.getLogger(__name__)
@@ -88,7 +88,7 @@ class Owner:
         self.dataset = dataset
         self._matcher: LiveMatcher | None = None
         self._lock = FileLock(dataset.folder / "matcher.lock", blocking=False)
-        self._weighed = -1
+        self._weighed = -1.0
 
     def __enter__(self) -> "Owner":
         self._lock.acquire()
@@ -185,22 +185,18 @@ class Owner:
         """
         dataset = self.dataset
         run = dataset.live_run
-        many = (
-            max(LEAST_FOR_RUN, int(MOST_CHANGED * run.summary["records"])) if run else 0
-        )
+        records = run.summary["records"] if run else 0
 
-        def are_many(since: int) -> bool:
+        def are_many(since: int, share: float) -> bool:
+            many = max(LEAST_FOR_RUN, int(share * records))
             return dataset.records.filter(changed__gt=since)[many : many + 1].exists()
 
-        waits = run is None or are_many(dataset.matched_change)
+        waits = run is None or are_many(dataset.matched_change, MOST_WAITING)
         # Counting since the run takes longer, so it is done once in a while.
-        if waits or (
-            run
-            and int(time.monotonic() // 60) != self._weighed
-            and are_many(run.change)
-        ):
+        is_due, self._weighed = self._weighed != (now := time.monotonic() // 60), now
+        since = run.change if run and is_due else dataset.matched_change
+        if waits or are_many(since, MOST_CHANGED):
             self._ask_for_run()
-        self._weighed = int(time.monotonic() // 60)
         return waits
 
     def _ask_for_run(self) -> None:

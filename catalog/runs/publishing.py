@@ -125,8 +125,8 @@ def _write_apart(
     summaries: list[Summary],
     count: int,
 ) -> None:
-    """Nobody reads these rows yet, so each batch may commit by itself. They take the place
-    of those that were last replaced, and of any that a dead job has left.
+    """Nobody reads these rows yet, so each batch may commit by itself. They take the
+    place of those that were last replaced, and of any that a dead job has left.
     """
     for stored in (lease.dataset.memberships, lease.dataset.clusters):
         _delete(lease, stored.exclude(generation=lease.dataset.rows_generation))

@@ -41,12 +41,16 @@ class Reach:
         # alone, so it looks further.
         further = np.where(np.isnan(vectors.dense).any(axis=1), 3, 1)
         whole = row_sums(vectors.queries, vectors.queries.data**2)
-        near = index.neighbours(
-            "text",
-            self._searches(min(self.neighbours, alike * further.max(initial=1))),
-            vectors,
-            ids,
-        )
+        parts = []
+        for times in set(further.tolist()):
+            rows, limit = (
+                np.flatnonzero(further == times),
+                min(self.neighbours, alike * times),
+            )
+            some = vectors if len(rows) == len(ids) else vectors.take(rows)
+            part = index.neighbours("text", self._searches(limit), some, ids[rows])
+            parts.append(part._replace(rows=rows[part.rows]))
+        near = Found.joined(parts)
         firsts = run_starts(2 * near.rows + near.searches)
         firsts = np.repeat(firsts, np.diff(firsts, append=len(near.rows)))
         # The search across sources gets half as many places.

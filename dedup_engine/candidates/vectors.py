@@ -62,6 +62,11 @@ class Queries:
     def __len__(self) -> int:
         return len(self.sources)
 
+    def take(self, rows: Ints) -> Queries:
+        return Queries(
+            self.queries[rows], self.keys[rows], self.dense[rows], self.sources[rows]
+        )
+
 
 @dataclass
 class Vectors(Queries):

@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 from dedup_engine.arrays import Floats, Ints, rounded
 from dedup_engine.features.feature import Feature
 
+ROUNDED_AT_ONCE = 50_000
+
 
 class Measures:
     """`measures[name]` is one feature of every pair (`left[i]`, `right[i]`)."""
@@ -39,5 +41,10 @@ class Measures:
         """
         matrix = np.empty((len(self), len(self.features)), dtype=np.float32, order="F")
         for column, name in enumerate(self.features):
-            matrix[:, column] = rounded(self._values.pop(name))
+            matrix[:, column] = self._values.pop(name)
+        flat = matrix.reshape(-1, order="F")
+        for start in range(0, len(flat), ROUNDED_AT_ONCE):
+            flat[start : start + ROUNDED_AT_ONCE] = rounded(
+                flat[start : start + ROUNDED_AT_ONCE]
+            )
         return matrix

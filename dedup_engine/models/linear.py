@@ -22,8 +22,10 @@ class Linear:
     intercept: float
 
     def terms(self, values: Floats) -> Floats:
-        terms = (values - self.centres) * self.slopes
-        return np.where(np.isnan(terms), 0, terms)
+        terms = values - self.centres
+        terms *= self.slopes
+        np.copyto(terms, 0, where=np.isnan(terms))
+        return terms
 
     def log_odds(self, values: Floats) -> Floats:
         return self.terms(values).sum(axis=1) + np.float32(self.intercept)

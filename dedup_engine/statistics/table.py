@@ -11,8 +11,7 @@ question and keep. Empty ones thus describe the first table that they are used o
 import json
 from collections import Counter
 from collections.abc import Callable, Sequence
-from copy import copy
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -29,6 +28,9 @@ NEW_SOURCES = 1 << 16
 # A neighbour beyond this rank is stood in for by a nearer one, among every so many
 # points. That is good to a fifth of the rank.
 MOST_EXACT_RANK, THINNING = 32, 8
+
+
+_name_of = lru_cache(maxsize=10_000)(json.dumps)
 
 
 class Statistics:
@@ -58,13 +60,13 @@ class Statistics:
         self._derived.clear()
 
     def __truediv__(self, name: str) -> Self:
-        part = copy(self)
-        part._path = (*self._path, name)
+        part = object.__new__(type(self))
+        vars(part).update(vars(self), _path=(*self._path, name))
         return part
 
     @property
     def _name(self) -> str:
-        return json.dumps(self._path)
+        return _name_of(self._path)
 
     @property
     def source_sizes(self) -> Ints:

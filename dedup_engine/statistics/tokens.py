@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Hashable, Iterable, Sequence, Sized
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, pairwise
@@ -74,9 +75,9 @@ def unit_rows(matrix: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
 def with_data(
     matrix: scipy.sparse.csr_array, data: Floats | Ints
 ) -> scipy.sparse.csr_array:
-    return scipy.sparse.csr_array(
-        (data, matrix.indices, matrix.indptr), shape=matrix.shape
-    )
+    # A tenth of the constructor's time, which is much of matching one record.
+    (other := copy(matrix)).data = data
+    return other
 
 
 def places_of(

@@ -7,7 +7,6 @@ template.
 """
 
 from collections.abc import Iterator
-from copy import copy
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
@@ -78,7 +77,7 @@ class Packer(Generic[Packed]):
                     else type(template)(parts.values())
                 )
             else:
-                built[id(template)] = copy(template)
+                built[id(template)] = object.__new__(type(template))
                 built[id(template)].__dict__ = parts
         return built[id(template)]
 

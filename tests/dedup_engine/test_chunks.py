@@ -274,7 +274,7 @@ def test_many_small_batches_are_joined_and_a_borrowed_id_is_given_back(monkeypat
 
 
 def test_tiles_and_cores_change_no_result(case, monkeypatch):
-    monkeypatch.setattr(pipeline, "TILE", 70)
+    monkeypatch.setattr("dedup_engine.compared.TILE", 70)
     for module in ("arrays", "clustering"):
         monkeypatch.setattr(f"dedup_engine.{module}.LEAST_FOR_THREADS", 0)
     monkeypatch.setattr("dedup_engine.clustering.THREADS", 3)

@@ -18,7 +18,7 @@ from tests.system.qdrant_stand_in import qdrant_stand_in
 from twinsift.demo.listings import generate_listings
 
 pytestmark = pytest.mark.services
-STAGES = {"count", "parse", "search", "compare"}
+STAGES = {"count", "parse", "search", "compare", "measure"}
 
 
 @pytest.fixture

@@ -200,13 +200,21 @@ def test_a_run_takes_over_and_what_came_during_it_is_matched_again(shop):
 
 def test_many_changes_or_no_run_yet_are_left_to_a_run(monkeypatch):
     monkeypatch.setattr(owner, "LEAST_FOR_RUN", 2)
-    for rows in (SHOP[:4], SHOP[4:]):
+    for rows in (SHOP[:2], SHOP[2:]):
         catch_up(shop := load(rows))
         catch_up(shop)
         assert shop.jobs.filter(kind=Job.Kind.RUN, state=Job.State.QUEUED).count() == 1
         work()
     assert groups(shop) == {"a1 a2 a3", "b1 b2"}
     assert not LivePair.objects.exists()
+
+
+def test_fewer_are_matched_at_once_while_a_run_is_asked_for(monkeypatch):
+    monkeypatch.setattr(owner, "LEAST_FOR_RUN", 2)
+    run(load(SHOP[:4]))
+    catch_up(shop := load(SHOP[4:]))
+    assert shop.jobs.filter(kind=Job.Kind.RUN, state=Job.State.QUEUED).count() == 1
+    assert (shop.generation, shop.matched_change) == (1, shop.records_changed)
 
 
 def test_words_too_common_to_be_asked_for_stay_out_of_the_index(db, monkeypatch):

@@ -83,7 +83,7 @@ def test_a_failed_run_is_resumed_at_its_unfinished_chunks_although_records_chang
 def test_another_worker_takes_chunks_and_one_that_fails_there_goes_back_to_the_job(
     in_chunks, monkeypatch
 ):
-    flats, by_helper, do = load(ROWS), [], chunks._OpenStage.do
+    flats, by_helper, do = load(ROWS, preset="listings"), [], chunks._OpenStage.do
 
     def help_out(job):
         def failing_first(hand, chunk):
