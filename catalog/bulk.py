@@ -45,8 +45,10 @@ class _Listed(models.Aggregate):
     template = "GROUP_CONCAT(%(expressions)s, ' ')"
     output_field = models.TextField()
 
-    def as_postgresql(self, *given: Any) -> Any:
-        return self.as_sql(*given, template="STRING_AGG(%(expressions)s::text, ' ')")
+    def as_postgresql(self, compiler: Any, database: Any) -> Any:
+        return self.as_sql(
+            compiler, database, template="STRING_AGG(%(expressions)s::text, ' ')"
+        )
 
 
 def integers(rows: "models.QuerySet[Any]", *columns: str) -> NDArray[np.int64]:

@@ -21,7 +21,7 @@ class Compared:
     def __init__(self, matcher: Matcher, chunks: Chunks) -> None:
         self.matcher, self._chunks = matcher, chunks
         self.candidates = self.kept = Links.none()
-        self._keys = [np.zeros(0, dtype=np.int64)]
+        self._keys: list[Ints] = [np.zeros(0, dtype=np.int64)]
         self._values: list[Bundle] = []
 
     def add(self, keys: Ints, wanted: Bools, progress: Progress) -> None:

@@ -178,7 +178,7 @@ class TextRows(Blocks):
     @classmethod
     def of(cls, lines: Iterable[bytes]) -> Self:
         """Of rows that `as_lines` has written."""
-        rest, digests = iter(lines), [np.zeros(0, np.uint64)]
+        rest, digests = iter(lines), [cls.digests_of([])]
 
         def blocks() -> Iterator[Block]:
             while some := list(islice(rest, cls.BLOCK_ROWS)):

@@ -15,6 +15,7 @@ from dedup_engine.chunks import ONE_PROCESS, Chunks, listed
 from dedup_engine.compressed import TextRows
 from dedup_engine.errors import EngineError
 from dedup_engine.matching import Matcher
+from dedup_engine.phrases import _
 from dedup_engine.presets.prepared import IDLE
 from dedup_engine.progress import Progress, reporting, silent, within
 from dedup_engine.schema import Kind
@@ -46,12 +47,15 @@ def fit(
 def begin(table: Table, settings: Settings) -> Matcher:
     """One that has only the cells, from which `complete` goes on."""
     fitted = Fitted(settings, list(table.columns), Statistics.of(table.sources))
-    fitted.statistics.choices[IDLE] = _idle_columns(table, settings)
+    fitted.statistics.choices[IDLE] = idle_columns(table, settings)
     return Matcher(fitted, Store(fitted, TextRows.of(lines_of(table, fitted.columns))))
 
 
-def _idle_columns(table: Table, settings: Settings) -> list[str]:
-    """Those of a wide table in which no two records can differ."""
+def idle_columns(table: Table, settings: Settings) -> list[str]:
+    """Those of a wide table in which no two records can differ.
+
+    It refuses a table with too many others.
+    """
     kinds = settings.kinds
     named = [one for one in table.columns if kinds.get(one, Kind.ignore) != Kind.ignore]
     if len(named) <= MOST_FOR_ALL_COLUMNS:
@@ -65,10 +69,11 @@ def _idle_columns(table: Table, settings: Settings) -> list[str]:
     # Where all rows say the same, that is the evidence.
     idle = idle if len(idle) < len(named) else idle[MOST_FOR_ALL_COLUMNS:]
     if (count := len(named) - len(idle)) > MOST_COLUMNS:
-        raise EngineError(
-            f"{count:,} columns have values to compare, and the limit is "
-            f"{MOST_COLUMNS}. Give the least telling ones the kind “ignore”."
+        message = _(
+            "%(count)s columns have values to compare, and the limit is %(limit)s. "
+            "Give the least telling ones the kind “ignore”."
         )
+        raise EngineError(message, count=f"{count:,}", limit=MOST_COLUMNS)
     return idle
 
 

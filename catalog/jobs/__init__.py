@@ -118,7 +118,7 @@ def _perform(lease: Lease) -> None:
     except LeaseLost:
         job.message = _("The job was given to another process.")
     except (Refusal, EngineError) as refusal:
-        lease.finish(Job.State.FAILED, str(refusal))
+        lease.finish(Job.State.FAILED, errors.in_words(refusal))
     except Exception as error:
         logger.exception("Job %s failed", job.pk)
         if (

@@ -3,7 +3,7 @@
 import uuid
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from django.conf import settings
 from django.db import models
@@ -20,9 +20,6 @@ from dedup_engine.settings import (
     Scope,
     Settings,
 )
-
-if TYPE_CHECKING:
-    from catalog.models.clusters import Cluster, Membership
 
 # A column has one of these roles, or a `Kind`.
 ID, SOURCE = "id", "source"
@@ -206,11 +203,11 @@ class Dataset(models.Model):
         return self
 
     @property
-    def live_memberships(self) -> "models.QuerySet[Membership]":
+    def live_memberships(self) -> "models.QuerySet[Any]":
         return self.memberships.filter(generation=self.rows_generation)
 
     @property
-    def live_clusters(self) -> "models.QuerySet[Cluster]":
+    def live_clusters(self) -> "models.QuerySet[Any]":
         return self.clusters.filter(generation=self.rows_generation)
 
     def next_change(self) -> int:

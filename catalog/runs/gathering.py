@@ -104,6 +104,7 @@ def forget_evidence(lease: Lease) -> None:
 
 def _gather(lease: Lease, inputs: Inputs, folder: Path, is_kept: bool) -> None:
     """Evidence that is not kept is the job's own: no other job resumes it."""
+    fitting.idle_columns(inputs.table, inputs.settings)  # to refuse before any lookup
     inputs.complete()
     matcher = fitting.begin(inputs.table, inputs.settings)
     if len(inputs.table) < settings.CHUNKED_FROM:

@@ -42,6 +42,8 @@ from dedup_engine.values.positions import parse_degrees, parse_position
 from dedup_engine.values.text import parse_list
 
 WHOLE_RECORD = "the record"
+# Characters. Comparing them takes time by the square, which a wide table would feel.
+READ_OF_WHOLE = 1000
 # In a table of this many, a column of codes that hardly ever repeat numbers the rows,
 # and describes nothing.
 ENOUGH_TO_JUDGE, LEAST_REPEATED = 100, 0.002
@@ -207,7 +209,7 @@ class Records:
 
     def _joined(self, columns: Sequence[Sequence[str]]) -> list[str]:
         return [
-            " ".join(filter(None, row))
+            " ".join(filter(None, row))[:READ_OF_WHOLE].rstrip()
             for row in zip([""] * self.count, *columns, strict=True)
         ]
 

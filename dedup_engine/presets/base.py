@@ -85,14 +85,14 @@ class Domain:
 
     def compared_parts(self) -> list[Any]:
         """What `compare` and `are_keyed` read, for a preset with an `own_score`."""
-        raise NotImplementedError
+        return [self]
 
     def outline(self) -> list[Any]:
-        """The arrays of numbers, or objects with some, that the methods below read.
+        """What the methods below read, beside the records' `sources` and `apart`.
 
-        Beside those they have only the records' `sources` and `apart`.
+        It is kept for every record, so a preset does well to list just that.
         """
-        return []
+        return [] if type(self) is Domain else [self]
 
     def flags(self, found: dict[str, Bools]) -> dict[str, Bools]:
         """Which records are flagged, by reason, given those flagged already.

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from tests.support import SHOP
 from tests.system.installation import Installation, read_csv, wait_for, write_csv
+from twinsift.cli.terminal import showing_progress
 from twinsift.demo.listings import generate_listings
 
 
@@ -163,3 +164,15 @@ def test_the_users_own_modules_in_the_working_folder_are_never_imported(
         wait_for(lambda: ask(f"jobs/{job}/")["finished_at"])
         assert ask(f"jobs/{job}/")["state"] == "done"
     assert twinsift.folder == tmp_path and not (tmp_path / "imported").exists()
+
+
+def test_a_long_step_logs_its_share_and_the_time_left(monkeypatch, capsys):
+    clock = [0.0]
+    monkeypatch.setattr("time.monotonic", lambda: clock[0])
+    with showing_progress() as show:
+        for clock[0], fraction in ((0, 0), (10, 0.05), (40, 0.2), (50, 0.25)):
+            show("storing", fraction)
+    assert capsys.readouterr().err.splitlines() == [
+        "Storing records...",
+        "Storing records: 20%, about 3 min left",
+    ]

@@ -180,6 +180,9 @@ class Places(Domain):
     def are_keyed(self, left: Ints, right: Ints) -> Bools:
         return self._aliases.shared(left, right)
 
+    def outline(self) -> list[Any]:
+        return []
+
     def notes(self, flagged: Bools) -> dict[str, Any]:
         return (
             {"assumed_accuracy": round(self._positions.usual_accuracy)}

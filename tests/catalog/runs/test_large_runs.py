@@ -5,6 +5,7 @@ import re
 import pytest
 from django.db import transaction
 from django.urls import reverse
+from django.utils import translation
 
 from catalog import jobs
 from catalog.clusters import withdrawals
@@ -164,3 +165,11 @@ def test_a_stage_says_how_long_it_has_left(pages, monkeypatch):
     assert shown(70, "preparing", 0.6) == ["4 min"]
     assert shown(250, "preparing", 0.91) == ["55 s"]
     assert shown(300, "candidates", 0.95) == []
+
+
+def test_a_table_that_is_too_wide_is_refused_in_the_readers_language(monkeypatch):
+    monkeypatch.setattr("dedup_engine.fitting.MOST_FOR_ALL_COLUMNS", 2)
+    monkeypatch.setattr("dedup_engine.fitting.MOST_COLUMNS", 3)
+    monkeypatch.setattr(Inputs, "look_up", None)
+    with translation.override("cs"), pytest.raises(Refusal, match="limit je 3"):
+        run(load(ROWS[:20]))
