@@ -31,8 +31,12 @@ def _compressed(blocks: Iterable[Block]) -> dict[str, NDArray[Any]]:
     }
 
 
+def _as_one(parts: Sequence[Arrays]) -> Arrays:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
 class Blocks:
-    """A part never changes, so one that is added to is saved as links and a new file.
+    """The first part never changes, so what is added to it is saved beside a link.
 
     `places` are the stored rows in the order that they are read in, if not in theirs.
     """
@@ -42,21 +46,17 @@ class Blocks:
 
     @classmethod
     def stacked(cls, wholes: Sequence[Self]) -> Self:
+        """Of two or more."""
         firsts = np.cumsum([0, *(one.stored for one in wholes)])
         places = [
             first + one.stored_rows(slice(None))
             for first, one in zip(firsts, wholes, strict=False)
         ]
-        parts = [part for one in wholes for part in one.parts]
-        return cls(parts, np.concatenate(places))
+        first, *rest = (part for one in wholes for part in one.parts)
+        return cls([first, _as_one(rest)], np.concatenate(places))
 
     def joined(self) -> Self:
-        """With its parts as one."""
-        both = {
-            name: np.concatenate([part[name] for part in self.parts])
-            for name in ("data", "sizes")
-        }
-        return type(self)([dict(self.parts[0]) | both], self.places)
+        return type(self)([_as_one(self.parts)], self.places)
 
     def chosen(self, rows: Rows) -> Self:
         """Some of the rows, still compressed."""

@@ -109,12 +109,20 @@ class Update:
         store.renumber(self._now)
         came, row = len(store.cells) + np.arange(len(self.came)), store.cells.stored
         store.cells = TextRows.stacked([store.cells, TextRows.of(self._lines)])
+        first, *later = self._matcher.postings
+        parts = list(map(MatrixIndex.from_arrays, later))
         for some in split(np.arange(len(came)), PARSED_AT_ONCE) if len(came) else ():
             progress("preparing", some[0] / len(came))
             prepared = fitted.prepare(store.table(came[some]))
-            index = MatrixIndex.of(prepared.vectorise(), row + some)
-            self._matcher.postings.append(Bundle.of(index.arrays()))
+            parts.append(MatrixIndex.of(prepared.vectorise(), row + some))
             store.add(came[some], fitted.packer.pack(prepared))
+        # However many updates follow each other, there are few files to open.
+        store.outlines.compact()
+        if parts:
+            self._matcher.postings = [
+                first,
+                Bundle.of(MatrixIndex.joined(parts).arrays()),
+            ]
         return came
 
     def _renumbered(self, links: Links) -> Links:

@@ -45,6 +45,8 @@ def plan(
     if not (earlier := next(usable, None)):
         return None
     ids, unchanged = np.load(earlier / RECORDS_FILE), None
+    if len(ids) < LEAST_FOR_UPDATE:
+        return None
     if found := _changed_alone(dataset, earlier, ids, progress):
         inputs, unchanged = found
     else:
@@ -55,9 +57,7 @@ def plan(
     update.use_parsed(index.parsed_folder(dataset, fit_name(earlier)))
     ids = np.r_[ids[update.stays], inputs.ids[update.came]]
     is_few = update.changed_since_full <= MOST_CHANGED * len(ids)
-    return (
-        Plan(update, inputs, ids) if is_few and len(ids) >= LEAST_FOR_UPDATE else None
-    )
+    return Plan(update, inputs, ids) if is_few else None
 
 
 def _changed_alone(

@@ -1,7 +1,7 @@
 """A table's records, of which any few can be had ready for comparing."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
@@ -141,10 +141,13 @@ class Store:
             save(Bundle(parsed.columns | rows), folder / f"{number}.arrow")
 
     def use_parsed(self, folder: Path) -> None:
+        self.parsed = Batches(self.parsed.names)
         present, ids = self.ids, np.full(self.cells.stored, ABSENT)
         ids[self.cells.stored_rows(present)] = present
-        for batch in map(Bundle.load, sorted(folder.glob("*.arrow"))):
-            self.parsed.add(ids[batch["rows"]], batch)
+        for file in sorted(folder.glob("*.arrow")):
+            with suppress(OSError, ValueError):  # its records can be parsed again
+                batch = Bundle.load(file)
+                self.parsed.add(ids[batch["rows"]], batch)
 
     def parse_the_rest(self) -> None:
         if len(later := (present := self.ids)[~self.parsed.holds(present)]):

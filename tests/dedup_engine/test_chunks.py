@@ -319,3 +319,27 @@ def test_too_many_telling_columns_are_refused_before_any_is_parsed(monkeypatch):
     monkeypatch.setattr("dedup_engine.store.fitted.Prepared", None)
     with pytest.raises(EngineError, match=r"501 columns .* limit is 500"):
         run(*wide(500, 10))
+
+
+def test_many_updates_in_a_row_leave_few_files_and_every_record_findable(tmp_path):
+    rows = generate_listings(200).rows
+    folder = Case(rows, tmp_path / "0", "listings").folder
+    for number in range(1, 13):
+        rows = [*rows, rows[-1 if number % 2 else number] | {"id": f"new{number}"}]
+        evidence = Update(folder, make_table(rows)[0]).evidence()
+        evidence.save(folder := tmp_path / str(number))
+    assert {(199 + n, 200 + n) for n in range(0, 12, 2)} - {(199, 200)} <= set(
+        zip(evidence.left.tolist(), evidence.right.tolist(), strict=True)
+    )
+    assert len(list(folder.rglob("*"))) <= len(list((tmp_path / "1").rglob("*"))) + 8
+
+
+def test_a_damaged_file_of_parsed_records_is_done_without(case, tmp_path):
+    store, ids = Matcher.load(case.folder / FITTED).store, np.arange(5)
+    store.write_parsed(tmp_path / "parsed")
+    store.use_parsed(tmp_path / "parsed")
+    assert store.parsed.holds(ids).all()
+    whole, (file,) = store.queries(ids).queries.copy(), (tmp_path / "parsed").iterdir()
+    (tmp_path / file.name).write_bytes(file.read_bytes()[:1000])
+    (store := Matcher.load(case.folder / FITTED).store).use_parsed(tmp_path)
+    assert not (store.queries(ids).queries != whole).nnz

@@ -152,3 +152,10 @@ def test_a_chunk_worker_neither_makes_nor_upgrades_the_database(on_services, tmp
     assert "TWINSIFT_SHARED_STORAGE" in on_services.refusal("chunk-worker")
     on_services.environment["TWINSIFT_SHARED_STORAGE"] = tmp_path.as_uri()
     assert "upgrade on a host that has the data" in on_services.refusal("chunk-worker")
+
+
+def test_the_doctor_tries_the_storage(twinsift, tmp_path):
+    twinsift.environment["TWINSIFT_SHARED_STORAGE"] = (tmp_path / "mount").as_uri()
+    assert "written, read and emptied" in twinsift.call("doctor").stdout
+    twinsift.environment["TWINSIFT_SHARED_STORAGE"] = "nfs:mount"
+    assert "Check TWINSIFT_SHARED_STORAGE" in twinsift.attempt("doctor").stdout

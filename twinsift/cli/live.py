@@ -1,5 +1,6 @@
 """Commands for live matching."""
 
+import shutil
 import time
 
 import click
@@ -42,6 +43,7 @@ def reindex(dataset: Dataset, full: bool) -> None:
         raise Refusal(
             f"There is nothing to index yet. First: twinsift run {dataset.name}"
         )
+    shutil.rmtree(index.parsed_folder(dataset, index.marker_of(run).stem), True)
     index.marker_of(run).unlink(missing_ok=True)
     say("Building the index...")
     while not (run and index.is_complete(index.marker_of(run))):

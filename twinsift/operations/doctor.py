@@ -13,7 +13,8 @@ from datetime import timedelta
 from difflib import get_close_matches
 from enum import StrEnum
 from importlib.util import find_spec
-from tempfile import TemporaryFile
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
 
 from django.conf import settings
 from django.core import mail
@@ -26,6 +27,7 @@ from catalog import jobs
 from catalog.errors import Refusal
 from catalog.models import Dataset, Job
 from catalog.streams.models import Stream
+from dedup_engine.errors import EngineError
 from evaluation.models import Watch
 from twinsift.operations import heartbeats, schema
 from twinsift.streaming import clients, streams
@@ -57,6 +59,7 @@ def examine() -> Iterator[Finding]:
         "Settings": _settings,
         "Broker": _broker,
         "Qdrant": _qdrant,
+        "Shared storage": _storage,
         "Mail": _mail,
     }
     yield from _each(services)
@@ -202,6 +205,25 @@ def _qdrant() -> Findings:
     except (ApiException, ValueError) as error:
         raise Refusal(f"The server in QDRANT_URL cannot be used: {error}") from error
     yield Level.OK, f"The server answers. Collections: {count}."
+
+
+def _storage() -> Findings:
+    if settings.SHARED_STORAGE:
+        from dedup_engine.remote import Remote
+
+        with TemporaryDirectory() as folder:
+            (probe := Path(folder) / "probe").write_text("written")
+            try:
+                remote = Remote(
+                    settings.SHARED_STORAGE, Path(folder).name, Path(folder)
+                )
+                remote.send([probe])
+                probe.unlink()
+                remote.fetch(probe)
+                remote.clear()
+            except EngineError as error:
+                raise Refusal(f"{error} Check TWINSIFT_SHARED_STORAGE.") from error
+        yield Level.OK, "It can be written, read and emptied."
 
 
 def _mail() -> Findings:
