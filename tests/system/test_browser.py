@@ -90,7 +90,8 @@ def test_the_whole_loop(twinsift, page, tmp_path):
         page.get_by_label("questions").fill("80")
         press(page, "Draw an audit")
         assert len(label_until_finished(page)) == 80
-        page.get_by_role("link", name="See the quality").click()
+        # Second looks may take its place at any moment.
+        page.get_by_text("See the quality").dispatch_event("click")
         expect(page.locator(".lead")).to_have_text(
             re.compile(r"\d+% are right.*\d+% were found", re.DOTALL)
         )

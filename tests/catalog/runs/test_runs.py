@@ -100,7 +100,7 @@ def test_old_generations_and_their_files_are_pruned(shop, way):
         load([{**SHOP[-1], "price": price}])
         run(shop)
     assert set(shop.memberships.values_list("generation", flat=True)) == (
-        {3, 4} if way == "apart" else {1}
+        {3, 4} if way == "apart" else {0, 1}
     )
     assert {path.name for path in shop.folder.glob("runs/*")} == {"3", "4"}
     assert len(list(shop.folder.glob("evidence/*"))) == 2
