@@ -35,7 +35,6 @@ from dedup_engine.models.first import FirstModel
 from dedup_engine.presets.prepared import Prepared
 from dedup_engine.progress import Progress, reporting, silent
 from dedup_engine.schema import Kind
-from dedup_engine.store.batches import ABSENT
 from dedup_engine.store.fitted import Fitted
 from dedup_engine.store.records import Store
 
@@ -82,13 +81,13 @@ class Matcher:
     def index_for(self, askers: Ints) -> MatrixIndex:
         """One that answers these records' queries. The ids must be positions."""
         store, parts = self.store, list(map(MatrixIndex.from_arrays, self.postings))
-        ids = np.full(store.cells.stored, ABSENT, np.int32)
-        ids[store.cells.stored_rows(store.ids)] = store.ids
         # One more, since a record finds itself.
         searches = [
             replace(one, limit=one.limit + 1) for one in self.fitted.reach.by_distance
         ]
-        return MatrixIndex.for_queries(parts, ids, store.queries(askers), searches)
+        return MatrixIndex.for_queries(
+            parts, store.ids_by_row(), store.queries(askers), searches
+        )
 
     def search(self, ids: Ints) -> Arrays:
         """The keys of these records' candidate pairs, and of the leading ones."""

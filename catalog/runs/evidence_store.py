@@ -1,6 +1,4 @@
-"""Where candidates and features are kept, for as long as their inputs
-stay the same.
-"""
+"""Where candidates and features are kept, for as long as their inputs stay the same."""
 
 import hashlib
 import json

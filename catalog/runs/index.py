@@ -17,7 +17,7 @@ from filelock import FileLock
 from catalog.clusters.pairs import RECORDS_FILE
 from catalog.jobs.leases import Lease
 from catalog.models import Dataset, Run
-from dedup_engine.array_files import release_memory, replacing
+from dedup_engine.array_files import replacing
 from dedup_engine.candidates.embedded import EmbeddedIndex
 from dedup_engine.candidates.qdrant import QdrantIndex
 from dedup_engine.errors import IndexUnavailable
@@ -53,7 +53,7 @@ def opened(run: Run, store: Store, progress: Progress = silent) -> QdrantIndex:
     index = _index(run.dataset, marker)
     with FileLock(marker.parent / "building.lock"):
         keep_parsed(run.dataset, marker.stem, store, progress)
-        store.use_parsed(parsed := parsed_folder(run.dataset, marker.stem))
+        store.use_parsed(parsed_folder(run.dataset, marker.stem))
         store.parse_the_rest()
         since = marker.read_text() if marker.exists() else ""
         try:
@@ -70,10 +70,6 @@ def opened(run: Run, store: Store, progress: Progress = silent) -> QdrantIndex:
                 marker.write_text("")
                 index.create(store.queries(ids[:0]).dense.shape[1])
                 index.fill(store.vectors, ids, progress)
-                # Opened anew, or all of the files would count as this process's memory.
-                store.use_parsed(parsed)
-                store.parse_the_rest()
-                release_memory()
         except BaseException:
             index.close()
             raise

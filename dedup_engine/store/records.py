@@ -50,6 +50,12 @@ class Store:
     def ids(self) -> Ints:
         return self.outlines.ids
 
+    def ids_by_row(self) -> Ints:
+        """For each stored row of cells, its record's id or ABSENT."""
+        present, ids = self.ids, np.full(self.cells.stored, ABSENT, np.int32)
+        ids[self.cells.stored_rows(present)] = present
+        return ids
+
     def holds(self, ids: Ints) -> Bools:
         return self.outlines.holds(ids)
 
@@ -141,9 +147,7 @@ class Store:
             save(Bundle(parsed.columns | rows), folder / f"{number}.arrow")
 
     def use_parsed(self, folder: Path) -> None:
-        self.parsed = Batches(self.parsed.names)
-        present, ids = self.ids, np.full(self.cells.stored, ABSENT)
-        ids[self.cells.stored_rows(present)] = present
+        ids = self.ids_by_row()
         for file in sorted(folder.glob("*.arrow")):
             with suppress(OSError, ValueError):  # its records can be parsed again
                 batch = Bundle.load(file)
