@@ -156,8 +156,22 @@ class _GuardedTransport(httpx.AsyncHTTPTransport):
         )
         for pinned in others:
             with suppress(httpx.ConnectError, httpx.ConnectTimeout):
-                return await super().handle_async_request(pinned)
-        return await super().handle_async_request(last)
+                return _legible(await super().handle_async_request(pinned))
+        return _legible(await super().handle_async_request(last))
+
+
+def _legible(response: httpx.Response) -> httpx.Response:
+    """httpx decodes all headers alike, so one in Latin-1 would garble a redirect to an
+    address in UTF-8.
+    """
+    response.headers = httpx.Headers(
+        [
+            (name, value)
+            for name, value in response.headers.raw
+            if value.isascii() or name.lower() == b"location"
+        ]
+    )
+    return response
 
 
 @cache

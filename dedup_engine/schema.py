@@ -105,20 +105,22 @@ _READS: dict[Kind, Callable[[str], bool]] = {
     Kind.phone: lambda cell: bool(parse_phones(cell)),
     Kind.url: lambda cell: bool(re.fullmatch(r"\S*\w[./]\w\S*", cell)),
 }
+PICTURE_TYPES = ("jpg", "jpeg", "png", "webp", "gif", "bmp", "avif")
+_PICTURE = rf"\.({'|'.join(PICTURE_TYPES)})\b"
 # A header alone is not believed for these kinds: "long description" is no longitude,
 # nor "image size" a photo.
 _SHAPES: dict[Kind, Callable[[str], object]] = {
     Kind.latitude: re.compile(r"[-−+NS ]*\d+([.,°][\d.,'′\"″ °]+)?[NS]?").fullmatch,
     Kind.longitude: re.compile(r"[-−+EW ]*\d+([.,°][\d.,'′\"″ °]+)?[EW]?").fullmatch,
     Kind.position: re.compile(r"(?i)(point)?[-\d.,;°'′\"″NSEW ()\[\]]+").fullmatch,
-    Kind.photos: re.compile(r"(?i)https?://|\.(jpe?g|png|webp|gif)\b").search,
+    Kind.photos: re.compile(f"(?i)https?://|{_PICTURE}").search,
     Kind.money: lambda cell: len(cell) < 30,
     Kind.date: lambda cell: len(cell) < 40,
     Kind.number: looks_numeric,
 }
 # Values that give their kind away under any header.
 _TELLTALES: dict[Kind, Callable[[str], object]] = {
-    Kind.photos: re.compile(r"(?i)\.(jpe?g|png|webp|gif)\b").search,
+    Kind.photos: re.compile(f"(?i){_PICTURE}").search,
     Kind.url: re.compile(r"(https?://|www\.)\S+").fullmatch,
     Kind.position: re.compile(
         r"(?i)(point ?)?[(\[]?-?\d+[.,]\d{3,}[,; ]+-?\d+[.,]\d{3,}[)\]]?"

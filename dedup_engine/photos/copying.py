@@ -16,8 +16,9 @@ from typing import IO, NamedTuple
 from dedup_engine.errors import EngineError
 from dedup_engine.photos.store import MOST_BYTES
 from dedup_engine.phrases import _
+from dedup_engine.schema import PICTURE_TYPES
 
-SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".avif"}
+SUFFIXES = {f".{one}" for one in PICTURE_TYPES}
 # Pictures hardly compress, so an archive that grows more than this holds something
 # else.
 MOST_GROWTH, ALWAYS_ALLOWED_BYTES = 20, 200 * 2**20
@@ -39,7 +40,12 @@ class _Entry(NamedTuple):
     open: Callable[[], IO[bytes] | None]
 
 
-def copy_photos(source: Path, folder: Path, name: str | None = None) -> int:
+def copy_photos(
+    source: Path,
+    folder: Path,
+    name: str | None = None,
+    is_wanted: Callable[[str], bool] = bool,
+) -> int:
     """Copy the pictures of a folder or a zip or tar archive, keeping their relative
     paths, and count them.
 
@@ -53,7 +59,11 @@ def copy_photos(source: Path, folder: Path, name: str | None = None) -> int:
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with tempfile.TemporaryDirectory(prefix=".", dir=folder) as staging:
-            paths = _unpack(source, Path(staging), name)
+            paths = [
+                path
+                for path in _unpack(source, Path(staging), name)
+                if is_wanted(str(path))
+            ]
             for path in paths:
                 (folder / path).parent.mkdir(parents=True, exist_ok=True)
                 Path(staging, path).replace(folder / path)

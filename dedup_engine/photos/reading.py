@@ -3,6 +3,7 @@ comment.
 """
 
 import io
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +11,13 @@ from PIL import Image, ImageOps
 
 from dedup_engine.array_files import replacing
 from dedup_engine.photos.hashing import VIEWS, WORDS, Hashes, hash_views
-from dedup_engine.photos.store import MOST_PIXELS, PhotoError, PhotoStore, Problem
+from dedup_engine.photos.store import PhotoError, PhotoStore, Problem
 
 DISPLAY_SIZE = (640, 640)
+# As decoded: a JPEG is decoded at down to an eighth of its width. Pillow itself refuses
+# 179 million, and warns from half that.
+MOST_PIXELS = 70_000_000
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 # Other decoders are never handed a stranger's bytes.
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "AVIF")
 # Change this with the hash, so that cached ones are made again.
@@ -40,10 +45,12 @@ def decode(data: bytes) -> Image.Image:
     """The picture upright, at display size, on white, and without its metadata."""
     try:
         image: Image.Image = Image.open(io.BytesIO(data), formats=FORMATS)
+        image.draft("RGB", DISPLAY_SIZE)
         if image.width * image.height > MOST_PIXELS:
             raise Image.DecompressionBombError
-        image.draft("RGB", DISPLAY_SIZE)
         ImageOps.exif_transpose(image, in_place=True)
+        if image.mode == "I;16":
+            image = _in_eight_bits(image)
         image = image.convert("RGBA" if image.has_transparency_data else "RGB")
         image.thumbnail(DISPLAY_SIZE)
     except Image.DecompressionBombError as error:
@@ -53,6 +60,14 @@ def decode(data: bytes) -> Image.Image:
     flat = Image.new("RGB", image.size, "white")
     flat.paste(image, mask=image if image.mode == "RGBA" else None)
     return flat
+
+
+def _in_eight_bits(image: Image.Image) -> Image.Image:
+    """Pillow's own conversion clips the levels, which leaves nearly all white."""
+    levels = np.asarray(image)
+    grey = (levels >> 8).astype(np.uint8)
+    grey[levels == image.info.get("transparency", -1)] = 255
+    return Image.fromarray(grey)
 
 
 def _cached_hashes(path: Path) -> Hashes | None:

@@ -4,18 +4,19 @@ import json
 import re
 from collections.abc import Mapping
 
-from dedup_engine.schema import Kind
+from dedup_engine.schema import PICTURE_TYPES, Kind
 from dedup_engine.statistics.table import Statistics
 from dedup_engine.statistics.tokens import TokenSets
 from dedup_engine.table import Table
 from dedup_engine.values.text import is_missing
 
 MOST_PER_CELL = 50
+_AFTER_NAME = "|".join(rf"(?<=\.{one})" for one in PICTURE_TYPES)
 # Commas and spaces also occur inside addresses and file names, so they separate only
 # before or after a whole one.
 _SEPARATOR = re.compile(
-    r"""(?ix) [|\n] | [,;]\s | [,;\s](?=['"]?https?://) | (?<=['"]),
-    | (?:(?<=\.jpg)|(?<=\.png)|(?<=\.gif)|(?<=\.jpeg)|(?<=\.webp))[,;\s]"""
+    rf"""(?ix) [|\n] | [,;]\s | [,;\s](?=['"]?https?://) | (?<=['"]),
+    | (?:{_AFTER_NAME})[,;\s]"""
 )
 
 

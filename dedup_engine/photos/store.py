@@ -12,8 +12,7 @@ from pathlib import Path
 
 from dedup_engine.photos.references import is_url
 
-MOST_BYTES = 20 * 2**20
-MOST_PIXELS = 50_000_000
+MOST_BYTES = 50 * 2**20
 _LEAVING = re.compile(r"^/|(?:^|/)\.\.(?:/|$)")
 _ACCEPTED = "image/jpeg, image/png, image/webp, image/*;q=0.5"
 

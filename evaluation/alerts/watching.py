@@ -20,8 +20,14 @@ from evaluation.stats.estimates import Figure
 
 def look_after(dataset: Dataset) -> None:
     """Quick when nothing has changed, since it runs every minute."""
-    if not dataset.generation:
-        return
+    try:
+        if dataset.generation:
+            _check(dataset)
+    finally:
+        delivery.deliver(dataset)
+
+
+def _check(dataset: Dataset) -> None:
     watch = Watch.of(dataset)
     follow_ups.follow(dataset)
     _top_up_audit(dataset, watch)
@@ -38,7 +44,6 @@ def look_after(dataset: Dataset) -> None:
     )
     alerts.follow(dataset, Alert.Kind.MODEL, list(_worse_model(dataset)))
     alerts.follow(dataset, Alert.Kind.QUEUE, list(_stale_questions(dataset, watch)))
-    delivery.deliver(dataset)
 
 
 def _top_up_audit(dataset: Dataset, watch: Watch) -> None:

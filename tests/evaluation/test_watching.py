@@ -113,7 +113,10 @@ def test_a_failed_channel_is_shown_and_tried_again_and_a_private_webhook_needs_l
     settings.ALLOW_PRIVATE_WEBHOOKS = True
     for webhook.status in (500, 204, 204):
         look_after(shop)
-    assert (len(webhook.posted), list(shop.alerts.get().unsent)) == (2, ["email"])
+    assert (len(webhook.posted), list(shop.alerts.get().unsent)) == (
+        2,
+        ["lead@example.org"],
+    )
 
 
 def test_audited_quality_alerts_when_it_is_surely_below_target_or_down(flats):

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from catalog.jobs.leases import Lease
 from catalog.runs import overview
 from evaluation import alerts, audits, reports
-from evaluation.alerts import delivery, watching
+from evaluation.alerts import watching
 
 IMPORT_COUNTS = ("added", "updated", "unchanged", "withdrawn")
 KEPT_FOR = timedelta(days=400)
@@ -21,9 +21,6 @@ KEPT_FOR = timedelta(days=400)
 def report(lease: Lease) -> str:
     dataset = lease.dataset
     watching.look_after(dataset)
-    # Which is not watched, though its inbox may have raised an alert.
-    if not dataset.generation:
-        delivery.deliver(dataset)
     last = dataset.daily_reports.order_by("pk").last()
     imported = dataset.imports.aggregate(
         **{name: Sum(name, default=0) for name in IMPORT_COUNTS}

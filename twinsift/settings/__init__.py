@@ -279,8 +279,8 @@ if CELERY_BROKER_URL.startswith("sqla"):
     EMAIL_USE_TLS,
     EMAIL_USE_SSL,
 ) = backends.mail_server()
-EMAIL_TIMEOUT = 20
-DEFAULT_FROM_EMAIL = os.environ.get("TWINSIFT_MAIL_FROM", "twinsift@localhost")
+EMAIL_BACKEND, EMAIL_TIMEOUT = "evaluation.alerts.smtp.Backend", 20
+DEFAULT_FROM_EMAIL = os.environ.get("TWINSIFT_MAIL_FROM") or "twinsift@localhost"
 ALLOW_PRIVATE_WEBHOOKS = os.environ.get("TWINSIFT_ALLOW_PRIVATE_WEBHOOKS") == "1"
 QDRANT_URL = os.environ.get("QDRANT_URL", "")
 QDRANT_API_KEY = os.environ.get("QDRANT_API_KEY", "")

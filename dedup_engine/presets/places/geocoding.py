@@ -29,6 +29,9 @@ CACHE_FILE = "geocoding.sqlite3"
 # Metres: the best that is believed of a geocoder, and what is assumed when it reports
 # no extent.
 BEST_ACCURACY, UNKNOWN_ACCURACY = 20, 1000
+# Metres, for a `place_rank` up to each: regions, cities, towns, villages, hamlets, blocks
+# and streets. From cities to blocks, they are the extents in Nominatim's manual.
+RANK_ACCURACY = {12: 50_000, 16: 15_000, 18: 4000, 19: 2000, 20: 1000, 25: 500, 27: 200}
 # After this many failures in a row the server is left alone until the next run.
 MOST_FAILURES = 3
 # What an answer in another shape than Nominatim's raises.
@@ -256,24 +259,20 @@ def _connect(settings: GeocoderSettings) -> Callable[[str], Any]:
 
 
 def _read(location: Any) -> Found | None:
-    """Nominatim reports accuracy as the extent of what it found: a house, a street or a
-    whole town.
+    """A place's box may be that of a point, or of one piece of a street, so its rank
+    counts too.
     """
     from geopy.distance import great_circle
 
     if location is None:
         return None
     latitude, longitude = float(location.raw["lat"]), float(location.raw["lon"])
-    if not location.raw.get("boundingbox"):
-        return Found(latitude, longitude, UNKNOWN_ACCURACY)
-    south, north, west, east = map(float, location.raw["boundingbox"])
-    return Found(
-        latitude,
-        longitude,
-        max(
-            round(great_circle((south, west), (north, east)).meters / 2), BEST_ACCURACY
-        ),
-    )
+    rank, extent = int(location.raw.get("place_rank", 30)), UNKNOWN_ACCURACY
+    if box := location.raw.get("boundingbox"):
+        south, north, west, east = map(float, box)
+        extent = round(great_circle((south, west), (north, east)).meters / 2)
+    ranked = (metres for upto, metres in RANK_ACCURACY.items() if rank <= upto)
+    return Found(latitude, longitude, max(extent, next(ranked, BEST_ACCURACY)))
 
 
 class _CacheError(Exception):
@@ -324,6 +323,7 @@ class _Cache:
         return hashlib.blake2b(
             f"{self._server}\n{query.casefold()}".encode(errors="replace"),
             digest_size=16,
+            salt=b"ranked",  # change it with `_read`, so that answers are asked again
         ).digest()
 
     def _execute(self, statement: str, *parameters: object) -> list[Any]:

@@ -4,6 +4,7 @@ import socket
 import ssl
 import threading
 import time
+from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -38,6 +39,7 @@ class Site(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url, self.replies = f"http://127.0.0.1:{self.server_port}", dict(REPLIES)
         self.asked: list[str] = []
+        self.credentials: list[str | None] = []
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -45,6 +47,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         self.server.asked.append(self.path)
+        self.server.credentials.append(self.headers["Authorization"])
         with suppress(OSError):
             self.wfile.write(
                 self.server.replies.get(self.path, b"HTTP/1.0 404 Not Found\r\n\r\n")
@@ -106,6 +109,28 @@ def test_open_addresses_are_public(address: str) -> None:
 @pytest.mark.parametrize("path", ["/photo", "/unsized", "/moved", "/slow-redirect"])
 def test_a_photo_is_downloaded(site: Site, path: str) -> None:
     assert download(site.url + path, "*/*", 10**6, anywhere) == PHOTO
+
+
+@pytest.mark.parametrize("other", [b"", b"Server: caf\xe9\r\n"])
+@pytest.mark.parametrize("location", ["/foto/byt-č.jpg", "/foto/byt-%C4%8D.jpg"])
+def test_a_redirect_to_an_address_in_utf8_is_encoded_once(site, location, other):
+    site.replies["/foto/byt-%C4%8D.jpg"] = REPLIES["/photo"]
+    moved = b"HTTP/1.0 302 Found\r\n%sLocation: %s\r\n\r\n"
+    site.replies["/moved"] = moved % (other, location.encode())
+    assert download(f"{site.url}/moved", "*/*", 10**6, anywhere) == PHOTO
+
+
+def test_a_password_in_the_address_is_sent_to_its_own_server_only(site):
+    with Site() as other:
+        threading.Thread(target=other.serve_forever, args=(0.01,), daemon=True).start()
+        moved = b"HTTP/1.0 302 Found\r\nLocation: %s\r\n\r\n"
+        site.replies["/moved"] = moved % f"{site.url}/away".encode()
+        site.replies["/away"] = moved % f"{other.url}/photo".encode()
+        url = site.url.replace("//", "//feed:p%40ss@")
+        assert download(f"{url}/moved", "*/*", 10**6, anywhere) == PHOTO
+        other.shutdown()
+    assert site.credentials == [f"Basic {b64encode(b'feed:p@ss').decode()}"] * 2
+    assert other.credentials == [None]
 
 
 def test_the_guard_is_asked_again_after_a_redirect(site: Site) -> None:

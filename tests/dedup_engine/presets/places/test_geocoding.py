@@ -11,6 +11,7 @@ import pytest
 from geopy.extra.rate_limiter import RateLimiter
 
 from dedup_engine.pipeline import gather_evidence
+from dedup_engine.presets.places.columns import ACCURACY_COLUMN
 from dedup_engine.presets.places.geocoding import (
     MOST_FAILURES,
     GeocoderSettings,
@@ -189,3 +190,13 @@ def test_a_wrong_setting_is_a_warning(geocode, server, tmp_path):
     assert "not set up" in geocode(url="")[2]["warning"]
     assert "cache" in geocode(cache=tmp_path / "file")[2]["warning"]
     assert server.asked == []
+
+
+@pytest.mark.parametrize(
+    ("rank", "metres"), [(8, 50_000), (16, 15_000), (18, 4000), (26, 200), (30, 20)]
+)
+def test_a_place_with_the_box_of_a_point_is_as_vague_as_its_rank(
+    geocode, server, rank, metres
+):
+    server.fault = 200, json.dumps([result(35.5, 18.5, 0.00005) | {"place_rank": rank}])
+    assert geocode()[0].columns[ACCURACY_COLUMN][2] == str(metres)
