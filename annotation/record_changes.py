@@ -14,7 +14,9 @@ from catalog import erasures
 from catalog.accounts.models import User
 from catalog.files.sheet import Sheet
 from catalog.imports import importing
-from catalog.models import Dataset, Import, Record
+from catalog.models import Dataset, Erasure, Import, Record
+from catalog.records import erased
+from catalog.runs import traces
 from dedup_engine.progress import Progress, silent
 
 
@@ -54,12 +56,26 @@ def reshape(dataset: Dataset, change: Callable[..., Import], *arguments: Any) ->
 
 def erase(dataset: Dataset, records: Iterable[Record]) -> str:
     """The caller then starts a run."""
-    ids = sorted({record.pk for record in records})
-    erasures.delete_photos(dataset, ids)  # first, while the records still name them
     with transaction.atomic():
-        message = erasures.erase(dataset.lock(), ids)
+        message = erasures.erase(dataset.lock(), sorted({one.pk for one in records}))
         live_review.follow_withdrawals(dataset)
     return message
+
+
+def erase_again(dataset: Dataset) -> None:
+    """In a dataset that was restored, what has been erased since its backup."""
+    if later := erased.since_backup(dataset):
+        found = [
+            record
+            for record in dataset.records.only("dataset", "source", "key").iterator()
+            if Erasure.of_record(dataset.uid, record.source, record.key) in later
+        ]
+        with transaction.atomic():
+            erased.add(dataset.lock(), later)
+            if found:
+                erase(dataset, found)
+    if traces.are_owed(dataset):
+        traces.clear(dataset)
 
 
 def follow(dataset: Dataset, since: int) -> None:

@@ -1,7 +1,9 @@
 """Refusals, and telling a full disk or a lost database from a fault in Twinsift."""
 
 import re
+import shutil
 
+from django.conf import settings
 from django.db import InterfaceError, OperationalError
 from django.utils.translation import gettext as _
 
@@ -37,9 +39,12 @@ FULL_DISK = re.compile(
 
 
 def is_full_disk(error: BaseException | None) -> bool:
-    return error is not None and (
-        bool(FULL_DISK.search(str(error))) or is_full_disk(error.__context__)
-    )
+    if error is None:
+        return False
+    # All that SQLite says when it has no room for its shared memory.
+    if "disk I/O error" in str(error):
+        return shutil.disk_usage(settings.HOME).free < 2**20
+    return bool(FULL_DISK.search(str(error))) or is_full_disk(error.__context__)
 
 
 def is_lost_database(error: BaseException | None) -> bool:

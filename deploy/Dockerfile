@@ -17,4 +17,5 @@ USER twinsift
 VOLUME /data
 EXPOSE 8000
 ENTRYPOINT ["twinsift"]
+# It wants TWINSIFT_URL, the address of a proxy that ends TLS.
 CMD ["serve", "--host", "0.0.0.0"]

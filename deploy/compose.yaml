@@ -10,31 +10,63 @@ x-twinsift: &twinsift
   environment:
     DATABASE_URL: postgresql://twinsift:${POSTGRES_PASSWORD:?set it in deploy/.env}@postgres:5432/twinsift
     REDIS_URL: redis://redis:6379/0
-    QDRANT_URL: ${QDRANT_URL:-}
-    QDRANT_API_KEY: ${QDRANT_API_KEY:-}
-    KAFKA_BROKERS: ${KAFKA_BROKERS:-}
+    TWINSIFT_URL: &url ${TWINSIFT_URL:-https://localhost}
+    TWINSIFT_PROXY: ${TWINSIFT_PROXY:-*} # only this host and these containers reach `web`
     TWINSIFT_HOSTS: web,${TWINSIFT_HOSTS:-}
-    TWINSIFT_URL: ${TWINSIFT_URL:-}
-    TWINSIFT_PROXY: ${TWINSIFT_PROXY:-}
     TWINSIFT_INBOX: /inbox
-    TWINSIFT_DAILY_AT: ${TWINSIFT_DAILY_AT:-03:00}
     TWINSIFT_METRICS_TOKEN: ${TWINSIFT_METRICS_TOKEN:?set it in deploy/.env}
-    TWINSIFT_SMTP_URL: ${TWINSIFT_SMTP_URL:-}
-    TWINSIFT_MAIL_FROM: ${TWINSIFT_MAIL_FROM:-twinsift@localhost}
-    TWINSIFT_LOG_FORMAT: json
-    TWINSIFT_LOG_LEVEL: info
+    TWINSIFT_LOG_FORMAT: ${TWINSIFT_LOG_FORMAT:-json}
+    TWINSIFT_LOG_LEVEL: ${TWINSIFT_LOG_LEVEL:-info}
+    # These come from deploy/.env, if it has them.
+    AWS_ACCESS_KEY_ID:
+    AWS_SECRET_ACCESS_KEY:
+    KAFKA_BROKERS:
+    KAFKA_CONFIG:
+    QDRANT_API_KEY:
+    QDRANT_REPLICAS:
+    QDRANT_SHARDS:
+    QDRANT_URL:
+    TWINSIFT_ALLOW_PRIVATE_PHOTOS:
+    TWINSIFT_ALLOW_PRIVATE_WEBHOOKS:
+    TWINSIFT_CALLS_PER_MINUTE:
+    TWINSIFT_CHUNKED_FROM:
+    TWINSIFT_CHUNK_PROCESSES:
+    TWINSIFT_CHUNK_SIZE:
+    TWINSIFT_DAILY_AT:
+    TWINSIFT_GEOCODER_DELAY:
+    TWINSIFT_GEOCODER_URL:
+    TWINSIFT_INBOX_QUIET_SECONDS:
+    TWINSIFT_MAIL_FROM:
+    TWINSIFT_MAP_CREDIT:
+    TWINSIFT_MAP_TILES:
+    TWINSIFT_OIDC_CLIENT_ID:
+    TWINSIFT_OIDC_CLIENT_SECRET:
+    TWINSIFT_OIDC_ISSUER:
+    TWINSIFT_OIDC_NAME_CLAIM:
+    TWINSIFT_SHARED_STORAGE:
+    TWINSIFT_SMTP_URL:
   volumes:
     - data:/data
     - ./inbox:/inbox:ro
+    - ./config:/config:ro
   depends_on:
     postgres: {condition: service_healthy}
     redis: {condition: service_healthy}
 
 services:
+  proxy:
+    image: caddy:2.11.2
+    restart: unless-stopped
+    environment:
+      TWINSIFT_URL: *url
+      TWINSIFT_UPSTREAM: web:8000
+    volumes: ["./Caddyfile:/etc/caddy/Caddyfile:ro", "./config:/certificates:ro", "caddy:/data"]
+    ports: ["${TWINSIFT_ADDRESS:-127.0.0.1}:80:80", "${TWINSIFT_ADDRESS:-127.0.0.1}:443:443"]
+
   web:
     <<: *twinsift
     command: [serve, --host, 0.0.0.0, --port, "8000", --web-only]
-    ports: ["${TWINSIFT_ADDRESS:-127.0.0.1}:8000:8000"]
+    ports: ["127.0.0.1:8000:8000"]
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as web; web.urlopen('http://127.0.0.1:8000/ready/')"]
       interval: 10s
@@ -70,7 +102,7 @@ services:
       start_period: 1m
 
   redis:
-    image: redis:7
+    image: redis:7.4
     restart: unless-stopped
     command: [redis-server, --save, ""] # the jobs are in the database
     healthcheck:
@@ -79,10 +111,12 @@ services:
 
   qdrant:
     profiles: [qdrant]
-    image: qdrant/qdrant:v1
+    image: qdrant/qdrant:v1.19.2
     restart: unless-stopped
     environment:
-      QDRANT__TELEMETRY_DISABLED: "true"
+      - QDRANT__TELEMETRY_DISABLED=true
+      # Left unset with no key, since Qdrant takes an empty one for a key too.
+      - QDRANT__SERVICE__API_KEY${QDRANT_API_KEY:+=${QDRANT_API_KEY}}
     volumes: ["qdrant:/qdrant/storage"]
 
   stream:
@@ -139,7 +173,9 @@ services:
     environment:
       AIRFLOW__CORE__DAGS_FOLDER: /dags
       AIRFLOW__CORE__LOAD_EXAMPLES: "false"
-      AIRFLOW_CONN_TWINSIFT: http://:${TWINSIFT_API_TOKEN:-}@${TWINSIFT_API_HOST:-web:8000}
+      # It calls from inside, as the proxy does, and the header spares it the redirect.
+      AIRFLOW_CONN_TWINSIFT: http://:${TWINSIFT_API_TOKEN:-}@${TWINSIFT_API_HOST:-web:8000}?X-Forwarded-Proto=https
+      TWINSIFT_POKE_SECONDS:
       TWINSIFT_DATASETS: ${TWINSIFT_DATASETS:-}
     volumes: ["./airflow:/dags:ro", "airflow:/opt/airflow"]
     ports: ["127.0.0.1:8080:8080"]
@@ -147,4 +183,4 @@ services:
 secrets:
   metrics_token: {environment: TWINSIFT_METRICS_TOKEN}
 
-volumes: {data: {}, postgres: {}, qdrant: {}, kafka: {}, prometheus: {}, grafana: {}, airflow: {}}
+volumes: {data: {}, caddy: {}, postgres: {}, qdrant: {}, kafka: {}, prometheus: {}, grafana: {}, airflow: {}}

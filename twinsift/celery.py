@@ -21,6 +21,7 @@ from catalog.runs import chunks
 from evaluation.alerts import decision_hooks
 from evaluation.alerts.watching import look_after
 from twinsift.operations.daily import advance_all
+from twinsift.operations.tidying import tidy
 
 logger = logging.getLogger(__name__)
 
@@ -60,6 +61,7 @@ def take_chunks(job_id: int) -> None:
 
 @app.task
 def recover_jobs() -> None:
+    tidy()
     jobs.recover()
     receipts.apply_all(older_than=receipts.ABANDONED)
 

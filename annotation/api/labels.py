@@ -115,7 +115,7 @@ class ImportLabels(DatasetView):
         user = signed_in(request)
         outcome = import_labels(
             self.dataset,
-            uploads.read_now(user=user, **self.given(FileSerializer)),
+            uploads.read_now(**self.given(FileSerializer)),
             user,
         )
         return Response(shapes.LabelImportSerializer(outcome).data)

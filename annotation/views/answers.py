@@ -53,6 +53,6 @@ def upload_labels(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     user = signed_in(request)
     messages.success(
         request,
-        str(import_labels(dataset, uploads.read_now(chosen_file(request), user), user)),
+        str(import_labels(dataset, uploads.read_now(chosen_file(request)), user)),
     )
     return back(request, dataset)

@@ -1,6 +1,15 @@
+from datetime import datetime, timedelta
+
 from django.contrib.auth.models import AbstractUser
 from django.db import models
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+
+TOKEN_DAYS, MOST_TOKEN_DAYS = 90, 36_500
+
+
+def usual_expiry() -> datetime:
+    return timezone.now() + timedelta(days=TOKEN_DAYS)
 
 
 class Role(models.IntegerChoices):
@@ -17,6 +26,24 @@ class User(AbstractUser):
     )
 
 
+class Identity(models.Model):
+    """Who a person is to an OpenID provider. Unlike a name, this is never reused."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="identities")
+    issuer = models.TextField()
+    subject = models.TextField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["issuer", "subject"], name="one_person_per_subject"
+            ),
+            models.UniqueConstraint(
+                fields=["issuer", "user"], name="one_subject_per_person"
+            ),
+        ]
+
+
 class Token(models.Model):
     """An API token. Only its hash is kept."""
 
@@ -30,6 +57,11 @@ class Token(models.Model):
         choices=Role, null=True, help_text="The highest that it acts in."
     )
     created_at = models.DateTimeField(auto_now_add=True)
+    expires_at = models.DateTimeField(default=usual_expiry)
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at <= timezone.now()
 
     @property
     def is_scoped(self) -> bool:

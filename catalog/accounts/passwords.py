@@ -39,6 +39,7 @@ def reset_password(user: User, seed: bytes | None = None) -> str:
     password = password_from(seed or secrets.token_bytes(32))
     user.set_password(password)
     user.save(update_fields=["password"] if user.pk else None)
+    user.identities.all().delete()
     end_lockout(username=user.username)
     return password
 

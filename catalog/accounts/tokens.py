@@ -2,14 +2,16 @@
 
 import hashlib
 import secrets
+from datetime import timedelta
 
 from django import forms
+from django.utils import timezone
 from django.utils.http import urlsafe_base64_encode
 from django.utils.translation import gettext_lazy as _
 from rest_framework.authentication import TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 
-from catalog.accounts.models import Role, Token, User
+from catalog.accounts.models import MOST_TOKEN_DAYS, TOKEN_DAYS, Role, Token, User
 
 
 def secret_from(seed: bytes) -> str:
@@ -21,12 +23,18 @@ def issue(
     name: str,
     dataset: str = "",
     role: int | None = None,
+    days: int | None = None,
     seed: bytes | None = None,
 ) -> str:
     """A new token's secret, which cannot be read again."""
     secret = secret_from(seed or secrets.token_bytes(32))
     Token.objects.create(
-        user=user, name=name, dataset=dataset, role=role, digest=_digest(secret)
+        user=user,
+        name=name,
+        dataset=dataset,
+        role=role,
+        digest=_digest(secret),
+        expires_at=timezone.now() + timedelta(days=days or TOKEN_DAYS),
     )
     return secret
 
@@ -47,6 +55,8 @@ class BearerAuthentication(TokenAuthentication):
         )
         if token is None:
             raise AuthenticationFailed(_("This token is unknown or has been revoked."))
+        if token.has_expired:
+            raise AuthenticationFailed(_("This token has expired. Make a new one."))
         return token.user, token
 
 
@@ -63,6 +73,13 @@ class TokenForm(forms.ModelForm):
         choices=[("", _("Any")), *Role.choices],
         coerce=int,
         empty_value=None,
+        required=False,
+    )
+    days = forms.IntegerField(
+        label=_("Days until it expires"),
+        initial=TOKEN_DAYS,
+        min_value=1,
+        max_value=MOST_TOKEN_DAYS,
         required=False,
     )
 

@@ -5,7 +5,6 @@ import csv
 import json
 import os
 import re
-import secrets
 import shutil
 from collections.abc import Iterable, Sequence
 from itertools import chain
@@ -16,6 +15,7 @@ from typing import BinaryIO
 import pyarrow as pa
 from pyarrow.parquet import ParquetWriter
 
+from catalog import temporary
 from catalog.bulk import batches
 from catalog.errors import Refusal
 from catalog.files.xlsx import write_xlsx
@@ -87,19 +87,13 @@ def save_table(
     """
     check_destination(path)
     target = path.resolve()
-    draft = target.with_name(f".twinsift-{secrets.token_hex(8)}.part")
     try:
-        with draft.open("xb") as file:
+        with temporary.replacing(target) as file:
             if target.exists():
-                shutil.copymode(target, draft)
+                shutil.copymode(target, file.name)
             write_table(file, path.suffix, columns, rows, raw=raw)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
     except OSError as error:
         raise Refusal(f"Cannot write {path}: {error.strerror}.") from error
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def check_destination(path: Path) -> None:

@@ -3,14 +3,13 @@
 import shutil
 from collections.abc import Iterable, Sequence
 from itertools import chain
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 from xlsxwriter import Workbook
 from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
+from catalog import temporary
 from catalog.errors import Refusal
 from catalog.files.sheet import excerpt
 from catalog.files.wording import _
@@ -27,10 +26,10 @@ def write_xlsx(
         raise _too_large()
     # Built aside, because closing a workbook after a refusal would leave a valid but
     # incomplete file.
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "table.xlsx")
+    with temporary.folder() as folder:
+        path = folder / "table.xlsx"
         with Workbook(
-            path, {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
+            path, {"constant_memory": True, "tmpdir": str(folder), "use_zip64": True}
         ) as book:
             _fill(book, columns, rows)
         with path.open("rb") as built:

@@ -1,19 +1,19 @@
 """What a file would change in a dataset. Nothing here writes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from catalog import records
 from catalog.bulk import batches
 from catalog.imports.identity import identify
-from catalog.imports.layout import Layout, Map
+from catalog.imports.layout import Layout
 from catalog.imports.matching_columns import is_unrelated
-from catalog.imports.versions import Change, filled, known_versions
+from catalog.imports.versions import Change, known_versions, merged
 from catalog.models import RecordVersion
 from catalog.models.datasets import ID, SOURCE
-from dedup_engine.mapping.cells import mapped
+from catalog.records import erased
 
 STATES = ("added", "updated", "unchanged", "withdrawn")
 EXAMPLES = 3
@@ -35,7 +35,9 @@ class Changes:
     def __init__(self, layout: Layout, replace_source: bool) -> None:
         self.layout, self.dataset = layout, layout.dataset
         self._replaces = replace_source
-        self.rows = identify(layout)
+        rows = identify(layout)
+        self.erased = erased.among(self.dataset, (row[:2] for row in rows))
+        self.rows = [row for row in rows if row[:2] not in self.erased]
         self.counts = dict.fromkeys(STATES, 0)
         self.examples: dict[str, list[Sample]] = {state: [] for state in STATES}
         # By source: of the listed records that it has, how many there are, how many
@@ -115,35 +117,9 @@ class Changes:
     def _change(
         self, source: str, key: str, old: RecordVersion | None, cells: dict[str, str]
     ) -> Change:
-        """Columns that the file lacks keep their values, so a file of new prices loses
-        no description.
-        """
-        mapping, kinds = self.mappings[source], self.layout.kind_of
-        before = (old.typed or old.values) if old else {}
-        if not mapping:
-            values = {
-                name: text
-                for name, text in (before | cells).items()
-                if text and name in kinds
-            }
-            return Change(source, key, old, values)
-        typed = filled(_without_replaced(before, cells, mapping) | cells)
-        values = {}
-        for name, text in mapped(typed, mapping).items():
-            if name in self._roles and name in typed:
-                values[name] = typed[name]  # an export has it under two headers
-            elif text and name in kinds:
-                values[name] = text
-        if (
-            old
-            and old.values == values
-            and self._content(before) == self._content(typed)
-        ):
-            return Change.of(old, values, old.typed)
-        return Change(source, key, old, values, None if typed == values else typed)
-
-    def _content(self, cells: Mapping[str, str]) -> dict[str, str]:
-        return {name: text for name, text in cells.items() if name not in self._roles}
+        return merged(
+            source, key, old, cells, self.mappings[source], self.layout.kind_of
+        )
 
     def _count(self, change: Change) -> Change:
         state, old, source = change.state, change.old, change.source
@@ -173,20 +149,3 @@ class Changes:
             if old and old.get(name) != new.get(name)
         }
         return Sample(change.key, change.source, title, differing)
-
-
-def _without_replaced(
-    before: Mapping[str, str], cells: Mapping[str, str], mapping: Map
-) -> dict[str, str]:
-    """A column that now comes under another header is not joined with its old value."""
-    renewed = {
-        column
-        for header in cells
-        if header not in before
-        for column in mapping.get(header, [header])
-    }
-    return {
-        header: text
-        for header, text in before.items()
-        if header in cells or renewed.isdisjoint(mapping.get(header, [header]))
-    }

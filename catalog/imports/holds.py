@@ -54,7 +54,7 @@ def before_storing(changes: Changes) -> Iterator[str]:
             return
 
 
-def after_comparing(changes: Changes) -> Iterator[str]:
+def after_comparing(changes: Changes, quotes_records: bool = True) -> Iterator[str]:
     """Before anything is withdrawn."""
     for source, count in changes.unrelated.items():
         is_most = 2 * count > changes.compared[source]
@@ -62,6 +62,8 @@ def after_comparing(changes: Changes) -> Iterator[str]:
         if is_most and count > 1:
             sample = changes.first_unrelated[source]
             before, after = next(iter(sample.changes.values()))
+            if not quotes_records:
+                before, after = sample.id, "…"
             yield _(
                 "Most known ids (%(count)s of %(known)s) would get unrelated content: "
                 "“%(before)s” would become “%(after)s”. If this file is another "

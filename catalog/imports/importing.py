@@ -4,7 +4,7 @@ An import is one transaction: it all happens, or none of it.
 """
 
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 
 from django.db import transaction
@@ -20,7 +20,7 @@ from catalog.imports import comparability, holds, own_exports, undoing, versions
 from catalog.imports.changes import STATES, Changes, Sample
 from catalog.imports.layout import Layout, Map
 from catalog.imports.options import Options
-from catalog.imports.versions import Change, Identity
+from catalog.imports.versions import Identity
 from catalog.models import Dataset, Import
 from catalog.models.datasets import ID
 from dedup_engine.progress import Progress, silent
@@ -93,7 +93,7 @@ def import_sheet(
                     "storing", min(sum(changes.counts.values()) / len(sheet.rows), 1)
                 )
                 versions.write(dataset, batch, some)
-            _hold(list(holds.after_comparing(changes)), options)
+            _hold(list(holds.after_comparing(changes, options.quotes_records)), options)
             withdrawals.withdraw(dataset, list(changes.leaving), dataset.last_change)
             vars(batch).update(changes.counts, notes=notes)
             batch.way_back = {"returned": changes.returning}
@@ -109,15 +109,26 @@ def import_sheet(
 
 
 def store(
-    dataset: Dataset, batch: Import, records: Mapping[Identity, dict[str, str]]
+    dataset: Dataset,
+    batch: Import,
+    records: Mapping[Identity, dict[str, str]],
+    whole: Container[Identity],
 ) -> None:
-    """Under the lock: add and replace whole records, and count them in `batch`."""
+    """Under the lock: add and update records, and count them in `batch`.
+
+    Those that are `whole` keep none of their values.
+    """
     dataset.next_change()
-    known = versions.known_versions(dataset, records)
-    changes = [
-        Change(*identity, known.get(identity), versions.filled(values))
-        for identity, values in records.items()
-    ]
+    known, kinds, changes = (
+        versions.known_versions(dataset, records),
+        dict(dataset.columns),
+        [],
+    )
+    for (source, key), cells in records.items():
+        old, mapping = known.get((source, key)), dataset.mapping_of(source)
+        kept = None if (source, key) in whole else old
+        changes.append(versions.merged(source, key, kept, cells, mapping, kinds))
+        changes[-1].old = old
     for state in (one.state for one in changes):
         setattr(batch, state, getattr(batch, state) + 1)
     versions.write(dataset, batch, changes)
@@ -160,6 +171,9 @@ def _compare(layout: Layout, options: Options) -> tuple[Changes, list[str]]:
                 "new record."
             )
         )
+    if changes.erased:
+        message = _("Rows left out, since their records were erased: %(count)s.")
+        notes.append(message % {"count": len(changes.erased)})
     if moved := [
         f"{header} → {' + '.join(to)}"
         for header, to in layout.mapping.items()

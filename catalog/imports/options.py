@@ -17,6 +17,8 @@ class Options:
     source: str | None = None
     replace_source: bool = False
     force: bool = False
+    # Off where a refusal is stored, beyond the reach of an erasure.
+    quotes_records: bool = True
     # For a header, the dataset's columns that it fills; none for a column of its own.
     mapping: Names = field(default_factory=dict)
     rules: Names = field(default_factory=dict)

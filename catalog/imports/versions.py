@@ -10,7 +10,9 @@ from catalog.bulk import batches, insert_rows
 from catalog.clusters import events, withdrawals
 from catalog.clusters.generation import Generation
 from catalog.models import ClusterEvent, Dataset, Import, Record, RecordVersion
+from catalog.models.datasets import ID, SOURCE
 from catalog.records.search import searchable
+from dedup_engine.mapping.cells import ColumnMap, mapped
 
 Identity = tuple[str, str]  # source and id
 _as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
@@ -46,6 +48,58 @@ class Change:
 
 def filled(cells: Mapping[str, str]) -> dict[str, str]:
     return {name: text for name, text in cells.items() if text}
+
+
+def merged(
+    source: str,
+    key: str,
+    old: RecordVersion | None,
+    cells: dict[str, str],
+    mapping: ColumnMap,
+    kinds: Mapping[str, str],
+) -> Change:
+    """Columns that the cells lack keep their values, so new prices lose no
+    description.
+    """
+
+    def content(row: Mapping[str, str]) -> dict[str, str]:
+        return {name: row[name] for name in row if kinds.get(name) not in (ID, SOURCE)}
+
+    before = (old.typed or old.values) if old else {}
+    if not mapping:
+        values = {
+            name: text
+            for name, text in (before | cells).items()
+            if text and name in kinds
+        }
+        return Change(source, key, old, values)
+    typed = filled(_without_replaced(before, cells, mapping) | cells)
+    values = {}
+    for name, text in mapped(typed, mapping).items():
+        if kinds.get(name) in (ID, SOURCE) and name in typed:
+            values[name] = typed[name]  # an export has it under two headers
+        elif text and name in kinds:
+            values[name] = text
+    if old and old.values == values and content(before) == content(typed):
+        return Change.of(old, values, old.typed)
+    return Change(source, key, old, values, None if typed == values else typed)
+
+
+def _without_replaced(
+    before: Mapping[str, str], cells: Mapping[str, str], mapping: ColumnMap
+) -> dict[str, str]:
+    """A column that now comes under another header is not joined with its old value."""
+    renewed = {
+        column
+        for header in cells
+        if header not in before
+        for column in mapping.get(header, [header])
+    }
+    return {
+        header: text
+        for header, text in before.items()
+        if header in cells or renewed.isdisjoint(mapping.get(header, [header]))
+    }
 
 
 def known_versions(

@@ -20,7 +20,7 @@ from django.utils import timezone, translation
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
-from catalog import errors
+from catalog import errors, processes
 from catalog.accounts.models import User
 from catalog.errors import Refusal
 from catalog.jobs import leases
@@ -85,7 +85,7 @@ def perform_here(
         queue=_queue_of(kind),
         arguments=arguments,
         attended=True,
-        holder=leases.this_process(),
+        holder=processes.this_process(),
     )
     try:
         while not (lease := leases.claim(job.pk, watcher)):

@@ -1,6 +1,5 @@
 """The right to do a job. A process that has lost it can no longer write."""
 
-import socket
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -8,13 +7,13 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import Any
 
-import psutil
 from django.db import IntegrityError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from catalog.errors import DATABASE_ERRORS
 from catalog.models import Chunk, Job
+from catalog.processes import has_died, this_process
 from dedup_engine.progress import Countdown
 
 # Long, because the embedded index holds the GIL and so stalls the heartbeat. A dead
@@ -165,10 +164,6 @@ def claim(job_id: int, watcher: Callable[[Job], None] | None = None) -> Lease | 
         return None
 
 
-def this_process() -> dict[str, Any]:
-    return {"host": socket.gethostname(), "pid": psutil.Process().pid}
-
-
 def is_abandoned(job: Job | Chunk) -> bool:
     """Whether the process that holds a job has died, or has not been heard from for a
     whole lease.
@@ -176,14 +171,3 @@ def is_abandoned(job: Job | Chunk) -> bool:
     if job.lease_ends and job.lease_ends < timezone.now():
         return True
     return job.holder is not None and has_died(**job.holder)
-
-
-def has_died(host: str, pid: int) -> bool:
-    """Only a process of this host can be known to have."""
-    try:
-        return (
-            host == socket.gethostname()
-            and psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-        )
-    except psutil.NoSuchProcess:
-        return True

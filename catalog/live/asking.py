@@ -20,6 +20,7 @@ from catalog.imports.layout import Layout
 from catalog.imports.options import Options
 from catalog.models import Dataset, MatchRequest, Record
 from catalog.models.datasets import ID, SOURCE
+from catalog.records import erased
 from dedup_engine.constraints import Constraints
 from dedup_engine.mapping.cells import mapped
 
@@ -68,6 +69,11 @@ def read(
         raise Refusal(_("This dataset has not been matched yet. Run it first."))
     if is_stored and not all(one.key for one in questions):
         raise Refusal(_("A record needs an id to be stored."))
+    if is_stored and (
+        gone := erased.among(dataset, ((one.source, one.key) for one in questions))
+    ):
+        message = _("Record “%(id)s” was erased, so it cannot be stored again.")
+        raise Refusal(message % {"id": min(gone)[1]})
     return sheets, questions
 
 

@@ -12,7 +12,14 @@ from catalog.models.clusters import (
 from catalog.models.datasets import Dataset, Grant, ModelVersion, Run
 from catalog.models.jobs import Chunk, Job
 from catalog.models.live import LivePair, LiveRecord, MatchRequest
-from catalog.models.records import Example, Import, Record, RecordVersion, Upload
+from catalog.models.records import (
+    Erasure,
+    Example,
+    Import,
+    Record,
+    RecordVersion,
+    Upload,
+)
 
 __all__ = [
     "Chunk",
@@ -21,6 +28,7 @@ __all__ = [
     "Dataset",
     "Decision",
     "DecisionMember",
+    "Erasure",
     "Example",
     "Grant",
     "Import",

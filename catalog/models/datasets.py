@@ -23,6 +23,8 @@ from dedup_engine.settings import (
 
 # A column has one of these roles, or a `Kind`.
 ID, SOURCE = "id", "source"
+# In a dataset's folder, while the matcher's files hold the text of erased records.
+TRACES_FILE = "traces"
 
 
 class Dataset(models.Model):
@@ -34,6 +36,12 @@ class Dataset(models.Model):
         default=False, help_text="The records were made up by a program."
     )
     created_at = models.DateTimeField(auto_now_add=True)
+    held_by = models.TextField(
+        blank=True,
+        db_default="",
+        default="",
+        help_text="If set, it is deleted once no temporary folder has this name.",
+    )
 
     columns = models.JSONField(
         default=list, help_text="[name, kind] for each column, in export order."

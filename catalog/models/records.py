@@ -1,13 +1,16 @@
 """Records, their versions, and the files that bring them."""
 
+import hashlib
+import json
 import uuid
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Self
 
 from django.conf import settings
 from django.db import models
 
 from catalog.models.datasets import Dataset
+from dedup_engine.mapping.identity import folded
 
 
 class Import(models.Model):
@@ -100,6 +103,39 @@ class RecordVersion(models.Model):
                 fields=["record", "number"], name="one_version_per_number"
             )
         ]
+
+
+class Erasure(models.Model):
+    """A record that was erased, and that nothing may bring back.
+
+    Only digests name it, since they are also kept when the dataset has gone.
+    """
+
+    dataset = models.ForeignKey(
+        Dataset, models.CASCADE, related_name="erasures", db_index=False
+    )
+    digest = models.CharField(max_length=32, help_text="Of its source and id.")
+    photos = models.JSONField(default=list, help_text="Those of its own photos' paths.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["dataset", "digest"], name="one_erasure_per_record"
+            )
+        ]
+
+    @staticmethod
+    def of_record(dataset: uuid.UUID, source: str, key: str) -> str:
+        return _digest(dataset, folded(source), key)
+
+    @staticmethod
+    def of_photo(dataset: uuid.UUID, reference: str) -> str:
+        return _digest(dataset, str(PurePosixPath(reference.replace("\\", "/"))))
+
+
+def _digest(dataset: uuid.UUID, *texts: str) -> str:
+    text = json.dumps(texts).encode()
+    return hashlib.blake2b(text, digest_size=16, salt=dataset.bytes).hexdigest()
 
 
 class Upload(models.Model):

@@ -13,6 +13,7 @@ from django.conf import settings
 from django.db import transaction
 
 from catalog.models import Dataset
+from catalog.records import erased
 from dedup_engine.photos.copying import copy_photos
 from dedup_engine.photos.hashing import distance
 from dedup_engine.photos.reading import read_hashes
@@ -40,7 +41,9 @@ def store(dataset: Dataset) -> PhotoStore:
 
 def add(dataset: Dataset, source: Path, name: str | None = None) -> int:
     """Copy in the pictures of a folder or archive for the next run, and count them."""
-    count = copy_photos(source, dataset.photo_folder, name)
+    count = copy_photos(
+        source, dataset.photo_folder, name, erased.allows_photo(dataset)
+    )
     with transaction.atomic():
         dataset.lock().note_inputs(photos=dataset.next_change())
     return count

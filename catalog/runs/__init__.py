@@ -15,14 +15,13 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from numpy.typing import NDArray
 
-from catalog.bulk import compact_database
 from catalog.clusters import settled
 from catalog.clusters.pairs import ADOPTED_FILE, RECORDS_FILE, SCORES_FILE, ScoredPairs
 from catalog.clusters.positions import ABSENT, Positions
 from catalog.jobs.folders import written_whole
 from catalog.jobs.leases import Lease
-from catalog.models import Dataset, Run
-from catalog.runs import index, publishing, results
+from catalog.models import Run
+from catalog.runs import index, publishing, results, traces
 from catalog.runs.gathering import current_evidence, forget_evidence
 from catalog.runs.model_versions import model_of
 from dedup_engine.evidence import Evidence
@@ -137,9 +136,8 @@ def publish(lease: Lease, reading: Reading, adoption: Adoption | None = None) ->
         "records_changed": reading.records_changed,
     }
     index.prepare_for(lease, run)
-    earlier = dataset.live_run
     publishing.publish(lease, run, pairs, labels, constraints)
-    if _has_traces(dataset, earlier):
+    if traces.are_owed(dataset) and traces.is_replaced(dataset):
         _clear_traces(lease)
     return _describe(run)
 
@@ -155,7 +153,7 @@ def _clear_traces(lease: Lease) -> None:
     """Otherwise the earlier run's files would stay until the next run."""
     time.sleep(READERS_SECONDS)
     publishing.prune(lease)
-    compact_database()
+    traces.clear(lease.dataset, lease.job)
 
 
 def _describe(run: Run) -> str:
@@ -173,8 +171,3 @@ def _describe(run: Run) -> str:
             "was used."
         )
     return message
-
-
-def _has_traces(dataset: Dataset, run: Run | None) -> bool:
-    """Whether records were erased after this run read them."""
-    return (run.change if run else 0) < dataset.other_inputs.get("erased", 0)

@@ -6,24 +6,19 @@ done twice does no harm.
 """
 
 import logging
-import os
-import shutil
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-import psutil
 from django.conf import settings
 from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
+from catalog import processes, temporary
 from catalog.jobs import leases
 from catalog.jobs.leases import Lease
 from catalog.models import Chunk, Dataset, Job
@@ -128,14 +123,9 @@ def _copy_for(chunk: Chunk) -> Iterator[Path | None]:
     ):
         yield None
         return
-    (copies := settings.HOME / "copies").mkdir(exist_ok=True)
-    for left in copies.iterdir():
-        if not psutil.pid_exists(int(left.name.partition("-")[0])):
-            shutil.rmtree(left, ignore_errors=True)
-    with TemporaryDirectory(
-        prefix=f"{os.getpid()}-", dir=copies, ignore_cleanup_errors=True
-    ) as copy:
-        yield Path(copy)
+    temporary.sweep()
+    with temporary.folder() as copy:
+        yield copy
 
 
 @contextmanager
@@ -178,7 +168,7 @@ def _free(job_id: int) -> QuerySet[Chunk]:
 def _claim(chunk: Chunk) -> bool:
     """Of those who read the same `attempt`, one wins."""
     held = {
-        "holder": leases.this_process(),
+        "holder": processes.this_process(),
         "lease_ends": timezone.now() + leases.LEASE,
         "error": "",
     }
@@ -226,11 +216,7 @@ def _helpers(job: Job, wanted: int) -> Iterator[int]:
     except Exception as error:  # each transport has errors of its own
         logger.warning("No other worker could be called: %s", error)
     own = min(wanted, (settings.CHUNK_PROCESSES or THREADS) - 1)
-    command = [sys.executable, "-P", "-c", HELPER, str(job.pk)]
-    started = [
-        subprocess.Popen(command, stdin=subprocess.DEVNULL, process_group=0)
-        for _ in range(own)
-    ]
+    started = [processes.start("-c", HELPER, str(job.pk)) for _ in range(own)]
     try:
         yield own
     finally:

@@ -7,8 +7,12 @@ from typing import Any
 
 from catalog.clusters.pairs import RECORDS_FILE
 from catalog.models import Dataset
+from dedup_engine.evidence import FITTED
+from dedup_engine.photos.album import NAMES_FILE
 
 BASIS_FILE = "basis.json"
+# The parts that hold records' text. Only further matching needs them.
+WITH_TEXT = (FITTED, NAMES_FILE)
 
 
 def digest(*facts: object) -> str:

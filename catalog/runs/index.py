@@ -162,9 +162,8 @@ def of_full_runs(dataset: Dataset, queue: str) -> QdrantIndex:
 def _collection(dataset: Dataset, name: str) -> QdrantIndex:
     from dedup_engine.candidates.server import ServerIndex
 
-    client = _client(settings.QDRANT_URL, settings.QDRANT_API_KEY)
     return ServerIndex(
-        client,
+        client(),
         f"twinsift-{dataset.uid.hex}-{name}",
         settings.QDRANT_SHARDS,
         settings.QDRANT_REPLICAS,
@@ -177,10 +176,18 @@ def _index(dataset: Dataset, marker: Path) -> QdrantIndex:
     return EmbeddedIndex(marker.with_suffix(""))
 
 
+def client(timeout: int = 60) -> "QdrantClient":
+    return _client(settings.QDRANT_URL, settings.QDRANT_API_KEY, timeout)
+
+
 @cache
-def _client(url: str, key: str) -> "QdrantClient":
+def _client(url: str, key: str, timeout: int) -> "QdrantClient":
     from qdrant_client import QdrantClient
 
     return QdrantClient(
-        url=url, port=None, api_key=key or None, timeout=60, check_compatibility=False
+        url=url,
+        port=None,
+        api_key=key or None,
+        timeout=timeout,
+        check_compatibility=False,
     )

@@ -24,7 +24,8 @@ class Stream(models.Model):
     )
 
     places = models.JSONField(
-        default=dict, help_text="For each partition, [next offset, latest timestamp]."
+        default=dict,
+        help_text="For each partition, [next offset, last message's digest].",
     )
     batch = models.ForeignKey(
         Import,

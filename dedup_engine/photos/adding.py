@@ -20,7 +20,6 @@ from dedup_engine.table import Table
 
 FETCHING_THREADS = 8
 BATCH = 256
-MOST_EXAMPLES = 5
 
 
 def add_photos(
@@ -45,12 +44,9 @@ def add_photos(
     hashes = np.empty((len(references), VIEWS, WORDS), dtype=np.uint64)
     read: list[str] = []
     problems = dict.fromkeys((problem.value for problem in Problem), 0)
-    examples: list[dict[str, str]] = []
     for reference, outcome in _read_all(store, references, within(progress, 0, 0.9)):
         if isinstance(outcome, PhotoError):
             problems[outcome.problem] += 1
-            if outcome.problem != Problem.not_fetched and len(examples) < MOST_EXAMPLES:
-                examples.append({"photo": reference, "reason": str(outcome)})
         else:
             hashes[len(read)] = outcome
             read.append(reference)
@@ -69,9 +65,7 @@ def add_photos(
         "pictures": len(set(firsts)),
         **problems,
     }
-    return rename_photos(table, settings.kinds, listed, names), counts | {
-        "examples": examples
-    }
+    return rename_photos(table, settings.kinds, listed, names), counts
 
 
 def _read_all(

@@ -10,6 +10,8 @@ import numpy as np
 
 from dedup_engine.photos.hashing import MOST_DISTANCE, WORDS, Hashes, distance
 
+NAMES_FILE = "pictures.json"
+
 
 class Album:
     def __init__(self) -> None:
@@ -43,13 +45,13 @@ class Album:
 
     def save(self, folder: Path) -> None:
         np.save(folder / "pictures.npy", self._wholes)
-        (folder / "pictures.json").write_text(json.dumps(self._names), encoding="utf-8")
+        (folder / NAMES_FILE).write_text(json.dumps(self._names), encoding="utf-8")
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         album = cls()
         album._wholes, album._names = (
             np.load(folder / "pictures.npy"),
-            json.loads((folder / "pictures.json").read_bytes()),
+            json.loads((folder / NAMES_FILE).read_bytes()),
         )
         return album

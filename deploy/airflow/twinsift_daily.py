@@ -70,6 +70,7 @@ for name in os.environ.get("TWINSIFT_DATASETS", "").replace(",", " ").split():
         schedule="0 3 * * *",
         start_date=datetime(2025, 1, 1, tzinfo=UTC),
         catchup=False,
+        is_paused_upon_creation=False,
         max_active_runs=1,
         default_args={"retries": 3, "retry_delay": timedelta(minutes=2)},
         doc_md=__doc__,

@@ -73,7 +73,7 @@ class GroupingView(DatasetView):
         """The file, its name, and the columns that the caller named."""
         given = self.given(GroupingSerializer)
         columns = {name: given.pop(name) for name in ("id_column", "group_column")}
-        sheet = uploads.read_now(user=signed_in(self.request), **given)
+        sheet = uploads.read_now(**given)
         return sheet, given["file"].name, columns
 
 

@@ -3,7 +3,7 @@ tune.
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -64,10 +64,10 @@ def scratch(
             _("The file has no column “%(name)s”. Its columns: %(columns)s.") % names
         )
     options = replace(options, kinds={**options.kinds, truth: Kind.ignore.value})
-    dataset = record_changes.import_sheet(
-        datasets.free_name("simulation"), sheet, "simulation", options
-    ).dataset
-    try:
+    label = datasets.free_name("simulation")
+    with nullcontext() if keep else erasures.temporary_dataset(label):
+        batch = record_changes.import_sheet(label, sheet, "simulation", options)
+        dataset = batch.dataset
         # A cluster_id is kept under another name.
         column = dataset.columns[sheet.columns.index(truth)][0]
         rows = RecordVersion.objects.filter(record__dataset=dataset).values_list(
@@ -87,9 +87,6 @@ def scratch(
                 % {"name": truth}
             )
         yield dataset, entities
-    finally:
-        if not keep:
-            erasures.delete_dataset(dataset)
 
 
 def replay(

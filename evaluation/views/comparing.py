@@ -46,7 +46,7 @@ def _changes(facts: dict[str, Any]) -> list[tuple[object, dict[str, int]]]:
 @dataset_page
 def adopt(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     file, user = chosen_file(request), signed_in(request)
-    columns, sheet = cleaned(ColumnsForm(request.POST)), uploads.read_now(file, user)
+    columns, sheet = cleaned(ColumnsForm(request.POST)), uploads.read_now(file)
     arguments = adopting.prepare(dataset, sheet, str(file.name), **columns)
     jobs.submit(dataset, Job.Kind.ADOPT, user, **arguments)
     return redirect("comparing", dataset.name)
@@ -71,7 +71,7 @@ def stop(request: HttpRequest, dataset: Dataset, comparison_id: int) -> HttpResp
 def score(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     if request.method != "POST":
         return redirect("comparing", dataset.name)
-    sheet = uploads.read_now(chosen_file(request), signed_in(request))
+    sheet = uploads.read_now(chosen_file(request))
     found = scoring.score(dataset, sheet, **cleaned(ColumnsForm(request.POST)))
     rows = [(title, found[name]) for name, title in scoring.TITLES.items()]
     return render(

@@ -4,7 +4,9 @@ Airflow has an environment of its own, whose bin/ is on PATH.
 """
 
 import os
+import sqlite3
 import subprocess
+from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -32,7 +34,7 @@ def test_the_dag_does_a_day_skips_a_needless_run_and_fails_with_a_step(
 
     def day(token, scheme="http"):
         environment["AIRFLOW_CONN_TWINSIFT"] = (
-            f"{scheme}://:{token}@{urlsplit(server.url).netloc}"
+            f"{scheme}://:{token}@{urlsplit(server.url).netloc}?X-Forwarded-Proto=https"
         )
         before, done = ask("jobs/")["count"], airflow("dags", "test", "twinsift_shop")
         print(output := done.stdout + done.stderr)
@@ -52,7 +54,15 @@ def test_the_dag_does_a_day_skips_a_needless_run_and_fails_with_a_step(
         "TWINSIFT_POKE_SECONDS": "1",
     }
     assert airflow("db", "migrate").returncode == 0
-    twinsift.environment["TWINSIFT_DAILY_AT"] = "off"
+    assert airflow("dags", "reserialize").returncode == 0
+    with closing(sqlite3.connect(tmp_path / "airflow/airflow.db")) as database:
+        paused = dict(database.execute("SELECT dag_id, is_paused FROM dag"))
+    assert paused == {"twinsift_shop": False, "twinsift_other": False}
+    # As under Compose, where it calls from behind the proxy.
+    twinsift.environment |= {
+        "TWINSIFT_DAILY_AT": "off",
+        "TWINSIFT_URL": "https://twinsift.test",
+    }
     twinsift.call("import", "shop", write_csv(tmp_path / "in.csv", SHOP[:4]))
     twinsift.call("user", "airflow")
     twinsift.call("role", "shop", "airflow", "lead")

@@ -4,16 +4,20 @@ services' commands, on this host.
 
 import json
 import os
+import re
 import shlex
 import shutil
+import ssl
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import httpx
 import pytest
 
+from tests.promises import surface
 from tests.support import SHOP
 from tests.system.installation import Server, wait_for, write_csv
 from tests.twinsift.operations.support import (
@@ -72,8 +76,8 @@ def test_compose_wants_its_secrets_and_names_only_files_and_hosts_that_exist(ser
     ]
     mounted = {
         Path(volume["source"]) for volume in volumes if volume["type"] == "bind"
-    } - {DEPLOY / "inbox"}
-    assert len(mounted) == 5
+    } - {DEPLOY / "inbox", DEPLOY / "config"}
+    assert len(mounted) == 6
     assert all(path.exists() for path in mounted)
     given = services["web"]["environment"]
     assert (given["TWINSIFT_URL"], given["TWINSIFT_PROXY"]) == (
@@ -85,6 +89,77 @@ def test_compose_wants_its_secrets_and_names_only_files_and_hosts_that_exist(ser
         for name in ("DATABASE_URL", "REDIS_URL", "QDRANT_URL")
     }
     assert {*hosts, given["KAFKA_BROKERS"].split(":")[0]} <= services.keys()
+
+
+def configured(tmp_path, **given):
+    given = {"POSTGRES_PASSWORD": "a", "TWINSIFT_METRICS_TOKEN": "a"} | given
+    given["COMPOSE_PROFILES"] = "monitoring,qdrant,stream,kafka,airflow"
+    (tmp_path / "env").write_text("".join(f"{one}={given[one]}\n" for one in given))
+    return json.loads(compose(tmp_path / "env").stdout)["services"]
+
+
+def test_compose_passes_on_every_setting_that_is_not_its_own(tmp_path):
+    own = {"TWINSIFT_HOME", "TWINSIFT_INBOX", "DATABASE_URL", "REDIS_URL"}
+    given = {name: name.lower() for name in dict(surface.settings())["variables"] - own}
+    services = configured(tmp_path, **given)
+    given["TWINSIFT_HOSTS"] = "web,twinsift_hosts"
+    for service in filter(lambda one: "build" in one, services.values()):
+        assert {name: service["environment"].get(name) for name in given} == given
+    assert (
+        services["qdrant"]["environment"]["QDRANT__SERVICE__API_KEY"]
+        == "qdrant_api_key"
+    )
+
+
+def test_by_default_compose_is_pinned_on_https_and_opens_only_the_proxy(tmp_path):
+    services = configured(tmp_path, TWINSIFT_ADDRESS="0.0.0.0")
+    assert services["web"]["environment"]["TWINSIFT_URL"] == "https://localhost"
+    assert services["qdrant"]["environment"]["QDRANT__SERVICE__API_KEY"] is None
+    assert {
+        name
+        for name, service in services.items()
+        for port in service.get("ports", [])
+        if port["host_ip"] != "127.0.0.1"
+    } == {"proxy"}
+    # These two lines get nothing but fixes.
+    for image in {one.get("image") for one in services.values()} - {
+        None,
+        "postgres:15",
+        "redis:7.4",
+    }:
+        assert re.search(r":v?\d+\.\d+\.\d+$", image)
+
+
+def test_the_caddyfile_gives_a_sign_in_over_https(twinsift, tmp_path):
+    with closed_port() as port:
+        site = twinsift.environment["TWINSIFT_URL"] = f"https://localhost:{port}"
+    on_loopback = "admin off\ndefault_bind 127.0.0.1\nauto_https disable_redirects"
+    file = tmp_path / "Caddyfile"
+    file.write_text(
+        (DEPLOY / "Caddyfile").read_text().replace("admin off", on_loopback)
+    )
+    authority = tmp_path / "caddy/pki/authorities/local/root.crt"
+    with twinsift.serving("serve", "--web-only") as server:
+        environment = twinsift.environment | {
+            "TWINSIFT_UPSTREAM": urlsplit(server.url).netloc,
+            **dict.fromkeys(("XDG_DATA_HOME", "XDG_CONFIG_HOME"), str(tmp_path)),
+        }
+        command = [program("caddy"), "run", "--config", file]
+        with running(subprocess.Popen(command, env=environment)):
+            wait_for(authority.exists)
+            trusting = ssl.create_default_context(cafile=authority)
+            browser = httpx.Client(base_url=site, verify=trusting, trust_env=False)
+
+            def form():
+                with suppress(httpx.ConnectError):
+                    return browser.get("/sign-in/").cookies["twinsift_csrf"]
+
+            given = {"username": "admin", "password": server.printed("Password:")}
+            given["csrfmiddlewaretoken"] = wait_for(form)
+            browser.post("/sign-in/", data=given, headers={"Origin": site})
+            assert browser.get("/people/").status_code == 200
+        plain = httpx.get(f"{server.url}/sign-in/", trust_env=False)
+        assert plain.headers["Location"] == f"{site}/sign-in/"
 
 
 def build(folder):
@@ -135,11 +210,13 @@ def test_the_built_program_runs_every_service_of_the_compose_file(
     with closed_port() as port:
         url, web_log = f"http://127.0.0.1:{port}", tmp_path / "web.log"
     with new_database() as database, ExitStack() as processes:
-        twinsift.environment |= services["web"]["environment"] | {
+        twinsift.environment |= {
+            name: value or "" for name, value in services["web"]["environment"].items()
+        } | {
             "DATABASE_URL": database,
             "REDIS_URL": os.environ["REDIS_URL"],
             "QDRANT_URL": "",
-            "TWINSIFT_URL": "",
+            "TWINSIFT_URL": url,
             "KAFKA_BROKERS": kafka.brokers,
             "TWINSIFT_INBOX": str(tmp_path / "inbox"),
         }

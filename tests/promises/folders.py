@@ -18,6 +18,14 @@ RELEASES = Path(__file__).with_name("releases")
 FIGURES = ("precision", "recall", "recall_among_candidates", "candidate_recall")
 
 
+def unpacked(release, tmp_path):
+    with tarfile.open(RELEASES / f"{release}.tar.xz") as archive:
+        archive.extractall(tmp_path / "home", filter="data")
+    return Installation(tmp_path / "home"), json.loads(
+        (RELEASES / f"{release}.json").read_text()
+    )
+
+
 def contents(twinsift, token):
     """What a user finds in the folder, by the commands and calls they would use."""
     twinsift.call(
@@ -63,7 +71,7 @@ def make(twinsift):
     answer("audit", 40)
     answer("record-audit", 10)
     twinsift.call("user", "lead")
-    token = twinsift.call("token", "lead").stdout.strip()
+    token = twinsift.call("token", "lead", "--days", 36500).stdout.strip()
     with twinsift.serving("serve", "--web-only") as server:
         ask = server.api(token, "shop")
         first, second = (one["id"] for one in ask("clusters/")["results"][:2])

@@ -1,24 +1,11 @@
-import json
 import sqlite3
-import subprocess
-import sys
-import tarfile
 from contextlib import closing
 
 import pytest
 
-from tests.promises.folders import RELEASES, contents
-from tests.promises.surface import ROOT
+from tests.promises.folders import RELEASES, contents, unpacked
 from tests.system.installation import Installation, read_csv, write_csv
 from tests.twinsift.operations.support import new_database
-
-
-def unpacked(release, tmp_path):
-    with tarfile.open(RELEASES / f"{release}.tar.xz") as archive:
-        archive.extractall(tmp_path / "home", filter="data")
-    return Installation(tmp_path / "home"), json.loads(
-        (RELEASES / f"{release}.json").read_text()
-    )
 
 
 def as_far_as(expected, found):
@@ -70,7 +57,9 @@ def test_a_released_folder_opens_whole_and_a_run_retrains_and_obeys_it(
     assert "Score" in twinsift.call("explain", "shop", first, second).stdout
     twinsift.call("run", "shop", "--full")
     after = contents(twinsift, expected["token"])
-    assert after["runs"][0]["model"] == expected["contents"]["runs"][0]["model"] + 1
+    assert after["runs"][0]["model"] == expected["contents"]["runs"][0]["model"] + (
+        release == "0.1.0"
+    )
     assert after["report"] == before["report"]
     cluster = {row["id"]: row["cluster_id"] for row in after["records"]}
     for label in expected["contents"]["labels"]:
@@ -99,12 +88,6 @@ def test_a_folder_of_a_later_release_is_refused_untouched(tmp_path):
 
 def test_an_upgrade_backs_up_first_and_does_not_begin_if_it_cannot(tmp_path):
     twinsift, expected = unpacked("0.1.0", tmp_path)
-    environment = twinsift.environment | {"DJANGO_SETTINGS_MODULE": "twinsift.settings"}
-    subprocess.run(
-        [sys.executable, ROOT / "manage.py", "migrate", "accounts", "0002"],
-        env=environment,
-        check=True,
-    )
     before = dump(twinsift)
     (twinsift.home / "backups").touch()
     assert "backups" in twinsift.refusal("datasets")
@@ -148,3 +131,22 @@ def test_an_audit_of_an_earlier_release_gets_its_second_looks(tmp_path):
         for rows in (first, audit_rows())
     )
     assert asked & again
+
+
+def test_what_an_earlier_release_erased_or_deleted_stays_so(tmp_path):
+    twinsift, expected = unpacked("0.1.0", tmp_path)
+    with closing(sqlite3.connect(twinsift.home / "twinsift.sqlite3")) as database:
+        database.executescript("""
+            UPDATE catalog_recordversion SET "values" = '{}' WHERE record_id = 1;
+            UPDATE catalog_record SET withdrawn = 1 WHERE id = 1;
+            DELETE FROM catalog_membership WHERE record_id = 1;
+            UPDATE catalog_dataset SET other_inputs = '{"erased": 1}';
+            UPDATE accounts_token SET dataset = 'deleted';
+        """)
+    file = write_csv(tmp_path / "in.csv", expected["contents"]["records"])
+    assert "were erased: 1." in twinsift.call("import", "shop", file).stderr
+    assert [
+        rows
+        for (name, _sql), rows in dump(twinsift).items()
+        if name == "accounts_token"
+    ] == [[]]

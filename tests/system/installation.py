@@ -126,6 +126,7 @@ class Server:
         headers = {
             "Authorization": f"Bearer {token}",
             "Content-Type": "application/json",
+            "X-Forwarded-Proto": "https",
         }
 
         def ask(path, body=None, method=None):

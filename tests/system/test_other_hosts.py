@@ -111,7 +111,7 @@ def shared_run(twinsift, storage, tmp_path):
         twinsift.environment["LEAVE_CHUNKS"] = "1"
         twinsift.call("run", "shared")
         del twinsift.environment["LEAVE_CHUNKS"]
-        wait_for(lambda: not any(list(host.home.glob("copies/*")) for host in hosts))
+        wait_for(lambda: not any(list(host.home.glob("tmp/*/")) for host in hosts))
     done = [
         json.loads(line)
         for file in tmp_path.glob("*.done")

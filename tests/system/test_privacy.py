@@ -7,20 +7,14 @@ import sys
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
+import pytest
+
+from tests.promises.folders import unpacked
+from tests.searching import holding
 from tests.support import SHOP
 from tests.system.installation import write_csv
 
 SITE = "twinsift.example.com"
-
-
-def holding(home, word):
-    # The second is how NumPy keeps text.
-    spellings = [word.encode(), word.encode("utf-32-le")]
-    return {
-        path
-        for path in home.rglob("*")
-        if path.is_file() and any(one in path.read_bytes() for one in spellings)
-    }
 
 
 def test_no_file_holds_a_word_of_an_erased_record_or_a_deleted_dataset(
@@ -36,17 +30,38 @@ def test_no_file_holds_a_word_of_an_erased_record_or_a_deleted_dataset(
     twinsift.call("run", "shop")
     twinsift.call("sample", "shop", "--purpose", "audit", "-n", "20")
     twinsift.call("reindex", "shop")
-    assert len(holding(twinsift.home, "wzanthippe")) > 1
+    assert any(
+        "evidence" in path.parts for path in holding(twinsift.home, "wzanthippe")
+    )
+    twinsift.call("backup", backup := tmp_path / "backup.zip")
 
     assert "Aborted" in twinsift.refusal("erase", "shop", "z1")
     twinsift.call("erase", "shop", "z1", "--yes")
     assert holding(twinsift.home, "wzanthippe") == set()
     twinsift.call("report", "shop")
+    for again in (
+        ("restore", backup, "--replace"),
+        ("import", "shop", tmp_path / "in.csv"),
+        ("run", "shop"),
+    ):
+        twinsift.call(*again)
+        assert holding(twinsift.home, "wzanthippe") == set()
 
     assert "Aborted" in twinsift.refusal("delete", "shop")
     assert holding(twinsift.home, "arnix")
     twinsift.call("delete", "shop", "--yes")
     assert holding(twinsift.home, "arnix") == set()
+
+
+@pytest.mark.parametrize("command", ["erase", "delete"])
+def test_the_backup_of_an_upgrade_keeps_nothing_that_is_erased(tmp_path, command):
+    twinsift, expected = unpacked("0.1.0", tmp_path)
+    key = expected["contents"]["records"][0]["id"]
+    file = write_csv(tmp_path / "in.csv", SHOP)
+    twinsift.call("dedupe", file, "--out", tmp_path / "out.csv")
+    assert len(list(twinsift.home.glob("backups/*"))) == 1
+    twinsift.call(command, "shop", *[key] * (command == "erase"), "--yes")
+    assert list(twinsift.home.glob("backups/*")) == []
 
 
 def test_behind_a_proxy_the_deployment_checks_are_clean_and_signing_in_works(twinsift):

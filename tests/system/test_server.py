@@ -1,6 +1,11 @@
 import signal
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import partial
 from urllib.request import urlopen
 
+import httpx
 import psutil
 
 from tests.system.installation import PATIENCE, Installation, alive, wait_for, write_csv
@@ -54,6 +59,24 @@ def test_web_processes_share_the_port_are_replaced_and_end_with_the_server(twins
         finally:
             server.process.kill()
         wait_for(lambda: not alive([second]))
+
+
+def test_web_processes_share_one_limit_on_calls(twinsift):
+    def status(number):
+        url = f"{urls[number % 2]}/api/v1/datasets/"
+        return httpx.get(url, headers=bearer, trust_env=False).status_code
+
+    twinsift.environment["TWINSIFT_CALLS_PER_MINUTE"] = "20"
+    with ExitStack() as servers, ThreadPoolExecutor(4) as pool:
+        serving = partial(twinsift.serving, "serve", "--web-only")
+        urls = [servers.enter_context(serving()).url for _server in range(2)]
+        token = twinsift.call("token", "admin").stdout.strip()
+        bearer = {"Authorization": f"Bearer {token}"}
+        assert Counter(pool.map(status, range(30))) == {200: 20, 429: 10}
+
+
+def test_other_machines_are_not_served_in_plain_http(twinsift):
+    assert "TWINSIFT_URL" in twinsift.refusal("serve", "--host", "0.0.0.0", "--port", 0)
 
 
 def test_a_run_finishes_although_its_worker_is_killed(twinsift, tmp_path):

@@ -13,7 +13,7 @@ from catalog import errors
 from catalog.errors import Refusal
 from dedup_engine.errors import EngineError
 from twinsift.cli.terminal import printable
-from twinsift.operations import upgrading
+from twinsift.operations import tidying, upgrading
 
 # In the order of the help. Each is loaded when it is asked for, so a command starts
 # without the libraries of the others.
@@ -24,6 +24,7 @@ COMMANDS = {
     "import": "transfers.import_",
     "undo": "reshaping.undo",
     "run": "data.run",
+    "cancel": "operating.cancel",
     "export": "transfers.export",
     "explain": "data.explain",
     "sample": "labelling.sample",
@@ -51,6 +52,7 @@ COMMANDS = {
     "remove-column": "reshaping.remove_column",
     "make-id": "reshaping.make_id",
     "erase": "removing.erase",
+    "unblock": "removing.unblock",
     "delete": "removing.delete",
     "user": "people.user",
     "role": "people.role",
@@ -118,6 +120,7 @@ def cli(context: click.Context) -> None:
         "chunk-worker",
     ):
         upgrading.migrate()
+        tidying.tidy()
         _apply_saved_answers()
 
 

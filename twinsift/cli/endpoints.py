@@ -6,11 +6,12 @@ import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryFile
 from typing import Any
 
 from django.conf import settings
 
+from catalog import temporary
 from catalog.errors import Refusal
 from catalog.files.reading import read_table
 from catalog.files.sheet import Sheet
@@ -41,8 +42,8 @@ def read(
         name = f"{name.removesuffix(packed)}.{file_type or 'csv'}{packed}"
     if place != STANDARD:
         return name, read_table(Path(place), name=name, **reading)
-    with TemporaryDirectory(dir=settings.HOME) as folder:
-        with (path := Path(folder, name)).open("wb") as copy:
+    with temporary.folder() as folder:
+        with (path := folder / name).open("wb") as copy:
             shutil.copyfileobj(sys.stdin.buffer, copy)
         return name, read_table(path, **reading)
 

@@ -12,17 +12,15 @@ from catalog.models import Dataset, Job
 from catalog.runs import index
 from dedup_engine.evidence import fit_name
 from twinsift.cli import options
-from twinsift.cli.serving import end_with_parent, supervised
+from twinsift.cli.serving import supervised
 from twinsift.cli.terminal import perform, say
 from twinsift.operations import heartbeats
 
 
 @click.command()
 @supervised
-def matcher(supervised: bool) -> None:
+def matcher() -> None:
     """Match records as they come, and answer `match/` calls. `serve` starts one."""
-    if supervised:
-        end_with_parent()
     heartbeats.keep_beating(heartbeats.MATCHER)
     owner.serve()
 

@@ -2,11 +2,13 @@
 
 import json
 import sys
+import time
 from dataclasses import asdict
 from pathlib import Path
 
 import click
 
+from catalog import jobs
 from catalog.errors import Refusal
 from catalog.models import Dataset, Job
 from twinsift.cli import options
@@ -15,7 +17,8 @@ from twinsift.operations import upgrading
 from twinsift.operations.backups import restoring
 from twinsift.operations.backups.saving import back_up
 from twinsift.operations.daily import STEPS, wants_run
-from twinsift.operations.doctor import Level, examine
+from twinsift.operations.doctor import examine
+from twinsift.operations.doctor.findings import Level
 
 
 @click.command()
@@ -33,6 +36,22 @@ def daily(dataset: Dataset) -> None:
             failures.append(f"{kind.label}: {refusal}")
     if failures:
         raise Refusal(" ".join(failures))
+
+
+@click.command()
+@options.dataset
+def cancel(dataset: Dataset) -> None:
+    """Stop a dataset's running and queued jobs, and wait until they have ended."""
+    active = dataset.active_jobs
+    for job in active:
+        jobs.cancel(job)
+    waiting = dataset.jobs.filter(
+        pk__in=[job.pk for job in active], state__in=Job.ACTIVE
+    )
+    while waiting.exists():
+        time.sleep(0.3)
+        jobs.release_abandoned()
+    say(f"Jobs stopped: {len(active)}.")
 
 
 @click.command()
@@ -55,10 +74,7 @@ def backup(file: Path) -> None:
     """Write the database and the data folder to one new file, also while the server
     runs.
     """
-    say(
-        f"Wrote {file}: {back_up(file).summary}. It holds the secret key, so keep it "
-        "private."
-    )
+    say(f"Wrote {file}: {back_up(file).summary}.")
 
 
 @click.command()
@@ -69,7 +85,7 @@ def backup(file: Path) -> None:
 def restore(file: Path, replace: bool) -> None:
     """Put a backup into this data folder and database, of either kind."""
     manifest = restoring.restore(file, replace)
-    upgrading.migrate(back_up_first=False)
+    upgrading.migrate()
     say(
         f"Restored {manifest.summary}, as of "
         f"{manifest.created_at[:19].replace('T', ' ')} UTC."

@@ -5,7 +5,7 @@ from django.core.exceptions import ValidationError
 
 from catalog import datasets
 from catalog.accounts import tokens
-from catalog.accounts.models import User
+from catalog.accounts.models import MOST_TOKEN_DAYS, TOKEN_DAYS, User
 from catalog.accounts.passwords import reset_password
 from catalog.datasets import access
 from catalog.errors import Refusal
@@ -51,10 +51,21 @@ def user(name: str) -> None:
     type=click.Choice(ROLES),
     help="The highest role that it acts in.",
 )
-def token(name: str, use: str, only: str | None, highest: str | None) -> None:
+@click.option(
+    "--days",
+    type=click.IntRange(1, MOST_TOKEN_DAYS),
+    default=TOKEN_DAYS,
+    show_default=True,
+    help="Until it expires.",
+)
+def token(
+    name: str, use: str, only: str | None, highest: str | None, days: int
+) -> None:
     """Print a new API token for a person."""
     dataset = datasets.find(only).name if only is not None else ""
-    click.echo(tokens.issue(_named(name), use[:100], dataset, ROLES.get(highest or "")))
+    click.echo(
+        tokens.issue(_named(name), use[:100], dataset, ROLES.get(highest or ""), days)
+    )
 
 
 @click.command()

@@ -22,6 +22,7 @@ from evaluation.reports import report_pages
 from evaluation.views.forms import WatchForm
 from twinsift.cli import options
 from twinsift.cli.terminal import perform, printable, say
+from twinsift.operations import tidying
 
 
 def _page(
@@ -250,11 +251,10 @@ def simulate(
 
     script = simulation.Script(**take(*simulation.Script.__annotations__))
     sheet = read_table(file, **take("sheet", "encoding", "delimiter", "header_row"))
-    with simulation.scratch(
-        sheet, truth, importing.Options(**options.with_schema(given)), keep
-    ) as (
-        dataset,
-        entities,
+    chosen = importing.Options(**options.with_schema(given))
+    with (
+        tidying.even_if_killed(),
+        simulation.scratch(sheet, truth, chosen, keep) as (dataset, entities),
     ):
         outcome = simulation.replay(dataset, entities, script, say)
     if as_json:

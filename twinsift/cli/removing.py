@@ -19,7 +19,7 @@ yes = click.option("--yes", is_flag=True, help="Do not ask first.")
 def erase(dataset: Dataset, ids: tuple[str, ...], source: str, yes: bool) -> None:
     """Erase what records say, with their history and photos, and match again.
 
-    Answers about them stay.
+    Answers about them stay, and imports leave them out from now on.
     """
     found = [records.find(dataset, key, source) for key in ids]
     if not yes:
@@ -28,6 +28,17 @@ def erase(dataset: Dataset, ids: tuple[str, ...], source: str, yes: bool) -> Non
         )
     say(record_changes.erase(dataset, found))
     perform(dataset, Job.Kind.RUN)
+
+
+@click.command()
+@options.dataset
+@click.argument("ids", nargs=-1, required=True)
+@click.option("--source", default="", help="Where several sources use an id.")
+def unblock(dataset: Dataset, ids: tuple[str, ...], source: str) -> None:
+    """Let imports bring erased records again."""
+    found = [records.find(dataset, key, source) for key in ids]
+    erasures.unblock(dataset, [(one.source, one.key) for one in found])
+    say(f"The next file that lists them brings back: {', '.join(map(str, found))}")
 
 
 @click.command()

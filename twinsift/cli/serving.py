@@ -4,6 +4,7 @@ import os
 import socket
 import sys
 import threading
+import time
 import webbrowser
 from contextlib import suppress
 
@@ -12,17 +13,18 @@ import psutil
 from django.conf import settings
 from django.db import connection
 
-from catalog import jobs
+from catalog import jobs, temporary
 from catalog.accounts.models import User
 from catalog.accounts.passwords import reset_password, sign_in_path
 from catalog.errors import Refusal
+from catalog.processes import has_died
 from catalog.runs import chunks
 from twinsift.celery import app
 from twinsift.cli.terminal import perform, say
 from twinsift.demo import setup
 from twinsift.operations import heartbeats, schema
 from twinsift.web.server import Server
-from twinsift.web.wsgi_server import prepare
+from twinsift.web.wsgi_server import prepare, take_over
 
 # More than the cores of a small machine: a request that holds a dataset's lock then
 # seldom waits for the GIL.
@@ -35,7 +37,21 @@ port = click.option(
     show_default=True,
     help="0 picks a free one.",
 )
-supervised = click.option("--supervised", is_flag=True, hidden=True)
+
+
+def _end_with(_context: click.Context, _option: click.Parameter, parent: int) -> None:
+    def watch() -> None:
+        while not has_died(socket.gethostname(), parent):
+            time.sleep(0.2)
+        os._exit(0)
+
+    if parent:
+        threading.Thread(target=watch, daemon=True).start()
+
+
+supervised = click.option(
+    "--parent", type=int, hidden=True, expose_value=False, callback=_end_with
+)
 
 
 @click.command()
@@ -59,7 +75,7 @@ def demo(port: int, no_browser: bool) -> None:
     "--host",
     default="127.0.0.1",
     show_default=True,
-    help="0.0.0.0 lets other machines connect.",
+    help="Any but loopback takes a proxy in front, and TWINSIFT_URL.",
 )
 @port
 @click.option(
@@ -88,13 +104,11 @@ def serve(host: str, port: int, web_only: bool, web_processes: int | None) -> No
 
 @click.command(hidden=True)
 @click.option("--host", required=True)
-@click.option("--socket", "descriptor", type=int, required=True)
 @supervised
-def web(host: str, descriptor: int, supervised: bool) -> None:
+def web(host: str) -> None:
     """Answer requests on the socket of `serve`, which starts this."""
-    if supervised:
-        end_with_parent()
-    prepare(socket.socket(fileno=descriptor), host)()
+    with temporary.folder() as settings.FILE_UPLOAD_TEMP_DIR:
+        prepare(take_over(sys.stdin.buffer), host)()
 
 
 def _explain_sign_in(url: str, query: str = "") -> str:
@@ -129,14 +143,12 @@ def _explain_sign_in(url: str, query: str = "") -> str:
     help="long: runs and training.",
 )
 @supervised
-def worker(queue: str, supervised: bool) -> None:
+def worker(queue: str) -> None:
     """Run one Celery worker. `serve` starts one for each queue."""
     if queue != jobs.SHORT:
         # Before any thread starts. People's requests get the cores before a run does.
         with suppress(psutil.AccessDenied):
             psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 15))
-    if supervised:
-        end_with_parent()
     heartbeats.keep_beating(heartbeats.WORKERS[queue])
     _consume(queue, *[chunks.QUEUE] * (queue == jobs.LONG))
 
@@ -172,21 +184,7 @@ def _consume(*queues: str) -> None:
 
 @click.command()
 @supervised
-def scheduler(supervised: bool) -> None:
+def scheduler() -> None:
     """Run Celery beat. `serve` starts it."""
-    if supervised:
-        end_with_parent()
     heartbeats.keep_beating(heartbeats.SCHEDULER)
     app.start(["--quiet", "beat"])
-
-
-def end_with_parent() -> None:
-    """The parent holds the other end of standard input, which closes however the parent
-    ends.
-    """
-
-    def watch() -> None:
-        os.read(sys.stdin.fileno(), 1)
-        os._exit(0)
-
-    threading.Thread(target=watch, daemon=True).start()

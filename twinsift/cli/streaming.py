@@ -46,10 +46,11 @@ def stream(dataset: Dataset, resend: bool, off: bool, **chosen: Any) -> None:
         say(f"{dataset.name} no longer streams.")
         return
     producer = clients.producer()
-    clients.check_topics(producer, streams.topics(streams.prepare(dataset, **chosen)))
-    # Needs the extra, which the lines above have checked.
+    # They need the extra, which the line above has checked.
     from twinsift.streaming.consuming import Member
+    from twinsift.streaming.topics import Topics
 
+    resend |= Topics().make(streams.prepare(dataset, **chosen))
     started, stop = streams.turn_on(dataset, resend, **chosen), threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_signal: stop.set())

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import fields, replace
 from pathlib import Path, PurePath
 from typing import IO, Any
@@ -30,6 +31,7 @@ from twinsift.cli import endpoints, options
 from twinsift.cli.data import match
 from twinsift.cli.endpoints import Destination
 from twinsift.cli.terminal import say, showing_progress
+from twinsift.operations import tidying
 
 _importing = options.together(
     options.matching,
@@ -217,24 +219,24 @@ def dedupe(
     """
     destination, sheets = _destination(given), _read(files, given)
     chosen = Options(**options.with_schema(given))
-    kept, name = bool(name), name or f"dedupe-{secrets.token_hex(4)}"
-    with transaction.atomic():
-        if setup:
-            setups.apply(name, setup)
-        if sheets[1:]:
-            dataset = _import_several(name, sheets, chosen)
-        else:
-            dataset = _import(name, *sheets[0], chosen)
-        _finish_import(dataset, pictures)
-        # An export that cannot be made is refused before the run.
-        export_table(dataset, per_cluster=per_cluster, shape=shape)
-    sheets.clear()
-    try:
+    with ExitStack() as afterwards:
+        if not name:
+            name = f"dedupe-{secrets.token_hex(4)}"
+            afterwards.enter_context(tidying.even_if_killed())
+            afterwards.enter_context(erasures.temporary_dataset(name))
+        with transaction.atomic():
+            if setup:
+                setups.apply(name, setup)
+            if sheets[1:]:
+                dataset = _import_several(name, sheets, chosen)
+            else:
+                dataset = _import(name, *sheets[0], chosen)
+            _finish_import(dataset, pictures)
+            # An export that cannot be made is refused before the run.
+            export_table(dataset, per_cluster=per_cluster, shape=shape)
+        sheets.clear()
         match(dataset)
         _export(dataset, destination, per_cluster=per_cluster, shape=shape)
-    finally:
-        if not kept:
-            erasures.delete_dataset(dataset)
 
 
 @click.command("import")

@@ -14,7 +14,7 @@ from django.db import Error, connection
 from django.utils import timezone
 
 from catalog import jobs
-from catalog.jobs.leases import has_died, this_process
+from catalog.processes import has_died, this_process
 from twinsift.operations.models import Heartbeat
 
 WORKERS = {queue: f"{queue} worker" for queue in (jobs.LONG, jobs.SHORT, jobs.REPLAY)}

@@ -232,11 +232,12 @@ def _take(
 def _import(dataset: Dataset, sheet: Sheet, name: str, options: dict[str, Any]) -> str:
     """The cause, if it is refused."""
     chosen = Options(
+        quotes_records=False,
         **{
             option: value
             for option, value in options.items()
             if option not in READING_OPTIONS
-        }
+        },
     )
     try:
         with transaction.atomic():

@@ -5,17 +5,17 @@ from datetime import UTC, datetime
 
 import click
 from django.conf import settings
-from django.core.management import call_command
-from django.db import connection
 from filelock import FileLock
 
+from catalog import jobs
 from catalog.errors import Refusal
+from catalog.models import Dataset
 from twinsift.operations import schema
-from twinsift.operations.backups.saving import back_up
+from twinsift.operations.backups import staging
 
 
-def migrate(back_up_first: bool = True) -> None:
-    """Make or upgrade the database.
+def migrate() -> None:
+    """Make or upgrade the database, and finish a restore.
 
     Of several commands that start together, one does it.
     """
@@ -27,25 +27,38 @@ def migrate(back_up_first: bool = True) -> None:
                 f"{settings.HOME}. Nothing was changed. Install that version, or "
                 "restore a backup from before the upgrade."
             )
-        if schema.known() <= applied:
-            return
-        if not connection.introspection.table_names():
+        is_restored = staging.put_in_place()
+        if not schema.known() <= applied:
+            _bring_up_to_date(is_restored)
+        if is_restored:
+            _erase_again()
+            staging.end()
+
+
+def _bring_up_to_date(is_restored: bool) -> None:
+    if is_restored:
+        schema.upgrade()
+    elif schema.signs_of_use():
+        _back_up()
+        schema.upgrade()
+    else:
+        # It may have some tables, from a first start that was killed.
+        with schema.changing_tables():
+            schema.drop()
             schema.create()
-            return
-        if back_up_first and _holds_anything(applied):
-            _back_up()
-        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
 
 
-def _holds_anything(applied: schema.Migrations) -> bool:
-    models = {model._meta.label: model for model in schema.models_after(applied)}
-    return "catalog.Dataset" in models and any(
-        models[label]._base_manager.exists()
-        for label in ("catalog.Dataset", "accounts.User")
-    )
+def _erase_again() -> None:
+    from annotation import record_changes  # noqa: PLC0415 - it loads the matcher
+
+    jobs.release_abandoned()
+    for dataset in Dataset.objects.all():
+        record_changes.erase_again(dataset)
 
 
 def _back_up() -> None:
+    from twinsift.operations.backups.saving import back_up  # noqa: PLC0415 - likewise
+
     file = (
         settings.HOME
         / "backups"

@@ -9,6 +9,8 @@ from datetime import timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from django.core.exceptions import ImproperlyConfigured
+
 from twinsift.settings import backends, environment
 
 HOME = environment.home()
@@ -134,7 +136,16 @@ AXES_FAILURE_LIMIT, AXES_COOLOFF_TIME = 10, timedelta(minutes=15)
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = False
 AXES_SENSITIVE_PARAMETERS: list[str] = []
-AXES_LOCKOUT_CALLABLE = "twinsift.web.accounts.locked_out"
+AXES_LOCKOUT_CALLABLE = "twinsift.web.signing_in.locked_out"
+OIDC_ISSUER = os.environ.get("TWINSIFT_OIDC_ISSUER", "").strip()
+OIDC_CLIENT_ID = os.environ.get("TWINSIFT_OIDC_CLIENT_ID", "").strip()
+OIDC_CLIENT_SECRET = os.environ.get("TWINSIFT_OIDC_CLIENT_SECRET", "").strip()
+OIDC_NAME_CLAIM = os.environ.get("TWINSIFT_OIDC_NAME_CLAIM", "").strip() or "email"
+if OIDC_ISSUER and not (OIDC_CLIENT_ID and environment.is_private(OIDC_ISSUER)):
+    raise ImproperlyConfigured(
+        "TWINSIFT_OIDC_ISSUER must be an https address, and TWINSIFT_OIDC_CLIENT_ID "
+        "must be set with it."
+    )
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "datasets"
 LOGOUT_REDIRECT_URL = "sign-in"
@@ -171,6 +182,7 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
 
+CALLS_PER_MINUTE = environment.count("TWINSIFT_CALLS_PER_MINUTE", 6000)
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "catalog.accounts.tokens.BearerAuthentication",
@@ -182,10 +194,7 @@ REST_FRAMEWORK = {
         "rest_framework.parsers.FormParser",
         "rest_framework.parsers.MultiPartParser",
     ],
-    "DEFAULT_THROTTLE_CLASSES": ["rest_framework.throttling.UserRateThrottle"],
-    "DEFAULT_THROTTLE_RATES": {
-        "user": f"{environment.count('TWINSIFT_CALLS_PER_MINUTE', 6000)}/minute"
-    },
+    "DEFAULT_THROTTLE_CLASSES": ["catalog.api.throttling.CallsPerMinute"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PAGINATION_CLASS": "catalog.api.conventions.Pages",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",

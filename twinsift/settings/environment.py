@@ -8,6 +8,7 @@ import os
 import re
 import secrets
 from datetime import datetime, time
+from ipaddress import ip_address
 from pathlib import Path
 from urllib.parse import SplitResult, urlsplit
 
@@ -92,3 +93,16 @@ def secret_key(home: Path) -> str:
             f"The data folder {home} cannot be used: {error.strerror}. Set "
             "TWINSIFT_HOME to a folder you can write to."
         ) from error
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def is_private(address: str) -> bool:
+    """Whether nobody on the network can read what is sent there."""
+    url = urlsplit(address)
+    return url.scheme == "https" or is_loopback(url.hostname or "")

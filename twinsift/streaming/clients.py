@@ -2,7 +2,6 @@
 
 import configparser
 import logging
-import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,21 +11,22 @@ from catalog.errors import Refusal
 
 if TYPE_CHECKING:
     from confluent_kafka import Consumer, KafkaError, Producer
+    from confluent_kafka.admin import AdminClient
 
 PATIENCE_SECONDS = 10
-# Room in a message for its key, its headers and Kafka's own framing.
-OVERHEAD_BYTES = 4096
 
 logger = logging.getLogger("kafka")
 
 
-def consumer(group: str) -> "Consumer":
+def consumer(group: str, **needed: Any) -> "Consumer":
     usual = {"auto.offset.reset": "earliest", "fetch.wait.max.ms": 100}
     # A member is handed all its partitions at once, which the cooperative protocols do
     # not do.
     assigning = {"group.protocol": "classic", "partition.assignment.strategy": "range"}
     return _client(
-        "Consumer", usual, {"group.id": group, "enable.auto.commit": False, **assigning}
+        "Consumer",
+        usual,
+        {"group.id": group, "enable.auto.commit": False, **assigning, **needed},
     )
 
 
@@ -41,10 +41,8 @@ def producer() -> "Producer":
     return _client("Producer", usual, {"enable.idempotence": True, "acks": "all"})
 
 
-def most_bytes() -> int:
-    return (
-        int(_from_file("Producer").get("message.max.bytes", 1_000_000)) - OVERHEAD_BYTES
-    )
+def admin() -> "AdminClient":
+    return _client("AdminClient", {}, {})
 
 
 def is_fatal(error: "KafkaError") -> bool:
@@ -55,38 +53,6 @@ def is_fatal(error: "KafkaError") -> bool:
     return error.fatal() or error.code() == error._FATAL
 
 
-def check_topics(client: "Producer", topics: list[str], make: bool = True) -> None:
-    """With `make`, each is asked for by name, which has a broker that makes topics by
-    itself do so.
-    """
-    from confluent_kafka import KafkaException
-
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    try:
-        for topic in topics if make else ():
-            client.list_topics(topic, timeout=PATIENCE_SECONDS)
-        while True:
-            listed = client.list_topics(timeout=PATIENCE_SECONDS).topics
-            missing = [
-                topic for topic in topics if topic not in listed or listed[topic].error
-            ]
-            if not missing:
-                return
-            if not make or time.monotonic() > deadline:
-                raise Refusal(
-                    "These topics do not exist, or this client may not use them: "
-                    f"{', '.join(missing)}."
-                )
-            time.sleep(0.5)  # a new topic takes a moment to show
-    except KafkaException as failure:
-        # Only this hands over the client's log, which has the cause, such as a wrong
-        # password.
-        client.poll(0)
-        raise Refusal(
-            f"The brokers in KAFKA_BROKERS cannot be reached: {failure.args[0].str()}."
-        ) from failure
-
-
 def _client(kind: str, usual: dict[str, Any], needed: dict[str, Any]) -> Any:
     if not settings.KAFKA_BROKERS:
         raise Refusal(
@@ -95,6 +61,7 @@ def _client(kind: str, usual: dict[str, Any], needed: dict[str, Any]) -> Any:
         )
     try:
         import confluent_kafka
+        import confluent_kafka.admin
     except ImportError as error:
         raise Refusal(
             "Streaming needs the `kafka` extra: uv sync --extra kafka, or pip install "
@@ -102,7 +69,8 @@ def _client(kind: str, usual: dict[str, Any], needed: dict[str, Any]) -> Any:
         ) from error
     config = {"client.id": "twinsift", **usual, **_from_file(kind), **needed}
     try:
-        return getattr(confluent_kafka, kind)(
+        module = confluent_kafka.admin if kind == "AdminClient" else confluent_kafka
+        return getattr(module, kind)(
             config | {"bootstrap.servers": settings.KAFKA_BROKERS, "logger": logger}
         )
     except confluent_kafka.KafkaException as error:
@@ -135,4 +103,5 @@ def _from_file(kind: str) -> dict[str, str]:
             "The file in KAFKA_CONFIG must hold lines such as "
             "security.protocol=SASL_SSL."
         ) from None
-    return dict(parser[kind.lower()])
+    # An administrator signs in as the producer does.
+    return dict(parser["consumer" if kind == "Consumer" else "producer"])

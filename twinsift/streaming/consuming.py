@@ -7,12 +7,14 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from contextlib import closing
 from functools import partial
 from typing import Any, TypeVar
 
 from confluent_kafka import (
     OFFSET_BEGINNING,
     Consumer,
+    KafkaError,
     KafkaException,
     Producer,
     TopicPartition,
@@ -30,6 +32,7 @@ BATCH = 500
 IDLE_SECONDS = 0.2
 LAG_SECONDS = 10
 RETRY_SECONDS = 2
+PROBING = {"enable.partition.eof": True}
 
 Result = TypeVar("Result")
 logger = logging.getLogger(__name__)
@@ -58,6 +61,7 @@ class Member:
         )
         self._consumer = clients.consumer(stream.consumer_group)
         self._relay = Relay(stream.dataset, producer)
+        self._next: dict[int, int] = {}
         self._publishes = False
         self._lag_due = 0.0
 
@@ -83,14 +87,28 @@ class Member:
 
     def _take(self, seconds: float) -> bool:
         """Says whether more may be waiting."""
-        batch = []
+        batch: list[Message] = []
         for found in self._consumer.consume(BATCH, seconds):
             if (error := found.error()) is None:
-                batch.append(_plain(found))
+                message = _plain(found)
+                if message.offset < self._next.get(message.partition, 0):
+                    self._store(batch)
+                    batch = []
+                    if self._start_over_if_new():
+                        for place in self._consumer.assignment():
+                            place.offset = OFFSET_BEGINNING
+                            self._consumer.seek(place)
+                        return True
+                self._next[message.partition] = message.offset + 1
+                batch.append(message)
             elif clients.is_fatal(error):
                 raise KafkaException(error)
             else:
                 logger.warning("Reading %s: %s", self._topic, error.str())
+        self._store(batch)
+        return len(batch) == BATCH
+
+    def _store(self, batch: list[Message]) -> None:
         if batch:
             self._patiently(partial(intake.store, self._dataset, batch))
             # Only now: a crash before this repeats the batch, which changes nothing.
@@ -98,7 +116,30 @@ class Member:
             logger.info(
                 "Stored %s messages", len(batch), extra={"dataset": self._dataset.name}
             )
-        return len(batch) == BATCH
+
+    def _start_over_if_new(self) -> bool:
+        """If the topic is not the one that was read, though it has its name."""
+        stream = self._patiently(partial(streams.find, self._dataset))
+        with closing(clients.consumer(stream.consumer_group, **PROBING)) as probe:
+            partitions = _partitions(probe, self._topic)
+            is_new = bool(partitions) and any(
+                int(number) not in partitions
+                or _differs(
+                    probe, TopicPartition(self._topic, int(number), offset - 1), digest
+                )
+                for number, (offset, digest) in stream.places.items()
+                if offset
+            )
+        if is_new:
+            logger.warning("%s was made anew, and is read from its start", self._topic)
+            self._next.clear()
+            self._patiently(partial(self._start_over, partitions))
+        return is_new
+
+    def _start_over(self, partitions: list[int]) -> None:
+        with transaction.atomic():
+            streams.start_over(stream := streams.find(self._dataset.lock()), partitions)
+            stream.save(update_fields=["places"])
 
     def _commit(self, offsets: dict[int, int]) -> None:
         places = [
@@ -122,6 +163,8 @@ class Member:
             if partitions
             else []
         )
+        self._next.clear()
+        self._start_over_if_new()
         stored = self._patiently(partial(self._note_starts, committed))
         for partition, group in zip(partitions, committed, strict=True):
             offset = stored[str(partition.partition)][0]
@@ -139,7 +182,7 @@ class Member:
         with transaction.atomic():
             stream = streams.find(self._dataset.lock())
             stream.places = {
-                str(one.partition): [max(one.offset, 0), -1] for one in committed
+                str(one.partition): [max(one.offset, 0), ""] for one in committed
             } | stream.places
             stream.save(update_fields=["places"])
         return stream.places
@@ -175,13 +218,28 @@ class Member:
                     raise Stopped from error
 
 
+def _partitions(consumer: Consumer, topic: str) -> list[int]:
+    found = consumer.list_topics(topic, timeout=clients.PATIENCE_SECONDS)
+    return list(found.topics[topic].partitions)
+
+
+def _differs(probe: Consumer, place: TopicPartition, digest: str) -> bool:
+    """Whether the last message that was stored from a partition is not in its place.
+
+    One that has expired or was compacted away tells nothing.
+    """
+    low, high = probe.get_watermark_offsets(place, timeout=clients.PATIENCE_SECONDS)
+    if not (digest and low <= place.offset < high):
+        return high <= place.offset
+    probe.assign([place])
+    if (found := probe.poll(6 * clients.PATIENCE_SECONDS)) is None:
+        raise KafkaException(KafkaError(KafkaError._TIMED_OUT))
+    is_there = not found.error() and found.offset() == place.offset
+    return is_there and _plain(found).digest != digest
+
+
 def lag_of(consumer: Consumer, topic: str) -> int:
-    numbers = (
-        consumer.list_topics(topic, timeout=clients.PATIENCE_SECONDS)
-        .topics[topic]
-        .partitions
-    )
-    partitions = [TopicPartition(topic, number) for number in numbers]
+    partitions = [TopicPartition(topic, one) for one in _partitions(consumer, topic)]
     lag = 0
     for place in (
         consumer.committed(partitions, timeout=clients.PATIENCE_SECONDS)

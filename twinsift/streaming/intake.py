@@ -19,9 +19,9 @@ from catalog.imports import importing
 from catalog.imports.versions import Identity
 from catalog.models import Dataset, Import
 from catalog.models.datasets import ID, SOURCE
+from catalog.records import erased
 from catalog.streams import outbox
 from catalog.streams.models import Outgoing, Stream, Watermark
-from dedup_engine.mapping.cells import mapped
 from dedup_engine.schema import Kind
 from twinsift.streaming import messages, streams
 from twinsift.streaming.messages import Change, DeadLetter, Message
@@ -46,6 +46,9 @@ class Intake:
         self.dead_letters: list[DeadLetter] = []
         self.latest: dict[Identity, Change] = {}
         self.records: dict[Identity, tuple[int, bool]] = {}
+        # Those that are new or were withdrawn, and so start from nothing.
+        self.whole: set[Identity] = set()
+        self.erased: set[Identity] = set()
         self.marks: dict[Identity, Watermark] = {}
         self.sources: dict[str, set[str]] = defaultdict(set)
 
@@ -54,6 +57,11 @@ class Intake:
         self._load({change.key for _message, change in changes})
         written = {self.stream.source, *(change.source for _message, change in changes)}
         spelt = sources.spellings(written, sources.names(self.dataset))
+        possible = {
+            (spelt[change.source or self.stream.source], change.key)
+            for _message, change in changes
+        }
+        self.erased = erased.among(self.dataset, possible | self.records.keys())
         for message, change in changes:
             try:
                 source = self._source_of(change)
@@ -72,17 +80,11 @@ class Intake:
                 self._reject(message, refusal)
 
     def _advance(self, message: Message) -> bool:
-        """False for a message that was stored before.
-
-        A topic that was made anew repeats offsets, but not times.
-        """
-        offset, timestamp = self.stream.places.get(str(message.partition), (0, -1))
-        if message.offset < offset and message.timestamp <= timestamp:
+        """False for a message that was stored before."""
+        partition = str(message.partition)
+        if message.offset < self.stream.places.get(partition, [0])[0]:
             return False
-        self.stream.places[str(message.partition)] = (
-            message.offset + 1,
-            max(timestamp, message.timestamp),
-        )
+        self.stream.places[partition] = message.offset + 1, message.digest
         return True
 
     def _reject(self, message: Message, refusal: Refusal) -> None:
@@ -125,11 +127,11 @@ class Intake:
         mark = self.marks.get(identity) or (
             None if self.sources[change.key] else self.marks.get(("", change.key))
         )
-        if mark and _is_out_of_date(message, change, mark):
+        if identity in self.erased or (mark and _is_out_of_date(message, change, mark)):
             self.stream.ignored += 1
             return
         if change.values is not None:
-            change = replace(change, values=self._in_columns(change, change.values))
+            change = replace(change, values=self._cells(change, change.values))
             self.sources[change.key].add(change.source)
         self.latest[identity] = change
         self.marks[identity] = Watermark(
@@ -142,30 +144,47 @@ class Intake:
         )
         self.stream.applied += 1
 
-    def _in_columns(self, change: Change, values: dict[str, str]) -> dict[str, str]:
+    def _cells(self, change: Change, given: dict[str, str]) -> dict[str, str]:
+        """With those of the batch's earlier messages about the record."""
+        identity, cells = (change.source, change.key), self._named(change, given)
+        earlier = self.latest.get(identity)
+        is_absent = self.records.get(identity, (0, True))[1]
+        if earlier.values is None if earlier else is_absent:
+            roles = self.identifying.values()
+            if not any(
+                text.strip() for name, text in cells.items() if name not in roles
+            ):
+                raise Refusal(messages.NO_VALUES)
+            self.whole.add(identity)
+        identifying = {
+            column: change.key if role == ID else change.source
+            for role, column in self.identifying.items()
+        }
+        return ((earlier and earlier.values) or {}) | cells | identifying
+
+    def _named(self, change: Change, given: dict[str, str]) -> dict[str, str]:
         """A field that the dataset lacks becomes a column that is kept and not
         compared.
         """
-        values = mapped(values, self.dataset.mapping_of(change.source))
-        new = {
-            name.casefold(): name
-            for name in values
-            if name.casefold() not in {*self.columns, RESERVED}
-        }
+        headers, cells = self.dataset.mapping_of(change.source), {}
+        new: dict[str, str] = {}
+        for name, text in given.items():
+            folded = name.casefold()
+            if name in headers:
+                cells[name] = text
+            elif folded in self.columns:
+                cells[self.columns[folded]] = text
+            elif not text:  # an object that is null empties its columns
+                inner = (one for one in self.columns if one.startswith(f"{folded}."))
+                cells |= {self.columns[one]: "" for one in inner}
+            elif folded != RESERVED:
+                cells[new.setdefault(folded, name)] = text
         if len(self.columns) + len(new) > MAX_COLUMNS:
             raise Refusal(
                 f"Its new fields would take the dataset past {MAX_COLUMNS:,} columns."
             )
         self.columns |= new
-        named = {
-            self.columns[name.casefold()]: text
-            for name, text in values.items()
-            if name.casefold() != RESERVED
-        }
-        return named | {
-            column: change.key if role == ID else change.source
-            for role, column in self.identifying.items()
-        }
+        return cells
 
     def save(self) -> None:
         if self.latest:
@@ -197,7 +216,7 @@ class Intake:
             for identity, one in self.latest.items()
             if one.values is not None
         }:
-            importing.store(dataset, batch, rows)
+            importing.store(dataset, batch, rows, self.whole)
         gone = (
             self.records.get(identity)
             for identity, change in self.latest.items()

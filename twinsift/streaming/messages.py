@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
+from xxhash import xxh3_64_hexdigest
+
 from catalog.errors import Refusal
 from catalog.files.decoding import find_flaw
 from catalog.files.objects import read_object
@@ -14,6 +16,10 @@ from catalog.imports.identity import LONGEST_ID, LONGEST_SOURCE
 from catalog.models.datasets import ID, SOURCE
 
 VERSION_HEADER, VERSION_FIELD = "version", "_version"
+NO_VALUES = (
+    "It holds no values. To withdraw a record, send a tombstone: its key with a null "
+    "value."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,10 +31,15 @@ class Message:
     value: bytes | None
     headers: Mapping[str, bytes | None] = field(default_factory=dict)
 
+    @property
+    def digest(self) -> str:
+        """Tells it from the message that a topic made anew has in its place."""
+        return xxh3_64_hexdigest(repr((self.timestamp, self.key, self.value)).encode())
+
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    """A record's whole new state. With no values, it is withdrawn."""
+    """The fields that a record gets. With none at all, it is withdrawn."""
 
     key: str
     source: str
@@ -109,13 +120,8 @@ def read(
             "Its version must be a whole number from 0 to 2^63 - 1, not "
             f"{excerpt(version)}."
         )
-    if values is not None and not any(
-        text.strip() for name, text in values.items() if name.casefold() not in names
-    ):
-        raise Refusal(
-            "It holds no values. To withdraw a record, send a tombstone: its key with "
-            "a null value."
-        )
+    if values is not None and all(name.casefold() in names for name in values):
+        raise Refusal(NO_VALUES)
     return Change(key, source, int(version) if version else None, values)
 
 

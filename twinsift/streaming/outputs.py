@@ -4,7 +4,7 @@ import json
 from base64 import b64decode
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations, pairwise
 from typing import Any
 
@@ -37,29 +37,47 @@ class Output:
     headers: dict[str, Any] = field(default_factory=dict)
 
 
-def render(
-    stream: Stream, rows: Sequence[Outgoing], most_bytes: int
-) -> Iterator[Output]:
-    """A group or a pair that several rows name is sent once.
-
-    No value is longer than `most_bytes`.
-    """
+def render(stream: Stream, rows: Sequence[Outgoing]) -> Iterator[Output]:
+    """A group or a pair that several rows name is sent once."""
     items: dict[str, list[Any]] = defaultdict(list)
     for row in rows:
         if row.replay:
-            yield from _replayed(stream, row, most_bytes)
+            yield from _replayed(stream, row)
         else:
             items[row.kind] += row.items
-    yield from _live_groups(stream, set(items[Kind.GROUPS]), most_bytes)
+    yield from _live_groups(stream, set(items[Kind.GROUPS]))
     scores = _decided(stream, items[Kind.DECISIONS]) | _by_pair(items[Kind.SCORES])
     yield from _pairs(stream, stream.scores_topic, scores, None)
     for letter in items[Kind.DEAD_LETTERS]:
-        yield _dead_letter(stream, letter, most_bytes)
+        headers = {name: _bytes(raw) for name, raw in letter["headers"].items()}
+        key, value = _bytes(letter["key"]), _bytes(letter["value"])
+        yield Output(stream.dead_letter_topic, key, value, headers)
 
 
-def _live_groups(
-    stream: Stream, numbers: Collection[int], most_bytes: int
-) -> Iterator[Output]:
+def in_place_of(stream: Stream, refused: Output, reason: str) -> Output | None:
+    """The most that may still be sent of a message that Kafka will not take."""
+    if refused.topic == stream.dead_letter_topic:
+        return _cut(refused)
+    content = json.loads(refused.value or "{}")
+    if content.get("records"):
+        return replace(refused, value=_json(content | {"records": None}))
+    headers = {"twinsift-reason": reason, "twinsift-topic": refused.topic}
+    return replace(refused, topic=stream.dead_letter_topic, headers=headers)
+
+
+def _cut(letter: Output) -> Output | None:
+    """By half. Its key is never null then, which a compacted topic refuses."""
+    key, value = letter.key or b"", letter.value or b""
+    if "twinsift-truncated" in letter.headers and not key + value:
+        return None
+    ours = {f"twinsift-{one}" for one in ("reason", "topic", "partition", "offset")}
+    headers = {name: raw for name, raw in letter.headers.items() if name in ours}
+    most = max(len(key), len(value)) // 2
+    headers["twinsift-truncated"] = b"true"
+    return Output(letter.topic, key[:most], value[:most], headers)
+
+
+def _live_groups(stream: Stream, numbers: Collection[int]) -> Iterator[Output]:
     """As they are now, so that the last message about a group is right whatever came
     before it.
     """
@@ -82,16 +100,14 @@ def _live_groups(
         for number in part:
             names = members.get(number)
             value = (
-                _group(
-                    stream, str(number), names, number in confirmed, None, most_bytes
-                )
+                _group(stream, str(number), names, number in confirmed, None)
                 if names
                 else None
             )
             yield Output(stream.groups_topic, str(number).encode(), value)
 
 
-def _replayed(stream: Stream, row: Outgoing, most_bytes: int) -> Iterator[Output]:
+def _replayed(stream: Stream, row: Outgoing) -> Iterator[Output]:
     groups_topic, scores_topic = streams.replay_topics(stream)
     if row.kind == Kind.REPLAYED_SCORES:
         yield from _pairs(stream, scores_topic, _by_pair(row.items), row.replay)
@@ -102,23 +118,13 @@ def _replayed(stream: Stream, row: Outgoing, most_bytes: int) -> Iterator[Output
     for number, records, confirmed in row.items:
         key = f"{row.replay['id']}-{number}"
         value = _group(
-            stream,
-            key,
-            [names[record] for record in records],
-            confirmed,
-            row.replay,
-            most_bytes,
+            stream, key, [names[record] for record in records], confirmed, row.replay
         )
         yield Output(groups_topic, key.encode(), value)
 
 
 def _group(
-    stream: Stream,
-    key: str,
-    names: list[Name],
-    confirmed: bool,
-    replay: object,
-    most_bytes: int,
+    stream: Stream, key: str, names: list[Name], confirmed: bool, replay: object
 ) -> bytes:
     group = {
         "dataset": stream.dataset.name,
@@ -128,8 +134,7 @@ def _group(
         "confirmed": confirmed,
         "replay": replay,
     }
-    value = _json(group)
-    return value if len(value) <= most_bytes else _json(group | {"records": None})
+    return _json(group)
 
 
 def _by_pair(scores: Iterable[Sequence[Any]]) -> Scores:
@@ -193,25 +198,6 @@ def _pairs(
             "replay": replay,
         }
         yield Output(topic, _json([*left, *right]), _json(value))
-
-
-def _dead_letter(stream: Stream, letter: dict[str, Any], most_bytes: int) -> Output:
-    key, value = _bytes(letter["key"]), _bytes(letter["value"])
-    headers = {name: _bytes(raw) for name, raw in letter["headers"].items()}
-    if (
-        sum(len(part or "") for part in (key, value, *headers, *headers.values()))
-        > most_bytes
-    ):
-        ours = {
-            name: headers[f"twinsift-{name}"]
-            for name in ("reason", "topic", "partition", "offset")
-        }
-        headers = {
-            f"twinsift-{name}": raw
-            for name, raw in (ours | {"truncated": b"true"}).items()
-        }
-        key, value = key and key[: most_bytes // 4], value and value[: most_bytes // 2]
-    return Output(stream.dead_letter_topic, key, value, headers)
 
 
 def _names(records: Iterable[int]) -> dict[int, Name]:

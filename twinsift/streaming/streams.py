@@ -1,6 +1,7 @@
 """Turning a dataset's stream on and off."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from django.db import transaction
@@ -52,7 +53,8 @@ def turn_on(dataset: Dataset, resend: bool = False, **chosen: Any) -> Stream:
         before = Stream.objects.filter(dataset=dataset.lock()).first()
         stream = prepare(dataset, **chosen)
         if before and before.records_topic != stream.records_topic:
-            stream.places, stream.batch = {}, None
+            start_over(stream, [])
+            stream.batch = None
         stream.save()
         dataset.streams = True
         dataset.save(update_fields=["streams"])
@@ -62,6 +64,12 @@ def turn_on(dataset: Dataset, resend: bool = False, **chosen: Any) -> Stream:
                 dataset, _clusters(dataset), awaiting=dataset.records_changed
             )
     return stream
+
+
+def start_over(stream: Stream, partitions: Iterable[int]) -> None:
+    """For another topic of records, whose offsets and times owe nothing to the last."""
+    stream.places = {str(number): [0, ""] for number in partitions}
+    stream.watermarks.update(timestamp=-1)
 
 
 def turn_off(dataset: Dataset) -> None:

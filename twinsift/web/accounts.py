@@ -1,40 +1,21 @@
-"""Signing in, and a person's own account."""
+"""A person's own account."""
 
 from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth import login, update_session_auth_hash
-from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.forms import PasswordChangeForm
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_GET, require_POST
+from django.views.decorators.http import require_POST
 
 from catalog.accounts import submissions, tokens
 from catalog.accounts.guards import signed_in
 from catalog.accounts.models import User
-from catalog.accounts.passwords import sign_in_tokens
 from catalog.accounts.tokens import TokenForm
-
-
-@login_not_required
-@require_GET
-def sign_in_link(request: HttpRequest, user_id: int, token: str) -> HttpResponse:
-    user = User.objects.filter(pk=user_id, is_active=True).first()
-    if user and sign_in_tokens.check_token(user, token):
-        login(request, user, "django.contrib.auth.backends.ModelBackend")
-    elif not request.user.is_authenticated:
-        messages.error(
-            request,
-            _("That link has been used or has expired. Sign in with your password."),
-        )
-    wanted = request.GET.get("next", "")
-    return HttpResponseRedirect(
-        wanted if url_has_allowed_host_and_scheme(wanted, None) else reverse("datasets")
-    )
+from catalog.datasets import access
 
 
 def account(request: HttpRequest) -> HttpResponse:
@@ -74,6 +55,10 @@ def create_token(request: HttpRequest) -> HttpResponse:
 
 def show_new_token(request: HttpRequest, owner: User, then: str) -> HttpResponse:
     form = TokenForm(request.POST)
+    only = form.is_valid() and form.cleaned_data["dataset"]
+    # Or it would open whichever dataset gets that name.
+    if only and not access.visible_datasets(request).filter(name=only).exists():
+        form.add_error("dataset", _("There is no such dataset."))
     if not form.is_valid():
         field, errors = next(iter(form.errors.items()))
         messages.error(request, f"{form[field].label}: {errors[0]}")
@@ -94,12 +79,3 @@ def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
 def revoke(request: HttpRequest, owner: User, token_id: int) -> None:
     owner.tokens.filter(pk=token_id).delete()
     messages.success(request, _("The token no longer works."))
-
-
-def locked_out(request: HttpRequest, *_context: object) -> HttpResponse:
-    seconds = int(settings.AXES_COOLOFF_TIME.total_seconds())
-    response = render(
-        request, "accounts/locked_out.html", {"minutes": seconds // 60}, status=429
-    )
-    response["Retry-After"] = seconds
-    return response

@@ -1,6 +1,7 @@
 """The forms that delete for good."""
 
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
@@ -22,8 +23,9 @@ def erase(request: HttpRequest, dataset: Dataset) -> HttpResponse:
     if not form.is_valid():
         raise Refusal(_("To erase a record, give its id and tick the box."))
     record = records.find(dataset, form.cleaned_data["id"], form.cleaned_data["source"])
-    messages.success(request, record_changes.erase(dataset, [record]))
-    jobs.submit(dataset, Job.Kind.RUN, signed_in(request))
+    with transaction.atomic():
+        messages.success(request, record_changes.erase(dataset, [record]))
+        jobs.submit(dataset, Job.Kind.RUN, signed_in(request))
     return redirect("settings", dataset.name)
 
 

@@ -66,8 +66,8 @@ def upload(request: HttpRequest) -> HttpResponse:
 @require_POST
 @dataset_page
 def upload_photos(request: HttpRequest, dataset: Dataset) -> HttpResponse:
-    with uploads.on_disk(chosen_file(request), signed_in(request)) as archive:
-        count = photos.add(dataset, archive.path, archive.file_name)
+    with uploads.on_disk(file := chosen_file(request)) as archive:
+        count = photos.add(dataset, archive, file.name)
     jobs.submit(dataset, Job.Kind.RUN, signed_in(request))
     messages.success(request, _("Photos added: %(count)s.") % {"count": count})
     return redirect(dataset)

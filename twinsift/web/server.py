@@ -3,23 +3,24 @@ other web processes.
 """
 
 import logging
+import os
 import signal
 import socket
 import subprocess
-import sys
 import threading
 import time
 from contextlib import ExitStack, suppress
 from datetime import timedelta
-from typing import Self
+from typing import IO, Self, cast
 
 from django.conf import settings
 from filelock import FileLock, Timeout
 from kombu.exceptions import OperationalError
 
-from catalog import jobs
+from catalog import jobs, processes, temporary
 from catalog.errors import Refusal
 from twinsift.celery import app
+from twinsift.settings import environment
 from twinsift.web import wsgi_server
 
 HELPERS = (
@@ -52,6 +53,7 @@ class Server:
         self._helpers: dict[subprocess.Popen[bytes], tuple[str, ...]] = {}
 
     def __enter__(self) -> Self:
+        _require_proxy(self.host)
         with ExitStack() as stack:
             try:
                 if not self._web_only:
@@ -73,6 +75,7 @@ class Server:
                 raise Refusal(f"{cause} Choose another with --port.") from error
             if not self._web_only:
                 _reset_broker()
+            settings.FILE_UPLOAD_TEMP_DIR = stack.enter_context(temporary.folder())
             self._resources = stack.pop_all()
         self.port = self._socket.getsockname()[1]
         signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -94,9 +97,7 @@ class Server:
 
     def start(self) -> None:
         for _other in range(self._web_processes - 1):
-            self._spawn(
-                (WEB, "--host", self.host, "--socket", str(self._socket.fileno()))
-            )
+            self._spawn((WEB, "--host", self.host))
         if not self._web_only:
             for command in (
                 *HELPERS,
@@ -124,17 +125,21 @@ class Server:
                         self._spawn(command)
 
     def _spawn(self, command: tuple[str, ...]) -> None:
-        # -P keeps a folder named like one of our packages, in the working directory,
-        # from being imported.
-        # A group of its own keeps Ctrl-C for this process alone. In a session of its
-        # own, Linux would ignore a worker's low priority.
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "twinsift", *command, "--supervised"],
-            stdin=subprocess.PIPE,
-            process_group=0,
-            pass_fds=[self._socket.fileno()] if command[0] == WEB else [],
-        )
+        words = ["-m", "twinsift", *command, "--parent", str(os.getpid())]
+        process = processes.start(*words, stdin=subprocess.PIPE)
+        with suppress(OSError), cast(IO[bytes], process.stdin) as pipe:
+            if command[0] == WEB:
+                wsgi_server.hand_over(self._socket, pipe)
         self._helpers[process] = command
+
+
+def _require_proxy(host: str) -> None:
+    if not (settings.SITE or environment.is_loopback(host)):
+        raise Refusal(
+            f"On {host}, passwords would cross the network in plain HTTP. Put a proxy "
+            "that ends TLS in front, as deploy/Caddyfile does, and set TWINSIFT_URL to "
+            "its https address."
+        )
 
 
 def _reset_broker() -> None:

@@ -1,7 +1,15 @@
-from django.contrib.auth.views import LoginView, LogoutView
+from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from twinsift.web import accounts, erasing, imports, languages, people, reshaping
+from twinsift.web import (
+    accounts,
+    erasing,
+    imports,
+    languages,
+    people,
+    reshaping,
+    signing_in,
+)
 
 urlpatterns = [
     path("uploads/", imports.upload, name="upload"),
@@ -17,13 +25,13 @@ urlpatterns = [
     path("datasets/<str:name>/withdraw/", reshaping.withdraw, name="withdraw"),
     path("datasets/<str:name>/erase/", erasing.erase, name="erase"),
     path("datasets/<str:name>/delete/", erasing.delete, name="delete"),
+    path("sign-in/", signing_in.SignIn.as_view(), name="sign-in"),
+    path("sign-in/oidc/", signing_in.to_provider, name="to-provider"),
+    path("sign-in/oidc/callback/", signing_in.from_provider, name="from-provider"),
     path(
-        "sign-in/",
-        LoginView.as_view(template_name="accounts/sign_in.html"),
-        name="sign-in",
-    ),
-    path(
-        "sign-in/<int:user_id>/<str:token>/", accounts.sign_in_link, name="sign-in-link"
+        "sign-in/<int:user_id>/<str:token>/",
+        signing_in.sign_in_link,
+        name="sign-in-link",
     ),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("account/", accounts.account, name="account"),

@@ -4,11 +4,14 @@ Several processes may share one.
 """
 
 import gc
+import pickle
 import socket
 import sys
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any
+from multiprocessing import current_process
+from multiprocessing.reduction import ForkingPickler
+from typing import IO, Any
 
 import psutil
 from django.conf import settings
@@ -46,6 +49,17 @@ def prepare(listening: socket.socket, host: str) -> Callable[[], None]:
         ident="twinsift",
         **_behind_proxy(),
     ).run
+
+
+def hand_over(listening: socket.socket, pipe: IO[bytes]) -> None:
+    """As multiprocessing does, since Windows has no descriptors to inherit."""
+    ticket = bytes(ForkingPickler.dumps(listening))
+    pickle.dump((bytes(current_process().authkey), ticket), pipe)
+
+
+def take_over(pipe: IO[bytes]) -> socket.socket:
+    current_process().authkey, ticket = pickle.load(pipe)
+    return pickle.loads(ticket)
 
 
 def in_url(host: str) -> str:

@@ -29,8 +29,8 @@ CACHE_FILE = "geocoding.sqlite3"
 # Metres: the best that is believed of a geocoder, and what is assumed when it reports
 # no extent.
 BEST_ACCURACY, UNKNOWN_ACCURACY = 20, 1000
-# Metres, for a `place_rank` up to each: regions, cities, towns, villages, hamlets, blocks
-# and streets. From cities to blocks, they are the extents in Nominatim's manual.
+# Metres, for a `place_rank` up to each: regions, cities, towns, villages, hamlets,
+# blocks and streets. From cities to blocks, they are the extents in Nominatim's manual.
 RANK_ACCURACY = {12: 50_000, 16: 15_000, 18: 4000, 19: 2000, 20: 1000, 25: 500, 27: 200}
 # After this many failures in a row the server is left alone until the next run.
 MOST_FAILURES = 3

@@ -1,15 +1,16 @@
 """Throttled sign-in and calls, and tokens that may do less than their owner."""
 
+import time
 from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
 from axes.models import AccessAttempt
-from django.core.cache import cache
 from django.db.models import F
 from rest_framework.test import APIClient
-from rest_framework.throttling import UserRateThrottle
 
 from catalog.accounts import passwords, tokens
+from catalog.api import throttling
 from catalog.datasets import access
 from catalog.models import Dataset, Role
 from tests.support import SHOP, load
@@ -72,13 +73,34 @@ def program(user, **scope):
     return client
 
 
-def test_calls_past_the_rate_are_told_when_to_come_back(api, bob, monkeypatch):
-    cache.clear()
-    monkeypatch.setitem(UserRateThrottle.THROTTLE_RATES, "user", "3/minute")
+def test_calls_past_the_rate_are_told_when_to_come_back(
+    api, bob, settings, tmp_path, monkeypatch
+):
+    settings.HOME, settings.CALLS_PER_MINUTE = tmp_path, 3
     replies = [api.get("/api/v1/datasets/") for _ in range(4)]
     assert [reply.status_code for reply in replies] == [200, 200, 200, 429]
     assert 0 < int(replies[-1]["Retry-After"]) <= 60
     assert program(bob).get("/api/v1/datasets/").status_code == 200
+    later = time.time() + int(replies[-1]["Retry-After"])
+    monkeypatch.setattr(throttling, "time", Mock(time=lambda: later))
+    assert api.get("/api/v1/datasets/").status_code == 200
+
+
+def test_a_token_expires_after_ninety_days_unless_it_was_given_more(alice, pages):
+    usual, lasting = program(alice), program(alice, days=400)
+    for days, expected in ((89, [200, 200]), (2, [401, 200])):
+        alice.tokens.update(expires_at=F("expires_at") - timedelta(days=days))
+        replies = [one.get("/api/v1/datasets/") for one in (usual, lasting)]
+        assert [reply.status_code for reply in replies] == expected
+    assert "has expired" in replies[0].text
+    assert pages.get("/account/").text.count("Expired") == 1
+
+
+def test_a_deleted_datasets_token_opens_no_other_of_its_name(dataset, alice, api):
+    narrow = program(alice, dataset="shop")
+    api.delete("/api/v1/datasets/shop/?confirm=shop")
+    load(SHOP)
+    assert narrow.get("/api/v1/datasets/shop/").status_code == 401
 
 
 def test_a_token_for_one_dataset_sees_no_other_and_creates_none(dataset, alice):
@@ -127,9 +149,11 @@ def test_an_admins_reading_token_cannot_import(dataset, alice):
     assert reply.status_code == 403
 
 
-def test_a_scope_is_chosen_on_the_page_and_a_wrong_one_makes_no_token(pages, alice):
-    for wrong in ({"name": "a", "role": "9"}, {"name": "a\0"}):
-        assert pages.post("/account/tokens/", wrong).status_code == 302
+def test_a_scope_is_chosen_on_the_page_and_a_wrong_one_makes_no_token(
+    pages, alice, dataset
+):
+    for wrong in ({"role": "9"}, {"name": "a\0"}, {"days": "0"}, {"dataset": "later"}):
+        assert pages.post("/account/tokens/", {"name": "a"} | wrong).status_code == 302
     pages.post("/account/tokens/", {"name": "reader", "dataset": "shop", "role": "1"})
     assert list(alice.tokens.values_list("name", "dataset", "role")) == [
         ("reader", "shop", Role.VIEWER)

@@ -7,7 +7,7 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from annotation.answers import undoing
-from catalog import datasets, erasures, jobs, runs
+from catalog import datasets, erasures, jobs, processes, runs
 from catalog.clusters import events, withdrawals
 from catalog.clusters.generation import Generation
 from catalog.clusters.pairs import ScoredPairs
@@ -202,7 +202,7 @@ def test_a_job_whose_process_died_is_tried_again_but_not_for_ever(shop):
     states = []
     while leases.claim(job.pk):
         Job.objects.filter(pk=job.pk).update(
-            holder={**leases.this_process(), "pid": dead.pid}
+            holder={**processes.this_process(), "pid": dead.pid}
         )
         jobs.release_abandoned()
         states.append(Job.objects.get(pk=job.pk).state)

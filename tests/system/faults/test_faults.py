@@ -7,7 +7,7 @@ import os
 import shutil
 import signal
 import subprocess
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -15,6 +15,7 @@ import pytest
 from dedup_engine.progress import STAGES
 from tests.system.faults.marketplace import ROWS, Marketplace
 from tests.system.installation import Installation, alive, wait_for
+from tests.twinsift.operations.support import small_disk
 
 pytestmark = pytest.mark.slow
 on_both = pytest.mark.parametrize("shop", ["default", "services"], indirect=True)
@@ -38,19 +39,6 @@ def services():
 
         run(f"source '{Path(__file__).parents[3]}/.ci/services'")
         yield run
-
-
-@contextmanager
-def small_disk(folder):
-    as_root = [] if os.geteuid() == 0 else ["sudo", "-n"]
-    if subprocess.run(
-        [*as_root, "mount", "-t", "tmpfs", "-o", "size=400m", "tmpfs", folder]
-    ).returncode:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("mount needs root")
-    try:
-        yield
-    finally:
-        subprocess.run([*as_root, "umount", "--lazy", folder], check=True)
 
 
 @pytest.fixture

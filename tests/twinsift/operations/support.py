@@ -4,6 +4,7 @@ import os
 import secrets
 import shutil
 import socket
+import subprocess
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 from urllib.request import Request, urlopen
@@ -85,3 +86,16 @@ def running(process):
     finally:
         process.kill()
         process.wait()
+
+
+@contextmanager
+def small_disk(folder, megabytes=400):
+    as_root = [] if os.geteuid() == 0 else ["sudo", "-n"]
+    if subprocess.run(
+        [*as_root, "mount", "-t", "tmpfs", "-o", f"size={megabytes}m", "tmpfs", folder]
+    ).returncode:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("mount needs root")
+    try:
+        yield
+    finally:
+        subprocess.run([*as_root, "umount", "--lazy", folder], check=True)

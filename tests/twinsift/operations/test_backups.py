@@ -6,12 +6,14 @@ from zipfile import ZipFile
 import pytest
 from django.apps import apps
 
+from annotation import record_changes
+from catalog.accounts import tokens
 from catalog.errors import Refusal
 from catalog.records import search
+from tests.searching import holding
 from tests.support import SHOP, groups, load, run, say
-from twinsift.operations import heartbeats
-from twinsift.operations.backups import saving
-from twinsift.operations.backups.restoring import restore
+from twinsift.operations import heartbeats, upgrading
+from twinsift.operations.backups import restoring, saving
 from twinsift.operations.backups.saving import back_up
 from twinsift.streaming import streams
 
@@ -33,6 +35,11 @@ def shop(transactional_db, settings, tmp_path, alice):
     streams.turn_on(dataset)
     say(dataset, "c1 d1", "same", alice)
     return dataset
+
+
+def restore(file, replace=False):
+    restoring.restore(file, replace)
+    upgrading.migrate()
 
 
 def everything(home):
@@ -108,7 +115,9 @@ def test_what_cannot_be_backed_up_or_restored_is_refused_and_changes_nothing(
         return parts | {"manifest.json": json.dumps(manifest)}
 
     def with_a_stray_file(parts):
-        parts["files/datasets/../../stray"] = parts.pop("files/secret-key")
+        parts["files/datasets/../../stray"] = parts.pop(
+            next(name for name in parts if name.startswith("files/"))
+        )
         return parts
 
     for cause, change in {
@@ -126,6 +135,34 @@ def test_what_cannot_be_backed_up_or_restored_is_refused_and_changes_nothing(
     heartbeats.note("scheduler")
     with pytest.raises(Refusal, match=r"scheduler\. Stop them first"):
         restore(file, replace=True)
+
+
+def test_a_backup_holds_nothing_that_signs_anyone_in(shop, client, alice, tmp_path):
+    client.force_login(alice)
+    token, folder = tokens.issue(alice, "tests"), tmp_path / "backups"
+    folder.mkdir()
+    back_up(folder / "backup.zip")
+    assert holding(folder, "Marnix")
+    for secret in ("the key", client.session.session_key, token):
+        assert holding(folder, secret) == set()
+
+
+def test_a_backup_between_an_erasure_and_its_run_has_none_of_the_text(shop, tmp_path):
+    record_changes.erase(shop, [shop.records.get(key="c1")])
+    (folder := tmp_path / "backups").mkdir()
+    back_up(folder / "backup.zip")
+    assert holding(folder, "arnix") == set()
+    restore(folder / "backup.zip", replace=True)
+    run(shop)
+    assert groups(shop) == {"a1 a2 a3", "b1 b2"}
+
+
+def test_a_record_that_came_and_was_erased_after_a_backup_stays_erased(shop, tmp_path):
+    later = [{"id": "z", "source": "north", "title": "Qwzanthippe"}]
+    back_up(tmp_path / "backup.zip")
+    record_changes.erase(load(later), [shop.records.get(key="z")])
+    restore(tmp_path / "backup.zip", replace=True)
+    assert not search.search(load(later), "qwz").exists()
 
 
 def test_a_backup_that_runs_overtake_starts_again(shop, tmp_path, monkeypatch):

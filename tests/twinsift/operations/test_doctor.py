@@ -1,15 +1,24 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 
+import httpx
 import pytest
 from django.db.migrations.recorder import MigrationRecorder
 
+from catalog import erasures, processes
+from catalog.accounts import tokens
+from catalog.runs import index
+from dedup_engine.errors import EngineError
 from evaluation.models import Watch
 from tests.twinsift.operations.support import closed_port, new_database
 from twinsift.operations import heartbeats
-from twinsift.operations.doctor import Level, examine
-from twinsift.streaming import clients, streams
+from twinsift.operations.doctor import examine
+from twinsift.operations.doctor.findings import Level
+from twinsift.streaming import streams
+from twinsift.streaming.topics import Topics
 
 
 @pytest.fixture
@@ -57,11 +66,11 @@ def test_a_stream_needs_its_topics_and_its_process(complaints, shop, kafka):
     found = complaints()
     assert "twinsift.shop.records" in found["fault Kafka"]
     assert "twinsift stream" in found["fault Processes"]
-    clients.check_topics(clients.producer(), streams.topics(stream))
+    Topics().make(stream)
     heartbeats.note("stream")
     assert "twinsift matcher" in complaints()["fault Processes"]
     heartbeats.note("matcher")
-    assert complaints() == {}
+    assert list(complaints()) == ["warning Kafka"]  # the mock has no configurations
 
 
 def findings(twinsift, status):
@@ -118,3 +127,34 @@ def test_real_servers_pass_and_a_wrong_encoding_does_not(twinsift):
         "ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0"
     ) as twinsift.environment["DATABASE_URL"]:
         assert "LATIN1" in findings(twinsift, 1)["Database"]
+
+
+def test_a_dead_job_is_named_and_holds_up_nothing(complaints, shop):
+    with subprocess.Popen([sys.executable, "-c", ""]) as dead:
+        holder = processes.this_process() | {"pid": dead.pid}
+    shop.jobs.create(
+        kind="run", queue="long", state="running", holder=holder, attended=True
+    )
+    assert "(run) has died" in complaints()["warning Datasets"]
+    erasures.delete_dataset(shop)
+    assert not shop.folder.exists()
+
+
+def test_a_token_that_will_soon_expire_is_named(complaints, alice):
+    tokens.issue(alice, "crawler")
+    assert complaints() == {}
+    tokens.issue(alice, "airflow", days=3)
+    assert "'airflow' of alice expires" in complaints()["warning Tokens"]
+
+
+def test_qdrant_is_looked_for_where_the_matcher_does(shop, settings, monkeypatch):
+    def send(_client, request, **_options):
+        asked.append(request.url.netloc)
+        return httpx.Response(403, request=request)
+
+    asked, settings.QDRANT_URL = [], "https://qdrant.test"
+    monkeypatch.setattr(httpx.Client, "send", send)
+    assert any("QDRANT_API_KEY" in one.detail for one in examine())
+    with pytest.raises(EngineError):
+        index.of_full_runs(shop, "long").exists()
+    assert asked == [b"qdrant.test"] * 2

@@ -2,21 +2,24 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from unittest.mock import Mock
 
 import pytest
-from confluent_kafka import KafkaError
+from confluent_kafka import OFFSET_BEGINNING, KafkaError, TopicPartition
 from django.db import OperationalError, connection
 
+from benchmarks.mock_kafka import MockKafka
 from catalog.errors import Refusal
 from catalog.live.owner import Owner
 from catalog.models import Dataset
+from catalog.records.search import search
 from catalog.streams.models import Stream
 from tests.support import SHOP, groups, load, run
 from tests.system.installation import wait_for
 from twinsift.streaming import clients, consuming, intake, streams
 from twinsift.streaming.consuming import Member
+from twinsift.streaming.topics import Topics
 
 RECORDS, GROUPS, DEAD = (
     f"twinsift.shop.{ending}" for ending in ("records", "groups", "dead-letters")
@@ -31,7 +34,7 @@ def shop(transactional_db, kafka, settings, tmp_path):
     )
     dataset = load(SHOP)
     run(dataset)
-    clients.check_topics(clients.producer(), streams.topics(streams.turn_on(dataset)))
+    Topics().make(streams.turn_on(dataset))
     return dataset
 
 
@@ -116,6 +119,42 @@ def test_messages_are_stored_then_committed_then_matched_and_published(
         [0, 0],
         4,
     )
+
+
+@pytest.mark.parametrize("count", [2, 3, 5])
+def test_a_topic_that_was_made_anew_is_read_although_its_times_are_older(
+    shop, kafka, settings, count
+):
+    def read(cluster, word, count, **details):
+        for number in range(count):
+            record = {"id": f"f{number}", "source": "north", "title": word}
+            cluster.send(RECORDS, record["id"], record, **details)
+        cluster.flush()
+        settings.KAFKA_BROKERS = cluster.brokers
+        with member() as until:
+            until(lambda: search(shop, word).count() == count)
+
+    read(kafka, "first", 3, partition=0, timestamp=9000)
+    with closing(MockKafka()) as anew:
+        read(anew, "second", count, partition=count % 2 ^ 1, timestamp=1000)
+    assert counts() == (3 + count, 0, 0)
+
+
+def test_offsets_that_go_back_start_a_new_topic_over_but_not_the_same_one(shop, kafka):
+    send_lamps(kafka, [0, 4])
+    reader = Member(streams.find(shop), clients.producer(), threading.Event())
+    reader._consumer.assign([TopicPartition(RECORDS, 0, OFFSET_BEGINNING)])
+
+    def read_until(expected):
+        wait_for(lambda: reader._take(0.1) is None or counts() == expected)
+
+    with closing(reader._consumer):
+        read_until((2, 0, 0))
+        reader._consumer.seek(TopicPartition(RECORDS, 0, 0))
+        read_until((2, 2, 0))
+        Stream.objects.update(places={"0": [2, "of another message"]})
+        reader._consumer.seek(TopicPartition(RECORDS, 0, 0))
+        read_until((4, 2, 0))
 
 
 def test_a_member_that_is_fenced_ends(shop, monkeypatch):

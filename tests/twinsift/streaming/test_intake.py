@@ -5,6 +5,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from annotation import record_changes
 from catalog.errors import Refusal
 from catalog.models import RecordVersion
 from catalog.streams import outbox
@@ -46,7 +47,7 @@ def reasons():
     ]
 
 
-def test_a_message_is_the_whole_record_with_its_values_as_typed(shop, topic):
+def test_a_message_gives_its_values_as_typed(shop, topic):
     topic.send(
         b'{"ID": 7.10, "source": "north", "Title": "Lamp", "price": 12.50, '
         b'"cluster_id": 3}'
@@ -64,6 +65,7 @@ def test_a_message_is_the_whole_record_with_its_values_as_typed(shop, topic):
         "id": "7.10",
         "source": "north",
         "title": "Brass lamp",
+        "price": "12.50",
         "colour": "gold",
     }
     assert shop.columns[-1] == ["colour", "ignore"]
@@ -101,11 +103,34 @@ def test_a_batch_that_is_read_again_changes_nothing(shop, topic):
     )
 
 
-def test_a_topic_that_was_made_anew_is_read_although_its_offsets_repeat(shop, topic):
-    topic.send(lamp())
-    topic.send(lamp("Old"))
-    Topic(shop).send(lamp("New"), timestamp=2000)
-    assert values(shop)["title"] == "New"
+@pytest.mark.parametrize("size", [1, 9])
+def test_a_field_that_is_left_out_is_kept_and_a_null_one_is_emptied(shop, topic, size):
+    def after(*sent):
+        messages = [topic.message(one, "f1") for one in sent]
+        for start in range(0, len(sent), size):
+            intake.store(shop, messages[start : start + size])
+        return values(shop)
+
+    whole = lamp(price="12", maker={"name": "Lux", "town": "Brno"})
+    assert after(whole, {"price": "11"}, {"maker": {"town": "Linz"}}) == lamp(
+        **{"price": "11", "maker.name": "Lux", "maker.town": "Linz"}
+    )
+    assert after({"maker": None}, {"price": None}) == lamp()
+    assert after(None, {"price": "9"}) == {"id": "f1", "source": "north", "price": "9"}
+
+
+def test_one_of_two_fields_that_fill_a_column_leaves_the_other(shop, topic):
+    parts = {"id": "f1", "source": "east", "make": "Lux", "model": "L1"}
+    load([parts], mapping={"make": ["title"], "model": ["title"]})
+    topic.send({"model": "L2"}, key="f1")
+    assert values(shop)["title"] == "Lux L2"
+
+
+def test_an_erased_record_is_ignored_and_is_no_dead_letter(shop, topic):
+    record_changes.erase(shop, [shop.records.get(key="c1")])
+    topic.send({"title": "Marnix"}, key="c1")
+    topic.send(lamp(id="c1", source="North"))
+    assert (values(shop, "c1"), reasons()) == (None, [])
 
 
 def test_without_versions_a_partition_keeps_its_order_and_time_decides_between_them(

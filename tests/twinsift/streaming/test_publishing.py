@@ -4,8 +4,10 @@ import json
 import shutil
 import socket
 from collections import defaultdict
+from unittest.mock import Mock
 
 import pytest
+from confluent_kafka import KafkaError
 from django.db import transaction
 
 from annotation.answers import undoing
@@ -17,6 +19,7 @@ from catalog.streams.models import Outgoing
 from tests.support import SHOP, cluster_ids, load, pks, run, say, work
 from twinsift.streaming import clients, outputs, streams
 from twinsift.streaming.relay import Relay
+from twinsift.streaming.topics import Topics
 
 GROUPS, SCORES, DEAD = (
     f"twinsift.shop.{ending}" for ending in ("groups", "scores", "dead-letters")
@@ -34,11 +37,11 @@ def publish(shop, topic, kafka):
     """Empties the outbox, checks that the compacted topic equals the live clusters, and
     gives the groups sent.
     """
-    relay = Relay(shop, clients.producer())
+    sender = Relay(shop, clients.producer())
 
     def publish(complete=True):
         before = len(kafka.messages(GROUPS))
-        while relay.send_some():
+        while sender.send_some():
             pass
         if complete:
             assert told(kafka) == live(shop)
@@ -177,7 +180,7 @@ def test_what_is_too_large_for_kafka_is_cut_and_blocks_nothing(
     shop, topic, kafka, settings, tmp_path
 ):
     settings.KAFKA_CONFIG = tmp_path / "kafka.properties"
-    settings.KAFKA_CONFIG.write_text("[producer]\nmessage.max.bytes=5000\n")
+    settings.KAFKA_CONFIG.write_text("[producer]\nmessage.max.bytes=1000\n")
     load([{**SHOP[0], "id": "x" * 400 + str(number)} for number in range(3)])
     run(shop)
     topic.send(b"x" * 6000)
@@ -189,6 +192,88 @@ def test_what_is_too_large_for_kafka_is_cut_and_blocks_nothing(
         if group["records"] is None
     ] == [6]
     assert dict(kafka.messages(DEAD)[0].headers())["twinsift-truncated"] == b"true"
+
+
+class StrictBrokers:
+    """A producer whose brokers refuse a whole batch for one message, as real ones do.
+
+    The mock cluster refuses nothing.
+    """
+
+    def __init__(self, error_for):
+        self.error_for, self._batches = error_for, defaultdict(list)
+        self._producer = clients.producer()
+
+    def produce(self, topic, value, key, **more):
+        self._batches[topic].append((value, key, more))
+
+    def flush(self):
+        for topic, batch in self._batches.items():
+            codes = (self.error_for(topic, key, value) for value, key, _more in batch)
+            code = next(filter(None, codes), None)
+            for value, key, more in batch:
+                if code:
+                    more["on_delivery"](KafkaError(code), None)
+                else:
+                    self._producer.produce(topic, value, key, **more)
+        self._batches.clear()
+        self._producer.flush()
+
+
+def test_a_message_that_the_brokers_refuse_holds_up_and_repeats_no_other(
+    shop, topic, kafka
+):
+    def error_for(topic, key, value):
+        if key is None or (topic, key) == (GROUPS, hopeless):
+            return KafkaError.INVALID_RECORD
+        return (
+            KafkaError.MSG_SIZE_TOO_LARGE
+            if b'"a3"' in value or len(value) > 900
+            else None
+        )
+
+    hopeless = str(cluster_ids(shop)["c1"]).encode()
+    topic.send(b"x" * 2000)
+    assert Relay(shop, StrictBrokers(error_for)).send_some()
+    assert not Outgoing.objects.exists()
+    sent = [json.loads(message.value()) for message in kafka.messages(GROUPS)]
+    assert sorted((one["size"], bool(one["records"])) for one in sent) == [
+        (1, True),
+        (1, True),
+        (2, True),
+        (3, False),
+    ]
+    letters = {one.key(): one.value() for one in kafka.messages(DEAD)}
+    assert (letters.pop(b""), list(letters)) == (b"x" * 500, [hopeless])
+
+
+def test_a_topic_that_is_closed_holds_up_no_other_and_gets_its_messages_later(
+    shop, topic, alice, kafka, monkeypatch
+):
+    monkeypatch.setattr("twinsift.streaming.relay.RETRY_SECONDS", 0)
+    closed = KafkaError.TOPIC_AUTHORIZATION_FAILED
+    brokers = StrictBrokers(lambda topic, *_message: closed * (topic == SCORES))
+    sender = Relay(shop, brokers)
+    say(shop, "c1 d1", "same", alice)
+    assert [sender.send_some() for _round in range(3)] == [True, False, False]
+    assert (told(kafka), len(kafka.messages(GROUPS))) == (live(shop), 5)
+    brokers.error_for = lambda *_message: None
+    assert sender.send_some()
+    assert (list(pairs(kafka)), len(kafka.messages(GROUPS))) == (["c1 d1"], 5)
+
+
+def test_another_try_sends_only_what_failed(shop, topic, kafka, monkeypatch):
+    def produce(topic, value, key, **more):
+        if failures and key == str(cluster_ids(shop)["c1"]).encode():
+            more["on_delivery"](KafkaError(failures.pop()), None)
+        else:
+            real.produce(topic, value, key, **more)
+
+    monkeypatch.setattr("twinsift.streaming.relay.RETRY_SECONDS", 0)
+    real, failures = clients.producer(), [KafkaError._MSG_TIMED_OUT] * 2
+    sender = Relay(shop, Mock(produce=produce, flush=real.flush))
+    assert [sender.send_some() for _round in range(3)] == [False, False, True]
+    assert (told(kafka), len(kafka.messages(GROUPS))) == (live(shop), 5)
 
 
 def test_the_outbox_keeps_what_the_brokers_did_not_take(
@@ -222,7 +307,7 @@ def test_why_the_brokers_cannot_be_reached_is_logged(settings, monkeypatch, capl
             "",
         )
         with pytest.raises(Refusal, match="cannot be reached"):
-            clients.check_topics(clients.producer(), [GROUPS])
+            Topics().missing([GROUPS])
     assert "Connection refused" in caplog.text
 
 

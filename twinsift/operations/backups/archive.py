@@ -12,7 +12,16 @@ from catalog.errors import Refusal
 FORMAT = 1
 MANIFEST, TABLES, FILES = "manifest.json", "tables/", "files/"
 # What is taken from the data folder.
-FOLDERS, SECRET_KEY = ("datasets", "uploads"), "secret-key"
+FOLDERS = ("datasets", "uploads")
+# Never restored. Release 0.1.0 wrote it, and wants one, even if empty, to restore.
+SECRET_KEY = "secret-key"
+# Rows that mean something only to running processes, or that would sign a reader in.
+LEFT_OUT = {
+    "catalog.Chunk",
+    "catalog.MatchRequest",
+    "operations.Heartbeat",
+    "sessions.Session",
+}
 
 
 @dataclass(frozen=True)

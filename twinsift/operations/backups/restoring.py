@@ -1,7 +1,7 @@
 """Putting a backup in place, on either database. One that fails leaves what was there.
 
 The tables are made as they were in the backup's version, and filled, in one
-transaction. They are upgraded after it.
+transaction. `upgrading.migrate` then moves the files in, and upgrades the tables.
 """
 
 import os
@@ -10,24 +10,20 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
 from zipfile import BadZipFile, ZipFile
 
 from django.conf import settings
 from django.core.management.color import no_style
-from django.db import IntegrityError, connection, transaction
+from django.db import IntegrityError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock, Timeout
 
 from catalog.bulk import analyse
 from catalog.errors import Refusal
 from twinsift.operations import heartbeats, schema
-from twinsift.operations.backups import archive, tables
+from twinsift.operations.backups import archive, staging, tables
 from twinsift.operations.backups.archive import Manifest
 from twinsift.operations.models import Heartbeat
-
-# With none of these, an installation holds nothing that anyone made.
-SIGNS_OF_USE = {"catalog.Dataset": "datasets", "accounts.User": "people"}
 
 
 def restore(source: Path, replace: bool = False) -> Manifest:
@@ -35,7 +31,7 @@ def restore(source: Path, replace: bool = False) -> Manifest:
         with (
             _alone(),
             ZipFile(source) as packed,
-            TemporaryDirectory(dir=settings.HOME, prefix="restoring-") as staging,
+            ExitStack() as on_failure,
         ):
             manifest = Manifest.read(packed)
             if schema.from_later_version(manifest.migrations):
@@ -45,15 +41,16 @@ def restore(source: Path, replace: bool = False) -> Manifest:
                 )
             if not replace:
                 _refuse_overwriting()
-            _unpack_files(packed, Path(staging, "new"), manifest)
-            # SQLite cannot change tables in a transaction unless its checks are off
-            # beforehand.
-            with connection.constraint_checks_disabled(), ExitStack() as undo:
-                with transaction.atomic():
-                    _make_tables(manifest)
-                    _fill_tables(packed, manifest)
-                    _swap_files(Path(staging), undo)
-                undo.pop_all()
+            folder = staging.new_folder()
+            on_failure.callback(shutil.rmtree, folder, ignore_errors=True)
+            _unpack_files(packed, folder, manifest)
+            with schema.changing_tables():
+                schema.drop()
+                targets = _latest_of_each_app(manifest.migrations)
+                MigrationExecutor(connection).migrate(targets)
+                _fill_tables(packed, manifest)
+                staging.commit_to(folder)
+            on_failure.pop_all()
     except (
         BadZipFile,
         zlib.error,
@@ -95,11 +92,7 @@ def _alone() -> Iterator[None]:
 
 
 def _refuse_overwriting() -> None:
-    counts = {
-        SIGNS_OF_USE[model._meta.label]: model._base_manager.count()
-        for model in schema.models_after(schema.applied())
-        if model._meta.label in SIGNS_OF_USE
-    }
+    counts = schema.signs_of_use()
     counts["folders of datasets"] = len(list(settings.HOME.glob("datasets/*")))
     if held := ", ".join(f"{name}: {count}" for name, count in counts.items() if count):
         raise Refusal(
@@ -118,9 +111,10 @@ def _unpack_files(packed: ZipFile, folder: Path, manifest: Manifest) -> None:
         raise BadZipFile(f"it has {len(entries)} of its {manifest.files} files")
     for entry in entries:
         path = folder.joinpath(*PurePosixPath(entry.filename).parts[1:])
+        if path == folder / archive.SECRET_KEY:
+            continue
         if not any(
-            path.resolve().is_relative_to(folder / name)
-            for name in (*archive.FOLDERS, archive.SECRET_KEY)
+            path.resolve().is_relative_to(folder / name) for name in archive.FOLDERS
         ):
             raise BadZipFile(f"it names the file {entry.filename!r}")
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -128,32 +122,6 @@ def _unpack_files(packed: ZipFile, folder: Path, manifest: Manifest) -> None:
             shutil.copyfileobj(member, file)
         if entry.comment:
             os.utime(path, ns=(int(entry.comment),) * 2)
-    (folder / archive.SECRET_KEY).chmod(0o600)
-
-
-def _make_tables(manifest: Manifest) -> None:
-    """Tables of other programs in a PostgreSQL database are left alone."""
-    present = connection.introspection.table_names()
-    if connection.vendor == "postgresql":
-        if (
-            (applied := schema.applied())
-            - schema.known()
-            - schema.from_later_version(applied)
-        ):
-            raise Refusal(
-                "Another Django project uses this database. Give Twinsift one of its "
-                "own."
-            )
-        ours = (*{f"{app}_" for app, _name in schema.known()}, "django_")
-        present = [name for name in present if name.startswith(ours)]
-    with connection.cursor() as cursor:
-        # Sorted, so SQLite's search index goes before the tables that are its parts.
-        for name in present:
-            cascade = " CASCADE" if connection.vendor == "postgresql" else ""
-            cursor.execute(
-                f"DROP TABLE IF EXISTS {connection.ops.quote_name(name)}{cascade}"
-            )
-    MigrationExecutor(connection).migrate(_latest_of_each_app(manifest.migrations))
 
 
 def _latest_of_each_app(migrations: schema.Migrations) -> list[tuple[str, str]]:
@@ -169,6 +137,8 @@ def _fill_tables(packed: ZipFile, manifest: Manifest) -> None:
     if connection.vendor == "postgresql":
         connection.cursor().execute("SET CONSTRAINTS ALL DEFERRED")
     for name, table in manifest.tables.items():
+        if models[name]._meta.label in archive.LEFT_OUT:
+            continue
         with packed.open(f"{archive.TABLES}{name}.jsonl") as lines:
             tables.load(models[name], table.columns, lines)
         if (count := models[name]._base_manager.count()) != table.rows:
@@ -179,16 +149,3 @@ def _fill_tables(packed: ZipFile, manifest: Manifest) -> None:
             no_style(), list(models.values())
         ):
             cursor.execute(statement)
-
-
-def _swap_files(staging: Path, undo: ExitStack) -> None:
-    (staging / "old").mkdir()
-    for name in (*archive.FOLDERS, archive.SECRET_KEY):
-        here = settings.HOME / name
-        for origin, target in (
-            (here, staging / "old" / name),
-            (staging / "new" / name, here),
-        ):
-            if origin.exists():
-                origin.rename(target)
-                undo.callback(target.rename, origin)

@@ -11,35 +11,32 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
-from tempfile import NamedTemporaryFile, TemporaryDirectory
 from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.utils import timezone
-from filelock import FileLock
 
+from catalog import temporary
 from catalog.errors import Refusal
+from catalog.runs.evidence_store import WITH_TEXT
 from twinsift.operations import schema
-from twinsift.operations.backups import archive, tables
+from twinsift.operations.backups import archive, staging, tables
 from twinsift.operations.backups.archive import Manifest, Table
 
 SNAPSHOT = "snapshot"
 ATTEMPTS = 3
-# Rows that mean something only to processes that are running now, and a dataset's
-# folders that are made again.
-TRANSIENT = {"catalog.Chunk", "catalog.MatchRequest", "operations.Heartbeat"}
+# A dataset's folders that are made again.
 REBUILT = {"scratch", "work", "index"}
 # Packing these would take long and save little.
-DENSE = (".npy", ".npz", ".f16", ".jpg", ".jpeg", ".png", ".webp")
+DENSE = (".npy", ".npz", ".f16", ".jpg", ".jpeg", ".png", ".webp", ".avif")
 
 
 def back_up(destination: Path) -> Manifest:
-    """The file appears only when it is complete.
-
-    Only its owner can read it, since it holds the secret key.
-    """
+    """The file appears only when it is complete, and only its owner can read it."""
+    if staging.unfinished():
+        raise Refusal("A restore was cut short. To finish it first: twinsift datasets")
     if destination.exists():
         raise Refusal(f"{destination} exists. Choose another name.")
     if any(
@@ -51,33 +48,19 @@ def back_up(destination: Path) -> Manifest:
             "folder."
         )
     try:
-        with (
-            FileLock(settings.HOME / "backup.lock"),
-            NamedTemporaryFile(
-                dir=destination.parent, prefix=".twinsift-backup-", delete=False
-            ) as draft,
-        ):
-            try:
-                manifest = _write(draft)
-                draft.flush()
-                os.fsync(draft.fileno())
-                Path(draft.name).rename(destination)
-            finally:
-                Path(draft.name).unlink(missing_ok=True)
+        with temporary.replacing(destination, 0o600) as draft:
+            return _write(draft)
     except OSError as error:
         raise Refusal(
             f"The backup could not be written to {destination}: {error.strerror}."
         ) from error
-    return manifest
 
 
 def _write(file: IO[bytes]) -> Manifest:
-    for leftover in settings.HOME.glob("backing-up-*"):  # of a backup that was killed
-        shutil.rmtree(leftover, ignore_errors=True)
     for _attempt in range(ATTEMPTS):
         with (
             _snapshot(),
-            TemporaryDirectory(dir=settings.HOME, prefix="backing-up-") as staging,
+            temporary.folder() as aside,
         ):
             migrations = schema.applied(connections[SNAPSHOT])
             if schema.from_later_version(migrations):
@@ -93,9 +76,11 @@ def _write(file: IO[bytes]) -> Manifest:
                     "There is nothing to back up. Check TWINSIFT_HOME and DATABASE_URL."
                 )
             live = _live_runs(models, SNAPSHOT)
-            _set_aside(_needed_files(models), Path(staging))
+            _set_aside(_needed_files(models), aside)
+            if migrations < schema.known():  # an earlier version's, to go back with
+                (aside / archive.SECRET_KEY).touch()
             if live <= _live_runs(models, DEFAULT_DB_ALIAS):
-                return _pack(file, migrations, models, Path(staging))
+                return _pack(file, migrations, models, aside)
     raise Refusal(
         "Runs were published faster than their files could be set aside. Try again at "
         "a quieter time."
@@ -130,7 +115,7 @@ def _live_runs(models: dict[str, Any], database: str) -> set[tuple[int, int]]:
 
 
 def _needed_files(models: dict[str, Any]) -> Iterator[Path]:
-    folders = [settings.HOME / "uploads"]
+    folders, unwanted = [settings.HOME / "uploads"], set[Path]()
     for dataset in models["catalog.Dataset"]._base_manager.using(SNAPSHOT):
         home = settings.HOME / "datasets" / dataset.uid.hex
         folders += [
@@ -149,9 +134,13 @@ def _needed_files(models: dict[str, Any]) -> Iterator[Path]:
                     home / "runs" / str(run.number),
                     home / "evidence" / run.evidence,
                 ]
-    yield settings.HOME / archive.SECRET_KEY
+                # They hold the text of records that were erased since.
+                if run.change < dataset.other_inputs.get("erased", 0):
+                    unwanted.update(folders[-1] / part for part in WITH_TEXT)
     for folder in dict.fromkeys(folders):
-        yield from [folder] if folder.is_file() else _files_in(folder)
+        for path in [folder] if folder.is_file() else _files_in(folder):
+            if not (unwanted and unwanted & {path, *path.parents}):
+                yield path
 
 
 def _files_in(folder: Path) -> Iterator[Path]:
@@ -165,9 +154,9 @@ def _files_in(folder: Path) -> Iterator[Path]:
         yield from (Path(parent, name) for name in sorted(names))
 
 
-def _set_aside(files: Iterator[Path], staging: Path) -> None:
+def _set_aside(files: Iterator[Path], aside: Path) -> None:
     for path in files:
-        link = staging / path.relative_to(settings.HOME)
+        link = aside / path.relative_to(settings.HOME)
         link.parent.mkdir(parents=True, exist_ok=True)
         with suppress(FileNotFoundError):  # a draft or an upload that has just gone
             try:
@@ -180,12 +169,12 @@ def _pack(
     file: IO[bytes],
     migrations: schema.Migrations,
     models: dict[str, Any],
-    staging: Path,
+    aside: Path,
 ) -> Manifest:
     started, written, files = timezone.now(), {}, 0
     with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as packed:
         for label, model in sorted(models.items()):
-            if label not in TRANSIENT:
+            if label not in archive.LEFT_OUT:
                 name = model._meta.db_table
                 with packed.open(
                     f"{archive.TABLES}{name}.jsonl", "w", force_zip64=True
@@ -194,10 +183,10 @@ def _pack(
                 written[name] = Table(
                     [str(field.column) for field in tables.columns(model)], count
                 )
-        for path in _files_in(staging):
+        for path in _files_in(aside):
             entry = ZipInfo.from_file(
                 path,
-                archive.FILES + path.relative_to(staging).as_posix(),
+                archive.FILES + path.relative_to(aside).as_posix(),
                 strict_timestamps=False,
             )
             entry.compress_type = (

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from django.db import transaction
 from django.db.models import Exists, OuterRef, Subquery
 from drf_spectacular.utils import extend_schema
 from rest_framework import status
@@ -64,13 +65,13 @@ class Imports(ImportingView):
 
         For an admin, it creates the dataset if need be.
         """
-        given, user = self.given(shapes.FileImportSerializer), signed_in(request)
+        given = self.given(shapes.FileImportSerializer)
         reading = {
             option: given.pop(option)
             for option in ("file", *READING_OPTIONS)
             if option in given
         }
-        sheet = uploads.read_now(user=user, **reading)
+        sheet = uploads.read_now(**reading)
         return self.take(datasets.find_or_new(name), sheet, reading["file"].name, given)
 
 
@@ -177,8 +178,9 @@ class Erasures(DatasetView):
 
         The job is the run that clears them from the matcher's files.
         """
-        record_changes.erase(self.dataset, _named(self))
-        return self.start(Job.Kind.RUN)
+        with transaction.atomic():
+            record_changes.erase(self.dataset, _named(self))
+            return self.start(Job.Kind.RUN)
 
 
 @extend_schema(tags=["records"])
@@ -190,10 +192,9 @@ class Photos(DatasetView):
     )
     def post(self, request: Request, name: str) -> Response:
         """Add the files that a photos column names."""
-        with uploads.on_disk(
-            self.given(shapes.PhotosSerializer)["file"], signed_in(request)
-        ) as archive:
+        file = self.given(shapes.PhotosSerializer)["file"]
+        with uploads.on_disk(file) as archive:
             return Response(
-                {"added": photos.add(self.dataset, archive.path, archive.file_name)},
+                {"added": photos.add(self.dataset, archive, file.name)},
                 status.HTTP_201_CREATED,
             )
