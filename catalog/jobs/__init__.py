@@ -120,7 +120,8 @@ def _perform(lease: Lease) -> None:
     except (Refusal, EngineError) as refusal:
         lease.finish(Job.State.FAILED, errors.in_words(refusal))
     except Exception as error:
-        logger.exception("Job %s failed", job.pk)
+        is_fault = not errors.is_full_disk(error)
+        logger.error("Job %s failed: %s", job.pk, error, exc_info=is_fault)
         if (
             errors.is_lost_database(error)
             and not job.attended

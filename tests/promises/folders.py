@@ -62,10 +62,9 @@ def make(twinsift):
             task["label"] = "same" if is_same else "different"
         twinsift.call("labels", "import", "shop", write_csv(file, tasks))
 
-    twinsift.call(
-        "import", "shop", write_csv(file, generated.rows), "--preset", "products"
-    )
-    twinsift.call("run", "shop")
+    rows = [*generated.rows, generated.rows[0] | {"id": "erased"}]
+    twinsift.call("import", "shop", write_csv(file, rows), "--preset", "products")
+    twinsift.call("erase", "shop", "erased", "--yes")
     answer("train", 40)
     twinsift.call("train", "shop", "--run")
     answer("audit", 40)
@@ -76,10 +75,9 @@ def make(twinsift):
         ask = server.api(token, "shop")
         first, second = (one["id"] for one in ask("clusters/")["results"][:2])
         ask(f"clusters/{first}/confirm/", {})
-        ask(
-            f"clusters/{second}/take-out/",
-            {"record": ask(f"clusters/{second}/")["records"][0]},
-        )
+        record = ask(f"clusters/{second}/")["records"][0]
+        named = {one: record[one] for one in ("id", "source")}
+        ask(f"clusters/{second}/take-out/", {"record": named})
     return token
 
 
@@ -90,7 +88,7 @@ def pack(home, destination):
         database.execute("DELETE FROM operations_heartbeat")  # it names this machine
         database.execute("VACUUM")
     with tarfile.open(destination, "x:xz") as archive:
-        for name in ("twinsift.sqlite3", "secret-key", "datasets"):
+        for name in ("twinsift.sqlite3", "secret-key", "datasets", "erased"):
             archive.add(home / name, name)
 
 

@@ -80,6 +80,8 @@ class Scenes:
         home = home or place / "home"
         if command == "upgrade":
             unpacked("0.1.0", home.parent)
+        elif command == "tune":  # it needs the run that was audited
+            unpacked("0.1.0", home.parent)[0].call("datasets")
         elif command != "first start":
             shutil.copytree(self.matched, home)
         twinsift = Installation(home)

@@ -22,6 +22,7 @@ def test_with_too_little_room_a_command_says_so_and_loses_nothing(
     (disk := tmp_path / "disk").mkdir()
     with small_disk(disk, 40):
         twinsift = scenes.installation(command, tmp_path / "1", disk / "home")
+        shutil.rmtree(twinsift.home / "backups", True)  # or an erasure would make room
         before = stored(scenes.installation(command, tmp_path / "before"))
         chance, room, refusals = random.Random(command), 0, 0
         # More each time, until it is enough.
