@@ -115,13 +115,13 @@ def delete_dataset(dataset: Dataset) -> None:
     with transaction.atomic():
         if dataset.lock().jobs.filter(state=Job.State.RUNNING).exists():
             raise Refusal(_("A job is running on this dataset. Cancel it first."))
+        index.prune(dataset, keep_live=False)
+        chunks.clear_storage(dataset)
         if not dataset.held_by:
             _delete_copies(dataset)
         dataset.jobs.filter(state=Job.State.QUEUED).update(state=Job.State.CANCELLED)
         Token.objects.filter(dataset=dataset.name).delete()
         Dataset.objects.filter(pk=dataset.pk).update(held_by=NOBODY)
-    index.prune(dataset, keep_live=False)
-    chunks.clear_storage(dataset)
     shutil.rmtree(dataset.folder, ignore_errors=True)  # first, as it makes room
     # Again in the end, since a live matcher may have been writing.
     with temporary.folder(dataset.folder), transaction.atomic():

@@ -10,6 +10,7 @@ from contextlib import closing
 
 from celery import Celery
 from django.conf import settings
+from django.contrib.sessions.backends.db import SessionStore
 from kombu.transport import sqlalchemy
 
 from annotation.answers import receipts
@@ -71,6 +72,7 @@ def discard_old_uploads() -> None:
     uploads.discard_old()
     submissions.discard_old()
     receipts.discard_old()
+    SessionStore.clear_expired()
 
 
 @app.task

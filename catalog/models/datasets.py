@@ -25,6 +25,8 @@ from dedup_engine.settings import (
 ID, SOURCE = "id", "source"
 # In a dataset's folder, while the matcher's files hold the text of erased records.
 TRACES_FILE = "traces"
+# There too, from a restore until its stream has caught up.
+RESTORED_FILE = "restored"
 
 
 class Dataset(models.Model):

@@ -29,9 +29,7 @@ from twinsift.streaming import clients, streams
     type=options.Share(0, 1),
     help="Publish pairs from it. By default the review threshold.",
 )
-@click.option(
-    "--resend", is_flag=True, help="Publish every group again, as after a restore."
-)
+@click.option("--resend", is_flag=True, help="Publish every group again.")
 @click.option(
     "--off", is_flag=True, help="End the stream for good, and drop what is unsent."
 )
@@ -48,10 +46,12 @@ def stream(dataset: Dataset, resend: bool, off: bool, **chosen: Any) -> None:
     producer = clients.producer()
     # They need the extra, which the line above has checked.
     from twinsift.streaming.consuming import Member
+    from twinsift.streaming.restores import catch_up
     from twinsift.streaming.topics import Topics
 
-    resend |= Topics().make(streams.prepare(dataset, **chosen))
+    resend |= (topics := Topics()).make(streams.prepare(dataset, **chosen))
     started, stop = streams.turn_on(dataset, resend, **chosen), threading.Event()
+    catch_up(dataset, topics)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_signal: stop.set())
     heartbeats.keep_beating(heartbeats.STREAM)

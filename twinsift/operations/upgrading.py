@@ -10,6 +10,7 @@ from filelock import FileLock
 from catalog import jobs
 from catalog.errors import Refusal
 from catalog.models import Dataset
+from catalog.models.datasets import RESTORED_FILE
 from twinsift.operations import schema
 from twinsift.operations.backups import staging
 
@@ -31,7 +32,7 @@ def migrate() -> None:
         if not schema.known() <= applied:
             _bring_up_to_date(is_restored)
         if is_restored:
-            _erase_again()
+            _follow_restore()
             staging.end()
 
 
@@ -48,12 +49,14 @@ def _bring_up_to_date(is_restored: bool) -> None:
             schema.create()
 
 
-def _erase_again() -> None:
+def _follow_restore() -> None:
     from annotation import record_changes  # noqa: PLC0415 - it loads the matcher
 
     jobs.release_abandoned()
     for dataset in Dataset.objects.all():
         record_changes.erase_again(dataset)
+        dataset.folder.mkdir(exist_ok=True)
+        (dataset.folder / RESTORED_FILE).touch()
 
 
 def _back_up() -> None:

@@ -304,7 +304,11 @@ CHUNK_PROCESSES = environment.count("TWINSIFT_CHUNK_PROCESSES", 0)
 MATCH_WAIT_SECONDS = 10
 ALLOW_PRIVATE_PHOTOS = os.environ.get("TWINSIFT_ALLOW_PRIVATE_PHOTOS") == "1"
 GEOCODER_URL = os.environ.get("TWINSIFT_GEOCODER_URL", "")
-GEOCODER_DELAY = environment.seconds("TWINSIFT_GEOCODER_DELAY", 1)
+# The public server allows four requests a minute to a program that runs regularly.
+GEOCODER_DELAY = environment.seconds(
+    "TWINSIFT_GEOCODER_DELAY",
+    15 if "nominatim.openstreetmap.org" in GEOCODER_URL else 1,
+)
 KAFKA_BROKERS = os.environ.get("KAFKA_BROKERS", "").strip()
 KAFKA_CONFIG = os.environ.get("KAFKA_CONFIG", "")
 INBOX = Path(os.environ.get("TWINSIFT_INBOX") or HOME / "inbox").expanduser().resolve()

@@ -30,6 +30,11 @@ def consumer(group: str, **needed: Any) -> "Consumer":
     )
 
 
+def reader(group: str) -> "Consumer":
+    """For partitions that it is assigned. It tells where each of them ends."""
+    return consumer(group, **{"enable.partition.eof": True})
+
+
 def producer() -> "Producer":
     # The partitioner is that of Java's clients, so that topics with the same keys can
     # be joined.

@@ -32,7 +32,6 @@ BATCH = 500
 IDLE_SECONDS = 0.2
 LAG_SECONDS = 10
 RETRY_SECONDS = 2
-PROBING = {"enable.partition.eof": True}
 
 Result = TypeVar("Result")
 logger = logging.getLogger(__name__)
@@ -120,7 +119,7 @@ class Member:
     def _start_over_if_new(self) -> bool:
         """If the topic is not the one that was read, though it has its name."""
         stream = self._patiently(partial(streams.find, self._dataset))
-        with closing(clients.consumer(stream.consumer_group, **PROBING)) as probe:
+        with closing(clients.reader(stream.consumer_group)) as probe:
             partitions = _partitions(probe, self._topic)
             is_new = bool(partitions) and any(
                 int(number) not in partitions

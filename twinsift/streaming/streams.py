@@ -59,11 +59,15 @@ def turn_on(dataset: Dataset, resend: bool = False, **chosen: Any) -> Stream:
         dataset.streams = True
         dataset.save(update_fields=["streams"])
         if resend or not before or before.groups_topic != stream.groups_topic:
-            dataset.want_matching()
-            outbox.add_groups(
-                dataset, _clusters(dataset), awaiting=dataset.records_changed
-            )
+            send_all(dataset)
     return stream
+
+
+def send_all(dataset: Dataset, others: Iterable[int] = ()) -> None:
+    """Under the lock: every group, and whatever has become of the `others`."""
+    dataset.want_matching()
+    live = dataset.live_memberships.values_list("cluster", flat=True)
+    outbox.add_groups(dataset, {*live, *others}, awaiting=dataset.records_changed)
 
 
 def start_over(stream: Stream, partitions: Iterable[int]) -> None:
@@ -104,10 +108,6 @@ def topics(stream: Stream) -> list[str]:
 
 def replay_topics(stream: Stream) -> list[str]:
     return [stream.groups_topic + REPLAY_SUFFIX, stream.scores_topic + REPLAY_SUFFIX]
-
-
-def _clusters(dataset: Dataset) -> set[int]:
-    return set(dataset.live_memberships.values_list("cluster", flat=True))
 
 
 def _check(stream: Stream) -> None:

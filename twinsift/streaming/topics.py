@@ -7,10 +7,10 @@ seven days.
 import logging
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any
 
-from confluent_kafka import KafkaException
+from confluent_kafka import OFFSET_BEGINNING, KafkaError, KafkaException, TopicPartition
 from confluent_kafka.admin import (
     AlterConfigOpType,
     ConfigEntry,
@@ -68,6 +68,32 @@ class Topics:
         resource = ConfigResource(ResourceType.TOPIC, name)
         found = self._ask(self._admin.describe_configs, [resource])
         return found[0][POLICY].value if found and POLICY in found[0] else None
+
+    def partitions(self, name: str) -> list[int]:
+        with self._reaching():
+            found = self._producer.list_topics(name, timeout=clients.PATIENCE_SECONDS)
+        return list(found.topics[name].partitions)
+
+    def keys_in(self, name: str, group: str) -> set[bytes]:
+        keys, unread = set(), self.partitions(name)
+        with closing(clients.reader(group)) as reader:
+            reader.assign(
+                [TopicPartition(name, one, OFFSET_BEGINNING) for one in unread]
+            )
+            while unread:
+                found: Any = reader.poll(6 * clients.PATIENCE_SECONDS)
+                error = (
+                    found.error()
+                    if found is not None
+                    else KafkaError(KafkaError._TIMED_OUT)
+                )
+                if error is None:
+                    keys.add(found.key() or b"")
+                elif error.code() == KafkaError._PARTITION_EOF:
+                    unread = [one for one in unread if one != found.partition()]
+                else:
+                    raise Refusal(f"The topic {name} cannot be read: {error.str()}.")
+        return keys
 
     def _wait_for(self, names: list[str]) -> None:
         deadline = time.monotonic() + clients.PATIENCE_SECONDS

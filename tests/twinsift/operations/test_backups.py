@@ -9,13 +9,18 @@ from django.apps import apps
 from annotation import record_changes
 from catalog.accounts import tokens
 from catalog.errors import Refusal
+from catalog.models.datasets import RESTORED_FILE
 from catalog.records import search
+from catalog.streams.models import Stream
 from tests.searching import holding
 from tests.support import SHOP, groups, load, run, say
 from twinsift.operations import heartbeats, upgrading
 from twinsift.operations.backups import restoring, saving
 from twinsift.operations.backups.saving import back_up
-from twinsift.streaming import streams
+from twinsift.streaming import clients, streams
+from twinsift.streaming.relay import Relay
+from twinsift.streaming.restores import catch_up
+from twinsift.streaming.topics import Topics
 
 ODD = {
     "id": "007",
@@ -50,7 +55,7 @@ def everything(home):
     return rows, {
         path: path.read_bytes()
         for path in home.rglob("*")
-        if path.is_file() and path.suffix != ".lock"
+        if path.is_file() and path.suffix != ".lock" and path.name != RESTORED_FILE
     }
 
 
@@ -163,6 +168,31 @@ def test_a_record_that_came_and_was_erased_after_a_backup_stays_erased(shop, tmp
     record_changes.erase(load(later), [shop.records.get(key="z")])
     restore(tmp_path / "backup.zip", replace=True)
     assert not search.search(load(later), "qwz").exists()
+
+
+@pytest.mark.parametrize("was_streaming", [True, False])
+def test_a_restored_stream_takes_back_later_groups_and_skips_no_message(
+    shop, kafka, tmp_path, was_streaming
+):
+    def published():
+        streams.turn_on(shop)
+        catch_up(shop, Topics())
+        relay = Relay(shop, clients.producer())
+        while relay.send_some():
+            pass
+        return set(map(int, kafka.table("twinsift.shop.groups")))
+
+    if was_streaming:
+        Stream.objects.update(places={"0": [7, "digest"]})
+    else:
+        streams.turn_off(shop)
+    back_up(tmp_path / "backup.zip")
+    before = published()
+    say(shop, "b1 b2", "different")
+    assert published() > before
+    restore(tmp_path / "backup.zip", replace=True)
+    assert published() == before
+    assert Stream.objects.get().places["0"][0] == (7 if was_streaming else 0)
 
 
 def test_a_backup_that_runs_overtake_starts_again(shop, tmp_path, monkeypatch):

@@ -20,6 +20,7 @@ from django.utils import timezone
 
 from catalog import temporary
 from catalog.errors import Refusal
+from catalog.models.datasets import RESTORED_FILE
 from catalog.runs.evidence_store import WITH_TEXT
 from twinsift.operations import schema
 from twinsift.operations.backups import archive, staging, tables
@@ -121,7 +122,7 @@ def _needed_files(models: dict[str, Any]) -> Iterator[Path]:
         folders += [
             part
             for part in home.glob("*")
-            if part.name not in {*REBUILT, "runs", "evidence"}
+            if part.name not in {*REBUILT, RESTORED_FILE, "runs", "evidence"}
         ]
         # The files of other runs may be half deleted.
         for run in (
