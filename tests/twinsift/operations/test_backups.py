@@ -1,12 +1,14 @@
 """Backup and restore in this process, on whichever database the tests use."""
 
 import json
+import shutil
 from zipfile import ZipFile
 
 import pytest
 from django.apps import apps
 
 from annotation import record_changes
+from catalog import temporary
 from catalog.accounts import tokens
 from catalog.errors import Refusal
 from catalog.models.datasets import RESTORED_FILE
@@ -193,6 +195,15 @@ def test_a_restored_stream_takes_back_later_groups_and_skips_no_message(
     restore(tmp_path / "backup.zip", replace=True)
     assert published() == before
     assert Stream.objects.get().places["0"][0] == (7 if was_streaming else 0)
+
+
+def test_what_a_killed_deletion_left_takes_nothing_that_is_restored(shop, tmp_path):
+    back_up(tmp_path / "backup.zip")
+    with temporary.folder(shop.folder) as held:
+        shutil.copytree(held, held.with_name("left"))
+    restore(tmp_path / "backup.zip", replace=True)
+    temporary.sweep()
+    assert shop.live_run.folder.is_dir()
 
 
 def test_a_backup_that_runs_overtake_starts_again(shop, tmp_path, monkeypatch):

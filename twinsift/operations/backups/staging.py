@@ -12,6 +12,7 @@ from pathlib import Path
 from django.conf import settings
 from django.db import connection
 
+from catalog import temporary
 from twinsift.operations.backups import archive
 
 TABLE = "twinsift_restoring"
@@ -42,6 +43,7 @@ def unfinished() -> Path | None:
 def put_in_place() -> bool:
     """Says whether there is a restore to finish."""
     if folder := unfinished():
+        temporary.sweep()  # first, or a killed `delete` would take a restored folder
         for name in archive.FOLDERS:
             here = settings.HOME / name
             if (folder / name).exists():
