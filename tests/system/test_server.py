@@ -49,6 +49,11 @@ def test_web_processes_share_the_port_are_replaced_and_end_with_the_server(twins
         (second,) = wait_for(
             lambda: [helper for helper in server.helpers() if helper != first]
         )
+        wait_for(
+            lambda: any(
+                one.status == psutil.CONN_LISTEN for one in second.net_connections()
+            )
+        )
         # So that only the other one can answer.
         server.process.send_signal(signal.SIGSTOP)
         main = psutil.Process(server.process.pid)
