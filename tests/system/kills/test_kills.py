@@ -7,7 +7,7 @@ import signal
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import psutil
@@ -18,7 +18,7 @@ from tests.searching import holding
 from tests.support import SHOP
 from tests.system.installation import Installation, alive, wait_for, write_csv
 from tests.system.kills.scenes import COMMANDS, WORD, stored
-from tests.twinsift.operations.support import new_database
+from tests.twinsift.operations.support import new_database, running
 
 SEED, MOMENTS = os.environ.get("KILL_SEED", ""), int(os.environ.get("KILL_MOMENTS", 3))
 
@@ -114,22 +114,45 @@ def test_a_folder_whose_first_start_left_a_table_unrecorded_opens(twinsift):
     twinsift.call("user", "ann")
 
 
-def started(twinsift, *words):
-    process = twinsift.start(*map(str, words), stderr=subprocess.PIPE, text=True)
-    next(line for line in process.stderr if "Finding candidates" in line)
-    return process
+HELD_COMMAND = """
+import time, django
+django.setup()
+from catalog.jobs.leases import Lease
+from twinsift.cli import main
+
+def progress(lease, stage, fraction, report=Lease.progress):
+    report(lease, stage, fraction)
+    while stage == "scoring":
+        time.sleep(0.1)
+        report(lease, stage, fraction)
+
+Lease.progress = progress
+main()
+"""
+
+
+@contextmanager
+def held(twinsift, *words):
+    """A command that stays in the middle of its run, and is killed afterwards."""
+    process = subprocess.Popen(
+        [sys.executable, "-c", HELD_COMMAND, *words],
+        env=twinsift.environment | {"DJANGO_SETTINGS_MODULE": "twinsift.settings"},
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+    with process, running(process):
+        assert any("Scoring pairs" in line for line in process.stderr)
+        yield process
 
 
 def test_a_killed_dedupe_leaves_no_record_although_no_command_follows(
     twinsift, tmp_path
 ):
     file = write_csv(tmp_path / "in.csv", SHOP)
-    with started(twinsift, "dedupe", file, "--out", tmp_path / "out.csv") as process:
-        process.send_signal(signal.SIGSTOP)
+    with held(twinsift, "dedupe", file, "--out", tmp_path / "out.csv") as process:
         assert holding(twinsift.home, "arnix")
-        [watcher] = psutil.Process(process.pid).children()
-        process.kill()
-    wait_for(lambda: not alive([watcher]))
+        children = psutil.Process(process.pid).children()
+    wait_for(lambda: not alive(children))
     assert holding(twinsift.home, "arnix") == set()
 
 
@@ -137,21 +160,12 @@ def test_a_run_is_cancelled_by_a_command_and_a_killed_one_needs_none(
     twinsift, tmp_path
 ):
     twinsift.call("import", "shop", write_csv(tmp_path / "in.csv", SHOP))
-    with started(twinsift, "run", "shop") as process:
-        process.send_signal(signal.SIGSTOP)
-        with twinsift.start("cancel", "shop") as cancel:
-            wait_for(lambda: is_cancel_requested(twinsift))
-            process.send_signal(signal.SIGCONT)
-        assert (cancel.returncode, "Cancelled" in process.stderr.read()) == (0, True)
-    with started(twinsift, "run", "shop", "--full") as process:
-        process.kill()
+    with held(twinsift, "run", "shop") as process:
+        assert "Cancel it first" in twinsift.refusal("delete", "shop", "--yes")
+        twinsift.call("cancel", "shop")
+        assert "Cancelled" in process.stderr.read()
+    with held(twinsift, "run", "shop"):
+        pass
     findings = json.loads(twinsift.call("doctor", "--json").stdout)
     assert any("has died" in one["detail"] for one in findings)
     twinsift.call("delete", "shop", "--yes")
-
-
-def is_cancel_requested(twinsift):
-    with closing(sqlite3.connect(twinsift.home / "twinsift.sqlite3")) as database:
-        return database.execute("SELECT cancel_requested FROM catalog_job").fetchone()[
-            0
-        ]
