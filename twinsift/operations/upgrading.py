@@ -65,7 +65,7 @@ def _back_up() -> None:
     file = (
         settings.HOME
         / "backups"
-        / f"before-upgrade-{datetime.now(UTC):%Y%m%d-%H%M%S}.zip"
+        / f"before-upgrade-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.zip"
     )
     with suppress(OSError):  # the backup then names the cause
         file.parent.mkdir(exist_ok=True)
