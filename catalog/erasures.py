@@ -34,8 +34,9 @@ NOBODY = "nobody"
 def erase(dataset: Dataset, ids: list[int]) -> str:
     """Under the lock. The files go first, while the records still name them."""
     change, own, listed = dataset.next_change(), _own_photos(dataset, ids), {}
+    store = photos.store(dataset)
     for reference in set().union(*own.values()):
-        photos.store(dataset).delete(reference)
+        store.delete(reference)
     _delete_copies(dataset)
     withdrawals.withdraw(dataset, ids, change)
     for some in batches(ids):

@@ -119,11 +119,8 @@ def store(
     Those that are `whole` keep none of their values.
     """
     dataset.next_change()
-    known, kinds, changes = (
-        versions.known_versions(dataset, records),
-        dict(dataset.columns),
-        [],
-    )
+    known, kinds = versions.known_versions(dataset, records), dict(dataset.columns)
+    changes = []
     for (source, key), cells in records.items():
         old, mapping = known.get((source, key)), dataset.mapping_of(source)
         kept = None if (source, key) in whole else old

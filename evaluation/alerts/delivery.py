@@ -85,16 +85,17 @@ def _mail(alert: Alert, recipients: list[str]) -> dict[str, str]:
 
 
 def _post(alert: Alert, address: str) -> None:
+    lines = _lines(alert)
     body = {
         "id": str(alert.pk),
         "dataset": alert.dataset.name,
         "kind": alert.kind,
         "created_at": alert.created_at.isoformat(),
-        "text": "\n".join(_lines(alert)),
+        "text": "\n".join(lines),
         "findings": [{"name": name, **facts} for name, facts in alert.findings],
     }
     is_teams = TEAMS_PATH.search(urlsplit(address).path)
-    post(address, body | (_adaptive_card(_lines(alert)) if is_teams else {}))
+    post(address, body | (_adaptive_card(lines) if is_teams else {}))
 
 
 def _adaptive_card(lines: list[str]) -> dict[str, Any]:

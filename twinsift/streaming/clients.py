@@ -50,6 +50,11 @@ def admin() -> "AdminClient":
     return _client("AdminClient", {}, {})
 
 
+def partitions(client: "Consumer | Producer", topic: str) -> list[int]:
+    found = client.list_topics(topic, timeout=PATIENCE_SECONDS)
+    return list(found.topics[topic].partitions)
+
+
 def is_fatal(error: "KafkaError") -> bool:
     """Whether the client is of no more use.
 

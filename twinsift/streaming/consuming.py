@@ -120,7 +120,7 @@ class Member:
         """If the topic is not the one that was read, though it has its name."""
         stream = self._patiently(partial(streams.find, self._dataset))
         with closing(clients.reader(stream.consumer_group)) as probe:
-            partitions = _partitions(probe, self._topic)
+            partitions = clients.partitions(probe, self._topic)
             is_new = bool(partitions) and any(
                 int(number) not in partitions
                 or _differs(
@@ -217,11 +217,6 @@ class Member:
                     raise Stopped from error
 
 
-def _partitions(consumer: Consumer, topic: str) -> list[int]:
-    found = consumer.list_topics(topic, timeout=clients.PATIENCE_SECONDS)
-    return list(found.topics[topic].partitions)
-
-
 def _differs(probe: Consumer, place: TopicPartition, digest: str) -> bool:
     """Whether the last message that was stored from a partition is not in its place.
 
@@ -238,7 +233,9 @@ def _differs(probe: Consumer, place: TopicPartition, digest: str) -> bool:
 
 
 def lag_of(consumer: Consumer, topic: str) -> int:
-    partitions = [TopicPartition(topic, one) for one in _partitions(consumer, topic)]
+    partitions = [
+        TopicPartition(topic, one) for one in clients.partitions(consumer, topic)
+    ]
     lag = 0
     for place in (
         consumer.committed(partitions, timeout=clients.PATIENCE_SECONDS)

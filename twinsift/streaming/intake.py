@@ -148,8 +148,9 @@ class Intake:
         """With those of the batch's earlier messages about the record."""
         identity, cells = (change.source, change.key), self._named(change, given)
         earlier = self.latest.get(identity)
-        is_absent = self.records.get(identity, (0, True))[1]
-        if earlier.values is None if earlier else is_absent:
+        _record, was_absent = self.records.get(identity, (None, True))
+        is_absent = (earlier.values is None) if earlier else was_absent
+        if is_absent:
             roles = self.identifying.values()
             if not any(
                 text.strip() for name, text in cells.items() if name not in roles

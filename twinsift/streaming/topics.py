@@ -71,8 +71,7 @@ class Topics:
 
     def partitions(self, name: str) -> list[int]:
         with self._reaching():
-            found = self._producer.list_topics(name, timeout=clients.PATIENCE_SECONDS)
-        return list(found.topics[name].partitions)
+            return clients.partitions(self._producer, name)
 
     def keys_in(self, name: str, group: str) -> set[bytes]:
         keys, unread = set(), self.partitions(name)
