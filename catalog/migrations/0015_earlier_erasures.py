@@ -5,6 +5,7 @@ from django.conf import settings
 from django.db import migrations
 
 from catalog.models import Erasure
+from catalog.models.datasets import TRACES_FILE
 from dedup_engine.array_files import replacing
 
 
@@ -15,6 +16,9 @@ def list_erased(apps: Apps, schema_editor: object) -> None:
     )
     for dataset in apps.get_model("catalog", "Dataset").objects.all():
         if "erased" in dataset.other_inputs:
+            # Its run may be still to come, and audited runs kept their photos' names.
+            if (home := settings.HOME / "datasets" / dataset.uid.hex).exists():
+                (home / TRACES_FILE).touch()
             emptied = version.objects.filter(
                 record__dataset=dataset, record__withdrawn=True, number=1, values={}
             ).values_list("record__source", "record__key")

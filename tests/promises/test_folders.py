@@ -140,10 +140,13 @@ def test_what_an_earlier_release_erased_or_deleted_stays_so(tmp_path):
             UPDATE catalog_recordversion SET "values" = '{}' WHERE record_id = 1;
             UPDATE catalog_record SET withdrawn = 1 WHERE id = 1;
             DELETE FROM catalog_membership WHERE record_id = 1;
-            UPDATE catalog_dataset SET other_inputs = '{"erased": 1}';
+            UPDATE catalog_dataset SET other_inputs = '{"erased": 99999}';
             UPDATE accounts_token SET dataset = 'deleted';
         """)
     file = write_csv(tmp_path / "in.csv", expected["contents"]["records"])
+    assert list(twinsift.home.glob("datasets/*/evidence/*/pictures.json"))
+    twinsift.call("datasets")
+    assert list(twinsift.home.glob("datasets/*/evidence/*/pictures.json")) == []
     assert "were erased: 1." in twinsift.call("import", "shop", file).stderr
     assert [
         rows

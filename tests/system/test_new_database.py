@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 
+import psycopg
 import pytest
 
 DESCRIBE = """
@@ -54,3 +55,17 @@ def test_it_has_the_same_tables_columns_indexes_and_rows(installation, request):
     # Django's migrations give this unused table a wider id than its model does.
     del made["auth_group_permissions"], migrated["auth_group_permissions"]
     assert "catalog_record" in made and made == migrated
+
+
+@pytest.mark.services
+def test_another_programs_table_outlasts_a_first_start_and_a_restore(
+    on_services, tmp_path
+):
+    with psycopg.connect(
+        on_services.environment["DATABASE_URL"], autocommit=True
+    ) as database:
+        database.execute("CREATE TABLE catalog_products AS SELECT 7 AS id")
+        on_services.call("user", "ann")
+        on_services.call("backup", tmp_path / "backup.zip")
+        on_services.call("restore", tmp_path / "backup.zip", "--replace")
+        assert database.execute("SELECT id FROM catalog_products").fetchall() == [(7,)]
